@@ -1,0 +1,62 @@
+// Package money converts between the ways that amounts are written. An amount is always an int64 of
+// ISO 4217 minor units.
+package money
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/bojanz/currency"
+)
+
+// Code returns a currency code in upper case, and whether it has the shape of one. It need not be in use:
+// money in a currency that nobody knows should reach a review, not the quarantine.
+func Code(text string) (string, bool) {
+	notLetter := func(r rune) bool { return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') }
+	if len(text) != 3 || strings.ContainsFunc(text, notLetter) {
+		return "", false
+	}
+	return strings.ToUpper(text), true
+}
+
+// Known reports whether an upper-case code is a current ISO 4217 currency.
+func Known(code string) bool { return code != "" && currency.IsValid(code) }
+
+// Exponent returns a currency's number of decimals, and 2 for an unknown one.
+func Exponent(code string) int {
+	if digits, ok := currency.GetDigits(code); ok && code != "" {
+		return int(digits)
+	}
+	return 2
+}
+
+// Rescale converts an amount that a provider counts with its own number of decimals into minor units.
+// It never rounds.
+func Rescale(amount int64, exponent int, code string) (int64, error) {
+	want := Exponent(code)
+	for ; exponent > want; exponent-- {
+		if amount%10 != 0 {
+			return 0, errors.New("has more decimals than its currency")
+		}
+		amount /= 10
+	}
+	for ; exponent < want; exponent++ {
+		if amount > math.MaxInt64/10 {
+			return 0, errors.New("is too large")
+		}
+		amount *= 10
+	}
+	return amount, nil
+}
+
+// Format writes an amount for people, such as "50.00 USD".
+func Format(amount int64, code string) string {
+	minor := strconv.FormatInt(amount, 10)
+	formatted, err := currency.NewAmountFromInt64(amount, code)
+	if err != nil {
+		return minor + " minor units of " + code
+	}
+	return formatted.String()
+}
