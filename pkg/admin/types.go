@@ -1,0 +1,125 @@
+package admin
+
+import (
+	"time"
+
+	"github.com/tillwire/tillwire/pkg/orderstatus"
+)
+
+// Amounts are ISO 4217 minor units throughout. The doc tags also make the OpenAPI file.
+
+// A Registration says what an order costs.
+type Registration struct {
+	Amount   int64  `json:"amount" minimum:"0" maximum:"9007199254740991" doc:"The total, in minor units"`
+	Currency string `json:"currency" doc:"An ISO 4217 code, in any letter case"`
+	Endpoint string `json:"endpoint,omitempty" doc:"The endpoint whose provider to ask about the order"`
+}
+
+// An OrderSummary is an order as lists show it.
+type OrderSummary struct {
+	ID        string             `json:"id"`
+	Status    orderstatus.Status `json:"status" enum:"pending,authorized,failed,cancelled,paid,partially_refunded,refunded,disputed,charged_back"`
+	Amount    *int64             `json:"amount" doc:"The total; null for an order that was made from its first payment"`
+	Currency  string             `json:"currency"`
+	Captured  int64              `json:"captured"`
+	Refunded  int64              `json:"refunded"`
+	Version   int64              `json:"version"`
+	CreatedAt time.Time          `json:"created_at"`
+}
+
+// An Order is an order with all that explains its status.
+type Order struct {
+	OrderSummary
+	Endpoint string    `json:"endpoint,omitempty"`
+	Payments []Payment `json:"payments"`
+	History  []Change  `json:"history" doc:"Oldest first"`
+	Reviews  []Review  `json:"reviews" doc:"The open ones"`
+}
+
+// A Payment is one attempt to pay an order.
+type Payment struct {
+	Source   string `json:"source"`
+	ID       string `json:"id"`
+	Status   string `json:"status" enum:"pending,failed,authorized,cancelled,succeeded"`
+	Currency string `json:"currency" doc:"Empty while no event has named one"`
+	Approved int64  `json:"approved" doc:"What was approved, or asked for if nothing was"`
+	Captured int64  `json:"captured"`
+	Refunded int64  `json:"refunded"`
+	Refunds  []Item `json:"refunds" doc:"Those that were told singly; a running total names none"`
+	Disputes []Item `json:"disputes"`
+}
+
+// An Item is one refund or dispute.
+type Item struct {
+	ID       string `json:"id"`
+	Status   string `json:"status"`
+	Amount   int64  `json:"amount"`
+	Currency string `json:"currency"`
+}
+
+// A Change is one row of an order's history. Each was published as an order-status event.
+type Change struct {
+	Version int64              `json:"version"`
+	Type    string             `json:"type"`
+	From    orderstatus.Status `json:"from"`
+	To      orderstatus.Status `json:"to"`
+	At      time.Time          `json:"at"`
+}
+
+// An Event is something that Tillwire learned about an order.
+type Event struct {
+	Source     string    `json:"source"`
+	EventID    string    `json:"event_id"`
+	Type       string    `json:"type"`
+	Endpoint   string    `json:"endpoint,omitempty"`
+	PaymentID  string    `json:"payment_id,omitempty"`
+	ReceivedAt time.Time `json:"received_at"`
+	Outcome    string    `json:"outcome" enum:"applied,stale,held" doc:"stale: it added nothing. held: its order is not registered yet"`
+}
+
+// A Review is something about an order that needs a person.
+type Review struct {
+	ID             string             `json:"id"`
+	OrderID        string             `json:"order_id"`
+	Reason         string             `json:"reason" enum:"forbidden_transition,underpaid,overpaid,currency_mismatch,unknown_order,conflict,stuck"`
+	ProposedStatus orderstatus.Status `json:"proposed_status,omitempty" doc:"For a forbidden_transition"`
+	Detail         string             `json:"detail" doc:"The cause in plain words, with amounts in minor units"`
+	OpenedAt       time.Time          `json:"opened_at"`
+}
+
+// A Rejection is a quarantined record, or the requests that one ingest process refused for one reason
+// within a minute. It never holds a payload.
+type Rejection struct {
+	Kind      string    `json:"kind" enum:"refused,quarantined"`
+	Endpoint  string    `json:"endpoint" doc:"Empty if it named none, or none that can be trusted"`
+	Reason    string    `json:"reason"`
+	Detail    string    `json:"detail,omitempty"`
+	Count     int64     `json:"count"`
+	FirstAt   time.Time `json:"first_at"`
+	At        time.Time `json:"at" doc:"The time of the latest"`
+	Address   string    `json:"address,omitempty" doc:"Where the latest refused request came from"`
+	Partition *int32    `json:"partition,omitempty" doc:"Where a quarantined record lies"`
+	Offset    *int64    `json:"offset,omitempty"`
+}
+
+// Status says how much work is waiting.
+type Status struct {
+	Backlog     int64  `json:"backlog" doc:"Records not yet applied, by the broker's end offsets at the time of the call"`
+	Outbox      int64  `json:"outbox" doc:"Rows not yet published"`
+	OpenReviews int64  `json:"open_reviews"`
+	Stopped     []Stop `json:"stopped" doc:"Partitions that wait for an operator"`
+}
+
+// A Stop is a partition that cannot go on by itself.
+type Stop struct {
+	Partition int32  `json:"partition"`
+	Offset    int64  `json:"offset"`
+	Reason    string `json:"reason"`
+	Detail    string `json:"detail"`
+}
+
+// A List is one page of a list, newest first.
+type List[T OrderSummary | Event | Review | Rejection] struct {
+	Data []T     `json:"data"`
+	Next *string `json:"next" doc:"The cursor of the next page; null on the last"`
+}
