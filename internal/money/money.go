@@ -32,10 +32,9 @@ func Exponent(code string) int {
 	return 2
 }
 
-// Rescale converts an amount that a provider counts with its own number of decimals into minor units.
-// It never rounds.
-func Rescale(amount int64, exponent int, code string) (int64, error) {
-	want := Exponent(code)
+// Rescale converts an amount that is counted with one number of decimals to another, for providers that
+// depart from ISO 4217. It never rounds. The error completes a sentence about the amount.
+func Rescale(amount int64, exponent, want int) (int64, error) {
 	for ; exponent > want; exponent-- {
 		if amount%10 != 0 {
 			return 0, errors.New("has more decimals than its currency")
@@ -53,10 +52,9 @@ func Rescale(amount int64, exponent int, code string) (int64, error) {
 
 // Format writes an amount for people, such as "50.00 USD".
 func Format(amount int64, code string) string {
-	minor := strconv.FormatInt(amount, 10)
 	formatted, err := currency.NewAmountFromInt64(amount, code)
 	if err != nil {
-		return minor + " minor units of " + code
+		return strconv.FormatInt(amount, 10) + " minor units of " + code
 	}
 	return formatted.String()
 }

@@ -30,7 +30,7 @@ func TestRescale(t *testing.T) {
 		{5120, 3, "KWD", 5120},
 		{math.MaxInt64 / 50, 0, "USD", refused},
 	} {
-		got, err := money.Rescale(c.amount, c.exponent, c.code)
+		got, err := money.Rescale(c.amount, c.exponent, money.Exponent(c.code))
 		if err != nil {
 			got = refused
 		}

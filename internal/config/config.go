@@ -1,0 +1,105 @@
+// Package config reads Tillwire's settings: the YAML file, and the environment that holds addresses and secrets.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"regexp"
+	"time"
+)
+
+// Config is the config file. [Default] gives every value but the endpoints.
+type Config struct {
+	// Mode is "live" or "test". Events of the other mode are acknowledged and ignored.
+	Mode      Word       `yaml:"mode"`
+	LogLevel  Word       `yaml:"log_level"`
+	Orders    Orders     `yaml:"orders"`
+	Kafka     Kafka      `yaml:"kafka"`
+	Ingest    Ingest     `yaml:"ingest"`
+	Processor Processor  `yaml:"processor"`
+	Endpoints []Endpoint `yaml:"-"` // sorted by name
+}
+
+// Orders holds the choices that change what the rules do.
+type Orders struct {
+	// Unknown is what becomes of a payment for an unregistered order: "hold" it, or "create" the order.
+	Unknown Word `yaml:"unknown"`
+}
+
+// Kafka names the topics, and shapes those that Tillwire has to create.
+type Kafka struct {
+	TopicPrefix string `yaml:"topic_prefix"` // also goes before the names of consumer groups
+	Partitions  int32  `yaml:"partitions"`
+	// ReplicationFactor is 0 for three replicas, or one on each broker where there are fewer.
+	ReplicationFactor int16    `yaml:"replication_factor"`
+	Retention         Duration `yaml:"retention"`
+}
+
+// Ingest holds the limits of the public port.
+type Ingest struct {
+	MaxBodyBytes int64    `yaml:"max_body_bytes"`
+	AckTimeout   Duration `yaml:"ack_timeout"`
+	// An address may have RefusalBurst requests refused at once, and RefusalRate a second, before it gets 429.
+	RefusalBurst int     `yaml:"refusal_burst"`
+	RefusalRate  float64 `yaml:"refusal_rate"`
+	// DrainDelay is how long to go on serving after /readyz fails, so that a load balancer can notice.
+	DrainDelay Duration `yaml:"drain_delay"`
+}
+
+// Processor tunes the consumer.
+type Processor struct {
+	// BatchSize is the most records in one transaction. A batch never waits to fill.
+	BatchSize int `yaml:"batch_size"`
+}
+
+// Default returns the settings of a file that has only endpoints.
+func Default() Config {
+	return Config{
+		Mode:     "live",
+		LogLevel: "info",
+		Orders:   Orders{Unknown: "hold"},
+		Kafka:    Kafka{Partitions: 12, Retention: Duration{7 * 24 * time.Hour}},
+		Ingest: Ingest{
+			MaxBodyBytes: 1 << 20,
+			AckTimeout:   Duration{3500 * time.Millisecond},
+			RefusalBurst: 100,
+			RefusalRate:  10,
+		},
+		Processor: Processor{BatchSize: 1000},
+	}
+}
+
+// Live reports whether the mode is "live".
+func (c *Config) Live() bool { return c.Mode == "live" }
+
+var logLevels = map[Word]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
+
+// Level returns the least level that is logged.
+func (c *Config) Level() slog.Level { return logLevels[c.LogLevel] }
+
+var topicPrefix = regexp.MustCompile(`^[A-Za-z0-9._-]{0,100}$`)
+
+func (c *Config) validate(root Section) error {
+	_, knownLevel := logLevels[c.LogLevel]
+	return errors.Join(
+		root.Require("mode", c.Mode == "live" || c.Mode == "test", "must be live or test"),
+		root.Require("log_level", knownLevel, "must be debug, info, warn or error"),
+		root.Require("orders.unknown", c.Orders.Unknown == "hold" || c.Orders.Unknown == "create", "must be hold or create"),
+		root.Require("kafka.topic_prefix", topicPrefix.MatchString(c.Kafka.TopicPrefix), "takes up to 100 letters, digits, '.', '_' and '-'"),
+		within(root, "kafka.partitions", c.Kafka.Partitions, 1, 1000),
+		within(root, "kafka.replication_factor", c.Kafka.ReplicationFactor, 0, 9),
+		root.Require("kafka.retention", c.Kafka.Retention.Duration >= time.Hour, "must be 1h or more"),
+		within(root, "ingest.max_body_bytes", c.Ingest.MaxBodyBytes, 1<<10, 8<<20),
+		within(root, "ingest.ack_timeout", c.Ingest.AckTimeout.Duration, 100*time.Millisecond, 30*time.Second),
+		within(root, "ingest.refusal_burst", c.Ingest.RefusalBurst, 1, 1_000_000),
+		root.Require("ingest.refusal_rate", c.Ingest.RefusalRate >= 0.001, "must be 0.001 or more"),
+		within(root, "ingest.drain_delay", c.Ingest.DrainDelay.Duration, 0, time.Minute),
+		within(root, "processor.batch_size", c.Processor.BatchSize, 1, 10_000),
+		root.Require("endpoints", len(c.Endpoints) > 0, "must name at least one endpoint"),
+	)
+}
+
+func within[N ~int | ~int16 | ~int32 | ~int64](s Section, key string, value, least, most N) error {
+	return s.Require(key, least <= value && value <= most, fmt.Sprintf("must be from %v to %v", least, most))
+}

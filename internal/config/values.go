@@ -1,0 +1,62 @@
+package config
+
+import (
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/prometheus/common/model"
+)
+
+// A Word is one of a fixed set of choices. It is read in any letter case.
+type Word string
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (w *Word) UnmarshalText(text []byte) error {
+	*w = Word(strings.ToLower(strings.TrimSpace(string(text))))
+	return nil
+}
+
+// A Duration is written with units, such as 500ms, 5m or 7d.
+type Duration struct{ time.Duration }
+
+// UnmarshalYAML implements [yaml.NodeUnmarshaler].
+func (d *Duration) UnmarshalYAML(node ast.Node) error {
+	parsed, err := model.ParseDuration(node.GetToken().Value)
+	if err != nil {
+		return &yaml.SyntaxError{Token: node.GetToken(), Message: "expected a duration in whole units, such as 500ms, 5m or 7d"}
+	}
+	d.Duration = time.Duration(parsed)
+	return nil
+}
+
+// A Time is written in RFC 3339, with its zone.
+type Time struct{ time.Time }
+
+// UnmarshalYAML implements [yaml.NodeUnmarshaler]. The library's own reading turns a mistyped time into
+// the zero time, and a secret with that would never retire.
+func (t *Time) UnmarshalYAML(node ast.Node) (err error) {
+	if t.Time, err = time.Parse(time.RFC3339, node.GetToken().Value); err != nil {
+		return &yaml.SyntaxError{Token: node.GetToken(), Message: "expected a time with its zone, such as 2027-01-31T00:00:00Z"}
+	}
+	return nil
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "text"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Map, reflect.Struct:
+		return "keys with values"
+	case reflect.Float64:
+		return "a number"
+	default:
+		return "a whole number"
+	}
+}

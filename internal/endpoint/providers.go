@@ -1,0 +1,15 @@
+package endpoint
+
+import (
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/generic"
+	"github.com/tillwire/tillwire/internal/provider/stripe"
+)
+
+// providers is the one list that a new provider joins.
+var providers = map[config.Word]provider.Factory{
+	"hmac":     generic.NewHMAC,
+	"standard": generic.NewStandard,
+	"stripe":   stripe.New,
+}

@@ -1,0 +1,92 @@
+// Package generic adapts senders of Tillwire's own payload, signed with a plain HMAC or as Standard Webhooks.
+package generic
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/pkg/signature"
+)
+
+// Settings are the keys that both providers have.
+type Settings struct {
+	config.Common `yaml:",inline"`
+	Tolerance     config.Duration `yaml:"tolerance"`
+	EventTypes    []string        `yaml:"event_types"`
+	OrderIDKey    string          `yaml:"order_id_key"`
+}
+
+type hmacSettings struct {
+	Settings        `yaml:",inline"`
+	SignatureHeader string      `yaml:"signature_header"`
+	SignaturePrefix string      `yaml:"signature_prefix"`
+	TimestampHeader string      `yaml:"timestamp_header"`
+	Encoding        config.Word `yaml:"encoding"`
+	BodyOnly        bool        `yaml:"body_only"`
+}
+
+var defaults = Settings{Tolerance: config.Duration{Duration: signature.DefaultTolerance}, OrderIDKey: "order_id"}
+
+// NewStandard makes the adapter of a "standard" endpoint.
+func NewStandard(endpoint config.Endpoint, _ bool) (provider.Adapter, error) {
+	settings, err := config.Settings(endpoint, defaults)
+	if err != nil {
+		return nil, err
+	}
+	return newAdapter(endpoint, settings, signature.Standard{})
+}
+
+// NewHMAC makes the adapter of an "hmac" endpoint.
+func NewHMAC(endpoint config.Endpoint, _ bool) (provider.Adapter, error) {
+	settings, err := config.Settings(endpoint, hmacSettings{Settings: defaults, Encoding: "hex"})
+	if err != nil {
+		return nil, err
+	}
+	const headerRule = "must be a header's name, and not of one that carries credentials"
+	if err := errors.Join(
+		endpoint.Require("encoding", settings.Encoding == "hex" || settings.Encoding == "base64", "must be hex or base64"),
+		endpoint.Require("signature_header", mayBeKept(settings.SignatureHeader), headerRule),
+		endpoint.Require("timestamp_header", mayBeKept(settings.TimestampHeader), headerRule),
+	); err != nil {
+		return nil, err
+	}
+	return newAdapter(endpoint, settings.Settings, signature.HMAC{
+		SignatureHeader: settings.SignatureHeader,
+		TimestampHeader: settings.TimestampHeader,
+		Prefix:          settings.SignaturePrefix,
+		Base64:          settings.Encoding == "base64",
+		BodyOnly:        settings.BodyOnly,
+	})
+}
+
+// mayBeKept reports whether a header may go to the topic. Empty is the default header.
+func mayBeKept(header string) bool {
+	credentials := []string{"Authorization", "Proxy-Authorization", "Cookie"}
+	return header == "" || httpguts.ValidHeaderFieldName(header) && !slices.Contains(credentials, http.CanonicalHeaderKey(header))
+}
+
+type adapter struct {
+	settings Settings
+	scheme   signature.Scheme
+	types    provider.TypeFilter
+}
+
+func newAdapter(endpoint config.Endpoint, settings Settings, scheme signature.Scheme) (provider.Webhook, error) {
+	types, err := provider.NewTypeFilter(endpoint, provider.StepTypes, settings.EventTypes)
+	return &adapter{settings: settings, scheme: scheme, types: types}, errors.Join(err,
+		endpoint.Require("tolerance", settings.Tolerance.Duration > 0, "must be above zero"),
+		endpoint.Require("order_id_key", settings.OrderIDKey != "", "may not be empty"))
+}
+
+func (a *adapter) Settings() config.Common { return a.settings.Common }
+
+func (a *adapter) Headers() []string { return a.scheme.Headers() }
+
+func (a *adapter) Verifier(secrets []signature.Secret) (provider.Verifier, error) {
+	return signature.NewVerifier(a.scheme, a.settings.Tolerance.Duration, secrets...)
+}

@@ -1,0 +1,210 @@
+package provider
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+const (
+	// The validator recurses, so this bounds its stack.
+	maxBrackets = 50_000
+	// The last second of the year 9999. A larger time is most likely in milliseconds.
+	maxUnixSeconds = 253402300799
+)
+
+// An Object reads the fields of a JSON object strictly. An absent field and null give the zero value. A
+// field of the wrong kind gives it too, and the first such is kept for [Object.Err], so that an adapter
+// can read on and check once. Errors name the field and never quote its value.
+type Object struct {
+	path   string
+	fields []field
+	err    *error
+}
+
+type field struct {
+	name  string
+	value gjson.Result
+}
+
+// ParseObject reads a body that must be one JSON object.
+func ParseObject(body []byte) (Object, error) {
+	body = withoutBOM(body)
+	if bytes.Count(body, []byte("["))+bytes.Count(body, []byte("{")) > maxBrackets {
+		return Object{}, fmt.Errorf("body has more than %d brackets", maxBrackets)
+	}
+	if !gjson.ValidBytes(body) {
+		return Object{}, errors.New("body is not JSON")
+	}
+	root := gjson.ParseBytes(body)
+	if !root.IsObject() {
+		return Object{}, errors.New("body is not a JSON object")
+	}
+	return newObject("", root, new(error)), nil
+}
+
+// PeekObject reads the object at a dotted path without checking that the body is JSON.
+func PeekObject(body []byte, path string) Object {
+	return newObject(path+".", gjson.GetBytes(withoutBOM(body), path), new(error))
+}
+
+func withoutBOM(body []byte) []byte { return bytes.TrimPrefix(body, []byte("\uFEFF")) }
+
+func newObject(path string, value gjson.Result, err *error) Object {
+	object := Object{path: path, err: err}
+	if value.IsObject() {
+		value.ForEach(func(name, value gjson.Result) bool {
+			if value.Type != gjson.Null {
+				object.fields = append(object.fields, field{name.Str, value})
+			}
+			return true
+		})
+	}
+	return object
+}
+
+// Err returns the first complaint about this object or any read from it.
+func (o Object) Err() error { return *o.err }
+
+// Fail records a complaint about a field.
+func (o Object) Fail(name, complaint string) {
+	if *o.err == nil {
+		*o.err = fmt.Errorf("%s%s %s", o.path, name, complaint)
+	}
+}
+
+func (o Object) get(name string) gjson.Result {
+	for i := range o.fields {
+		if o.fields[i].name == name {
+			return o.fields[i].value
+		}
+	}
+	return gjson.Result{}
+}
+
+// Has reports whether a field is present and not null.
+func (o Object) Has(name string) bool { return o.get(name).Exists() }
+
+// Require complains about each of the fields that is absent.
+func (o Object) Require(names ...string) {
+	for _, name := range names {
+		if !o.Has(name) {
+			o.Fail(name, "is missing")
+		}
+	}
+}
+
+// Object returns a nested object. An empty array is an empty object, as PHP writes one.
+func (o Object) Object(name string) Object {
+	value := o.get(name)
+	if value.Exists() && !value.IsObject() && (!value.IsArray() || value.Get("0").Exists()) {
+		o.Fail(name, "is not an object")
+	}
+	return newObject(o.path+name+".", value, o.err)
+}
+
+// Objects returns the objects in an array.
+func (o Object) Objects(name string) []Object {
+	value := o.get(name)
+	if value.Exists() && !value.IsArray() {
+		o.Fail(name, "is not an array")
+		return nil
+	}
+	var objects []Object
+	for i, item := range value.Array() {
+		objects = append(objects, newObject(o.path+name+"."+strconv.Itoa(i)+".", item, o.err))
+	}
+	return objects
+}
+
+// Text returns a string.
+func (o Object) Text(name string) string {
+	value := o.get(name)
+	if value.Exists() && value.Type != gjson.String {
+		o.Fail(name, "is not a string")
+	}
+	return value.Str
+}
+
+// ID returns an id that is a string, or an integer of any size.
+func (o Object) ID(name string) string {
+	value := o.get(name)
+	if value.Type == gjson.Number && !strings.ContainsAny(value.Raw, ".eE") {
+		return value.Raw
+	}
+	if value.Exists() && value.Type != gjson.String {
+		o.Fail(name, "is neither a string nor an integer")
+	}
+	return value.Str
+}
+
+// Link returns the id of another object, which a field holds bare or expanded into that object.
+func (o Object) Link(name string) string {
+	if o.get(name).IsObject() {
+		return o.Object(name).ID("id")
+	}
+	return o.ID(name)
+}
+
+// Bool returns a boolean.
+func (o Object) Bool(name string) bool {
+	value := o.get(name)
+	if value.Exists() && !value.IsBool() {
+		o.Fail(name, "is neither true nor false")
+	}
+	return value.Type == gjson.True
+}
+
+// Count returns an integer from 0 to 2^53-1, such as an amount. It never goes through a float.
+func (o Object) Count(name string) int64 {
+	value := o.get(name)
+	if !value.Exists() {
+		return 0
+	}
+	count, err := strconv.ParseInt(value.Raw, 10, 64)
+	if err != nil || count < 0 || count > rules.MaxAmount {
+		o.Fail(name, "is not an integer from 0 to 2^53-1")
+		return 0
+	}
+	return count
+}
+
+// Currency returns a currency code in upper case.
+func (o Object) Currency(name string) string {
+	code, ok := money.Code(o.Text(name))
+	if !ok && o.Has(name) {
+		o.Fail(name, "is not a three-letter code")
+	}
+	return code
+}
+
+// UnixTime reads Unix seconds, and returns microseconds as facts hold them.
+func (o Object) UnixTime(name string) int64 {
+	seconds := o.Count(name)
+	if seconds > maxUnixSeconds {
+		o.Fail(name, "is not a time in Unix seconds")
+		return 0
+	}
+	return time.Unix(seconds, 0).UnixMicro()
+}
+
+// Time reads an RFC 3339 time, and returns Unix microseconds as facts hold them.
+func (o Object) Time(name string) int64 {
+	if !o.Has(name) {
+		return 0
+	}
+	at, err := time.Parse(time.RFC3339, strings.ToUpper(o.Text(name)))
+	if err != nil {
+		o.Fail(name, "is not an RFC 3339 time")
+		return 0
+	}
+	return max(at.UnixMicro(), 0)
+}

@@ -1,0 +1,37 @@
+package provider
+
+import "time"
+
+// A Step is something that happens to a payment, in no provider's words. Adapters simulate steps for
+// `tillwire send`, the demo and tests.
+type Step struct {
+	EventID string
+	Type    string // one of StepTypes
+	Order   string
+	Payment string
+	Item    string // the id of the refund or dispute
+	// Amount is the payment's, or the refund's or dispute's own, in ISO 4217 minor units.
+	Amount   int64
+	Currency string
+	At       time.Time
+}
+
+// The types of step. They are also the event types of the generic payload.
+const (
+	PaymentPending    = "payment.pending"
+	PaymentAuthorized = "payment.authorized"
+	PaymentSucceeded  = "payment.succeeded"
+	PaymentFailed     = "payment.failed"
+	PaymentCancelled  = "payment.cancelled"
+	RefundSucceeded   = "refund.succeeded"
+	RefundFailed      = "refund.failed"
+	DisputeOpened     = "dispute.opened"
+	DisputeWon        = "dispute.won"
+	DisputeLost       = "dispute.lost"
+)
+
+// StepTypes lists the types of step.
+var StepTypes = []string{
+	PaymentPending, PaymentAuthorized, PaymentSucceeded, PaymentFailed, PaymentCancelled,
+	RefundSucceeded, RefundFailed, DisputeOpened, DisputeWon, DisputeLost,
+}

@@ -1,0 +1,135 @@
+package stripe
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+func (a *adapter) Key(body []byte) string {
+	object := provider.PeekObject(body, "data.object")
+	return cmp.Or(a.orderID(object), paymentID(object))
+}
+
+func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
+	envelope, err := provider.ParseObject(message.Body)
+	if err != nil {
+		return nil, err
+	}
+	envelope.Require("type")
+	event := provider.Event{ID: envelope.Text("id"), Type: envelope.Text("type")}
+	if event.Ignored = a.ignores(envelope, event.Type); event.Ignored == "" {
+		envelope.Require("created")
+		event.Report, event.Ignored = a.report(snapshot{
+			Object:     envelope.Object("data").Object("object"),
+			eventType:  event.Type,
+			apiVersion: envelope.Text("api_version"),
+			at:         envelope.UnixTime("created"),
+		})
+	}
+	return []provider.Event{event}, envelope.Err()
+}
+
+func (a *adapter) ignores(envelope provider.Object, eventType string) provider.Ignored {
+	account := envelope.Text("account")
+	switch {
+	case envelope.Has("livemode") && envelope.Bool("livemode") != a.live:
+		return provider.OtherMode
+	case account != "" && !slices.Contains(a.settings.Accounts, account):
+		return provider.OtherAccount
+	case envelope.Text("object") == "v2.core.event":
+		return provider.ThinEvent
+	default:
+		return a.types.Ignores(eventType)
+	}
+}
+
+// report reads a snapshot by what its object is. The event's type does not tell: charge.refund.updated
+// holds a Refund.
+func (a *adapter) report(s snapshot) (rules.Report, provider.Ignored) {
+	order := a.orderID(s.Object)
+	if order != "" && !a.hasRequiredMetadata(s.Object) {
+		return rules.Report{}, provider.OtherMetadata
+	}
+
+	var facts []rules.Fact
+	switch s.Text("object") {
+	case "payment_intent":
+		facts = s.intent()
+	case "charge":
+		facts = s.charge()
+	case "checkout.session":
+		if s.Text("mode") == "setup" {
+			return rules.Report{}, provider.NoPayment
+		}
+		facts = s.session()
+	case "refund":
+		facts = s.refund()
+	case "dispute":
+		facts = s.dispute()
+	default:
+		s.Fail("object", "is not one that this type of event holds")
+	}
+
+	payment := paymentID(s.Object)
+	switch {
+	case len(facts) == 0:
+		return rules.Report{}, provider.UnknownStatus
+	case payment == "": // a refund of a customer's cash balance
+		return rules.Report{}, provider.NoPayment
+	}
+	if charge := chargeID(s.Object); charge != "" && charge != payment {
+		facts = append(facts, rules.Fact{Kind: rules.Alias, ID: charge})
+	}
+	if order != "" {
+		facts = append(facts, rules.Fact{Kind: rules.Claim, ID: order})
+	}
+	return rules.Report{Payment: payment, Facts: facts}, ""
+}
+
+func (a *adapter) hasRequiredMetadata(object provider.Object) bool {
+	for key, want := range a.settings.RequireMetadata {
+		if object.Object("metadata").ID(key) != want {
+			return false
+		}
+	}
+	return true
+}
+
+// orderID returns the order that an object names. The metadata of a Refund or Dispute is its own, not the
+// payment's, so those name none.
+func (a *adapter) orderID(object provider.Object) string {
+	switch object.Text("object") {
+	case "payment_intent", "charge", "checkout.session":
+		return cmp.Or(object.Object("metadata").ID(a.settings.OrderIDKey), object.Text("client_reference_id"))
+	default:
+		return ""
+	}
+}
+
+func paymentID(object provider.Object) string {
+	if intent := object.Link("payment_intent"); intent != "" {
+		return intent
+	}
+	if kind := object.Text("object"); kind == "refund" || kind == "dispute" {
+		return object.Link("charge")
+	}
+	object.Require("id")
+	return object.Text("id")
+}
+
+func chargeID(object provider.Object) string {
+	switch object.Text("object") {
+	case "charge":
+		return object.Text("id")
+	case "payment_intent":
+		if charges := object.Object("charges").Objects("data"); len(charges) > 0 { // before 2022-11-15
+			return charges[0].Text("id")
+		}
+		return object.Link("latest_charge")
+	default:
+		return object.Link("charge")
+	}
+}

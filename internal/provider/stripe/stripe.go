@@ -1,0 +1,68 @@
+// Package stripe adapts Stripe's events, of any API version.
+//
+// A payment is a PaymentIntent, and its Charges are aliases of it. A Charge or a Checkout Session that has
+// no intent is a payment of its own. Every event is read as a snapshot of its object, never as an increment.
+package stripe
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/pkg/signature"
+)
+
+var eventTypes = []string{
+	"payment_intent.created", "payment_intent.requires_action", "payment_intent.partially_funded",
+	"payment_intent.processing", "payment_intent.amount_capturable_updated", "payment_intent.succeeded",
+	"payment_intent.payment_failed", "payment_intent.canceled",
+	"charge.pending", "charge.succeeded", "charge.captured", "charge.failed", "charge.expired",
+	"charge.updated", "charge.refunded",
+	"refund.created", "refund.updated", "refund.failed", "charge.refund.updated",
+	"charge.dispute.created", "charge.dispute.updated", "charge.dispute.closed",
+	"charge.dispute.funds_withdrawn", "charge.dispute.funds_reinstated",
+	"checkout.session.completed", "checkout.session.async_payment_succeeded",
+	"checkout.session.async_payment_failed", "checkout.session.expired",
+}
+
+type settings struct {
+	config.Common   `yaml:",inline"`
+	Tolerance       config.Duration   `yaml:"tolerance"`
+	EventTypes      []string          `yaml:"event_types"`
+	OrderIDKey      string            `yaml:"order_id_key"`
+	RequireMetadata map[string]string `yaml:"require_metadata"`
+	Accounts        []string          `yaml:"accounts"`
+}
+
+type adapter struct {
+	settings settings
+	live     bool
+	types    provider.TypeFilter
+}
+
+var _ provider.Webhook = (*adapter)(nil)
+
+// New makes the adapter of a "stripe" endpoint.
+func New(endpoint config.Endpoint, live bool) (provider.Adapter, error) {
+	s, err := config.Settings(endpoint, settings{
+		Tolerance:  config.Duration{Duration: signature.DefaultTolerance},
+		OrderIDKey: "order_id",
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.Source = cmp.Or(s.Source, "stripe") // its ids are unique worldwide
+	types, err := provider.NewTypeFilter(endpoint, eventTypes, s.EventTypes)
+	return &adapter{settings: s, live: live, types: types}, errors.Join(err,
+		endpoint.Require("tolerance", s.Tolerance.Duration > 0, "must be above zero"),
+		endpoint.Require("order_id_key", s.OrderIDKey != "", "may not be empty"))
+}
+
+func (a *adapter) Settings() config.Common { return a.settings.Common }
+
+func (a *adapter) Headers() []string { return signature.Stripe{}.Headers() }
+
+func (a *adapter) Verifier(secrets []signature.Secret) (provider.Verifier, error) {
+	return signature.NewVerifier(signature.Stripe{}, a.settings.Tolerance.Duration, secrets...)
+}

@@ -1,0 +1,63 @@
+// Package record is the format of Tillwire's own topics: an untouched body as the Kafka value, what is
+// known about it as Kafka headers, and a seal over both.
+//
+// The headers come in this order: format, key id, kind, endpoint, source, time of receipt, the provider's
+// headers, and last the seal. The seal is the hex HMAC-SHA256 of each earlier header's name and value and
+// then the body, each preceded by its length as four big-endian bytes.
+package record
+
+import (
+	"errors"
+	"net/http"
+	"time"
+)
+
+// Kind says what a record's body is.
+type Kind string
+
+// The kinds of record.
+const (
+	Webhook   Kind = "webhook"   // a provider's request body
+	Local     Kind = "local"     // an event that was decided against the database
+	Rejection Kind = "rejection" // a count of refused requests
+)
+
+// A Record is what the seal vouches for.
+type Record struct {
+	Kind       Kind
+	Endpoint   string
+	Source     string
+	ReceivedAt time.Time
+	Header     http.Header // the provider's signature headers
+	Body       []byte
+}
+
+// Why a Kafka record cannot be opened. The first will never pass; the others mostly mean that the writer
+// was deployed before the reader.
+var (
+	ErrBadSeal       = errors.New("the seal is missing or wrong")
+	ErrUnknownFormat = errors.New("the record's format is unknown")
+	ErrUnknownKey    = errors.New("the record's seal key is unknown")
+)
+
+const (
+	format         = "1"
+	formatHeader   = "tillwire-format"
+	keyHeader      = "tillwire-key"
+	kindHeader     = "tillwire-kind"
+	endpointHeader = "tillwire-endpoint"
+	sourceHeader   = "tillwire-source"
+	timeHeader     = "tillwire-received-at"
+	sealHeader     = "tillwire-seal"
+)
+
+// The places of the fixed headers.
+const (
+	formatAt = iota
+	keyAt
+	kindAt
+	endpointAt
+	sourceAt
+	timeAt
+	providerHeadersAt
+)
