@@ -26,6 +26,8 @@ type Webhook interface {
 	Verifier(secrets []signature.Secret) (Verifier, error)
 	// Headers returns the request headers to keep with the body. Credentials are never among them.
 	Headers() []string
+	// Types returns the event types that the adapter understands.
+	Types() []string
 	// Key returns the id of the order that a body names, or else of its payment, or else nothing.
 	// It reads as little as it can and takes any bytes.
 	Key(body []byte) string

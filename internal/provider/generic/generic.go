@@ -85,6 +85,8 @@ func newAdapter(endpoint config.Endpoint, settings Settings, scheme signature.Sc
 
 func (a *adapter) Settings() config.Common { return a.settings.Common }
 
+func (a *adapter) Types() []string { return provider.StepTypes }
+
 func (a *adapter) Headers() []string { return a.scheme.Headers() }
 
 func (a *adapter) Verifier(secrets []signature.Secret) (provider.Verifier, error) {

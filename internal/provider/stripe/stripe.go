@@ -61,6 +61,8 @@ func New(endpoint config.Endpoint, live bool) (provider.Adapter, error) {
 
 func (a *adapter) Settings() config.Common { return a.settings.Common }
 
+func (a *adapter) Types() []string { return eventTypes }
+
 func (a *adapter) Headers() []string { return signature.Stripe{}.Headers() }
 
 func (a *adapter) Verifier(secrets []signature.Secret) (provider.Verifier, error) {

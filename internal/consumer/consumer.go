@@ -1,0 +1,43 @@
+// Package consumer reads the raw topic, each partition in order, and hands it to the ledger in batches.
+//
+// It has one answer to everything that goes wrong: leave the group, wait, and join again from the offsets
+// in the database. So nothing in memory has to survive a failure, and nothing is ever skipped.
+package consumer
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/tillwire/tillwire/internal/broker"
+	"github.com/tillwire/tillwire/internal/decode"
+	"github.com/tillwire/tillwire/internal/ledger"
+	"github.com/tillwire/tillwire/internal/retry"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// An Observer is told of each batch after it has committed.
+type Observer func(readings []decode.Reading, result ledger.Result)
+
+// A Consumer is one member of the processors' group.
+type Consumer struct {
+	Cluster   *broker.Cluster
+	Store     *store.Store
+	Ledger    *ledger.Ledger
+	Decoder   decode.Decoder
+	BatchSize int
+	Observer  Observer // may be nil
+	Log       *slog.Logger
+
+	metrics *metrics
+}
+
+// Run consumes until ctx ends, and then finishes the batch in flight.
+func (c *Consumer) Run(ctx context.Context, registry prometheus.Registerer) {
+	c.metrics = newMetrics(registry, c.Decoder.Endpoints)
+	// It returns only when ctx has ended.
+	_ = retry.Until(ctx, c.Log, "consume", func(ctx context.Context) error {
+		return (&session{Consumer: c}).run(ctx)
+	})
+}

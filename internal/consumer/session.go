@@ -1,0 +1,162 @@
+package consumer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+const (
+	// A dead member's partitions find a new owner after this long.
+	sessionTimeout = 10 * time.Second
+	// A batch holds rebalances off, so it must end well before the group's patience of 60 seconds does.
+	batchTimeout = 40 * time.Second
+	callTimeout  = 5 * time.Second
+	tickInterval = time.Second
+)
+
+// A session is one stay in the group.
+type session struct {
+	*Consumer
+	client *kgo.Client
+
+	mu         sync.Mutex // the group's callbacks run beside the poll loop
+	partitions map[int32]*partition
+}
+
+type partition struct {
+	store.Offset      // as the database has it
+	uncommitted  bool // Kafka has not been told of it yet
+}
+
+func (s *session) run(ctx context.Context) (err error) {
+	// Joining would take partitions from members that may well be able to reach the database.
+	pingCtx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if err := s.Store.Ping(pingCtx); err != nil {
+		return err
+	}
+
+	s.mu.Lock() // the callbacks may start before the client is assigned
+	s.partitions = map[int32]*partition{}
+	s.client, err = s.Cluster.NewConsumer(
+		kgo.ConsumerGroup(s.Cluster.ProcessorGroup),
+		kgo.ConsumeTopics(s.Cluster.Raw),
+		kgo.SessionTimeout(sessionTimeout),
+		kgo.HeartbeatInterval(time.Second),
+		kgo.DisableAutoCommit(),
+		kgo.BlockRebalanceOnPoll(),
+		kgo.ConsumeResetOffset(kgo.NoResetOffset().AtStart()), // a gap must be an error, not a silent jump
+		kgo.AdjustFetchOffsetsFn(s.claim),
+		kgo.OnPartitionsRevoked(s.release),
+		kgo.OnPartitionsLost(s.release),
+	)
+	s.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	defer s.client.CloseAllowingRebalance()
+
+	for nextTick := time.Now().Add(tickInterval); ctx.Err() == nil; s.client.AllowRebalance() {
+		if err := s.poll(ctx, nextTick); err != nil {
+			return err
+		}
+		if time.Now().After(nextTick) && ctx.Err() == nil {
+			if err := s.checkOffsets(ctx); err != nil {
+				return err
+			}
+			nextTick = time.Now().Add(tickInterval)
+		}
+	}
+	return nil
+}
+
+// poll applies whatever has arrived, or returns at the deadline.
+func (s *session) poll(ctx context.Context, deadline time.Time) error {
+	pollCtx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	fetches := s.client.PollRecords(pollCtx, s.BatchSize)
+
+	// A signal to stop does not cut a batch short.
+	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), batchTimeout)
+	defer cancel()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, failure := range fetches.Errors() {
+		if err := s.fetchFailed(ctx, failure); err != nil {
+			return err
+		}
+	}
+	if err := s.apply(ctx, fetches.Records()); err != nil {
+		return err
+	}
+	// PostgreSQL has committed. Dying here loses nothing and repeats nothing, as its offsets are the true ones.
+	s.commit(ctx)
+	return nil
+}
+
+func (s *session) fetchFailed(ctx context.Context, failure kgo.FetchError) error {
+	if errors.Is(failure.Err, context.DeadlineExceeded) && failure.Partition < 0 || errors.Is(failure.Err, context.Canceled) {
+		return nil // the poll ran out
+	}
+	loss, truncated := errors.AsType[*kgo.ErrDataLoss](failure.Err)
+	if p := s.partitions[failure.Partition]; truncated && p != nil {
+		return s.stop(ctx, p, store.Stop{Reason: Truncated, Resume: loss.ResetTo, Detail: fmt.Sprintf(
+			"the brokers lost offsets %d to %d, and other records may have taken their places", loss.ResetTo, loss.ConsumedTo-1)})
+	}
+	return fmt.Errorf("read %s: %w", s.Cluster.Raw, failure.Err)
+}
+
+// commit tells Kafka how far the database is. That feeds lag tools and the age of the oldest unprocessed
+// event. A failure is harmless, and the next poll tries again.
+func (s *session) commit(ctx context.Context) {
+	var last []*kgo.Record
+	for _, p := range s.partitions {
+		if p.uncommitted {
+			last = append(last, &kgo.Record{Topic: s.Cluster.Raw, Partition: p.Partition, Offset: p.Next - 1, LeaderEpoch: p.LeaderEpoch})
+		}
+	}
+	if len(last) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if err := s.client.CommitRecords(ctx, last...); err != nil {
+		if !errors.Is(err, kerr.RebalanceInProgress) {
+			s.Log.Warn("cannot commit offsets to Kafka; will try again", "error", err)
+		}
+		return
+	}
+	for _, p := range s.partitions {
+		p.uncommitted = false
+	}
+}
+
+// checkOffsets notices, also on an idle or stopped partition, that something else has moved the offsets.
+func (s *session) checkOffsets(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stored, err := s.Store.Offsets(ctx)
+	if err != nil {
+		return err
+	}
+	agreed := 0
+	for _, offset := range stored {
+		if p := s.partitions[offset.Partition]; p != nil && p.Offset == offset {
+			agreed++
+		}
+	}
+	if agreed < len(s.partitions) {
+		return store.ErrFenced
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+// Package ledger is the one way to change an order. It runs the rules inside a transaction, so that an
+// event's dedup record, its effect and the news of that effect commit together or not at all.
+package ledger
+
+import (
+	"context"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// A Ledger applies events. It is safe for concurrent use, also by many processes.
+type Ledger struct {
+	store  *store.Store
+	policy rules.Policy
+}
+
+// New returns a ledger on a store.
+func New(db *store.Store, policy rules.Policy) *Ledger { return &Ledger{store: db, policy: policy} }
+
+// A Batch is what a consumer made of some records.
+type Batch struct {
+	Events      []event.Event
+	Quarantined []store.Rejection
+	Advances    []store.Advance
+}
+
+// A Result is what a committed transaction did.
+type Result struct {
+	store.Work
+	book *rules.Book
+}
+
+// OrderOf returns the order that an event counts for, as the transaction left it. It is nil for a
+// duplicate, and while no event has named one.
+func (r Result) OrderOf(entry store.Entry) *rules.Order {
+	if entry.Outcome == event.Duplicate {
+		return nil
+	}
+	id := entry.Order
+	if entry.Report != nil {
+		id = r.book.Payment(rules.PaymentKey{Source: entry.Source, ID: entry.Report.Payment}).Owner
+	}
+	if id == "" {
+		return nil
+	}
+	return r.book.Order(id)
+}
+
+// Apply runs one transaction for a batch. The result has an entry for each event, in the batch's order.
+func (l *Ledger) Apply(ctx context.Context, batch Batch) (result Result, err error) {
+	keys := make([]event.Key, len(batch.Events))
+	for i := range batch.Events {
+		keys[i] = batch.Events[i].Key
+	}
+	err = l.store.Transact(ctx, func(tx *store.Tx) error {
+		tx.Advance(batch.Advances)
+		seen, err := tx.Seen(ctx, keys)
+		if err != nil {
+			return err
+		}
+		entries := make([]store.Entry, len(batch.Events))
+		var scope Scope
+		for i := range batch.Events {
+			entries[i].Event = &batch.Events[i]
+			if seen[keys[i]] {
+				entries[i].Outcome = event.Duplicate
+				continue
+			}
+			seen[keys[i]] = true
+			scope.add(entries[i].Event)
+		}
+
+		book := rules.NewBook(l.policy)
+		if err := tx.Load(ctx, book, scope.Payments, scope.Orders); err != nil {
+			return err
+		}
+		if result, err = enter(book, entries, now()); err != nil {
+			return err
+		}
+		tx.Save(result.Work)
+		tx.Reject(batch.Quarantined)
+		return nil
+	})
+	return result, err
+}
+
+// A Scope is the payments and orders that a transaction may change.
+type Scope struct {
+	Payments []rules.PaymentKey
+	Orders   []string
+}
+
+func (s *Scope) add(e *event.Event) {
+	if e.Report != nil {
+		s.Payments = append(s.Payments, e.Report.Keys(e.Source)...)
+		s.Orders = append(s.Orders, e.Report.Orders()...)
+	}
+	if e.Order != "" {
+		s.Orders = append(s.Orders, e.Order)
+	}
+}
+
+// A Decision looks at locked state and returns the local events that follow from it, if any. They must
+// have new ids and stay within the scope. It may be called more than once, and must not change the book.
+type Decision func(book *rules.Book, now time.Time) ([]event.Event, error)
+
+// Decide locks a scope, asks for a decision, and applies its events. The outbox copies them to the raw
+// topic, so that the topic holds all that ever changed an order. The decision's error comes back as it is.
+func (l *Ledger) Decide(ctx context.Context, scope Scope, decide Decision) (result Result, err error) {
+	err = l.store.Transact(ctx, func(tx *store.Tx) error {
+		book := rules.NewBook(l.policy)
+		if err := tx.Load(ctx, book, scope.Payments, scope.Orders); err != nil {
+			return err
+		}
+		at := now()
+		events, err := decide(book, at)
+		if err != nil {
+			return err
+		}
+		entries := make([]store.Entry, len(events))
+		for i := range events {
+			events[i].Local, events[i].ReceivedAt = true, at
+			entries[i].Event = &events[i]
+		}
+		if result, err = enter(book, entries, at); err != nil {
+			return err
+		}
+		tx.Save(result.Work)
+		return nil
+	})
+	return result, err
+}
+
+// enter runs the rules over the entries that are not duplicates, and gives each its outcome. Each order is
+// derived once, after all of them.
+func enter(book *rules.Book, entries []store.Entry, at time.Time) (result Result, err error) {
+	for i, entry := range entries {
+		if entry.Outcome == event.Duplicate {
+			continue
+		}
+		entries[i].Outcome = event.Stale
+		if merge(book, entry.Event) {
+			entries[i].Outcome = event.Applied
+		}
+	}
+	result = Result{book: book, Work: store.Work{At: at, Entries: entries, Settlements: book.Settle(at), Payments: book.ChangedPayments()}}
+	for i, entry := range entries {
+		if order := result.OrderOf(entry); entry.Outcome == event.Applied && (order == nil || !order.Exists()) {
+			entries[i].Outcome = event.Held
+		}
+	}
+	result.Outbox, err = messages(result.Work)
+	return result, err
+}
+
+func merge(book *rules.Book, e *event.Event) (news bool) {
+	if e.Terms != nil {
+		news = book.State(e.Order, *e.Terms)
+	}
+	if e.Report != nil {
+		news = book.Report(e.Source, *e.Report) || news
+	}
+	return news
+}
+
+// now is the clock at the precision that PostgreSQL keeps.
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

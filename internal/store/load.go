@@ -1,0 +1,117 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+// Seen returns those of the keys that already have a dedup record.
+func (tx *Tx) Seen(ctx context.Context, keys []event.Key) (map[event.Key]bool, error) {
+	seen := map[event.Key]bool{}
+	eachRow(tx.queue.Queue(`
+		SELECT e.source, e.event_id
+		FROM unnest($1::text[], $2::text[]) AS k(source, event_id),
+		LATERAL (SELECT source, event_id FROM events WHERE (source, event_id) = (k.source, k.event_id) LIMIT 1) e`,
+		column(keys, func(k event.Key) string { return k.Source }),
+		column(keys, func(k event.Key) string { return k.ID }),
+	), func(row pgx.Row) error {
+		var key event.Key
+		err := row.Scan(&key.Source, &key.ID)
+		seen[key] = true
+		return err
+	})
+	return seen, tx.send(ctx, "look for duplicates")
+}
+
+// Load locks the payments, then the orders and any that those payments name, and adds them to the book
+// with those orders' other payments. The other payments need no lock: whoever changes one holds its order's.
+func (tx *Tx) Load(ctx context.Context, book *rules.Book, payments []rules.PaymentKey, orders []string) error {
+	locked, err := tx.lockPayments(ctx, payments)
+	if err != nil {
+		return err
+	}
+	orders = slices.Clone(orders)
+	for _, payment := range locked {
+		book.AddPayment(payment)
+		orders = append(orders, payment.Orders()...)
+	}
+	if len(orders) == 0 {
+		return nil
+	}
+	slices.Sort(orders)
+	orders = slices.Compact(orders)
+
+	eachRow(tx.queue.Queue(`
+		SELECT o.* FROM unnest($1::text[]) AS k(id),
+		LATERAL (SELECT `+orderColumns+` FROM orders WHERE id = k.id FOR UPDATE) o`, orders,
+	), func(row pgx.Row) error {
+		order, err := scanOrder(row)
+		tx.storedOrders[order.ID] = true
+		book.AddOrder(order)
+		return err
+	})
+	// A statement of its own, so that it sees what the last holder of those locks committed.
+	eachRow(tx.queue.Queue(`
+		SELECT p.* FROM unnest($1::text[]) AS k(id),
+		LATERAL (SELECT `+paymentColumns+` FROM payments WHERE order_id = k.id OFFSET 0) p`, orders,
+	), func(row pgx.Row) error {
+		payment, err := scanPayment(row)
+		book.AddPayment(payment)
+		return err
+	})
+	return tx.send(ctx, "lock orders")
+}
+
+func (tx *Tx) lockPayments(ctx context.Context, keys []rules.PaymentKey) ([]*rules.Payment, error) {
+	if keys = slices.Concat(keys, *tx.joined); len(keys) == 0 {
+		return nil, nil
+	}
+	slices.SortFunc(keys, rules.PaymentKey.Compare)
+	keys = slices.Compact(keys)
+
+	var locked []*rules.Payment
+	eachRow(tx.queue.Queue(`
+		SELECT p.* FROM unnest($1::text[], $2::text[]) AS k(source, id),
+		LATERAL (SELECT `+paymentColumns+` FROM payments WHERE (source, payment_id) = (k.source, k.id) FOR UPDATE) p`,
+		column(keys, func(k rules.PaymentKey) string { return k.Source }),
+		column(keys, func(k rules.PaymentKey) string { return k.ID }),
+	), func(row pgx.Row) error {
+		payment, err := scanPayment(row)
+		tx.storedPayments[payment.Key] = true
+		locked = append(locked, payment)
+		return err
+	})
+	if err := tx.send(ctx, "lock payments"); err != nil {
+		return nil, err
+	}
+
+	// Locking an alias's payment now would be out of order, so the next attempt takes it with the rest.
+	var err error
+	for _, payment := range locked {
+		target := rules.PaymentKey{Source: payment.Key.Source, ID: payment.JoinedTo}
+		if payment.JoinedTo != "" && !tx.storedPayments[target] {
+			*tx.joined, err = append(*tx.joined, target), errLockMore
+		}
+	}
+	return locked, err
+}
+
+const (
+	orderColumns   = `id, coalesce(status, ''), amount, currency, captured, refunded, version, sequence, created_at, memory`
+	paymentColumns = `source, payment_id, coalesce(order_id, ''), coalesce(joined_to, ''), facts`
+)
+
+func scanOrder(row pgx.Row) (*rules.Order, error) {
+	var o rules.Order
+	return &o, row.Scan(&o.ID, &o.Status, &o.Amount, &o.Currency, &o.Captured, &o.Refunded, &o.Version, &o.Sequence, &o.CreatedAt, &o.Memory)
+}
+
+func scanPayment(row pgx.Row) (*rules.Payment, error) {
+	var p rules.Payment
+	return &p, row.Scan(&p.Key.Source, &p.Key.ID, &p.Owner, &p.JoinedTo, &p.Facts)
+}

@@ -1,0 +1,103 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// ErrFenced means that the stored offsets are not where the consumer left them: another consumer has the
+// partition now, a commit whose answer was lost took place, or the database was restored.
+var ErrFenced = errors.New("the stored offsets have moved")
+
+// An Offset says how far a partition of the raw topic is applied.
+type Offset struct {
+	Partition   int32
+	TopicID     string
+	Next        int64
+	LeaderEpoch int32 // of the record before Next, or -1
+	Stop        Stop
+}
+
+// A Stop is why a partition cannot go on by itself. Its zero value is none.
+type Stop struct {
+	Reason string
+	Detail string
+	Resume int64 // where the partition would go on if an operator let it
+}
+
+// An Advance moves a partition's offset past a batch.
+type Advance struct {
+	From int64
+	To   Offset
+}
+
+// Advance queues the move of the offsets. It must be the first thing that a consumer's transaction does:
+// it is what keeps an evicted consumer from writing. The next call that waits for an answer returns ErrFenced.
+func (tx *Tx) Advance(advances []Advance) {
+	if len(advances) == 0 {
+		return
+	}
+	tx.queue.Queue(`
+		UPDATE offsets o SET next_offset = n.next, leader_epoch = n.epoch
+		FROM unnest($1::integer[], $2::bigint[], $3::bigint[], $4::integer[]) AS n(partition, expected, next, epoch)
+		WHERE (o.partition, o.next_offset) = (n.partition, n.expected)`,
+		column(advances, func(a Advance) int32 { return a.To.Partition }),
+		column(advances, func(a Advance) int64 { return a.From }),
+		column(advances, func(a Advance) int64 { return a.To.Next }),
+		column(advances, func(a Advance) int32 { return a.To.LeaderEpoch }),
+	).Exec(func(result pgconn.CommandTag) error {
+		if result.RowsAffected() != int64(len(advances)) {
+			return ErrFenced
+		}
+		return nil
+	})
+}
+
+const offsetColumns = `partition, topic_id, next_offset, leader_epoch,
+	coalesce(stop_reason, ''), coalesce(stop_detail, ''), coalesce(resume_offset, 0)`
+
+func scanOffset(row pgx.CollectableRow) (o Offset, err error) {
+	err = row.Scan(&o.Partition, &o.TopicID, &o.Next, &o.LeaderEpoch, &o.Stop.Reason, &o.Stop.Detail, &o.Stop.Resume)
+	return o, err
+}
+
+// ClaimPartitions returns the offsets of partitions that a consumer was given. One that was never consumed
+// starts at 0. Stops are lifted, since the new owner may know more, and will stop again if it does not.
+func (s *Store) ClaimPartitions(ctx context.Context, topicID string, partitions []int32) ([]Offset, error) {
+	rows, _ := s.pool.Query(ctx, `
+		INSERT INTO offsets (partition, topic_id, next_offset, leader_epoch)
+		SELECT partition, $2, 0, -1 FROM unnest($1::integer[]) AS partition ORDER BY partition
+		ON CONFLICT (partition) DO UPDATE SET stop_reason = NULL, stop_detail = NULL, resume_offset = NULL
+		RETURNING `+offsetColumns, partitions, topicID)
+	return collect(rows, "claim partitions", scanOffset)
+}
+
+// Offsets returns the offsets of all partitions that were ever claimed, in order.
+func (s *Store) Offsets(ctx context.Context) ([]Offset, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT `+offsetColumns+` FROM offsets ORDER BY partition`)
+	return collect(rows, "read offsets", scanOffset)
+}
+
+// StopPartition records why a partition stands still, if it is still at that offset.
+func (s *Store) StopPartition(ctx context.Context, at Offset) error {
+	_, err := s.pool.Exec(ctx, `
+		UPDATE offsets SET (stop_reason, stop_detail, resume_offset) = ($3, $4, $5)
+		WHERE (partition, next_offset) = ($1, $2)`, at.Partition, at.Next, at.Stop.Reason, at.Stop.Detail, at.Stop.Resume)
+	if err != nil {
+		return fmt.Errorf("stop partition %d: %w", at.Partition, err)
+	}
+	return nil
+}
+
+// collect reads all rows. The error of a failed query comes out here too.
+func collect[Row any](rows pgx.Rows, step string, scan pgx.RowToFunc[Row]) ([]Row, error) {
+	all, err := pgx.CollectRows(rows, scan)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", step, err)
+	}
+	return all, nil
+}

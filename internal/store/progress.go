@@ -1,0 +1,51 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+// Progress is the work that waits in the database, as of one moment.
+type Progress struct {
+	Offsets []Offset
+	Outbox  Queue
+	Reviews map[rules.Reason]Queue
+}
+
+// A Queue is a count of things that wait.
+type Queue struct {
+	Count  int64
+	Oldest time.Time // zero if none does
+}
+
+// Progress reads the offsets and the outbox together: an event is always in one or behind the other.
+func (s *Store) Progress(ctx context.Context) (Progress, error) {
+	progress := Progress{Reviews: map[rules.Reason]Queue{}}
+	err := s.snapshot(ctx, "read progress", func(batch *pgx.Batch) {
+		batch.Queue(`SELECT ` + offsetColumns + ` FROM offsets ORDER BY partition`).Query(func(rows pgx.Rows) (err error) {
+			progress.Offsets, err = pgx.CollectRows(rows, scanOffset)
+			return err
+		})
+		eachRow(batch.Queue(`SELECT count(*), min(created_at) FROM outbox HAVING count(*) > 0`), func(row pgx.Row) error {
+			return row.Scan(&progress.Outbox.Count, &progress.Outbox.Oldest)
+		})
+		eachRow(batch.Queue(`SELECT reason, count(*), min(opened_at) FROM reviews WHERE closed_at IS NULL GROUP BY reason`), func(row pgx.Row) error {
+			var reason rules.Reason
+			var queue Queue
+			err := row.Scan(&reason, &queue.Count, &queue.Oldest)
+			progress.Reviews[reason] = queue
+			return err
+		})
+	})
+	return progress, err
+}
+
+// Stopped returns the offsets of the partitions that wait for an operator.
+func (p Progress) Stopped() []Offset {
+	stopped, _ := split(p.Offsets, func(offset Offset) bool { return offset.Stop.Reason != "" })
+	return stopped
+}

@@ -1,0 +1,175 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+// A Page is the part of a list, newest first, that comes after the row with a time and an id.
+type Page struct {
+	Before   time.Time // zero for the first page
+	BeforeID string
+	Limit    int
+}
+
+func (p Page) before() time.Time {
+	if p.Before.IsZero() {
+		return time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)
+	}
+	return p.Before
+}
+
+// An OrderView is an order with all that belongs to it, as of one moment.
+type OrderView struct {
+	Order    *rules.Order
+	Payments []*rules.Payment
+	History  []rules.Change // without ids and sequences
+	Reviews  []Review       // the open ones
+}
+
+// A Review is a review as it is stored.
+type Review struct {
+	rules.Review
+	OrderID  string
+	OpenedAt time.Time
+}
+
+// snapshot runs the statements that fill queues on one snapshot, in one round trip.
+func (s *Store) snapshot(ctx context.Context, step string, fill func(*pgx.Batch)) error {
+	batch := &pgx.Batch{}
+	batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
+	batch.Queue(transactionSettings)
+	fill(batch)
+	batch.Queue(`COMMIT`)
+	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("%s: %w", step, err)
+	}
+	return nil
+}
+
+// Order reads an order that anything has named, registered or not.
+func (s *Store) Order(ctx context.Context, id string) (view OrderView, err error) {
+	err = s.snapshot(ctx, "read order", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`SELECT `+orderColumns+` FROM orders WHERE id = $1`, id), func(row pgx.Row) (err error) {
+			view.Order, err = scanOrder(row)
+			return err
+		})
+		eachRow(batch.Queue(`SELECT `+paymentColumns+` FROM payments WHERE order_id = $1 ORDER BY created_at, source, payment_id`, id),
+			appendTo(&view.Payments, scanPayment))
+		eachRow(batch.Queue(`SELECT version, type, from_status, to_status, at FROM history WHERE order_id = $1 ORDER BY version`, id),
+			appendTo(&view.History, func(row pgx.Row) (c rules.Change, err error) {
+				err = row.Scan(&c.Version, &c.Type, &c.From, &c.To, &c.At)
+				return c, err
+			}))
+		eachRow(batch.Queue(`SELECT `+reviewColumns+` FROM reviews WHERE order_id = $1 AND closed_at IS NULL ORDER BY opened_at, id`, id),
+			appendTo(&view.Reviews, scanReview))
+	})
+	if err == nil && view.Order == nil {
+		return view, ErrNotFound
+	}
+	return view, err
+}
+
+func appendTo[Row any](rows *[]Row, scan func(pgx.Row) (Row, error)) func(pgx.Row) error {
+	return func(row pgx.Row) error {
+		scanned, err := scan(row)
+		*rows = append(*rows, scanned)
+		return err
+	}
+}
+
+// Orders lists the registered orders that have one of the statuses, newest first.
+func (s *Store) Orders(ctx context.Context, statuses []rules.Status, page Page) (orders []*rules.Order, err error) {
+	// One walk of the index for each status, so that the list of all orders needs no index of its own.
+	err = s.snapshot(ctx, "list orders", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`
+			SELECT o.* FROM unnest($4::text[]) AS wanted(status), LATERAL (
+				SELECT `+orderColumns+` FROM orders
+				WHERE status = wanted.status AND created_at <= $1 AND (created_at, id) < ($1, $2)
+				ORDER BY created_at DESC, id DESC LIMIT $3) o
+			ORDER BY created_at DESC, id DESC LIMIT $3`, page.before(), page.BeforeID, page.Limit, statuses,
+		), appendTo(&orders, scanOrder))
+	})
+	return orders, err
+}
+
+// OrderEvents lists the events of an order and of its payments, newest first. A page's id is the event's
+// source, a space and its id.
+func (s *Store) OrderEvents(ctx context.Context, id string, page Page) (entries []Entry, err error) {
+	view, err := s.Order(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	subjects := append([]rules.PaymentKey{{Source: config.LocalSource, ID: id}}, view.Order.Contested...)
+	for _, payment := range view.Payments {
+		for _, id := range append(payment.Aliases(), payment.Key.ID) {
+			subjects = append(subjects, rules.PaymentKey{Source: payment.Key.Source, ID: id})
+		}
+	}
+	err = s.snapshot(ctx, "list events", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`
+			SELECT `+entryColumns+` FROM events
+			WHERE (source, subject) IN (SELECT * FROM unnest($4::text[], $5::text[]))
+				AND (received_at, source || ' ' || event_id) < ($1, $2)
+			ORDER BY received_at DESC, source || ' ' || event_id DESC LIMIT $3`,
+			page.before(), page.BeforeID, page.Limit,
+			column(subjects, func(k rules.PaymentKey) string { return k.Source }),
+			column(subjects, func(k rules.PaymentKey) string { return k.ID }),
+		), appendTo(&entries, scanEntry))
+	})
+	// Being held is not stored, so that registering an order need not rewrite its events.
+	for i := range entries {
+		if entries[i].Outcome == event.Applied && !view.Order.Exists() {
+			entries[i].Outcome = event.Held
+		}
+	}
+	return entries, err
+}
+
+const entryColumns = `source, event_id, type, endpoint, received_at, subject, facts, stale, partition, "offset"`
+
+func scanEntry(row pgx.Row) (Entry, error) {
+	entry := Entry{Event: &event.Event{}, Outcome: event.Applied}
+	var report rules.Report
+	var stale bool
+	var at nullPosition
+	err := row.Scan(&entry.Source, &entry.ID, &entry.Type, &entry.Endpoint, &entry.ReceivedAt,
+		&report.Payment, &report.Facts, &stale, &at.partition, &at.offset)
+	if report.Facts == nil {
+		entry.Order = report.Payment
+	} else {
+		entry.Report = &report
+	}
+	if stale {
+		entry.Outcome = event.Stale
+	}
+	entry.Position = at.position()
+	return entry, err
+}
+
+const reviewColumns = `id, order_id, reason, proposed, detail, opened_at`
+
+func scanReview(row pgx.Row) (r Review, err error) {
+	err = row.Scan(&r.ID, &r.OrderID, &r.Reason, &r.Proposed, &r.Detail, &r.OpenedAt)
+	return r, err
+}
+
+// OpenReviews lists open reviews, newest first. An empty order id or reason matches all.
+func (s *Store) OpenReviews(ctx context.Context, orderID string, reason rules.Reason, page Page) (reviews []Review, err error) {
+	err = s.snapshot(ctx, "list reviews", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`
+			SELECT `+reviewColumns+` FROM reviews
+			WHERE closed_at IS NULL AND ($4 = '' OR order_id = $4) AND ($5 = '' OR reason = $5)
+				AND opened_at <= $1 AND (opened_at, id) < ($1, $2)
+			ORDER BY opened_at DESC, id DESC LIMIT $3`, page.before(), page.BeforeID, page.Limit, orderID, reason,
+		), appendTo(&reviews, scanReview))
+	})
+	return reviews, err
+}

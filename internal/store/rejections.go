@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/tillwire/tillwire/internal/event"
+)
+
+// A Rejection is a count of refused requests, or a quarantined record. It never holds a payload.
+type Rejection struct {
+	ID              string
+	Endpoint        string
+	Reason          string
+	Detail          string
+	Address         string
+	Count           int64
+	FirstAt, LastAt time.Time
+	Position        *event.Position // of a quarantined record
+}
+
+// Quarantined returns the rejection of the record at a position. It is filed by that position and never by
+// an id that the record claims, which would make the true event look like a duplicate.
+func Quarantined(at event.Position, endpoint, reason, detail string, now time.Time) Rejection {
+	return Rejection{
+		ID:       fmt.Sprintf("raw/%d/%d", at.Partition, at.Offset),
+		Endpoint: endpoint, Reason: reason, Detail: detail,
+		Count: 1, FirstAt: now, LastAt: now, Position: &at,
+	}
+}
+
+// Reject queues rejections, whose ids must differ. A count only grows, so a repeat does no harm.
+func (tx *Tx) Reject(rejections []Rejection) {
+	if len(rejections) == 0 {
+		return
+	}
+	var partitions []*int32
+	var offsets []*int64
+	for _, rejection := range rejections {
+		partitions, offsets = append(partitions, nil), append(offsets, nil)
+		if at, last := rejection.Position, len(offsets)-1; at != nil {
+			partitions[last], offsets[last] = &at.Partition, &at.Offset
+		}
+	}
+	tx.queue.Queue(`
+		INSERT INTO rejections AS r (id, endpoint, reason, detail, address, count, first_at, last_at, partition, "offset")
+		SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::bigint[],
+			$7::timestamptz[], $8::timestamptz[], $9::integer[], $10::bigint[])
+		ON CONFLICT (id) DO UPDATE SET (endpoint, reason, detail, address, count, last_at) =
+			(excluded.endpoint, excluded.reason, excluded.detail, excluded.address, excluded.count, excluded.last_at)
+		WHERE excluded.count >= r.count`,
+		column(rejections, func(r Rejection) string { return r.ID }),
+		column(rejections, func(r Rejection) string { return r.Endpoint }),
+		column(rejections, func(r Rejection) string { return r.Reason }),
+		column(rejections, func(r Rejection) string { return r.Detail }),
+		column(rejections, func(r Rejection) string { return r.Address }),
+		column(rejections, func(r Rejection) int64 { return r.Count }),
+		column(rejections, func(r Rejection) time.Time { return r.FirstAt }),
+		column(rejections, func(r Rejection) time.Time { return r.LastAt }),
+		partitions, offsets,
+	)
+}
+
+// Rejections lists rejections, the latest first.
+func (s *Store) Rejections(ctx context.Context, page Page) ([]Rejection, error) {
+	rows, _ := s.pool.Query(ctx, `
+		SELECT id, endpoint, reason, detail, address, count, first_at, last_at, partition, "offset" FROM rejections
+		WHERE last_at <= $1 AND (last_at, id) < ($1, $2) ORDER BY last_at DESC, id DESC LIMIT $3`,
+		page.before(), page.BeforeID, page.Limit)
+	return collect(rows, "list rejections", func(row pgx.CollectableRow) (r Rejection, err error) {
+		var at nullPosition
+		err = row.Scan(&r.ID, &r.Endpoint, &r.Reason, &r.Detail, &r.Address, &r.Count, &r.FirstAt, &r.LastAt, &at.partition, &at.offset)
+		r.Position = at.position()
+		return r, err
+	})
+}
+
+type nullPosition struct {
+	partition *int32
+	offset    *int64
+}
+
+func (n nullPosition) position() *event.Position {
+	if n.partition == nil || n.offset == nil {
+		return nil
+	}
+	return &event.Position{Partition: *n.partition, Offset: *n.offset}
+}

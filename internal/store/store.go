@@ -1,0 +1,88 @@
+// Package store holds all of Tillwire's SQL.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/tillwire/tillwire/internal/config"
+)
+
+// ErrNotFound means that a read found nothing.
+var ErrNotFound = errors.New("not found")
+
+// A Store is one PostgreSQL database. It is safe for concurrent use.
+type Store struct {
+	pool         *pgxpool.Pool
+	outboxFilled chan struct{}
+}
+
+// Open prepares to talk to the database that the environment names. It does not wait for it.
+func Open(ctx context.Context, env config.Env) (*Store, error) {
+	url, err := env.Require(config.DatabaseURL)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := pgxpool.ParseConfig(url)
+	if err != nil { // not wrapped: the library quotes the URL, and cannot always find the password in a broken one
+		return nil, fmt.Errorf("%s is not a PostgreSQL URL, such as postgres://user:password@host:5432/tillwire, "+
+			"or names a file that cannot be read", config.DatabaseURL)
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		settings.MaxConns = 16
+	}
+	if settings.ConnConfig.ConnectTimeout == 0 {
+		settings.ConnConfig.ConnectTimeout = 3 * time.Second
+	}
+	settings.PingTimeout = 2 * time.Second
+	pool, err := pgxpool.NewWithConfig(ctx, settings)
+	if err != nil {
+		return nil, fmt.Errorf("open database: %w", err)
+	}
+	return &Store{pool: pool, outboxFilled: make(chan struct{}, 1)}, nil
+}
+
+// Close waits for the work in flight and closes the connections.
+func (s *Store) Close() { s.pool.Close() }
+
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
+
+// IsBadData reports whether the database refused a value, so that trying again cannot help.
+func IsBadData(err error) bool { return hasCode(err, "22", "54000") }
+
+// IsMisconfigured reports whether the database refused the login, its own name, or a right.
+func IsMisconfigured(err error) bool { return hasCode(err, "28", "3D000", "42") }
+
+// hasCode reports whether err is PostgreSQL's, with a SQLSTATE that starts with one of the prefixes.
+func hasCode(err error, prefixes ...string) bool {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		for _, prefix := range prefixes {
+			if strings.HasPrefix(failure.Code, prefix) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// The advisory locks. All are held by a transaction, never by a session, so they work behind PgBouncer.
+const (
+	migrationLock int64 = 0x74696c6c_00000001 + iota // "till"
+	relayLock
+)
+
+// column picks one field from each row, for the arrays that set-based statements take.
+func column[Row, Field any](rows []Row, field func(Row) Field) []Field {
+	fields := make([]Field, len(rows))
+	for i, row := range rows {
+		fields[i] = field(row)
+	}
+	return fields
+}
