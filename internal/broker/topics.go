@@ -13,12 +13,12 @@ import (
 // ErrUnfit is wrapped by the errors of [Cluster.EnsureTopics] that waiting will not mend.
 var ErrUnfit = errors.New("the topics cannot be used as they are")
 
-// EnsureTopics creates the topics that are missing and checks all of them. It warns of settings under
-// which an acknowledged event could be lost.
-func (c *Cluster) EnsureTopics(ctx context.Context) error {
+// EnsureTopics creates the topics that are missing and checks all of them. It returns the settings
+// under which an acknowledged event could be lost.
+func (c *Cluster) EnsureTopics(ctx context.Context) (risks []string, err error) {
 	metadata, err := c.admin.Metadata(ctx, c.Raw, c.Rejected, c.Status)
 	if err != nil {
-		return fmt.Errorf("describe topics: %w", err)
+		return nil, fmt.Errorf("describe topics: %w", err)
 	}
 	for _, topic := range metadata.Topics.Sorted() {
 		err := topic.Err
@@ -26,9 +26,9 @@ func (c *Cluster) EnsureTopics(ctx context.Context) error {
 			err = c.createTopic(ctx, topic.Topic, len(metadata.Brokers))
 		}
 		if refusal := (*kerr.Error)(nil); errors.As(err, &refusal) && !refusal.Retriable {
-			return fmt.Errorf("%w: %s: %w", ErrUnfit, topic.Topic, err)
+			return nil, fmt.Errorf("%w: %s: %w", ErrUnfit, topic.Topic, err)
 		} else if err != nil {
-			return fmt.Errorf("topic %s: %w", topic.Topic, err)
+			return nil, fmt.Errorf("topic %s: %w", topic.Topic, err)
 		}
 	}
 	return c.checkTopics(ctx)
@@ -60,33 +60,33 @@ func (c *Cluster) createTopic(ctx context.Context, topic string, brokers int) er
 	return nil
 }
 
-func (c *Cluster) checkTopics(ctx context.Context) error {
+func (c *Cluster) checkTopics(ctx context.Context) (risks []string, err error) {
 	topics, err := c.admin.ListTopics(ctx, c.Raw, c.Status)
 	if err = errors.Join(err, topics.Error()); err != nil {
-		return fmt.Errorf("describe topics: %w", err)
+		return nil, fmt.Errorf("describe topics: %w", err)
 	}
 	described, err := c.admin.DescribeTopicConfigs(ctx, c.Raw, c.Status)
 	if err != nil {
-		return fmt.Errorf("describe topic settings: %w", err)
+		return nil, fmt.Errorf("describe topic settings: %w", err)
 	}
 	for _, topic := range described {
 		if errors.Is(topic.Err, kerr.TopicAuthorizationFailed) {
-			c.log.Warn("may not read the topic's settings, so they are unchecked", "topic", topic.Name)
+			risks = append(risks, topic.Name+": its settings may not be read, so they are unchecked")
 			continue
 		} else if topic.Err != nil {
-			return fmt.Errorf("describe the settings of %s: %w", topic.Name, topic.Err)
+			return nil, fmt.Errorf("describe the settings of %s: %w", topic.Name, topic.Err)
 		}
 		settings := settingsOf(topic)
 		if topic.Name == c.Raw {
 			if err := c.checkFit(settings); err != nil {
-				return err
+				return nil, err
 			}
 		}
-		if risks := durabilityRisks(settings, topics[topic.Name].Partitions.NumReplicas()); len(risks) > 0 {
-			c.log.Warn("a broker's failure can lose acknowledged records", "topic", topic.Name, "because", risks)
+		for _, risk := range durabilityRisks(settings, topics[topic.Name].Partitions.NumReplicas()) {
+			risks = append(risks, topic.Name+": "+risk)
 		}
 	}
-	return nil
+	return risks, nil
 }
 
 func settingsOf(topic kadm.ResourceConfig) map[string]string {

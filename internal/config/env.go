@@ -10,6 +10,7 @@ import (
 
 // The variables that Tillwire reads, besides those that the config file names.
 const (
+	File         = "TILLWIRE_CONFIG"
 	KafkaBrokers = "TILLWIRE_KAFKA_BROKERS"
 	DatabaseURL  = "TILLWIRE_DATABASE_URL"
 	SealKeys     = "TILLWIRE_SEAL_KEYS"

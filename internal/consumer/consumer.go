@@ -20,22 +20,31 @@ import (
 // An Observer is told of each batch after it has committed.
 type Observer func(readings []decode.Reading, result ledger.Result)
 
-// A Consumer is one member of the processors' group.
-type Consumer struct {
+// Options are what a [Consumer] is made of.
+type Options struct {
 	Cluster   *broker.Cluster
 	Store     *store.Store
 	Ledger    *ledger.Ledger
 	Decoder   decode.Decoder
 	BatchSize int
 	Observer  Observer // may be nil
+	Registry  prometheus.Registerer
 	Log       *slog.Logger
+}
 
+// A Consumer is one member of the processors' group.
+type Consumer struct {
+	Options
 	metrics *metrics
 }
 
+// New registers the consumer's metrics, at zero.
+func New(options Options) *Consumer {
+	return &Consumer{Options: options, metrics: newMetrics(options.Registry, options.Decoder.Endpoints)}
+}
+
 // Run consumes until ctx ends, and then finishes the batch in flight.
-func (c *Consumer) Run(ctx context.Context, registry prometheus.Registerer) {
-	c.metrics = newMetrics(registry, c.Decoder.Endpoints)
+func (c *Consumer) Run(ctx context.Context) {
 	// It returns only when ctx has ended.
 	_ = retry.Until(ctx, c.Log, "consume", func(ctx context.Context) error {
 		return (&session{Consumer: c}).run(ctx)

@@ -119,7 +119,7 @@ type Stop struct {
 }
 
 // A List is one page of a list, newest first.
-type List[T OrderSummary | Event | Review | Rejection] struct {
+type List[T any] struct {
 	Data []T     `json:"data"`
 	Next *string `json:"next" doc:"The cursor of the next page; null on the last"`
 }

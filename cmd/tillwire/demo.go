@@ -1,0 +1,182 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tillwire/tillwire/internal/broker"
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/decode"
+	"github.com/tillwire/tillwire/internal/dev"
+	"github.com/tillwire/tillwire/internal/ledger"
+	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/sender"
+	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/pkg/admin"
+	"github.com/tillwire/tillwire/pkg/orderstatus"
+)
+
+const demoTimeout = time.Minute
+
+type demoCommand struct{}
+
+// A demo prints only what the running system answers. It fails if that is not how a story should end.
+type demo struct {
+	out     io.Writer
+	stack   *dev.Stack
+	api     *admin.Client
+	applied chan store.Entry // each webhook's fate, from the consumer
+}
+
+func (*demoCommand) Run(ctx context.Context, s *session) (err error) {
+	dir, err := os.MkdirTemp("", "tillwire-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if err := os.Chmod(dir, 0o755); err != nil { // under root, PostgreSQL runs as another user
+		return err
+	}
+
+	fmt.Fprintln(s.stdout, "Starting PostgreSQL, a Kafka-protocol broker, ingest and the processor.")
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	const anyPort = "127.0.0.1:0"
+	d := &demo{out: s.stdout, applied: make(chan store.Entry, 100)}
+	d.stack, err = dev.Start(ctx, dev.Options{
+		Dir:       dir,
+		KafkaAddr: anyPort,
+		Env:       config.Env{config.IngestAddr: anyPort, config.AdminAddr: anyPort, config.MetricsAddr: anyPort},
+		Notices:   s.stderr,
+		Quiet:     true,
+		Observer: func(_ []decode.Reading, result ledger.Result) {
+			for _, entry := range result.Entries {
+				if !entry.Local {
+					d.applied <- entry
+				}
+			}
+		},
+	})
+	if err != nil {
+		return err
+	}
+	err = d.run(ctx)
+	stop()
+	return errors.Join(err, d.stack.Wait())
+}
+
+func (d *demo) run(ctx context.Context) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, demoTimeout)
+	defer cancel()
+	if d.api, err = adminClient(d.stack.Env); err != nil {
+		return err
+	}
+	changes := 0
+	for _, story := range demoStories {
+		order, err := d.play(ctx, story)
+		if err != nil {
+			return fmt.Errorf("order %s: %w", story.order, err)
+		}
+		changes += len(order.History)
+	}
+	if err := d.ship(ctx, changes); err != nil {
+		return err
+	}
+	fmt.Fprintln(d.out, "Next: `tillwire dev` keeps all this running for you to send your own.")
+	return nil
+}
+
+func (d *demo) play(ctx context.Context, story demoStory) (order admin.Order, err error) {
+	fmt.Fprintf(d.out, "\n%s, %s through %s: %s\n", story.order, money.Format(story.total, story.currency), story.endpoint, story.title)
+	if _, err := d.api.RegisterOrder(ctx, story.order, admin.Registration{Amount: story.total, Currency: story.currency}); err != nil {
+		return order, err
+	}
+	from, err := sender.New(d.stack.Endpoints[story.endpoint], d.stack.Env, d.stack.Env.URL(config.IngestAddr, ""), http.DefaultClient)
+	if err != nil {
+		return order, err
+	}
+	began := time.Now().Add(-time.Minute)
+	for _, delivery := range story.deliveries {
+		step := provider.Step{
+			EventID: fmt.Sprintf("evt_%s_%d", story.order, delivery.nth), Type: delivery.step, Order: story.order,
+			Payment: "pay_" + story.order, Item: "item_1", Amount: delivery.amount, Currency: story.currency,
+			At: began.Add(time.Duration(delivery.nth) * time.Second),
+		}
+		if err := d.deliver(ctx, from, step, delivery.forged); err != nil {
+			return order, err
+		}
+	}
+
+	if order, err = d.api.Order(ctx, story.order); err != nil {
+		return order, err
+	}
+	ending := string(order.Status)
+	for _, review := range order.Reviews {
+		ending += ", under review as " + review.Reason
+	}
+	fmt.Fprintf(d.out, "  ⇒ %s (%s captured, %s refunded)\n",
+		ending, money.Format(order.Captured, order.Currency), money.Format(order.Refunded, order.Currency))
+	if ending != story.ending {
+		return order, fmt.Errorf("it should have ended %s", story.ending)
+	}
+	return order, nil
+}
+
+func (d *demo) deliver(ctx context.Context, from *sender.Sender, step provider.Step, forged bool) error {
+	if forged {
+		from = from.Forger()
+	}
+	answer, err := from.Send(ctx, step)
+	if err != nil {
+		return err
+	}
+	outcome := "refused"
+	if answer.Taken {
+		select {
+		case entry := <-d.applied:
+			outcome = string(entry.Outcome)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	fmt.Fprintf(d.out, "  %-18s %10s  %-16s %s\n", step.Type, money.Format(step.Amount, step.Currency), answer.Text, outcome)
+	return nil
+}
+
+// ship reads the order-status topic as a shop's warehouse would.
+func (d *demo) ship(ctx context.Context, events int) error {
+	cluster, err := broker.Connect(d.stack.Config, d.stack.Env, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	var shipped []string
+	warehouse := orderstatus.Consumer{Memory: &orderstatus.InMemory{}, OnEffect: func(_ context.Context, event orderstatus.Event) error {
+		if event.Shippable() {
+			shipped = append(shipped, event.Data.OrderID)
+		}
+		return nil
+	}}
+	read := 0
+	err = followStatuses(ctx, cluster, kgo.NewOffset().AtStart(), func(event orderstatus.Event) (bool, error) {
+		read++
+		return read < events, warehouse.Handle(ctx, event)
+	})
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return err
+	}
+	slices.Sort(shipped)
+	fmt.Fprintf(d.out, "\nA warehouse read %d events from %s and shipped: %s.\n", read, cluster.Status, strings.Join(shipped, ", "))
+	return nil
+}

@@ -1,0 +1,55 @@
+package main
+
+import "github.com/tillwire/tillwire/internal/provider"
+
+type demoStory struct {
+	order, endpoint, title string
+	total                  int64
+	currency               string
+	deliveries             []demoDelivery // in the order in which they arrive
+	ending                 string
+}
+
+type demoDelivery struct {
+	nth    int // its place in the order in which things happened
+	step   string
+	amount int64
+	forged bool
+}
+
+var demoStories = []demoStory{
+	{
+		order: "A-1001", endpoint: "stripe", total: 5000, currency: "USD", ending: "paid",
+		title: "the success comes twice, and an earlier decline comes last",
+		deliveries: []demoDelivery{
+			{2, provider.PaymentSucceeded, 5000, false},
+			{2, provider.PaymentSucceeded, 5000, false},
+			{1, provider.PaymentFailed, 5000, false},
+		},
+	},
+	{
+		order: "A-1002", endpoint: "stripe", total: 12000, currency: "EUR", ending: "refunded",
+		title: "the refund overtakes its payment, so nothing should ship",
+		deliveries: []demoDelivery{
+			{2, provider.RefundSucceeded, 12000, false},
+			{1, provider.PaymentSucceeded, 12000, false},
+		},
+	},
+	{
+		order: "A-1003", endpoint: "hmac", total: 9900, currency: "USD", ending: "pending, under review as underpaid",
+		title: "a forged success, then a real one for too little",
+		deliveries: []demoDelivery{
+			{1, provider.PaymentSucceeded, 9900, true},
+			{2, provider.PaymentSucceeded, 990, false},
+		},
+	},
+	{
+		order: "A-1004", endpoint: "standard", total: 3000, currency: "JPY", ending: "paid",
+		title: "a dispute is won before word comes that it opened",
+		deliveries: []demoDelivery{
+			{1, provider.PaymentSucceeded, 3000, false},
+			{3, provider.DisputeWon, 3000, false},
+			{2, provider.DisputeOpened, 3000, false},
+		},
+	},
+}

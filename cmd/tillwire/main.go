@@ -1,0 +1,61 @@
+// Command tillwire is the operator's and the developer's tool.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/service"
+)
+
+type commands struct {
+	globals
+
+	Demo       demoCommand       `cmd:"" help:"Play a few orders' worth of webhooks on servers of its own, and tell what became of them."`
+	Dev        devCommand        `cmd:"" help:"Run both services, a broker and a PostgreSQL until stopped."`
+	Send       sendCommand       `cmd:"" help:"Send a signed webhook, as a provider would."`
+	Orders     ordersCommand     `cmd:"" help:"List, show, register and cancel orders."`
+	Events     eventsCommand     `cmd:"" help:"List an order's events."`
+	Reviews    reviewsCommand    `cmd:"" help:"List what needs a person."`
+	Rejections rejectionsCommand `cmd:"" help:"List refused requests and quarantined records."`
+	Status     statusCommand     `cmd:"" help:"Tell how much work is waiting."`
+	Tail       tailCommand       `cmd:"" help:"Print order-status events as they are published."`
+	Migrate    migrateCommand    `cmd:"" help:"Bring the database's schema up to date. A processor does so by itself."`
+}
+
+func main() {
+	if err := run(service.SignalContext(), os.Args[1:], config.ProcessEnv(), os.Stdout, os.Stderr); err != nil {
+		fmt.Fprintln(os.Stderr, "tillwire:", printableLines(err.Error()))
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, arguments []string, env config.Env, stdout, stderr io.Writer) error {
+	var cli commands
+	parser := kong.Must(&cli, kong.Name("tillwire"), kong.Writers(stdout, stderr),
+		kong.Description("Tillwire turns payment webhooks into one correct status per order."),
+		kong.Vars{"steps": strings.Join(provider.StepTypes, ",")},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+	if len(arguments) == 0 {
+		arguments = []string{"--help"}
+	}
+	command, err := parser.Parse(arguments)
+	if err != nil {
+		return fmt.Errorf("%w (see tillwire --help)", err)
+	}
+	command.BindTo(ctx, (*context.Context)(nil))
+	err = command.Run(&session{globals: cli.globals, given: env, stdout: stdout, stderr: stderr})
+	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
+		return fmt.Errorf("%w\nIs Tillwire running? %s and %s say where it listens", err, config.AdminAddr, config.IngestAddr)
+	}
+	return err
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/pkg/admin"
+)
+
+type ordersCommand struct {
+	List     listOrdersCommand    `cmd:"" default:"withargs" help:"List orders, newest first."`
+	Show     showOrderCommand     `cmd:"" help:"Show an order with its payments, history and reviews."`
+	Register registerOrderCommand `cmd:"" help:"Say what an order costs."`
+	Cancel   cancelOrderCommand   `cmd:"" help:"Give an unpaid order up, for good."`
+}
+
+type listOrdersCommand struct {
+	paging
+	Status string `help:"Only those with this status."`
+}
+
+func (c *listOrdersCommand) Run(ctx context.Context, s *session) error {
+	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.OrderSummary], error) {
+		return api.Orders(ctx, admin.OrderFilter{Status: strings.ToLower(c.Status)}, c.page())
+	}, orderLayout.printList)
+}
+
+type showOrderCommand struct {
+	Order string `arg:"" help:"The order's id."`
+}
+
+func (c *showOrderCommand) Run(ctx context.Context, s *session) error {
+	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) { return api.Order(ctx, c.Order) }, printOrder)
+}
+
+type registerOrderCommand struct {
+	Order    string `arg:"" help:"The order's id."`
+	Amount   int64  `arg:"" help:"The total in minor units: 5000 for 50.00 USD."`
+	Currency string `arg:"" help:"An ISO 4217 code."`
+	Endpoint string `help:"The endpoint whose provider to ask about the order."`
+}
+
+func (c *registerOrderCommand) Run(ctx context.Context, s *session) error {
+	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
+		return api.RegisterOrder(ctx, c.Order, admin.Registration{Amount: c.Amount, Currency: c.Currency, Endpoint: c.Endpoint})
+	}, printOrder)
+}
+
+type cancelOrderCommand struct {
+	Order string `arg:"" help:"The order's id."`
+}
+
+func (c *cancelOrderCommand) Run(ctx context.Context, s *session) error {
+	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
+		return api.CancelOrder(ctx, c.Order)
+	}, printOrder)
+}
+
+var orderLayout = layout[admin.OrderSummary]{
+	[]string{"ORDER", "STATUS", "TOTAL", "CAPTURED", "REFUNDED", "CREATED"},
+	func(o admin.OrderSummary) []string {
+		return []string{
+			o.ID, string(o.Status), total(o.Amount, o.Currency),
+			money.Format(o.Captured, o.Currency), money.Format(o.Refunded, o.Currency), when(o.CreatedAt),
+		}
+	},
+}
+
+var paymentLayout = layout[admin.Payment]{
+	[]string{"PAYMENT", "SOURCE", "STATUS", "CAPTURED", "REFUNDED", "DISPUTES"},
+	func(p admin.Payment) []string {
+		var disputes []string
+		for _, dispute := range p.Disputes {
+			disputes = append(disputes, dispute.Status)
+		}
+		return []string{
+			p.ID, p.Source, p.Status,
+			money.Format(p.Captured, p.Currency), money.Format(p.Refunded, p.Currency), strings.Join(disputes, ", "),
+		}
+	},
+}
+
+var changeLayout = layout[admin.Change]{
+	[]string{"VERSION", "CHANGE", "FROM", "TO", "AT"},
+	func(c admin.Change) []string {
+		return []string{number(c.Version), c.Type, string(c.From), string(c.To), when(c.At)}
+	},
+}
+
+func printOrder(out io.Writer, order admin.Order) {
+	orderLayout.print(out, []admin.OrderSummary{order.OrderSummary})
+	paymentLayout.printSection(out, order.Payments)
+	changeLayout.printSection(out, order.History)
+	reviewLayout.printSection(out, order.Reviews)
+}

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tillwire/tillwire/pkg/admin"
+)
+
+type rejectionsCommand struct{ paging }
+
+func (c *rejectionsCommand) Run(ctx context.Context, s *session) error {
+	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.Rejection], error) {
+		return api.Rejections(ctx, c.page())
+	}, rejectionLayout.printList)
+}
+
+var rejectionLayout = layout[admin.Rejection]{
+	[]string{"LATEST", "KIND", "ENDPOINT", "REASON", "COUNT", "DETAIL"},
+	func(r admin.Rejection) []string {
+		detail := "from " + r.Address
+		if r.Partition != nil && r.Offset != nil {
+			detail = fmt.Sprintf("partition %d, offset %d: %s", *r.Partition, *r.Offset, r.Detail)
+		}
+		return []string{when(r.At), r.Kind, r.Endpoint, r.Reason, number(r.Count), detail}
+	},
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/sender"
+)
+
+type sendCommand struct {
+	Type     string `arg:"" enum:"${steps}" help:"What happened: ${enum}."`
+	Order    string `arg:"" help:"The order's id."`
+	Amount   int64  `default:"5000" help:"Of the payment, refund or dispute, in minor units."`
+	Currency string `default:"USD" help:"An ISO 4217 code."`
+	Endpoint string `help:"The endpoint to call, in its provider's format. Default: the first by name."`
+	Payment  string `help:"The payment's id. Default: pay_ and the order's id."`
+	Item     string `default:"item_1" help:"The id of the refund or dispute."`
+	ID       string `help:"The event's id. Default: a new one."`
+	Times    int    `default:"1" help:"Send it this many times, up to 1000."`
+	Forge    bool   `help:"Sign with a wrong secret."`
+	Live     bool   `help:"Allow a config in live mode, where a made-up payment ships real goods."`
+}
+
+type sent struct {
+	Endpoint string `json:"endpoint"`
+	EventID  string `json:"event_id"`
+	Answer   string `json:"answer"`
+}
+
+func (c *sendCommand) Run(ctx context.Context, s *session) error {
+	currency, ok := money.Code(c.Currency)
+	switch {
+	case !ok:
+		return fmt.Errorf("--currency %q is not a three-letter code", c.Currency)
+	case c.Times < 1 || c.Times > 1000:
+		return fmt.Errorf("--times %d is not from 1 to 1000", c.Times)
+	}
+	to, err := c.endpoint(s)
+	if err != nil {
+		return err
+	}
+	env := s.env()
+	from, err := sender.New(to, env, env.URL(config.IngestAddr, config.DefaultIngestAddr), &http.Client{Timeout: 30 * time.Second})
+	if err != nil {
+		return err
+	}
+	if c.Forge {
+		from = from.Forger()
+	}
+
+	step := provider.Step{
+		EventID: cmp.Or(c.ID, "evt_"+strings.ToLower(rand.Text()[:14])),
+		Type:    c.Type, Order: c.Order, Payment: cmp.Or(c.Payment, "pay_"+c.Order), Item: c.Item,
+		Amount: c.Amount, Currency: currency, At: time.Now(),
+	}
+	for range c.Times {
+		answer, err := from.Send(ctx, step)
+		if err != nil {
+			return err
+		}
+		if err := show(s, sent{to.Name, step.EventID, answer.Text}, func(out io.Writer, sent sent) {
+			printTable(out, []string{sent.Endpoint, step.Type, sent.EventID, sent.Answer})
+		}); err != nil {
+			return err
+		}
+		if !answer.Taken {
+			return fmt.Errorf("the request was refused with %s; `tillwire rejections` says why", answer.Text)
+		}
+	}
+	return nil
+}
+
+func (c *sendCommand) endpoint(s *session) (*endpoint.Endpoint, error) {
+	cfg, err := s.config()
+	if err != nil {
+		return nil, err
+	}
+	if cfg.Live() && !c.Live {
+		return nil, errors.New("the config is in live mode, where this would count as a real payment; pass --live if you mean it")
+	}
+	endpoints, err := endpoint.NewSet(cfg)
+	if err != nil {
+		return nil, err
+	}
+	if to := endpoints[cmp.Or(c.Endpoint, endpoints.Names()[0])]; to != nil {
+		return to, nil
+	}
+	return nil, fmt.Errorf("the config has no endpoint %q; it has %s", c.Endpoint, strings.Join(endpoints.Names(), ", "))
+}

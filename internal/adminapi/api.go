@@ -1,0 +1,107 @@
+// Package adminapi serves the admin API. Its types are those of the public client, and its OpenAPI file is
+// generated from these routes.
+package adminapi
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/tillwire/tillwire/internal/broker"
+	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/internal/ledger"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+const requestTimeout = 15 * time.Second
+
+func init() { huma.DefaultArrayNullable = false } // an empty array is [], never null
+
+// An API answers from the database and the broker.
+type API struct {
+	Token     string
+	Store     *store.Store
+	Ledger    *ledger.Ledger
+	Cluster   *broker.Cluster
+	Endpoints endpoint.Set
+	Log       *slog.Logger
+}
+
+// Handler returns the API's routes behind the check of the token.
+func (a *API) Handler() http.Handler {
+	mux := http.NewServeMux()
+	a.register(mux)
+	want := sha256.Sum256([]byte(a.Token)) // hashed so that the comparison does not give the length away
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if got := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(got[:], want[:]) != 1 || !strings.EqualFold(scheme, "Bearer") {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			WriteProblem(w, http.StatusUnauthorized, "the bearer token is missing or wrong")
+			return
+		}
+		if _, pattern := mux.Handler(r); pattern == "" {
+			w = noRoute{w}
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+		defer cancel()
+		mux.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
+
+// OpenAPI returns the API's description, as YAML.
+func OpenAPI() ([]byte, error) {
+	description := new(API).register(http.NewServeMux()).OpenAPI()
+	for _, schema := range description.Components.Schemas.Map() {
+		schema.AdditionalProperties = nil // answers gain fields, and a generated client must not mind
+	}
+	return description.YAML()
+}
+
+func (a *API) register(mux *http.ServeMux) huma.API {
+	settings := huma.DefaultConfig("Tillwire admin API", "1")
+	settings.Info.Description = "Amounts are integers in ISO 4217 minor units. Lists run newest first. Errors are RFC 9457 problems."
+	settings.OpenAPIPath, settings.DocsPath, settings.SchemasPath, settings.CreateHooks = "", "", "", nil
+	settings.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	settings.Security = []map[string][]string{{"token": {}}}
+	api := humago.New(mux, settings)
+
+	register := route(api, a.Log, "PUT /v1/orders/{id}", "register-order", "Register an order, and apply what was held for it", a.registerOrder)
+	created := *register.Responses["200"]
+	created.Description = "The order's first registration"
+	register.Responses["201"] = &created
+
+	route(api, a.Log, "POST /v1/orders/{id}/cancel", "cancel-order", "Give an unpaid order up, for good", a.cancelOrder)
+	route(api, a.Log, "GET /v1/orders/{id}", "get-order", "Get an order", a.getOrder)
+	route(api, a.Log, "GET /v1/orders", "list-orders", "List orders", a.listOrders)
+	route(api, a.Log, "GET /v1/orders/{id}/events", "list-events", "List an order's events", a.listEvents)
+	route(api, a.Log, "GET /v1/reviews", "list-reviews", "List open reviews", a.listReviews)
+	route(api, a.Log, "GET /v1/rejections", "list-rejections", "List refused requests and quarantined records", a.listRejections)
+	route(api, a.Log, "GET /v1/status", "get-status", "Tell how much work is waiting", a.getStatus)
+	return api
+}
+
+// An answer is a response with nothing but a body.
+type answer[T any] struct{ Body T }
+
+func route[In, Out any](api huma.API, log *slog.Logger, pattern, id, summary string, handle func(context.Context, *In) (*Out, error)) *huma.Operation {
+	method, path, _ := strings.Cut(pattern, " ")
+	operation := huma.Operation{
+		Method: method, Path: path, OperationID: id, Summary: summary,
+		Responses: map[string]*huma.Response{},
+	}
+	huma.Register(api, operation, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, problemOf(err, log.With("operation", id))
+		}
+		return out, nil
+	})
+	return &operation
+}

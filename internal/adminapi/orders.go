@@ -1,0 +1,109 @@
+package adminapi
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/pkg/admin"
+)
+
+// OrderPath is the path parameter that names an order. It is exported for the router's reflection.
+type OrderPath struct {
+	ID string `path:"id" doc:"1 to 200 bytes of UTF-8 without control characters, percent-encoded"`
+}
+
+// Resolve implements [huma.Resolver].
+func (p *OrderPath) Resolve(huma.Context) []error {
+	if err := rules.CheckOrderID(p.ID); err != nil {
+		return []error{&huma.ErrorDetail{Location: "path.id", Message: err.Error()}}
+	}
+	return nil
+}
+
+type registerInput struct {
+	OrderPath
+	Body admin.Registration
+}
+
+type registerOutput struct {
+	Status int
+	Body   admin.Order
+}
+
+func (a *API) registerOrder(ctx context.Context, in *registerInput) (*registerOutput, error) {
+	currency, _ := money.Code(in.Body.Currency)
+	if !money.Known(currency) {
+		return nil, invalid("body.currency", "is not an ISO 4217 code, such as USD")
+	}
+	if in.Body.Endpoint != "" && a.Endpoints[in.Body.Endpoint] == nil {
+		return nil, invalid("body.endpoint", "is not an endpoint in the config")
+	}
+	first, err := a.Ledger.Register(ctx, in.ID, rules.Registration{Amount: in.Body.Amount, Currency: currency, Endpoint: in.Body.Endpoint})
+	if err != nil {
+		return nil, err
+	}
+	order, err := a.getOrder(ctx, &in.OrderPath)
+	if err != nil {
+		return nil, err
+	}
+	if first {
+		return &registerOutput{http.StatusCreated, order.Body}, nil
+	}
+	return &registerOutput{http.StatusOK, order.Body}, nil
+}
+
+func (a *API) cancelOrder(ctx context.Context, in *OrderPath) (*answer[admin.Order], error) {
+	if err := a.Ledger.Cancel(ctx, in.ID); err != nil {
+		return nil, err
+	}
+	return a.getOrder(ctx, in)
+}
+
+func (a *API) getOrder(ctx context.Context, in *OrderPath) (*answer[admin.Order], error) {
+	view, err := a.Store.Order(ctx, in.ID)
+	if errors.Is(err, store.ErrNotFound) || err == nil && !view.Order.Exists() {
+		return nil, rules.ErrNoSuchOrder
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &answer[admin.Order]{orderView(view)}, nil
+}
+
+type listOrdersInput struct {
+	Paging
+	Status rules.Status `query:"status" enum:"pending,authorized,failed,cancelled,paid,partially_refunded,refunded,disputed,charged_back"`
+}
+
+func (a *API) listOrders(ctx context.Context, in *listOrdersInput) (*answer[admin.List[admin.OrderSummary]], error) {
+	statuses := rules.Statuses
+	if in.Status != "" {
+		statuses = []rules.Status{in.Status}
+	}
+	return list(in.Paging,
+		func(page store.Page) ([]*rules.Order, error) { return a.Store.Orders(ctx, statuses, page) },
+		func(o *rules.Order) (admin.OrderSummary, cursor) { return summaryView(o), cursor{o.CreatedAt, o.ID} })
+}
+
+type listEventsInput struct {
+	OrderPath
+	Paging
+}
+
+func (a *API) listEvents(ctx context.Context, in *listEventsInput) (*answer[admin.List[admin.Event]], error) {
+	events, err := list(in.Paging,
+		func(page store.Page) ([]store.Entry, error) { return a.Store.OrderEvents(ctx, in.ID, page) },
+		func(e store.Entry) (admin.Event, cursor) {
+			return eventView(e), cursor{e.ReceivedAt, e.Source + " " + e.ID}
+		})
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, huma.Error404NotFound("the order is not registered, and no event has named it")
+	}
+	return events, err
+}

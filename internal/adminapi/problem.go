@@ -1,0 +1,51 @@
+package adminapi
+
+import (
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// statuses holds the errors whose own words are the answer.
+var statuses = map[error]int{
+	store.ErrNotFound:    http.StatusNotFound,
+	rules.ErrNoSuchOrder: http.StatusNotFound,
+	rules.ErrAlreadyPaid: http.StatusConflict,
+}
+
+func problemOf(err error, log *slog.Logger) error {
+	if _, ok := errors.AsType[huma.StatusError](err); ok {
+		return err
+	}
+	for known, status := range statuses {
+		if errors.Is(err, known) {
+			return huma.NewError(status, err.Error())
+		}
+	}
+	log.Error("cannot answer an admin request", "error", err)
+	return huma.Error503ServiceUnavailable("the database or the broker did not answer; the request is safe to repeat")
+}
+
+func invalid(location, complaint string) error {
+	return huma.Error422UnprocessableEntity("validation failed", &huma.ErrorDetail{Location: location, Message: complaint})
+}
+
+// WriteProblem answers with an RFC 9457 problem.
+func WriteProblem(w http.ResponseWriter, status int, detail string) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(huma.NewError(status, detail)) // fails only if the client has gone
+}
+
+// noRoute turns the plain text of the router's 404 and 405 into problems.
+type noRoute struct{ http.ResponseWriter }
+
+func (w noRoute) WriteHeader(status int) { WriteProblem(w.ResponseWriter, status, "no such route") }
+
+func (noRoute) Write(text []byte) (int, error) { return len(text), nil }

@@ -1,0 +1,45 @@
+package adminapi
+
+import (
+	"context"
+
+	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/pkg/admin"
+)
+
+func (a *API) listRejections(ctx context.Context, in *Paging) (*answer[admin.List[admin.Rejection]], error) {
+	return list(*in,
+		func(page store.Page) ([]store.Rejection, error) { return a.Store.Rejections(ctx, page) },
+		func(r store.Rejection) (admin.Rejection, cursor) { return rejectionView(r), cursor{r.LastAt, r.ID} })
+}
+
+// getStatus asks the broker first. Then a backlog and an outbox of 0 mean that all that was acknowledged
+// before the call is applied and published.
+func (a *API) getStatus(ctx context.Context, _ *struct{}) (*answer[admin.Status], error) {
+	log, err := a.Cluster.RawLog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	progress, err := a.Store.Progress(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	status := admin.Status{Outbox: progress.Outbox.Count, Stopped: []admin.Stop{}}
+	applied := map[int32]int64{}
+	for _, offset := range progress.Offsets {
+		if offset.TopicID == log.TopicID {
+			applied[offset.Partition] = offset.Next
+		}
+	}
+	for partition, span := range log.Partitions {
+		status.Backlog += max(span.End-applied[partition], 0)
+	}
+	for _, queue := range progress.Reviews {
+		status.OpenReviews += queue.Count
+	}
+	for _, at := range progress.Stopped() {
+		status.Stopped = append(status.Stopped, admin.Stop{Partition: at.Partition, Offset: at.Next, Reason: at.Stop.Reason, Detail: at.Stop.Detail})
+	}
+	return &answer[admin.Status]{status}, nil
+}

@@ -1,0 +1,78 @@
+package adminapi
+
+import (
+	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/pkg/admin"
+	"github.com/tillwire/tillwire/pkg/orderstatus"
+)
+
+// views maps rows to their public form, and none to an empty slice.
+func views[Row, View any](rows []Row, view func(Row) View) []View {
+	all := make([]View, len(rows))
+	for i, row := range rows {
+		all[i] = view(row)
+	}
+	return all
+}
+
+func summaryView(o *rules.Order) admin.OrderSummary {
+	return admin.OrderSummary{
+		ID: o.ID, Status: orderstatus.Status(o.Status), Amount: o.Amount, Currency: o.Currency,
+		Captured: o.Captured, Refunded: o.Refunded, Version: o.Version, CreatedAt: o.CreatedAt.UTC(),
+	}
+}
+
+func orderView(view store.OrderView) admin.Order {
+	return admin.Order{
+		OrderSummary: summaryView(view.Order),
+		Endpoint:     view.Order.Terms.Endpoint,
+		Payments:     views(view.Payments, func(p *rules.Payment) admin.Payment { return paymentView(p.Standing(view.Order.Currency)) }),
+		History:      views(view.History, changeView),
+		Reviews:      views(view.Reviews, reviewView),
+	}
+}
+
+func paymentView(s rules.Standing) admin.Payment {
+	item := func(f rules.Fact) admin.Item {
+		return admin.Item{ID: f.ID, Status: string(f.Stage), Amount: f.Amount, Currency: f.Currency}
+	}
+	return admin.Payment{
+		Source: s.Key.Source, ID: s.Key.ID, Status: string(s.Stage), Currency: s.Currency,
+		Approved: s.Approved, Captured: s.Captured, Refunded: s.Refunded,
+		Refunds: views(s.Refunds, item), Disputes: views(s.Disputes, item),
+	}
+}
+
+func changeView(c rules.Change) admin.Change {
+	return admin.Change{Version: c.Version, Type: c.Type, From: orderstatus.Status(c.From), To: orderstatus.Status(c.To), At: c.At.UTC()}
+}
+
+func reviewView(r store.Review) admin.Review {
+	return admin.Review{
+		ID: r.ID, OrderID: r.OrderID, Reason: string(r.Reason), ProposedStatus: orderstatus.Status(r.Proposed),
+		Detail: r.Detail, OpenedAt: r.OpenedAt.UTC(),
+	}
+}
+
+func eventView(e store.Entry) admin.Event {
+	view := admin.Event{
+		Source: e.Source, EventID: e.ID, Type: e.Type, Endpoint: e.Endpoint,
+		ReceivedAt: e.ReceivedAt.UTC(), Outcome: string(e.Outcome),
+	}
+	if e.Report != nil {
+		view.PaymentID = e.Report.Payment
+	}
+	return view
+}
+
+func rejectionView(r store.Rejection) admin.Rejection {
+	view := admin.Rejection{
+		Kind: "refused", Endpoint: r.Endpoint, Reason: r.Reason, Detail: r.Detail,
+		Count: r.Count, FirstAt: r.FirstAt.UTC(), At: r.LastAt.UTC(), Address: r.Address,
+	}
+	if r.Position != nil {
+		view.Kind, view.Partition, view.Offset = "quarantined", &r.Position.Partition, &r.Position.Offset
+	}
+	return view
+}

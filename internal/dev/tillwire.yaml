@@ -1,0 +1,16 @@
+# The config of `tillwire dev`. Edit it and start again.
+mode: test
+orders:
+  unknown: hold # or create: an unregistered order is made from its first payment
+kafka:
+  partitions: 4
+endpoints:
+  stripe:
+    provider: stripe
+    secrets: [{env: STRIPE_WEBHOOK_SECRET}]
+  hmac:
+    provider: hmac
+    secrets: [{env: HMAC_WEBHOOK_SECRET}]
+  standard:
+    provider: standard
+    secrets: [{env: STANDARD_WEBHOOK_SECRET}]

@@ -1,0 +1,40 @@
+package ingest
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+type metrics struct {
+	verified, rejected *prometheus.CounterVec
+	throttled          prometheus.Counter
+	verification       *prometheus.HistogramVec
+}
+
+func newMetrics(registry prometheus.Registerer, endpoints []string) *metrics {
+	factory := promauto.With(registry)
+	m := &metrics{
+		verified: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "tillwire_webhooks_verified_total", Help: "Requests whose signature was good.",
+		}, []string{"endpoint"}),
+		rejected: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "tillwire_webhooks_rejected_total", Help: "Requests that were not taken.",
+		}, []string{"endpoint", "reason"}),
+		throttled: factory.NewCounter(prometheus.CounterOpts{
+			Name: "tillwire_webhooks_throttled_total", Help: "Rejected requests that got 429 because their address had too many.",
+		}),
+		verification: factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "tillwire_verification_seconds", Help: "Time to check a signature.",
+			Buckets: prometheus.ExponentialBuckets(0.000004, 4, 8),
+		}, []string{"endpoint"}),
+	}
+	m.rejected.WithLabelValues("", unknownEndpoint.reason)
+	for _, name := range endpoints {
+		m.verified.WithLabelValues(name)
+		m.verification.WithLabelValues(name)
+		for _, refusal := range endpointRefusals {
+			m.rejected.WithLabelValues(name, refusal.reason)
+		}
+	}
+	return m
+}

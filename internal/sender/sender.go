@@ -1,0 +1,79 @@
+// Package sender plays a provider's part against a running ingest.
+package sender
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/pkg/signature"
+)
+
+// A Sender calls one endpoint. It is safe for concurrent use.
+type Sender struct {
+	adapter provider.Adapter
+	url     string
+	secret  string
+	client  *http.Client
+}
+
+// An Answer is how a step was received.
+type Answer struct {
+	Taken bool
+	Text  string // for people, such as "200 OK"
+}
+
+// New returns a sender that signs with the endpoint's first secret that has not retired.
+func New(to *endpoint.Endpoint, env config.Env, ingestURL string, client *http.Client) (*Sender, error) {
+	secrets, err := to.Secrets(env)
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(secrets, func(s signature.Secret) bool { return s.NotAfter.IsZero() || s.NotAfter.After(time.Now()) })
+	if at < 0 {
+		return nil, fmt.Errorf("endpoint %s: every secret is past its not_after", to.Name)
+	}
+	return &Sender{adapter: to.Adapter, url: ingestURL + "/webhooks/" + to.Name, secret: secrets[at].Value, client: client}, nil
+}
+
+// Forger returns a sender like this one that does not know the secret.
+func (s *Sender) Forger() *Sender {
+	forger := *s
+	forger.secret = "whsec_" + rand.Text() + rand.Text()
+	return &forger
+}
+
+// Send tells the endpoint of a step. An error means that there was no answer.
+func (s *Sender) Send(ctx context.Context, step provider.Step) (Answer, error) {
+	webhook, _ := s.adapter.(provider.Webhook)
+	message, err := webhook.Simulate(step, s.secret, time.Now())
+	if err != nil {
+		return Answer{}, err
+	}
+	message.Header.Set("Content-Type", "application/json")
+	status, _, err := s.post(ctx, message)
+	return Answer{Taken: status == http.StatusOK, Text: fmt.Sprint(status, " ", http.StatusText(status))}, err
+}
+
+func (s *Sender) post(ctx context.Context, message provider.Message) (status int, body []byte, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(message.Body))
+	if err != nil {
+		return 0, nil, err
+	}
+	request.Header = message.Header
+	response, err := s.client.Do(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	body, err = io.ReadAll(response.Body)
+	return response.StatusCode, body, err
+}

@@ -1,0 +1,61 @@
+package service
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/ingest"
+	"github.com/tillwire/tillwire/internal/rejection"
+)
+
+func (s *Service) addIngest(ctx context.Context) error {
+	limits := s.Config.Ingest
+	producer, err := s.cluster.NewProducer(limits.AckTimeout.Duration)
+	if err != nil {
+		return err
+	}
+	// No flush is needed before this: a record that is still buffered then was never acknowledged.
+	s.closers = append(s.closers, producer.Close)
+	rejections := rejection.NewRecorder(producer, s.cluster.Rejected, s.keys, s.Log)
+	handler, err := ingest.NewHandler(ingest.Options{
+		Limits:     limits,
+		Endpoints:  s.endpoints,
+		Env:        s.Env,
+		Keys:       s.keys,
+		Publisher:  ingest.NewPublisher(producer, s.Log),
+		RawTopic:   s.cluster.Raw,
+		Rejections: rejections,
+		Registry:   s.registry,
+		Log:        s.Log,
+	})
+	if err != nil {
+		return err
+	}
+	listener, err := s.listen(ctx, config.IngestAddr, config.DefaultIngestAddr)
+	if err != nil {
+		return err
+	}
+
+	s.parts = append(s.parts, func(ctx context.Context) error {
+		// The drain, in order: readiness fails, the balancer notices, requests finish, their refusals go out.
+		defer inBackground(ctx, rejections.Run)()
+		serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+		defer stop()
+		context.AfterFunc(ctx, func() { time.AfterFunc(limits.DrainDelay.Duration, stop) })
+		return s.serve(serving, listener, s.onceReady(handler))
+	})
+	return nil
+}
+
+// inBackground runs work until the returned function is called, however ctx fares. That function waits for it.
+func inBackground(ctx context.Context, work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}

@@ -1,0 +1,92 @@
+package service
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tillwire/tillwire/internal/adminapi"
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/consumer"
+	"github.com/tillwire/tillwire/internal/decode"
+	"github.com/tillwire/tillwire/internal/ledger"
+	"github.com/tillwire/tillwire/internal/monitor"
+	"github.com/tillwire/tillwire/internal/outbox"
+	"github.com/tillwire/tillwire/internal/rejection"
+	"github.com/tillwire/tillwire/internal/retry"
+	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+const minTokenLength = 16
+
+func (s *Service) addProcessor(ctx context.Context) error {
+	token, err := s.Env.Require(config.AdminToken)
+	if err != nil {
+		return err
+	}
+	if len(token) < minTokenLength {
+		return fmt.Errorf("%s is shorter than %d characters; make one with: openssl rand -hex 32", config.AdminToken, minTokenLength)
+	}
+	db, err := store.Open(ctx, s.Env)
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, db.Close)
+	listener, err := s.listen(ctx, config.AdminAddr, config.DefaultAdminAddr)
+	if err != nil {
+		return err
+	}
+	s.checks["postgresql"] = db.Ping
+	s.prepare = append(s.prepare, func(ctx context.Context) error { return s.migrate(ctx, db) })
+
+	books := ledger.New(db, rules.Policy{CreateUnknownOrders: s.Config.Orders.Unknown == "create"})
+	api := &adminapi.API{Token: token, Store: db, Ledger: books, Cluster: s.cluster, Endpoints: s.endpoints, Log: s.Log}
+	events := consumer.New(consumer.Options{
+		Cluster:   s.cluster,
+		Store:     db,
+		Ledger:    books,
+		Decoder:   decode.Decoder{Keys: s.keys, Endpoints: s.endpoints},
+		BatchSize: s.Config.Processor.BatchSize,
+		Observer:  s.Observer,
+		Registry:  s.registry,
+		Log:       s.Log,
+	})
+	relay := &outbox.Relay{Cluster: s.cluster, Store: db, Keys: s.keys, Log: s.Log}
+	collector := &rejection.Collector{Cluster: s.cluster, Store: db, Keys: s.keys, Log: s.Log}
+	gauges := monitor.New(s.cluster, db, s.registry)
+
+	// The monitor does not wait: the backlog's age matters most when the database is down, also at the start.
+	s.parts = append(s.parts, func(ctx context.Context) error {
+		gauges.Run(ctx, s.Log)
+		return nil
+	}, func(ctx context.Context) error {
+		writers, ctx := errgroup.WithContext(ctx)
+		writers.Go(func() error { return s.serve(ctx, listener, s.onceReady(api.Handler())) })
+		if s.whenReady(ctx) {
+			defer inBackground(ctx, relay.Run)() // stops last, to publish what the writers leave
+			for _, run := range []func(context.Context){events.Run, collector.Run} {
+				writers.Go(func() error {
+					run(ctx)
+					return nil
+				})
+			}
+		}
+		return writers.Wait()
+	})
+	return nil
+}
+
+func (s *Service) migrate(ctx context.Context, db *store.Store) error {
+	return retry.Until(ctx, s.Log, "migrate the database", func(ctx context.Context) error {
+		applied, err := db.Migrate(ctx)
+		if store.IsMisconfigured(err) {
+			return retry.Permanent(err)
+		}
+		if applied > 0 {
+			s.Log.Info("migrated the database", "migrations", applied)
+		}
+		return err
+	})
+}
