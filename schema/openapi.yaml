@@ -1,0 +1,760 @@
+components:
+  schemas:
+    Change:
+      properties:
+        at:
+          format: date-time
+          type: string
+        from:
+          type: string
+        to:
+          type: string
+        type:
+          type: string
+        version:
+          format: int64
+          type: integer
+      required:
+        - version
+        - type
+        - from
+        - to
+        - at
+      type: object
+    ErrorDetail:
+      properties:
+        location:
+          description: Where the error occurred, e.g. 'body.items[3].tags' or 'path.thing-id'
+          type: string
+        message:
+          description: Error message text
+          type: string
+        value:
+          description: The value at the given location
+      type: object
+    ErrorModel:
+      properties:
+        detail:
+          description: A human-readable explanation specific to this occurrence of the problem.
+          examples:
+            - Property foo is required but is missing.
+          type: string
+        errors:
+          description: Optional list of individual error details
+          items:
+            $ref: "#/components/schemas/ErrorDetail"
+          type: array
+        instance:
+          description: A URI reference that identifies the specific occurrence of the problem.
+          examples:
+            - https://example.com/error-log/abc123
+          format: uri
+          type: string
+        status:
+          description: HTTP status code
+          examples:
+            - 400
+          format: int64
+          type: integer
+        title:
+          description: A short, human-readable summary of the problem type. This value should not change between occurrences of the error.
+          examples:
+            - Bad Request
+          type: string
+        type:
+          default: about:blank
+          description: A URI reference to human-readable documentation for the error.
+          examples:
+            - https://example.com/errors/example
+          format: uri
+          type: string
+      type: object
+    Event:
+      properties:
+        endpoint:
+          type: string
+        event_id:
+          type: string
+        outcome:
+          description: "stale: it added nothing. held: its order is not registered yet"
+          enum:
+            - applied
+            - stale
+            - held
+          type: string
+        payment_id:
+          type: string
+        received_at:
+          format: date-time
+          type: string
+        source:
+          type: string
+        type:
+          type: string
+      required:
+        - source
+        - event_id
+        - type
+        - received_at
+        - outcome
+      type: object
+    Item:
+      properties:
+        amount:
+          format: int64
+          type: integer
+        currency:
+          type: string
+        id:
+          type: string
+        status:
+          type: string
+      required:
+        - id
+        - status
+        - amount
+        - currency
+      type: object
+    ListEvent:
+      properties:
+        data:
+          items:
+            $ref: "#/components/schemas/Event"
+          type: array
+        next:
+          description: The cursor of the next page; null on the last
+          type:
+            - string
+            - "null"
+      required:
+        - data
+        - next
+      type: object
+    ListOrderSummary:
+      properties:
+        data:
+          items:
+            $ref: "#/components/schemas/OrderSummary"
+          type: array
+        next:
+          description: The cursor of the next page; null on the last
+          type:
+            - string
+            - "null"
+      required:
+        - data
+        - next
+      type: object
+    ListRejection:
+      properties:
+        data:
+          items:
+            $ref: "#/components/schemas/Rejection"
+          type: array
+        next:
+          description: The cursor of the next page; null on the last
+          type:
+            - string
+            - "null"
+      required:
+        - data
+        - next
+      type: object
+    ListReview:
+      properties:
+        data:
+          items:
+            $ref: "#/components/schemas/Review"
+          type: array
+        next:
+          description: The cursor of the next page; null on the last
+          type:
+            - string
+            - "null"
+      required:
+        - data
+        - next
+      type: object
+    Order:
+      properties:
+        amount:
+          description: The total; null for an order that was made from its first payment
+          format: int64
+          type:
+            - integer
+            - "null"
+        captured:
+          format: int64
+          type: integer
+        created_at:
+          format: date-time
+          type: string
+        currency:
+          type: string
+        endpoint:
+          type: string
+        history:
+          description: Oldest first
+          items:
+            $ref: "#/components/schemas/Change"
+          type: array
+        id:
+          type: string
+        payments:
+          items:
+            $ref: "#/components/schemas/Payment"
+          type: array
+        refunded:
+          format: int64
+          type: integer
+        reviews:
+          description: The open ones
+          items:
+            $ref: "#/components/schemas/Review"
+          type: array
+        status:
+          enum:
+            - pending
+            - authorized
+            - failed
+            - cancelled
+            - paid
+            - partially_refunded
+            - refunded
+            - disputed
+            - charged_back
+          type: string
+        version:
+          format: int64
+          type: integer
+      required:
+        - payments
+        - history
+        - reviews
+        - id
+        - status
+        - amount
+        - currency
+        - captured
+        - refunded
+        - version
+        - created_at
+      type: object
+    OrderSummary:
+      properties:
+        amount:
+          description: The total; null for an order that was made from its first payment
+          format: int64
+          type:
+            - integer
+            - "null"
+        captured:
+          format: int64
+          type: integer
+        created_at:
+          format: date-time
+          type: string
+        currency:
+          type: string
+        id:
+          type: string
+        refunded:
+          format: int64
+          type: integer
+        status:
+          enum:
+            - pending
+            - authorized
+            - failed
+            - cancelled
+            - paid
+            - partially_refunded
+            - refunded
+            - disputed
+            - charged_back
+          type: string
+        version:
+          format: int64
+          type: integer
+      required:
+        - id
+        - status
+        - amount
+        - currency
+        - captured
+        - refunded
+        - version
+        - created_at
+      type: object
+    Payment:
+      properties:
+        approved:
+          description: What was approved, or asked for if nothing was
+          format: int64
+          type: integer
+        captured:
+          format: int64
+          type: integer
+        currency:
+          description: Empty while no event has named one
+          type: string
+        disputes:
+          items:
+            $ref: "#/components/schemas/Item"
+          type: array
+        id:
+          type: string
+        refunded:
+          format: int64
+          type: integer
+        refunds:
+          description: Those that were told singly; a running total names none
+          items:
+            $ref: "#/components/schemas/Item"
+          type: array
+        source:
+          type: string
+        status:
+          enum:
+            - pending
+            - failed
+            - authorized
+            - cancelled
+            - succeeded
+          type: string
+      required:
+        - source
+        - id
+        - status
+        - currency
+        - approved
+        - captured
+        - refunded
+        - refunds
+        - disputes
+      type: object
+    Registration:
+      properties:
+        amount:
+          description: The total, in minor units
+          format: int64
+          maximum: 9007199254740991
+          minimum: 0
+          type: integer
+        currency:
+          description: An ISO 4217 code, in any letter case
+          type: string
+        endpoint:
+          description: The endpoint whose provider to ask about the order
+          type: string
+      required:
+        - amount
+        - currency
+      type: object
+    Rejection:
+      properties:
+        address:
+          description: Where the latest refused request came from
+          type: string
+        at:
+          description: The time of the latest
+          format: date-time
+          type: string
+        count:
+          format: int64
+          type: integer
+        detail:
+          type: string
+        endpoint:
+          description: Empty if it named none, or none that can be trusted
+          type: string
+        first_at:
+          format: date-time
+          type: string
+        kind:
+          enum:
+            - refused
+            - quarantined
+          type: string
+        offset:
+          format: int64
+          type: integer
+        partition:
+          description: Where a quarantined record lies
+          format: int32
+          type: integer
+        reason:
+          type: string
+      required:
+        - kind
+        - endpoint
+        - reason
+        - count
+        - first_at
+        - at
+      type: object
+    Review:
+      properties:
+        detail:
+          description: The cause in plain words, with amounts in minor units
+          type: string
+        id:
+          type: string
+        opened_at:
+          format: date-time
+          type: string
+        order_id:
+          type: string
+        proposed_status:
+          description: For a forbidden_transition
+          type: string
+        reason:
+          enum:
+            - forbidden_transition
+            - underpaid
+            - overpaid
+            - currency_mismatch
+            - unknown_order
+            - conflict
+            - stuck
+          type: string
+      required:
+        - id
+        - order_id
+        - reason
+        - detail
+        - opened_at
+      type: object
+    Status:
+      properties:
+        backlog:
+          description: Records not yet applied, by the broker's end offsets at the time of the call
+          format: int64
+          type: integer
+        open_reviews:
+          format: int64
+          type: integer
+        outbox:
+          description: Rows not yet published
+          format: int64
+          type: integer
+        stopped:
+          description: Partitions that wait for an operator
+          items:
+            $ref: "#/components/schemas/Stop"
+          type: array
+      required:
+        - backlog
+        - outbox
+        - open_reviews
+        - stopped
+      type: object
+    Stop:
+      properties:
+        detail:
+          type: string
+        offset:
+          format: int64
+          type: integer
+        partition:
+          format: int32
+          type: integer
+        reason:
+          type: string
+      required:
+        - partition
+        - offset
+        - reason
+        - detail
+      type: object
+  securitySchemes:
+    token:
+      scheme: bearer
+      type: http
+info:
+  description: Amounts are integers in ISO 4217 minor units. Lists run newest first. Errors are RFC 9457 problems.
+  title: Tillwire admin API
+  version: "1"
+openapi: 3.1.0
+paths:
+  /v1/orders:
+    get:
+      operationId: list-orders
+      parameters:
+        - description: The next of the page before
+          explode: false
+          in: query
+          name: cursor
+          schema:
+            description: The next of the page before
+            type: string
+        - explode: false
+          in: query
+          name: limit
+          schema:
+            default: 50
+            format: int64
+            maximum: 1000
+            minimum: 1
+            type: integer
+        - explode: false
+          in: query
+          name: status
+          schema:
+            enum:
+              - pending
+              - authorized
+              - failed
+              - cancelled
+              - paid
+              - partially_refunded
+              - refunded
+              - disputed
+              - charged_back
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ListOrderSummary"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: List orders
+  /v1/orders/{id}:
+    get:
+      operationId: get-order
+      parameters:
+        - description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+          in: path
+          name: id
+          required: true
+          schema:
+            description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Order"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Get an order
+    put:
+      operationId: register-order
+      parameters:
+        - description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+          in: path
+          name: id
+          required: true
+          schema:
+            description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Registration"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Order"
+          description: OK
+        "201":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Order"
+          description: The order's first registration
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Register an order, and apply what was held for it
+  /v1/orders/{id}/cancel:
+    post:
+      operationId: cancel-order
+      parameters:
+        - description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+          in: path
+          name: id
+          required: true
+          schema:
+            description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Order"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Give an unpaid order up, for good
+  /v1/orders/{id}/events:
+    get:
+      operationId: list-events
+      parameters:
+        - description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+          in: path
+          name: id
+          required: true
+          schema:
+            description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+            type: string
+        - description: The next of the page before
+          explode: false
+          in: query
+          name: cursor
+          schema:
+            description: The next of the page before
+            type: string
+        - explode: false
+          in: query
+          name: limit
+          schema:
+            default: 50
+            format: int64
+            maximum: 1000
+            minimum: 1
+            type: integer
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ListEvent"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: List an order's events
+  /v1/rejections:
+    get:
+      operationId: list-rejections
+      parameters:
+        - description: The next of the page before
+          explode: false
+          in: query
+          name: cursor
+          schema:
+            description: The next of the page before
+            type: string
+        - explode: false
+          in: query
+          name: limit
+          schema:
+            default: 50
+            format: int64
+            maximum: 1000
+            minimum: 1
+            type: integer
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ListRejection"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: List refused requests and quarantined records
+  /v1/reviews:
+    get:
+      operationId: list-reviews
+      parameters:
+        - description: The next of the page before
+          explode: false
+          in: query
+          name: cursor
+          schema:
+            description: The next of the page before
+            type: string
+        - explode: false
+          in: query
+          name: limit
+          schema:
+            default: 50
+            format: int64
+            maximum: 1000
+            minimum: 1
+            type: integer
+        - explode: false
+          in: query
+          name: order_id
+          schema:
+            type: string
+        - explode: false
+          in: query
+          name: reason
+          schema:
+            enum:
+              - forbidden_transition
+              - underpaid
+              - overpaid
+              - currency_mismatch
+              - unknown_order
+              - conflict
+              - stuck
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ListReview"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: List open reviews
+  /v1/status:
+    get:
+      operationId: get-status
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Status"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Tell how much work is waiting
+security:
+  - token: []
