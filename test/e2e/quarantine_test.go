@@ -1,0 +1,133 @@
+package e2e
+
+import (
+	"bytes"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
+	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/pkg/admin"
+	"github.com/tillwire/tillwire/pkg/orderstatus"
+)
+
+func (s *system) awaitStop(reason string) admin.Stop {
+	s.t.Helper()
+	return s.awaitStatus("a partition has stopped for "+reason, func(status admin.Status) bool {
+		return len(status.Stopped) > 0 && status.Stopped[0].Reason == reason
+	}).Stopped[0]
+}
+
+// purge deletes all that the raw topic holds, as its retention would.
+func (s *system) purge() {
+	s.t.Helper()
+	kafka := kadm.NewClient(s.kafka())
+	ends, err := kafka.ListEndOffsets(s.t.Context(), s.prefix+rawTopic)
+	Must(s.t, err)
+	deleted, err := kafka.DeleteRecords(s.t.Context(), ends.Offsets())
+	Must(s.t, err)
+	Must(s.t, deleted.Error())
+}
+
+func TestWriteAccessToTheTopicCannotPayAnOrder(t *testing.T) {
+	s := newSystem(t).start()
+	s.send("hmac", paid("A"))
+	genuine := s.records(rawTopic)[0]
+	s.register("B")
+
+	body := bytes.ReplaceAll(genuine.Value, []byte(`A"`), []byte(`B"`))
+	body = bytes.ReplaceAll(body, []byte("evt_A"), []byte("evt_B"))
+	Must(t, s.kafka().ProduceSync(t.Context(),
+		&kgo.Record{Topic: genuine.Topic, Key: []byte("B"), Value: body, Headers: genuine.Headers},
+		&kgo.Record{Topic: genuine.Topic, Key: []byte("B"), Value: body},
+	).FirstErr())
+	Equal(t, "history after the forgeries", s.story("B"), "")
+	Equal(t, "kind", s.awaitRejections("bad_seal", 2)[0].Kind, "quarantined")
+
+	s.send("hmac", paid("B")) // under the id that the forgeries claimed
+	Equal(t, "history", s.story("B"), "paid")
+}
+
+func TestAnUnreadableEventBlocksNothing(t *testing.T) {
+	s := newSystem(t).start()
+	s.register("A")
+	body := string(s.message("stripe", paid("A")).Body)
+	Equal(t, "answer", s.post("stripe", s.signed(strings.ReplaceAll(body, "5000", "-5000"))).status, http.StatusOK)
+	s.send("stripe", paid("A"))
+	Equal(t, "history", s.story("A"), "paid")
+	Equal(t, "detail", s.awaitRejections("unreadable", 1)[0].Detail, "data.object.amount is not an integer from 0 to 2^53-1")
+}
+
+func TestAValueThatTheDatabaseRefusesIsIsolated(t *testing.T) {
+	s := newSystem(t).start()
+	s.register("A")
+	s.processor.stop()
+	FailWrites(t, s.database, "events", "NEW.type = 'payment.failed'", "22021")
+	s.send("hmac", step(provider.PaymentPending, "A"), step(provider.PaymentFailed, "A"), paid("A"))
+
+	s.startProcessor()
+	Equal(t, "history", s.story("A"), "paid")
+	Equal(t, "outcomes", s.outcomes("A"), "applied applied")
+	s.awaitRejections("unreadable", 1)
+}
+
+func TestIngestDeployedFirstStopsAPartitionUntilTheProcessorFollows(t *testing.T) {
+	for reason, deploy := range map[string]func(*system){
+		"unknown_key":      func(s *system) { s.env[config.SealKeys] = "a-new-seal-key-0123456789-0123456789," + sealKey },
+		"unknown_endpoint": func(s *system) { s.config = defaultEndpoints },
+	} {
+		t.Run(reason, func(t *testing.T) {
+			s := newSystem(t)
+			if reason == "unknown_endpoint" {
+				s.config = "endpoints: {stripe: {provider: stripe, secrets: [{env: SECRET}]}}"
+			}
+			s.start().register("A", "B")
+			s.drain()
+			old := s.ingest
+			deploy(s)
+			s.startIngest()
+			s.send("hmac", paid("A"))
+			s.awaitStop(reason)
+			s.processor.awaitMetric("tillwire_stopped_partitions", 1)
+
+			s.ingest = old
+			s.send("stripe", step(provider.PaymentFailed, "A"), paid("B"))
+			Eventually(t, "another partition goes on", func() bool { return s.order("B").Status == orderstatus.Paid })
+			Equal(t, "the order behind the stop", s.order("A").Status, orderstatus.Pending)
+
+			s.processor.stop()
+			s.startProcessor()
+			Equal(t, "history", s.story("A"), "paid")
+			s.processor.awaitMetric("tillwire_stopped_partitions", 0)
+		})
+	}
+}
+
+func TestRecordsThatExpiredUnreadStopTheirPartition(t *testing.T) {
+	s := newSystem(t).start()
+	s.register("A")
+	s.drain()
+	s.processor.stop()
+	s.send("hmac", paid("A"))
+	s.purge()
+	s.send("hmac", step(provider.PaymentFailed, "A"))
+
+	s.startProcessor()
+	Equal(t, "detail", s.awaitStop("gap").Detail, "the topic no longer holds offsets 1 to 1, which the database has not applied")
+	Equal(t, "status", s.order("A").Status, orderstatus.Pending)
+}
+
+func TestARecreatedTopicStopsItsPartitions(t *testing.T) {
+	s := newSystem(t).start()
+	s.register("A")
+	s.drain()
+	_, err := kadm.NewClient(s.kafka()).DeleteTopic(t.Context(), s.prefix+rawTopic)
+	Must(t, err)
+	s.startIngest()
+	s.awaitStop("topic_recreated")
+}

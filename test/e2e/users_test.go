@@ -1,0 +1,200 @@
+package e2e
+
+// This file plays the parts around the system: providers, the shop, and consumers of its topics.
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/internal/provider"
+	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/pkg/admin"
+	"github.com/tillwire/tillwire/pkg/orderstatus"
+	"github.com/tillwire/tillwire/pkg/signature"
+)
+
+const (
+	total = 5000
+
+	rawTopic      = "payments.raw"
+	rejectedTopic = "payments.rejected"
+	statusTopic   = "orders.status"
+)
+
+var anHourAgo = time.Now().Add(-time.Hour).Truncate(time.Second)
+
+// step is something that happened to the whole of an order's one payment. The same arguments give the same event.
+func step(stepType, order string) provider.Step {
+	return provider.Step{
+		EventID: "evt_" + order + "_" + stepType, Type: stepType, Order: order, Payment: "pay_" + order, Item: "item_" + order,
+		Amount: total, Currency: "USD", At: anHourAgo,
+	}
+}
+
+func paid(order string) provider.Step { return step(provider.PaymentSucceeded, order) }
+
+// message returns a step as an endpoint's provider would send it.
+func (s *system) message(name string, step provider.Step) provider.Message {
+	s.t.Helper()
+	endpoints, err := endpoint.NewSet(s.parsedConfig())
+	Must(s.t, err)
+	webhook, _ := endpoints[name].Adapter.(provider.Webhook)
+	message, err := webhook.Simulate(step, webhookSecret, time.Now())
+	Must(s.t, err)
+	return message
+}
+
+// signed returns any bytes under Stripe's signature.
+func (s *system) signed(body string) provider.Message {
+	s.t.Helper()
+	header, err := signature.Sign(signature.Stripe{}, webhookSecret, signature.Message{Time: time.Now(), Body: []byte(body)})
+	Must(s.t, err)
+	return provider.Message{Header: header, Body: []byte(body)}
+}
+
+func (s *system) post(name string, message provider.Message) answer {
+	s.t.Helper()
+	return call(s.t, http.MethodPost, s.ingest.url(config.IngestAddr)+"/webhooks/"+name, message.Header, message.Body)
+}
+
+// send sends steps that must be acknowledged.
+func (s *system) send(name string, steps ...provider.Step) {
+	s.t.Helper()
+	for _, step := range steps {
+		Equal(s.t, "the answer to "+step.EventID, s.post(name, s.message(name, step)).status, http.StatusOK)
+	}
+}
+
+func (s *system) register(orders ...string) {
+	s.t.Helper()
+	for _, order := range orders {
+		_, err := s.api.RegisterOrder(s.t.Context(), order, admin.Registration{Amount: total, Currency: "USD"})
+		Must(s.t, err)
+	}
+}
+
+// admin calls the API without the client.
+func (s *system) admin(method, path, body string) answer {
+	s.t.Helper()
+	header := http.Header{"Authorization": {"Bearer " + s.api.Token}, "Content-Type": {"application/json"}}
+	return call(s.t, method, s.api.BaseURL+path, header, []byte(body))
+}
+
+// drain waits until all that was acknowledged is applied and published, and the local events' copies are read back.
+func (s *system) drain() {
+	s.t.Helper()
+	for range 2 {
+		s.awaitStatus("all is applied and published", func(status admin.Status) bool { return status.Backlog == 0 && status.Outbox == 0 })
+	}
+}
+
+func (s *system) awaitStatus(what string, holds func(admin.Status) bool) (status admin.Status) {
+	s.t.Helper()
+	Eventually(s.t, what, func() bool {
+		var err error
+		status, err = s.api.Status(s.t.Context())
+		return err == nil && holds(status)
+	})
+	return status
+}
+
+func (s *system) order(id string) admin.Order {
+	s.t.Helper()
+	order, err := s.api.Order(s.t.Context(), id)
+	Must(s.t, err)
+	return order
+}
+
+// story drains, and returns an order's history and then its open reviews, such as "paid refunded ?conflict".
+func (s *system) story(id string) string {
+	s.t.Helper()
+	s.drain()
+	order := s.order(id)
+	var words []string
+	for _, change := range order.History {
+		words = append(words, strings.TrimPrefix(change.Type, "order."))
+	}
+	for _, review := range order.Reviews {
+		words = append(words, "?"+review.Reason)
+	}
+	return strings.Join(words, " ")
+}
+
+// outcomes returns what became of the providers' events of an order, oldest first.
+func (s *system) outcomes(id string) string {
+	s.t.Helper()
+	events, err := s.api.Events(s.t.Context(), id, admin.Page{})
+	Must(s.t, err)
+	text := ""
+	for _, event := range events.Data {
+		if event.Source != config.LocalSource {
+			text = event.Outcome + " " + text
+		}
+	}
+	return strings.TrimSpace(text)
+}
+
+// awaitRejections waits until that many were rejected for a reason, and returns their rows.
+func (s *system) awaitRejections(reason string, count int64) (rows []admin.Rejection) {
+	s.t.Helper()
+	Eventually(s.t, "the rejections have "+reason, func() bool {
+		all, err := s.api.Rejections(s.t.Context(), admin.Page{})
+		Must(s.t, err)
+		var sum int64
+		rows = nil
+		for _, row := range all.Data {
+			if row.Reason == reason {
+				rows, sum = append(rows, row), sum+row.Count
+			}
+		}
+		return sum == count
+	})
+	return rows
+}
+
+func (s *system) kafka(options ...kgo.Opt) *kgo.Client {
+	s.t.Helper()
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(s.env[config.KafkaBrokers]))...)
+	Must(s.t, err)
+	s.t.Cleanup(client.Close)
+	return client
+}
+
+// records returns all that a topic holds, in order within each partition.
+func (s *system) records(topic string) (records []*kgo.Record) {
+	s.t.Helper()
+	client := s.kafka(kgo.ConsumeTopics(s.prefix + topic))
+	defer client.Close()
+	starts, err := kadm.NewClient(client).ListStartOffsets(s.t.Context(), s.prefix+topic)
+	Must(s.t, err)
+	ends, err := kadm.NewClient(client).ListEndOffsets(s.t.Context(), s.prefix+topic)
+	Must(s.t, err)
+	var count int64
+	ends.Each(func(end kadm.ListedOffset) { count += end.Offset - starts[end.Topic][end.Partition].Offset })
+	for int64(len(records)) < count {
+		fetches := client.PollFetches(s.t.Context())
+		Must(s.t, fetches.Err())
+		records = append(records, fetches.Records()...)
+	}
+	return records
+}
+
+// published drains, and returns an order's events on the status topic.
+func (s *system) published(order string) (events []orderstatus.Event) {
+	s.t.Helper()
+	s.drain()
+	for _, record := range s.records(statusTopic) {
+		if string(record.Key) == order {
+			event, err := orderstatus.Parse(record.Value)
+			Must(s.t, err)
+			events = append(events, event)
+		}
+	}
+	return events
+}
