@@ -1,0 +1,221 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	cloudevent "github.com/cloudevents/sdk-go/v2/event"
+	"github.com/goccy/go-yaml"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tillwire/tillwire/internal/provider"
+	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/pkg/orderstatus"
+	"github.com/tillwire/tillwire/pkg/signature"
+)
+
+func TestOrderStatusEventsKeepToTheirSchemaAndToCloudEvents(t *testing.T) {
+	s := newSystem(t)
+	s.config += "orders: {unknown: create}\n"
+	s.start().register("won", "lost", "refunded", "given-up")
+	half := step(provider.RefundSucceeded, "refunded")
+	half.EventID, half.Item, half.Amount = "evt_half", "half", total/2
+	otherHalf := half
+	otherHalf.EventID, otherHalf.Item = "evt_other_half", "other_half"
+	for _, round := range [][]provider.Step{
+		{step(provider.PaymentFailed, "won"), step(provider.PaymentAuthorized, "lost"), paid("refunded"), paid("unregistered")},
+		{paid("won"), paid("lost"), half},
+		{step(provider.DisputeOpened, "won"), step(provider.DisputeLost, "lost"), otherHalf},
+		{step(provider.DisputeWon, "won")},
+	} {
+		s.send("hmac", round...)
+		s.drain() // within one batch, an order would skip the statuses in between
+	}
+	Equal(t, "a new total", s.admin(http.MethodPut, "/v1/orders/given-up", `{"amount": 1, "currency": "EUR"}`).status, http.StatusOK)
+	Equal(t, "a cancellation", s.admin(http.MethodPost, "/v1/orders/given-up/cancel", "").status, http.StatusOK)
+	s.drain()
+
+	schema := closed(loadSchema(t, "order-status.schema.json"))
+	closed(schema.Properties["data"])
+	types, withoutTotal := map[string]bool{}, 0
+	for _, record := range s.records(statusTopic) {
+		conforms(t, schema, record.Value)
+
+		var event cloudevent.Event
+		Must(t, json.Unmarshal(record.Value, &event))
+		Must(t, event.Validate())
+		var data orderstatus.Data
+		Must(t, event.DataAs(&data))
+		Equal(t, "the subject", event.Subject(), data.OrderID)
+		Equal(t, "the key", string(record.Key), data.OrderID)
+		Equal(t, "the record is marked as structured", slices.ContainsFunc(record.Headers, func(h kgo.RecordHeader) bool {
+			return h.Key == "content-type" && strings.HasPrefix(string(h.Value), cloudevent.ApplicationCloudEventsJSON)
+		}), true)
+
+		types[strings.TrimPrefix(event.Type(), "order.")] = true
+		if data.Amount == nil {
+			withoutTotal++
+		}
+	}
+	Equal(t, "the types checked", strings.Join(slices.Sorted(maps.Keys(types)), " "),
+		"authorized cancelled charged_back disputed failed paid partially_refunded refunded restored updated")
+	Equal(t, "events with a null amount", withoutTotal, 1)
+}
+
+func TestRejectedRecordsKeepToTheirSchema(t *testing.T) {
+	s := newSystem(t).start()
+	s.post("hmac", provider.Message{Body: []byte("{}")})
+	s.post("nowhere", provider.Message{})
+	s.awaitRejections("signature_missing", 1)
+	s.awaitRejections("unknown_endpoint", 1)
+
+	schema, records := closed(loadSchema(t, "rejected.schema.json")), s.records(rejectedTopic)
+	Equal(t, "records", len(records), 2)
+	for _, record := range records {
+		conforms(t, schema, record.Value)
+	}
+}
+
+func TestTheGenericSchemaAgreesWithTheAdapter(t *testing.T) {
+	s := newSystem(t).start()
+	schema := loadSchema(t, "generic-payload.schema.json")
+	for _, name := range []string{"hmac", "standard"} {
+		for _, stepType := range provider.StepTypes {
+			conforms(t, schema, s.message(name, step(stepType, "A")).Body)
+		}
+	}
+
+	var unreadable int64
+	for body, valid := range map[string]bool{
+		`{"id": 1, "type": "payment.succeeded", "order_id": 7, "amount": 0, "currency": "usd"}`:      true,
+		`{"id": 2, "type": "refund.failed", "payment_id": "p", "refund_id": "r", "version": 2}`:      true,
+		`{"id": 3, "type": "payment.succeeded", "order_id": "A"}`:                                    false,
+		`{"id": 4, "type": "payment.succeeded", "order_id": "A", "amount": 4.5, "currency": "USD"}`:  false,
+		`{"id": 5, "type": "refund.succeeded", "order_id": "A", "amount": 5, "currency": "USD"}`:     false,
+		`{"id": 6, "type": "payment.failed", "order_id": "A", "amount": 5}`:                          false,
+		`{"id": 7, "type": "payment.failed", "order_id": "A", "occurred_at": "2027-01-05 10:00:00"}`: false,
+		`{"id": 8, "type": "payment.failed"}`:                                                        false,
+	} {
+		Equal(t, "the schema takes "+body, validate(t, schema, []byte(body)) == nil, valid)
+		header, err := signature.Sign(signature.HMAC{}, webhookSecret, signature.Message{Time: time.Now(), Body: []byte(body)})
+		Must(t, err)
+		Equal(t, "the answer", s.post("hmac", provider.Message{Header: header, Body: []byte(body)}).status, http.StatusOK)
+		if !valid {
+			unreadable++
+		}
+		s.drain()
+		Equal(t, "quarantined after "+body, int64(Count(t, s.database, "rejections")), unreadable)
+	}
+}
+
+func TestEveryAdminRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
+	s := newSystem(t).start()
+	s.register("A")
+	s.send("hmac", paid("A"), step(provider.RefundSucceeded, "A"), step(provider.DisputeOpened, "A"), paid("unregistered"))
+	s.post("hmac", provider.Message{})
+	s.post("stripe", s.signed("not JSON"))
+	s.awaitRejections("signature_missing", 1)
+	s.drain()
+
+	var description struct {
+		Paths map[string]map[string]struct{ Responses map[string]struct{} }
+	}
+	Must(t, json.Unmarshal(readSchema(t, "openapi.yaml"), &description))
+	unanswered := map[string]bool{}
+	for path, operations := range description.Paths {
+		for method := range operations {
+			unanswered[strings.ToUpper(method)+" "+path] = true
+		}
+	}
+
+	const registration = `{"amount": 5000, "currency": "USD", "endpoint": "hmac"}`
+	for _, c := range []struct {
+		route, id, query, body string
+		status                 int
+	}{
+		{route: "PUT /v1/orders/{id}", id: "B", body: registration, status: http.StatusCreated},
+		{route: "PUT /v1/orders/{id}", id: "B", body: registration, status: http.StatusOK},
+		{route: "PUT /v1/orders/{id}", id: "B", body: `{"amount": -1}`, status: http.StatusUnprocessableEntity},
+		{route: "POST /v1/orders/{id}/cancel", id: "B", status: http.StatusOK},
+		{route: "POST /v1/orders/{id}/cancel", id: "A", status: http.StatusConflict},
+		{route: "GET /v1/orders/{id}", id: "A", status: http.StatusOK},
+		{route: "GET /v1/orders/{id}", id: "unregistered", status: http.StatusNotFound},
+		{route: "GET /v1/orders", query: "?limit=1", status: http.StatusOK},
+		{route: "GET /v1/orders", query: "?status=failed", status: http.StatusOK},
+		{route: "GET /v1/orders/{id}/events", id: "A", status: http.StatusOK},
+		{route: "GET /v1/reviews", status: http.StatusOK},
+		{route: "GET /v1/rejections", status: http.StatusOK},
+		{route: "GET /v1/status", status: http.StatusOK},
+	} {
+		method, path, _ := strings.Cut(c.route, " ")
+		got := s.admin(method, strings.Replace(path, "{id}", c.id, 1)+c.query, c.body)
+		Equal(t, c.route, got.status, c.status)
+		response := "default"
+		if got.status < http.StatusMultipleChoices {
+			response = strconv.Itoa(got.status)
+			delete(unanswered, c.route)
+		}
+		conforms(t, loadSchema(t, "openapi.yaml", "paths", path, strings.ToLower(method), "responses", response,
+			"content", got.header.Get("Content-Type"), "schema"), []byte(got.body))
+	}
+	Equal(t, "routes that this test leaves out", strings.Join(slices.Sorted(maps.Keys(unanswered)), ", "), "")
+}
+
+// readSchema returns a file of schema/ as JSON.
+func readSchema(t *testing.T, file string) []byte {
+	t.Helper()
+	content, err := os.ReadFile("../../schema/" + file)
+	Must(t, err)
+	if strings.HasSuffix(file, ".yaml") {
+		content, err = yaml.YAMLToJSON(content)
+		Must(t, err)
+	}
+	return content
+}
+
+// loadSchema compiles the schema that lies under some keys of a file.
+func loadSchema(t *testing.T, file string, keys ...string) *jsonschema.Schema {
+	t.Helper()
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(readSchema(t, file)))
+	Must(t, err)
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	Must(t, compiler.AddResource(file, document))
+	location := file + "#"
+	for _, key := range keys {
+		location += "/" + url.PathEscape(strings.ReplaceAll(key, "/", "~1"))
+	}
+	schema, err := compiler.Compile(location)
+	Must(t, err)
+	return schema
+}
+
+// closed forbids fields that a schema does not describe. Readers must put up with them, but we must not write any.
+func closed(schema *jsonschema.Schema) *jsonschema.Schema {
+	schema.AdditionalProperties = false
+	return schema
+}
+
+func validate(t *testing.T, schema *jsonschema.Schema, text []byte) error {
+	t.Helper()
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	Must(t, err)
+	return schema.Validate(value)
+}
+
+func conforms(t *testing.T, schema *jsonschema.Schema, text []byte) {
+	t.Helper()
+	if err := validate(t, schema, text); err != nil {
+		t.Errorf("%s\n%v", text, err)
+	}
+}
