@@ -36,15 +36,22 @@ type Event struct {
 	Endpoint   string    `json:"endpoint,omitempty"`
 	ReceivedAt time.Time `json:"received_at"`
 
-	Report *rules.Report `json:"report,omitempty"` // about a payment of Source
-	Order  string        `json:"order,omitempty"`  // the order that the fields below are about
-	Terms  *rules.Terms  `json:"terms,omitempty"`
+	Report   *rules.Report   `json:"report,omitempty"` // about a payment of Source
+	Order    string          `json:"order,omitempty"`  // the order that the fields below are about
+	Terms    *rules.Terms    `json:"terms,omitempty"`
+	Decision *rules.Decision `json:"decision,omitempty"`
+
+	// Lookup asks the reconciler to read something from the endpoint's API. It is queued with the dedup record.
+	Lookup *Lookup `json:"-"`
 
 	// Local is set on an event that Tillwire decided, also when its copy is read back.
 	Local bool `json:"-"`
 	// Position is nil until the event has been read from the topic.
 	Position *Position `json:"-"`
 }
+
+// A Lookup names an object at a provider, in its adapter's own terms.
+type Lookup struct{ Kind, ID string }
 
 // The types of the local events that state an order's terms.
 const (
@@ -58,12 +65,16 @@ func OfTerms(eventType, orderID string, terms *rules.Terms) Event {
 	return Event{Key: Key{config.LocalSource, id}, Type: eventType, Order: orderID, Terms: terms}
 }
 
-// Subject is the id of the payment that the event is about, or else of the order.
+// Subject is the id of the payment that the event is about, or else of the object or the order.
 func (e *Event) Subject() string {
-	if e.Report != nil {
+	switch {
+	case e.Report != nil:
 		return e.Report.Payment
+	case e.Lookup != nil:
+		return e.Lookup.ID
+	default:
+		return e.Order
 	}
-	return e.Order
 }
 
 // Outcome is what became of an event.

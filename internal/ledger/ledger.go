@@ -160,10 +160,13 @@ func merge(book *rules.Book, e *event.Event) (news bool) {
 	if e.Terms != nil {
 		news = book.State(e.Order, *e.Terms)
 	}
-	if e.Report != nil {
-		news = book.Report(e.Source, *e.Report) || news
+	if e.Decision != nil {
+		news = book.Decide(e.Order, *e.Decision) || news
 	}
-	return news
+	if e.Report != nil {
+		return book.Report(e.Source, *e.Report) || news
+	}
+	return news || e.Lookup != nil
 }
 
 // now is the clock at the precision that PostgreSQL keeps.

@@ -14,7 +14,7 @@ func (l *Ledger) Register(ctx context.Context, orderID string, registration rule
 	err = l.changeTerms(ctx, orderID, event.OrderRegistered, func(book *rules.Book, now time.Time) (*rules.Terms, error) {
 		order := book.Order(orderID)
 		first = !order.Registered()
-		return order.Register(registration, now)
+		return order.Register(registration, book.Reserved(orderID, now), now)
 	})
 	return first, err
 }

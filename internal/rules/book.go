@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -21,6 +22,7 @@ type Book struct {
 	orders   map[string]*Order
 	changed  map[PaymentKey]*Payment
 	touched  map[string]*Order
+	restated map[string]bool
 }
 
 // NewBook returns an empty book.
@@ -31,6 +33,7 @@ func NewBook(policy Policy) *Book {
 		orders:   map[string]*Order{},
 		changed:  map[PaymentKey]*Payment{},
 		touched:  map[string]*Order{},
+		restated: map[string]bool{},
 	}
 }
 
@@ -41,8 +44,12 @@ func (b *Book) AddPayment(payment *Payment) {
 	}
 }
 
-// AddOrder adds a stored order.
-func (b *Book) AddOrder(order *Order) { b.orders[order.ID] = order }
+// AddOrder adds a stored order, unless the book already has it.
+func (b *Book) AddOrder(order *Order) {
+	if b.orders[order.ID] == nil {
+		b.orders[order.ID] = order
+	}
+}
 
 // Order returns an order, which need not exist.
 func (b *Book) Order(id string) *Order {
@@ -76,9 +83,7 @@ func (b *Book) Report(source string, report Report) bool {
 	if !kept {
 		return false
 	}
-	if payment.Owner == "" {
-		payment.Owner = earlierOwner
-	}
+	payment.Owner = cmp.Or(payment.assignment().ID, payment.Owner, earlierOwner)
 	if named := payment.Orders(); payment.Owner == "" && len(named) > 0 {
 		payment.Owner = named[0]
 	}
@@ -100,12 +105,8 @@ func (b *Book) joinAliases(payment *Payment, facts []Fact) (words []Fact, owner 
 			if alias.Owner != "" {
 				owner = alias.Owner
 			}
-			for _, id := range alias.Orders() {
-				order := b.touch(id)
-				order.Contested = slices.DeleteFunc(order.Contested, func(key PaymentKey) bool { return key == alias.Key })
-			}
-			*alias = Payment{Key: alias.Key, JoinedTo: payment.Key.ID}
-			b.changed[alias.Key] = alias
+			b.Forget(alias.Key)
+			alias.JoinedTo = payment.Key.ID
 		}
 		words = append(words, fact)
 	}
@@ -114,11 +115,34 @@ func (b *Book) joinAliases(payment *Payment, facts []Fact) (words []Fact, owner 
 
 func (b *Book) paymentChanged(payment *Payment) {
 	b.changed[payment.Key] = payment
+	contested := payment.contested()
 	for _, id := range payment.Orders() {
-		if order := b.touch(id); id != payment.Owner {
+		order := b.touch(id)
+		if order.Contested = withoutKey(order.Contested, payment.Key); contested && id != payment.Owner {
 			order.Contested = withKey(order.Contested, payment.Key)
 		}
 	}
+}
+
+// Forget empties a payment or an alias, so that it can be built again from its events.
+func (b *Book) Forget(key PaymentKey) {
+	payment := b.row(key)
+	for _, id := range payment.Orders() {
+		order := b.touch(id)
+		order.Contested = withoutKey(order.Contested, key)
+	}
+	*payment = Payment{Key: key}
+	b.changed[key] = payment
+}
+
+// PaymentsOf returns the payments that count for an order, sorted by key.
+func (b *Book) PaymentsOf(orderID string) []*Payment {
+	return sortedByKey(slices.DeleteFunc(slices.Collect(maps.Values(b.payments)), func(p *Payment) bool { return p.Owner != orderID }))
+}
+
+// Reserved reports whether a payment that is under way keeps others off an order.
+func (b *Book) Reserved(orderID string, now time.Time) bool {
+	return slices.ContainsFunc(b.PaymentsOf(orderID), func(p *Payment) bool { return p.reserves(now) })
 }
 
 func (b *Book) touch(id string) *Order {
@@ -135,9 +159,26 @@ func (b *Book) State(orderID string, terms Terms) bool {
 	return true
 }
 
+// Decide takes an operator's decision on an order, and reports whether it was new.
+func (b *Book) Decide(orderID string, decision Decision) bool {
+	order := b.Order(orderID)
+	at, known := slices.BinarySearchFunc(order.Decisions, decision, compareDecisions)
+	if !known {
+		b.touch(orderID).Decisions = slices.Insert(order.Decisions, at, decision)
+	}
+	return !known
+}
+
+// Restate has the next settlement tell where an order stands, whether or not it changes.
+func (b *Book) Restate(orderID string) {
+	b.touch(orderID)
+	b.restated[orderID] = true
+}
+
 // A Settlement is what became of one order.
 type Settlement struct {
 	Order          *Order
+	From           Position
 	Changes        []Change
 	Opened, Closed []Review
 }
@@ -152,14 +193,27 @@ func (b *Book) Settle(now time.Time) []Settlement {
 	}
 	settlements := make([]Settlement, 0, len(b.touched))
 	for _, id := range slices.Sorted(maps.Keys(b.touched)) {
-		settlements = append(settlements, b.touched[id].settle(sortedByKey(owned[id]), b.policy, now))
+		settlements = append(settlements, b.touched[id].settle(sortedByKey(owned[id]), b.policy, b.restated[id], now))
+	}
+	clear(b.touched)
+	clear(b.restated)
+	return settlements
+}
+
+// Postpone is [Book.Settle] for when some facts are known to be missing: it returns the touched orders
+// with what they were told, and derives nothing.
+func (b *Book) Postpone() []Settlement {
+	var settlements []Settlement
+	for _, id := range slices.Sorted(maps.Keys(b.touched)) {
+		settlements = append(settlements, Settlement{Order: b.touched[id], From: b.touched[id].Position()})
 	}
 	clear(b.touched)
 	return settlements
 }
 
-// ChangedPayments returns the payments that must be stored, in the order of their keys.
+// ChangedPayments returns the payments that changed since the last call, in the order of their keys.
 func (b *Book) ChangedPayments() []*Payment {
+	defer clear(b.changed)
 	return sortedByKey(slices.Collect(maps.Values(b.changed)))
 }
 

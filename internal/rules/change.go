@@ -57,7 +57,7 @@ func (o *Order) changeID(change Change, sum *tally) string {
 	mark.evidence(change.To, sum)
 	mark.numbers(o.Terms.Cancellation)
 	if change.Type == TypeUpdated {
-		mark.numbers(change.Version) // amounts can return to what they once were
+		mark.numbers(change.Sequence) // amounts can return to what they once were, and a restatement must be new
 	}
 	return id + ":" + mark.String()
 }

@@ -29,6 +29,20 @@ const (
 	Claim Kind = "claim"
 	// Alias says that other events know the payment by ID.
 	Alias Kind = "alias"
+	// Assignment is an operator's word that the payment is for the order named by ID. The latest At stands,
+	// over any claim.
+	Assignment Kind = "assignment"
+	// Reservation keeps other attempts off the order until At, while this one is pending.
+	Reservation Kind = "reservation"
+	// Doubt is open while an unsigned word says that a payment which succeeded has failed.
+	Doubt Kind = "doubt"
+	// Unconfirmed says that the attempt's money counts only as far as a Confirmation bears it out.
+	Unconfirmed Kind = "unconfirmed"
+	// Confirmation is the attempt as the provider's API tells it, for the order named by ID, if it names one.
+	Confirmation Kind = "confirmation"
+	// Unsettled says that the provider could not settle an attempt that stood at Stage. A later word with
+	// no stage takes it back.
+	Unsettled Kind = "unsettled"
 )
 
 // Stage is where an attempt, capture, refund or dispute stands in its life.
@@ -49,11 +63,15 @@ const (
 
 // lives ranks each kind's stages. Won and lost share a rank because either can follow the other.
 var lives = map[Kind]map[Stage]int{
-	Attempt: {StagePending: 1, StageFailed: 2, StageAuthorized: 3, StageCancelled: 4, StageSucceeded: 5},
-	Capture: {StagePending: 1, StageSucceeded: 2, StageFailed: 3},
-	Refund:  {StagePending: 1, StageSucceeded: 2, StageFailed: 3},
-	Dispute: {StageInquiry: 1, StageOpen: 2, StageWon: 3, StageLost: 3},
+	Attempt:      attemptLife,
+	Confirmation: attemptLife,
+	Doubt:        {StageOpen: 1, StageWon: 2},
+	Capture:      {StagePending: 1, StageSucceeded: 2, StageFailed: 3},
+	Refund:       {StagePending: 1, StageSucceeded: 2, StageFailed: 3},
+	Dispute:      {StageInquiry: 1, StageOpen: 2, StageWon: 3, StageLost: 3},
 }
+
+var attemptLife = map[Stage]int{StagePending: 1, StageFailed: 2, StageAuthorized: 3, StageCancelled: 4, StageSucceeded: 5}
 
 // A Fact is one word on one subject of a payment. The subject is its Kind and ID.
 // Amounts are ISO 4217 minor units, and times are Unix microseconds on the provider's clock, 0 if unknown.
@@ -89,6 +107,7 @@ func compareWords(a, b Fact) int {
 		cmp.Compare(a.Amount, b.Amount),
 		cmp.Compare(a.Began, b.Began),
 		cmp.Compare(a.Currency, b.Currency),
+		cmp.Compare(a.Stage, b.Stage),
 	)
 }
 
@@ -135,7 +154,7 @@ func (f *Facts) Merge(words []Fact) (kept, news bool) {
 
 func (f *Facts) isNews(before, after Fact) bool {
 	switch after.Kind {
-	case Alias:
+	case Alias, Unconfirmed:
 		return false
 	case RefundTotal:
 		return after.Amount != before.Amount
@@ -176,11 +195,11 @@ func (f *Facts) subjects(kind Kind) []Fact {
 	return words
 }
 
-// idsOf returns the ids that the words of one kind name.
-func idsOf(words []Fact, kind Kind) []string {
+// idsOf returns the ids that the words of some kinds name.
+func idsOf(words []Fact, kinds ...Kind) []string {
 	var ids []string
 	for _, word := range words {
-		if word.Kind == kind {
+		if slices.Contains(kinds, word.Kind) {
 			ids = append(ids, word.ID)
 		}
 	}

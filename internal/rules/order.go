@@ -28,8 +28,20 @@ type Memory struct {
 	CancelledBy []PaymentKey `json:"cancelled_by,omitempty"`
 	// Contested holds the payments that name this order but count for another.
 	Contested []PaymentKey `json:"contested,omitempty"`
-	Reviews   []Review     `json:"reviews,omitempty"` // the open ones
+	Reviews   []Review     `json:"reviews,omitempty"`   // the open ones
+	Decisions []Decision   `json:"decisions,omitempty"` // oldest first
 }
+
+// A Position is an order's status and money at one moment.
+type Position struct {
+	Status   Status `json:"status"`
+	Currency string `json:"currency"`
+	Captured int64  `json:"captured"`
+	Refunded int64  `json:"refunded"`
+}
+
+// Position returns where the order stands.
+func (o *Order) Position() Position { return Position{o.Status, o.Currency, o.Captured, o.Refunded} }
 
 // Exists reports whether the order has a status.
 func (o *Order) Exists() bool { return o.Status != "" }
@@ -37,11 +49,15 @@ func (o *Order) Exists() bool { return o.Status != "" }
 // Registered reports whether the shop has given the order a total.
 func (o *Order) Registered() bool { return o.Exists() && o.Amount != nil }
 
-// GivenUp reports whether the shop itself has cancelled the order.
-func (o *Order) GivenUp() bool { return o.Terms.Cancellation != 0 }
+// GivenUp reports whether the shop itself has cancelled the order, and no operator has overruled it.
+func (o *Order) GivenUp() bool {
+	return o.Terms.Cancellation != 0 &&
+		!slices.ContainsFunc(o.Decisions, func(d Decision) bool { return d.Overrules == o.Terms.Cancellation })
+}
 
-// settle brings the order in line with its terms and payments, which are sorted by key.
-func (o *Order) settle(payments []*Payment, policy Policy, now time.Time) Settlement {
+// settle brings the order in line with its terms and payments, which are sorted by key. To restate it
+// is to record a change even if there is none.
+func (o *Order) settle(payments []*Payment, policy Policy, restate bool, now time.Time) Settlement {
 	before := *o
 	o.adoptTerms(payments, policy, now)
 	standings := make([]Standing, len(payments))
@@ -52,21 +68,23 @@ func (o *Order) settle(payments []*Payment, policy Policy, now time.Time) Settle
 	reviews := o.conflictReviews(payments, standings)
 	var changes []Change
 	if o.Exists() {
-		sum := newTally(standings, o.Amount, o.Currency)
+		sum := o.tally(standings)
 		o.Captured, o.Refunded = sum.captured, sum.refunded
 		target := o.target(&sum)
 		changes = o.moveTowards(target, &sum, now)
-		if len(changes) == 0 && before.Exists() && o.amountsDifferFrom(&before) {
+		if len(changes) == 0 && (restate || before.Exists() && o.amountsDifferFrom(&before)) {
 			changes = append(changes, o.record(o.Status, &sum, now))
 		}
-		reviews = append(reviews, o.moneyReviews(target, &sum)...)
+		reviews = slices.Concat(reviews, o.moneyReviews(target, &sum), o.stuckReviews(payments))
 	} else {
 		reviews = append(reviews, o.unknownOrderReviews(standings)...)
 	}
 
+	reviews = slices.DeleteFunc(reviews, func(review Review) bool { return o.DecisionOn(review.ID) != nil })
 	o.Reviews = reviews
 	return Settlement{
 		Order:   o,
+		From:    before.Position(),
 		Changes: changes,
 		Opened:  reviewsNotIn(reviews, before.Reviews),
 		Closed:  reviewsNotIn(before.Reviews, reviews),
@@ -91,6 +109,16 @@ func (o *Order) adoptTerms(payments []*Payment, policy Policy, now time.Time) {
 	}
 }
 
+func (o *Order) tally(payments []Standing) tally {
+	sum := newTally(payments, o.Amount, o.Currency)
+	for _, decision := range o.Decisions {
+		if decision.Enough != nil && decision.Enough.Of == sum.total && decision.Enough.Currency == o.Currency {
+			sum.settleFor(decision.Enough.Amount)
+		}
+	}
+	return sum
+}
+
 // target is the derived status. For an order that the shop gave up, only money has a say.
 func (o *Order) target(sum *tally) Status {
 	status := sum.status()
@@ -100,15 +128,22 @@ func (o *Order) target(sum *tally) Status {
 	return status
 }
 
-// moveTowards makes the moves that the table allows.
+// moveTowards makes the moves that the table allows, or that an operator decided on for these very facts.
 func (o *Order) moveTowards(target Status, sum *tally, now time.Time) []Change {
 	var changes []Change
 	if o.GivenUp() && o.Status.Unpaid() && o.Status != Cancelled {
 		changes = append(changes, o.record(Cancelled, sum, now))
 	}
+	accepted := false
+	if len(o.Decisions) > 0 && o.Status != target {
+		if decision := o.DecisionOn(o.forbiddenReview(target, sum).ID); decision != nil {
+			// A dismissal leaves the order where it was. After a rebuild it has to get there first.
+			target, accepted = decision.Status, decision.Action == Accept
+		}
+	}
 	for o.Status != target {
 		next := o.Status.stepTowards(target)
-		if !o.mayMove(next, sum) {
+		if !accepted && !o.mayMove(next, sum) {
 			break
 		}
 		changes = append(changes, o.record(next, sum, now))
@@ -127,7 +162,7 @@ func (o *Order) mayMove(next Status, sum *tally) bool {
 	others := slices.DeleteFunc(slices.Clone(sum.counted), func(payment Standing) bool {
 		return slices.Contains(o.CancelledBy, payment.Key)
 	})
-	without := newTally(others, o.Amount, o.Currency)
+	without := o.tally(others)
 	return !o.GivenUp() && Cancelled.stepTowards(without.status()) == next
 }
 
@@ -145,7 +180,7 @@ func (o *Order) rememberCancellations(sum *tally) {
 
 func (o *Order) amountsDifferFrom(before *Order) bool {
 	sameTotal := o.Amount == before.Amount || o.Amount != nil && before.Amount != nil && *o.Amount == *before.Amount
-	return !sameTotal || o.Currency != before.Currency || o.Captured != before.Captured || o.Refunded != before.Refunded
+	return !sameTotal || o.Position() != before.Position()
 }
 
 // withKey adds a key to a sorted set.
@@ -155,4 +190,8 @@ func withKey(set []PaymentKey, key PaymentKey) []PaymentKey {
 		return set
 	}
 	return slices.Insert(set, at, key)
+}
+
+func withoutKey(set []PaymentKey, key PaymentKey) []PaymentKey {
+	return slices.DeleteFunc(set, func(member PaymentKey) bool { return member == key })
 }

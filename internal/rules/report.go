@@ -31,7 +31,7 @@ func (r Report) Keys(source string) []PaymentKey {
 }
 
 // Orders returns the orders that the report names.
-func (r Report) Orders() []string { return idsOf(r.Facts, Claim) }
+func (r Report) Orders() []string { return idsOf(r.Facts, Claim, Assignment) }
 
 // Validate refuses a report that is past a limit. Its errors never quote the input.
 func (r Report) Validate() error {
@@ -48,7 +48,7 @@ func (r Report) Validate() error {
 
 func (f Fact) validate() error {
 	switch f.Kind {
-	case Claim:
+	case Claim, Assignment:
 		if err := CheckOrderID(f.ID); err != nil {
 			return fmt.Errorf("order id %w", err)
 		}

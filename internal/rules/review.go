@@ -28,7 +28,8 @@ type Review struct {
 	ID       string `json:"id"`
 	Reason   Reason `json:"reason"`
 	Proposed Status `json:"proposed,omitempty"`
-	Detail   string `json:"detail"` // the cause in plain words; amounts are in minor units
+	Approved int64  `json:"approved,omitempty"` // of an underpaid order
+	Detail   string `json:"detail"`             // the cause in plain words; amounts are in minor units
 }
 
 func (o *Order) review(reason Reason, cause fingerprint, detail string) Review {
@@ -46,18 +47,12 @@ func (o *Order) moneyReviews(target Status, sum *tally) []Review {
 	}
 
 	if o.Status != target {
-		var cause fingerprint
-		cause.total(o)
-		cause.evidence(target, sum)
-		cause.texts(string(target))
-		cause.numbers(o.Terms.Cancellation)
-		review := o.review(ForbiddenTransition, cause, o.whyForbidden(target))
-		review.Proposed = target
-		reviews = append(reviews, review)
+		reviews = append(reviews, o.forbiddenReview(target, sum))
 	}
-	if !sum.covered() && (sum.kept() > 0 || sum.held > 0) && sum.promised() < sum.total {
-		reviews = append(reviews, o.review(Underpaid, causedBy(sum.counted),
-			fmt.Sprintf("only %d of the total of %d was approved", sum.promised(), sum.total)))
+	if !sum.covered() && (sum.kept() > 0 || sum.held > 0) && sum.promised() < sum.due {
+		review := o.review(Underpaid, causedBy(sum.counted), fmt.Sprintf("only %d of the total of %d was approved", sum.promised(), sum.total))
+		review.Approved = sum.promised()
+		reviews = append(reviews, review)
 	}
 	if sum.kept() > sum.total {
 		reviews = append(reviews, o.review(Overpaid, causedBy(sum.counted),
@@ -68,6 +63,18 @@ func (o *Order) moneyReviews(target Status, sum *tally) []Review {
 			fmt.Sprintf("payment %s is in %s and the order in %s", payment.Key.ID, payment.Currency, o.Currency)))
 	}
 	return reviews
+}
+
+// forbiddenReview's id leaves out where the order stands, which depends on the order of arrival.
+func (o *Order) forbiddenReview(target Status, sum *tally) Review {
+	var cause fingerprint
+	cause.total(o)
+	cause.evidence(target, sum)
+	cause.texts(string(target))
+	cause.numbers(o.Terms.Cancellation)
+	review := o.review(ForbiddenTransition, cause, o.whyForbidden(target))
+	review.Proposed = target
+	return review
 }
 
 func (o *Order) whyForbidden(target Status) string {
@@ -92,6 +99,25 @@ func (o *Order) unknownOrderReviews(payments []Standing) []Review {
 		fmt.Sprintf("payment %s is for an order that is not registered", payment.Key.ID))}
 }
 
+func (o *Order) stuckReviews(payments []*Payment) []Review {
+	var reviews []Review
+	for _, payment := range payments {
+		what := fmt.Sprintf("has stood as %s for too long, and its provider has not settled it", payment.Told())
+		switch {
+		case !payment.MarkedUnsettled():
+			continue
+		case payment.AwaitsConfirmation():
+			what = fmt.Sprintf("is %s by its webhooks, but its provider's API does not confirm that", payment.Told())
+		case !o.Status.Unpaid() || payment.Told() == StageSucceeded:
+			continue
+		}
+		var cause fingerprint
+		cause.texts(payment.Key.Source, payment.Key.ID, string(payment.Told()))
+		reviews = append(reviews, o.review(Stuck, cause, "payment "+payment.Key.ID+" "+what))
+	}
+	return reviews
+}
+
 // conflictReviews finds payments whose facts cannot all be true. Standings and payments run in parallel.
 func (o *Order) conflictReviews(payments []*Payment, standings []Standing) []Review {
 	var reviews []Review
@@ -110,9 +136,14 @@ func (o *Order) conflictReviews(payments []*Payment, standings []Standing) []Rev
 			cause.payment(standing)
 			conflict(payment.Key, cause, "has a refund, capture or dispute in another currency, which is not counted")
 		}
-		if named := payment.Orders(); len(named) > 1 {
+		if payment.Facts.standing(Doubt, "").Stage == StageOpen {
 			var cause fingerprint
-			cause.texts(named...)
+			cause.texts(string(Doubt))
+			conflict(payment.Key, cause, "succeeded, but a later word, which is not signed, says that it failed")
+		}
+		if payment.contested() {
+			var cause fingerprint
+			cause.texts(payment.Orders()...)
 			conflict(payment.Key, cause, "counts for this order, but names another too")
 		}
 	}

@@ -96,7 +96,7 @@ func (s *shop) state(terms *Terms, err error) error {
 }
 
 func (s *shop) register(amount int64) error {
-	return s.state(s.order().Register(Registration{Amount: amount, Currency: "USD"}, now))
+	return s.state(s.order().Register(Registration{Amount: amount, Currency: "USD"}, s.Reserved(orderID, now), now))
 }
 
 func (s *shop) types() string {

@@ -6,6 +6,7 @@ type tally struct {
 	foreign []Standing
 
 	total    int64
+	due      int64 // what must be approved: the total, unless an operator took less as enough
 	anyPaid  bool  // some payment succeeded or captured something
 	anyHeld  bool  // some authorization is live
 	approved int64 // by the payments that succeeded or captured something
@@ -38,12 +39,20 @@ func newTally(payments []Standing, total *int64, currency string) tally {
 	if total != nil {
 		t.total = *total
 	}
+	t.due = t.total
 	return t
+}
+
+// settleFor takes less than the total as enough, once that much is promised.
+func (t *tally) settleFor(enough int64) {
+	if t.promised() >= enough {
+		t.due = min(t.due, max(enough, t.approved))
+	}
 }
 
 func (t *tally) kept() int64 { return t.captured - add(t.refunded, t.lost) }
 
-func (t *tally) covered() bool { return t.anyPaid && t.approved >= t.total }
+func (t *tally) covered() bool { return t.anyPaid && t.approved >= t.due }
 
 // promised is what was approved, whether captured yet or not. Capturing one of two holds does not lower it.
 func (t *tally) promised() int64 { return add(t.approved, t.held) }
@@ -51,12 +60,12 @@ func (t *tally) promised() int64 { return add(t.approved, t.held) }
 // status is the derived status: where the order would stand if it had no past.
 func (t *tally) status() Status {
 	if !t.covered() {
-		if t.anyHeld && t.promised() >= t.total {
+		if t.anyHeld && t.promised() >= t.due {
 			return Authorized
 		}
 		return t.latestEnding()
 	}
-	switch short := t.kept() < t.total; {
+	switch short := t.kept() < t.due; {
 	case t.hasDispute(StageOpen):
 		return Disputed
 	case t.hasDispute(StageLost) && short:

@@ -1,6 +1,9 @@
 package rules
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"time"
 )
@@ -13,6 +16,10 @@ type Terms struct {
 	Amount   *int64    `json:"amount,omitempty"` // nil for an order that was made from its first payment
 	Currency string    `json:"currency"`
 	Endpoint string    `json:"endpoint,omitempty"` // whom to ask about the order
+	// Detail is the shop's fiscal receipt, a JSON object for the providers that ask for one.
+	Detail json.RawMessage `json:"detail,omitempty"`
+	// Final says that the order is delivered, so a provider that asks before a refund is told no.
+	Final bool `json:"final,omitempty"`
 	// Cancellation is the revision at which the shop gave the order up, or 0.
 	Cancellation int64 `json:"cancellation,omitempty"`
 }
@@ -21,29 +28,48 @@ type Terms struct {
 var (
 	ErrNoSuchOrder = errors.New("the order is not registered")
 	ErrAlreadyPaid = errors.New("the order is already paid")
+	ErrReserved    = errors.New("a payment that is under way has reserved the order")
 )
 
 // A Registration is the shop's statement of what an order costs.
 type Registration struct {
 	Amount   int64
 	Currency string
-	Endpoint string // empty leaves it as it is
+	Endpoint string          // empty leaves it as it is
+	Detail   json.RawMessage // likewise
 }
 
 // Register returns the terms that a registration leads to, or nil if it changes nothing.
-func (o *Order) Register(r Registration, now time.Time) (*Terms, error) {
-	sameTotal := o.Registered() && *o.Amount == r.Amount && o.Currency == r.Currency
-	if sameTotal && (r.Endpoint == "" || r.Endpoint == o.Terms.Endpoint) {
+func (o *Order) Register(r Registration, reserved bool, now time.Time) (*Terms, error) {
+	terms := o.nextTerms(now)
+	terms.Amount, terms.Currency, terms.Endpoint = &r.Amount, r.Currency, cmp.Or(r.Endpoint, terms.Endpoint)
+	if len(r.Detail) > 0 {
+		terms.Detail = r.Detail
+	}
+	switch sameTotal := o.Registered() && *o.Amount == r.Amount && o.Currency == r.Currency; {
+	case sameTotal && terms.Endpoint == o.Terms.Endpoint && bytes.Equal(terms.Detail, o.Terms.Detail):
+		return nil, nil
+	case sameTotal, !o.Registered():
+		return terms, nil
+	case !o.Status.Unpaid():
+		return nil, ErrAlreadyPaid
+	case reserved:
+		return nil, ErrReserved
+	default:
+		return terms, nil
+	}
+}
+
+// SetFinal returns the terms under which the order is or is not refundable, or nil if that is so already.
+func (o *Order) SetFinal(final bool, now time.Time) (*Terms, error) {
+	switch {
+	case !o.Exists():
+		return nil, ErrNoSuchOrder
+	case o.Terms.Final == final:
 		return nil, nil
 	}
-	if o.Registered() && !sameTotal && !o.Status.Unpaid() {
-		return nil, ErrAlreadyPaid
-	}
 	terms := o.nextTerms(now)
-	terms.Amount, terms.Currency = &r.Amount, r.Currency
-	if r.Endpoint != "" {
-		terms.Endpoint = r.Endpoint
-	}
+	terms.Final = final
 	return terms, nil
 }
 

@@ -46,6 +46,7 @@ func (tx *Tx) Save(work Work) {
 		FROM `+orderRows+` WHERE o.id = n.id`)
 	tx.insertHistory(work.Settlements, work.At)
 	tx.writeReviews(work.Settlements, work.At)
+	tx.queueLookups(work.Entries, work.At)
 	tx.insertOutbox(work.Outbox, work.At)
 }
 
