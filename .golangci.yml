@@ -29,9 +29,9 @@ linters:
       # closed, and a failed write to a terminal has nowhere to be reported.
       - linters: [errcheck]
         text: 'Error return value of `(.*\.Close|fmt\.Fprint(f|ln)?)` is not checked'
-      # These tests read as stories, in the words of the rules or of the harness.
+      # Tests read as stories, in the words of the rules or of the harness.
       - linters: [revive, staticcheck]
-        path: ^(internal/rules|test)/.*_test\.go$
+        path: _test\.go$
         text: dot.imports
       # unparam does not see that these methods implement Scheme.
       - linters: [unparam]
