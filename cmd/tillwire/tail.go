@@ -57,7 +57,7 @@ func followStatuses(ctx context.Context, cluster *broker.Cluster, from kgo.Offse
 	for {
 		fetches := client.PollFetches(ctx)
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // Ctrl-C is how this usually ends
+			return nil // Ctrl-C is how this usually ends
 		}
 		if err := fetches.Err(); err != nil {
 			return fmt.Errorf("read %s: %w", cluster.Status, err)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -176,7 +175,7 @@ func TestStoppingIngestFinishesTheRequestsInFlight(t *testing.T) {
 
 	s.ingest.cancel()
 	Eventually(t, "it is not ready", func() bool { return s.ingest.get("/readyz").status == http.StatusServiceUnavailable })
-	_, err := io.WriteString(conn, string(message.Body))
+	_, err := conn.Write(message.Body)
 	Must(t, err)
 	Equal(t, "answer", statusOn(t, conn), http.StatusOK)
 	s.ingest.stop()

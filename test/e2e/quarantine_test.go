@@ -72,7 +72,7 @@ func TestAValueThatTheDatabaseRefusesIsIsolated(t *testing.T) {
 
 	s.startProcessor()
 	Equal(t, "history", s.story("A"), "paid")
-	Equal(t, "outcomes", s.outcomes("A"), "applied applied")
+	Equal(t, "outcomes", s.outcomes(), "applied applied")
 	s.awaitRejections("unreadable", 1)
 }
 

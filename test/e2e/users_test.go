@@ -126,10 +126,10 @@ func (s *system) story(id string) string {
 	return strings.Join(words, " ")
 }
 
-// outcomes returns what became of the providers' events of an order, oldest first.
-func (s *system) outcomes(id string) string {
+// outcomes returns what became of the providers' events of order A, oldest first.
+func (s *system) outcomes() string {
 	s.t.Helper()
-	events, err := s.api.Events(s.t.Context(), id, admin.Page{})
+	events, err := s.api.Events(s.t.Context(), "A", admin.Page{})
 	Must(s.t, err)
 	text := ""
 	for _, event := range events.Data {

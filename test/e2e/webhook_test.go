@@ -48,7 +48,7 @@ func TestManyCopiesAtOnceApplyOnce(t *testing.T) {
 	}
 	senders.Wait()
 	Equal(t, "history", s.story("A"), "paid")
-	Equal(t, "outcomes", s.outcomes("A"), "applied")
+	Equal(t, "outcomes", s.outcomes(), "applied")
 	s.processor.awaitMetric("tillwire_events_duplicate_total", 49)
 }
 
@@ -59,7 +59,7 @@ func TestAnOlderEventChangesNothing(t *testing.T) {
 	s.drain()
 	s.send("stripe", step(provider.PaymentFailed, "A"))
 	Equal(t, "history", s.story("A"), "paid")
-	Equal(t, "outcomes", s.outcomes("A"), "applied stale")
+	Equal(t, "outcomes", s.outcomes(), "applied stale")
 	s.processor.awaitMetric("tillwire_events_stale_total", 1)
 }
 
@@ -90,13 +90,13 @@ func TestAPaymentWaitsForItsOrder(t *testing.T) {
 	s.send("hmac", paid("A"))
 	s.drain()
 	Equal(t, "the order", s.admin(http.MethodGet, "/v1/orders/A", "").status, http.StatusNotFound)
-	Equal(t, "outcomes", s.outcomes("A"), "held")
+	Equal(t, "outcomes", s.outcomes(), "held")
 	s.processor.awaitMetric(`tillwire_open_reviews{reason="unknown_order"}`, 1)
 
 	s.register("A")
 	Equal(t, "status, at once", s.order("A").Status, orderstatus.Paid)
 	Equal(t, "history", s.story("A"), "paid")
-	Equal(t, "outcomes", s.outcomes("A"), "applied")
+	Equal(t, "outcomes", s.outcomes(), "applied")
 }
 
 func TestAnOrderCanBeMadeFromItsPayment(t *testing.T) {

@@ -19,10 +19,10 @@ type snapshot struct {
 	at         int64
 }
 
-// word starts a fact about the object, with the amount that a field holds.
-func (s snapshot) word(kind rules.Kind, amountField string) rules.Fact {
-	s.Require(amountField, "currency")
-	return rules.Fact{Kind: kind, At: s.at, Currency: s.Currency("currency"), Amount: s.amount(amountField)}
+// word starts a fact about the object, with its amount.
+func (s snapshot) word(kind rules.Kind) rules.Fact {
+	s.Require("amount", "currency")
+	return rules.Fact{Kind: kind, At: s.at, Currency: s.Currency("currency"), Amount: s.amount("amount")}
 }
 
 func (s snapshot) amount(field string) int64 {
@@ -30,7 +30,7 @@ func (s snapshot) amount(field string) int64 {
 }
 
 func (s snapshot) intent() []rules.Fact {
-	attempt := s.word(rules.Attempt, "amount")
+	attempt := s.word(rules.Attempt)
 	attempt.Captured = s.amount("amount_received")
 	switch s.Text("status") {
 	case "succeeded":
@@ -62,7 +62,7 @@ func (s snapshot) intent() []rules.Fact {
 }
 
 func (s snapshot) charge() []rules.Fact {
-	attempt, total := s.word(rules.Attempt, "amount"), s.word(rules.RefundTotal, "amount")
+	attempt, total := s.word(rules.Attempt), s.word(rules.RefundTotal)
 	total.Amount = s.amount("amount_refunded")
 	switch s.Text("status") {
 	case "pending":
@@ -156,7 +156,7 @@ var refundStages = map[string]rules.Stage{
 }
 
 func (s snapshot) refund() []rules.Fact {
-	refund := s.word(rules.Refund, "amount")
+	refund := s.word(rules.Refund)
 	refund.ID, refund.Began, refund.Stage = s.Text("id"), s.UnixTime("created"), refundStages[s.Text("status")]
 	switch {
 	case refund.Stage == "":
@@ -175,7 +175,7 @@ var disputeStages = map[string]rules.Stage{
 }
 
 func (s snapshot) dispute() []rules.Fact {
-	dispute := s.word(rules.Dispute, "amount")
+	dispute := s.word(rules.Dispute)
 	dispute.ID = cmp.Or(s.Text("id"), s.Link("charge")) // the oldest Disputes have no id, and a Charge had one at most
 	if dispute.Stage = disputeStages[s.Text("status")]; dispute.Stage == "" {
 		return nil
