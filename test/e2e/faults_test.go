@@ -43,7 +43,7 @@ func TestAFailureAfterTheDedupInsertLeavesNothing(t *testing.T) {
 }
 
 func TestStoppingBeforeTheKafkaCommitAppliesNothingTwice(t *testing.T) {
-	s := newSystem(t)
+	s := newSystemOnEmbeddedBroker(t)
 	mend := s.failRequests(kmsg.OffsetCommit, kerr.GroupAuthorizationFailed)
 	s.start().register("A")
 	s.send("hmac", paid("A"))
@@ -102,7 +102,7 @@ func TestADatabaseOutageDelaysAndLosesNothing(t *testing.T) {
 }
 
 func TestASilentBrokerMeansNoAcknowledgement(t *testing.T) {
-	s := newSystem(t)
+	s := newSystemOnEmbeddedBroker(t)
 	s.config += "ingest: {ack_timeout: 300ms}"
 	s.startIngest()
 	s.broker.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
@@ -115,7 +115,7 @@ func TestASilentBrokerMeansNoAcknowledgement(t *testing.T) {
 }
 
 func TestARefusedWriteIsRetriedByTheProviderAndAppliedOnce(t *testing.T) {
-	s := newSystem(t)
+	s := newSystemOnEmbeddedBroker(t)
 	s.config += "ingest: {ack_timeout: 2s}"
 	s.start().register("A")
 	s.drain()
@@ -127,7 +127,7 @@ func TestARefusedWriteIsRetriedByTheProviderAndAppliedOnce(t *testing.T) {
 }
 
 func TestTheOutboxWaitsForTheBroker(t *testing.T) {
-	s := newSystem(t).start()
+	s := newSystemOnEmbeddedBroker(t).start()
 	s.send("hmac", paid("A"))
 	s.drain()
 	mend := s.failRequests(kmsg.Produce, kerr.TopicAuthorizationFailed)

@@ -47,7 +47,7 @@ type system struct {
 
 	database string // reaches the database directly, whatever env says
 	prefix   string
-	broker   *kfake.Cluster
+	broker   *kfake.Cluster // nil unless the test asked for the embedded broker
 	logs     logs
 
 	ingest, processor *process // the latest of each
@@ -57,11 +57,25 @@ type system struct {
 // newSystem prepares the servers and starts no service.
 func newSystem(t *testing.T) *system {
 	t.Helper()
+	return newSystemOn(t, Kafka(t))
+}
+
+// newSystemOnEmbeddedBroker is for the tests that make the broker misbehave.
+func newSystemOnEmbeddedBroker(t *testing.T) *system {
+	t.Helper()
+	broker := EmbeddedBroker(t)
+	s := newSystemOn(t, broker.ListenAddrs()[0])
+	s.broker = broker
+	return s
+}
+
+func newSystemOn(t *testing.T, brokers string) *system {
+	t.Helper()
 	t.Parallel()
-	s := &system{t: t, config: defaultEndpoints, database: Database(t), broker: EmbeddedBroker(t)}
+	s := &system{t: t, config: defaultEndpoints, database: Database(t)}
 	s.prefix = strings.ToLower(rand.Text()[:8]) + "."
 	s.env = config.Env{
-		config.KafkaBrokers: s.broker.ListenAddrs()[0],
+		config.KafkaBrokers: brokers,
 		config.DatabaseURL:  s.database,
 		config.SealKeys:     sealKey,
 		config.AdminToken:   "the-admin-token-of-the-tests",
