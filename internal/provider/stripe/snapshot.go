@@ -32,19 +32,32 @@ func (s snapshot) amount(field string) int64 {
 func (s snapshot) intent() []rules.Fact {
 	attempt := s.word(rules.Attempt)
 	attempt.Captured = s.amount("amount_received")
+	card := s.Object.Object("payment_method_options").Object("card")
+	mayHoldLess := card.Text("request_partial_authorization") == "if_available"
+
 	switch s.Text("status") {
 	case "succeeded":
 		attempt.Stage = rules.StageSucceeded
 		if !s.Has("amount_received") {
 			attempt.Captured = attempt.Amount
 		}
+		if mayHoldLess { // the issuer may have approved no more than this, and only the hold's events tell
+			attempt.Amount = attempt.Captured
+		}
+		if s.booksReleases() && card.Text("request_multicapture") != "if_available" {
+			return withPresumedRelease(attempt)
+		}
 	case "requires_capture":
 		attempt.Stage = rules.StageAuthorized
-		if s.Has("amount_capturable") { // a partial authorization holds less than was asked for
+		if s.Has("amount_capturable") {
 			attempt.Amount = s.amount("amount_capturable") + attempt.Captured
+		}
+		if mayHoldLess {
+			return []rules.Fact{attempt, s.approval(attempt)}
 		}
 	case "canceled":
 		attempt.Stage = rules.StageCancelled
+		return withPresumedRelease(attempt) // in any version: nothing was taken that could be paid back
 	case "requires_payment_method", "requires_source": // the second is its name before 2019-02-11
 		attempt.Stage = rules.StagePending
 		if s.eventType == "payment_intent.payment_failed" || s.Has("last_payment_error") {
@@ -55,10 +68,7 @@ func (s snapshot) intent() []rules.Fact {
 	default:
 		return nil
 	}
-	return withRelease(attempt, func() bool {
-		card := s.Object.Object("payment_method_options").Object("card")
-		return s.booksReleases() && card.Text("request_multicapture") != "if_available"
-	})
+	return []rules.Fact{attempt}
 }
 
 func (s snapshot) charge() []rules.Fact {
@@ -89,41 +99,61 @@ func (s snapshot) charge() []rules.Fact {
 	default: // a hold, or a multicapture under way
 		attempt.Stage = rules.StageAuthorized
 	}
-	if attempt.Captured < attempt.Amount {
-		card := s.Object.Object("payment_method_details").Object("card")
-		if card.Object("partial_authorization").Text("status") == "partially_authorized" {
-			attempt.Amount = minorUnits(card, "amount_authorized", attempt.Currency)
-		}
+
+	if attempt.Captured >= attempt.Amount {
+		return []rules.Fact{attempt, total}
 	}
-	return append(withRelease(attempt, func() bool { return s.chargeBookedRelease(attempt, total.Amount) }), total)
+	card := s.Object.Object("payment_method_details").Object("card")
+	authorization := card.Object("partial_authorization").Text("status")
+	if authorization == "partially_authorized" {
+		attempt.Amount = minorUnits(card, "amount_authorized", attempt.Currency)
+	}
+	facts := append(s.withRelease(attempt, total.Amount, card.Object("multicapture").Text("status") == "available"), total)
+	if authorization == "partially_authorized" || authorization == "fully_authorized" {
+		facts = append(facts, s.approval(attempt))
+	}
+	return facts
 }
 
-// chargeBookedRelease judges by the amounts where it can, because the version that decides may be that of
-// the request which captured, not the event's.
-func (s snapshot) chargeBookedRelease(attempt rules.Fact, refunded int64) bool {
+// approval keeps what a hold was for, where the intent's success will not repeat it.
+func (s snapshot) approval(hold rules.Fact) rules.Fact {
+	return rules.Fact{Kind: rules.Approval, At: s.at, Amount: hold.Amount, Currency: hold.Currency}
+}
+
+// withRelease adds how much of a Charge's refunded total is only its hold being let go. It judges by the
+// amounts where it can, because the version that decides may be that of the request which captured, not
+// the event's.
+func (s snapshot) withRelease(attempt rules.Fact, refunded int64, multicapture bool) []rules.Fact {
 	rest := attempt.Amount - attempt.Captured
+	release := rules.Fact{Kind: rules.Release, At: s.at, Currency: attempt.Currency}
 	switch {
-	case refunded < rest:
-		return false
-	case refunded > attempt.Captured, refunded == rest && s.eventType == "charge.captured":
-		return true
+	case rest <= 0 || attempt.Stage == rules.StageAuthorized:
+		return []rules.Fact{attempt}
+	case attempt.Stage == rules.StageCancelled, refunded > attempt.Captured && refunded >= rest:
+		release.Amount = rest // more than was taken cannot have been paid back
+	case refunded < rest: // so it was not booked, and a release of nothing says that
+	case multicapture: // books none, and can have real refunds before its last capture
+		return []rules.Fact{attempt}
+	case refunded == rest && s.eventType == "charge.captured":
+		release.Amount = rest
+	case s.booksReleases():
+		return withPresumedRelease(attempt)
 	default:
-		card := s.Object.Object("payment_method_details").Object("card")
-		return s.booksReleases() && card.Object("multicapture").Text("status") != "available"
+		return []rules.Fact{attempt}
 	}
+	return []rules.Fact{attempt, release}
 }
 
-func (s snapshot) booksReleases() bool { return s.apiVersion < versionWithoutPhantomRefunds }
-
-// withRelease adds the part of a hold that was let go, if Stripe books it as a Refund. For a cancelled
-// hold there is no doubt: nothing was taken that could be paid back.
-func withRelease(attempt rules.Fact, booked func() bool) []rules.Fact {
-	rest := attempt.Amount - attempt.Captured
-	if rest > 0 && (attempt.Stage == rules.StageCancelled || attempt.Stage == rules.StageSucceeded && booked()) {
+// withPresumedRelease adds the uncaptured part of a hold as released. The fact has no time, so whatever a
+// Charge's amounts prove stands over it.
+func withPresumedRelease(attempt rules.Fact) []rules.Fact {
+	if rest := attempt.Amount - attempt.Captured; rest > 0 {
 		return []rules.Fact{attempt, {Kind: rules.Release, Amount: rest, Currency: attempt.Currency}}
 	}
 	return []rules.Fact{attempt}
 }
+
+func (s snapshot) booksReleases() bool { return s.apiVersion < versionWithoutPhantomRefunds }
 
 func (s snapshot) session() []rules.Fact {
 	attempt := rules.Fact{Kind: rules.Attempt, At: s.at, Currency: s.Currency("currency"), Amount: s.amount("amount_total")}
@@ -134,7 +164,7 @@ func (s snapshot) session() []rules.Fact {
 		attempt.Stage = rules.StageFailed
 	case paymentStatus == "paid" && s.Has("amount_total"):
 		attempt.Stage, attempt.Captured = rules.StageSucceeded, attempt.Amount
-	case paymentStatus == "no_payment_required" && attempt.Amount == 0: // a discount took the whole price
+	case paymentStatus == "no_payment_required" && s.Has("amount_total") && attempt.Amount == 0: // a discount took the whole price
 		attempt.Stage = rules.StageSucceeded
 	default: // the Session still links its order to the intent, whose own events will tell
 		attempt.Stage = rules.StagePending

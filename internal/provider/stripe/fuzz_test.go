@@ -1,0 +1,28 @@
+package stripe_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"testing"
+
+	"github.com/tillwire/tillwire/internal/provider"
+	. "github.com/tillwire/tillwire/internal/testenv"
+)
+
+// Whatever can be applied is JSON, and was keyed by the order or payment that it turns out to be about.
+func FuzzKeyAndRead(f *testing.F) {
+	for _, story := range stories {
+		f.Add([]byte(story.events[len(story.events)-1]))
+	}
+	webhook := webhookWith(f, "")
+	f.Fuzz(func(t *testing.T, body []byte) {
+		key := webhook.Key(body)
+		events, err := webhook.Read(provider.Message{Body: body})
+		if err != nil || events[0].Ignored != "" {
+			return
+		}
+		report := events[0].Report
+		Equal(t, "it is JSON", json.Valid(body) || body[0] == "\uFEFF"[0], true)
+		Equal(t, "key", key, cmp.Or(append(report.Orders(), report.Payment)...))
+	})
+}

@@ -1,0 +1,63 @@
+package stripe_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/rules"
+	. "github.com/tillwire/tillwire/internal/testenv"
+)
+
+var stagesByType = map[string]rules.Stage{
+	"payment_intent.created": rules.StagePending, "payment_intent.processing": rules.StagePending,
+	"payment_intent.requires_action": rules.StagePending, "payment_intent.amount_capturable_updated": rules.StageAuthorized,
+	"payment_intent.succeeded": rules.StageSucceeded, "payment_intent.payment_failed": rules.StageFailed,
+	"payment_intent.canceled": rules.StageCancelled, "charge.captured": rules.StageSucceeded, "charge.failed": rules.StageFailed,
+}
+
+// Payloads that others captured from Stripe are theirs to license, so the repository has none. Point
+// TILLWIRE_PUBLIC_PAYLOADS at a directory that has some, in two-decimal currencies, as stripe/*.json.
+func TestPublicPayloads(t *testing.T) {
+	dir := os.Getenv("TILLWIRE_PUBLIC_PAYLOADS")
+	if dir == "" {
+		t.Skip("TILLWIRE_PUBLIC_PAYLOADS is not set")
+	}
+	paths, err := filepath.Glob(filepath.Join(dir, "stripe", "*.json"))
+	Must(t, err)
+	Equal(t, "there are payloads", len(paths) > 0, true)
+	webhook := webhookWith(t, "")
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			body, err := os.ReadFile(path)
+			Must(t, err)
+			var plain struct {
+				Type string
+				Data struct {
+					Object struct {
+						Amount   int64
+						Total    int64 `json:"amount_total"`
+						Currency string
+					}
+				}
+			}
+			Must(t, json.Unmarshal(body, &plain))
+			read := readOne(t, webhook, strings.NewReplacer(`"livemode": false`, `"livemode": true`, `"livemode":false`, `"livemode":true`).Replace(string(body)))
+			if read.Ignored == provider.UnknownType || read.Ignored == provider.OtherAccount {
+				Equal(t, "it is about a payment", slices.Contains(webhook.Types(), plain.Type), false)
+				return
+			}
+			Must(t, read.Report.Validate())
+			word, object := read.Report.Facts[0], plain.Data.Object
+			Equal(t, "amount", word.Amount, object.Amount+object.Total)
+			Equal(t, "currency", word.Currency, strings.ToUpper(object.Currency))
+			if want, fixed := stagesByType[plain.Type]; fixed {
+				Equal(t, "stage", word.Stage, want)
+			}
+		})
+	}
+}
