@@ -191,6 +191,8 @@ components:
           type: string
         currency:
           type: string
+        detail:
+          description: As it was registered
         endpoint:
           type: string
         history:
@@ -204,6 +206,9 @@ components:
           items:
             $ref: "#/components/schemas/Payment"
           type: array
+        refundable:
+          description: False once the shop has said so; Payme's refunds are refused then
+          type: boolean
         refunded:
           format: int64
           type: integer
@@ -228,6 +233,7 @@ components:
           format: int64
           type: integer
       required:
+        - refundable
         - payments
         - history
         - reviews
@@ -322,6 +328,8 @@ components:
             - cancelled
             - succeeded
           type: string
+        transaction:
+          description: What Payme or Click was told of it
       required:
         - source
         - id
@@ -332,6 +340,13 @@ components:
         - refunded
         - refunds
         - disputes
+      type: object
+    Refundability:
+      properties:
+        refundable:
+          type: boolean
+      required:
+        - refundable
       type: object
     Registration:
       properties:
@@ -344,6 +359,8 @@ components:
         currency:
           description: An ISO 4217 code, in any letter case
           type: string
+        detail:
+          description: "The fiscal receipt for Payme: an object of up to 32 KiB, handed on as it is"
         endpoint:
           description: The endpoint whose provider to ask about the order
           type: string
@@ -653,6 +670,37 @@ paths:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
       summary: List an order's events
+  /v1/orders/{id}/refundable:
+    put:
+      operationId: set-refundable
+      parameters:
+        - description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+          in: path
+          name: id
+          required: true
+          schema:
+            description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Refundability"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Order"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Say whether a provider that asks first may refund an order
   /v1/rejections:
     get:
       operationId: list-rejections

@@ -141,6 +141,12 @@ func (d *demo) deliver(ctx context.Context, from *sender.Sender, step provider.S
 	if err != nil {
 		return err
 	}
+	if len(answer.Calls) > 0 { // the answers came from committed state, so there is nothing to wait for
+		for _, call := range answer.Calls {
+			fmt.Fprintf(d.out, "  %-30s %s\n", call.Call, call.Answer)
+		}
+		return nil
+	}
 	outcome := "refused"
 	if answer.Taken {
 		select {

@@ -52,4 +52,12 @@ var demoStories = []demoStory{
 			{2, provider.DisputeOpened, 3000, false},
 		},
 	},
+	{
+		order: "A-1005", endpoint: "payme", total: 15_000_000, currency: "UZS", ending: "paid",
+		title: "it asks before it debits the card, and repeats its last call",
+		deliveries: []demoDelivery{
+			{1, provider.PaymentSucceeded, 15_000_000, false},
+			{1, provider.PaymentSucceeded, 15_000_000, false},
+		},
+	},
 }

@@ -22,7 +22,7 @@ type commands struct {
 
 	Demo       demoCommand       `cmd:"" help:"Play a few orders' worth of webhooks on servers of its own, and tell what became of them."`
 	Dev        devCommand        `cmd:"" help:"Run both services, a broker and a PostgreSQL until stopped."`
-	Send       sendCommand       `cmd:"" help:"Send a signed webhook, as a provider would."`
+	Send       sendCommand       `cmd:"" help:"Send a signed webhook, or make a payment's calls, as a provider would."`
 	Orders     ordersCommand     `cmd:"" help:"List, show, register and cancel orders."`
 	Events     eventsCommand     `cmd:"" help:"List an order's events."`
 	Reviews    reviewsCommand    `cmd:"" help:"List what needs a person."`

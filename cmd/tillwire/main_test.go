@@ -92,7 +92,7 @@ func (term terminal) dev() (await func(string), stop func()) {
 
 func TestDemo(t *testing.T) {
 	t.Parallel()
-	out := terminal{t, t.TempDir()}.expect("demo", "duplicate", "stale", "held", "refused", "shipped: A-1001, A-1004")
+	out := terminal{t, t.TempDir()}.expect("demo", "duplicate", "stale", "held", "refused", "shipped: A-1001, A-1004, A-1005")
 	if lines := strings.Count(out, "\n"); lines > 40 {
 		t.Errorf("%d lines are more than a screenful", lines)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"strings"
 
@@ -10,10 +11,11 @@ import (
 )
 
 type ordersCommand struct {
-	List     listOrdersCommand    `cmd:"" default:"withargs" help:"List orders, newest first."`
-	Show     showOrderCommand     `cmd:"" help:"Show an order with its payments, history and reviews."`
-	Register registerOrderCommand `cmd:"" help:"Say what an order costs."`
-	Cancel   cancelOrderCommand   `cmd:"" help:"Give an unpaid order up, for good."`
+	List       listOrdersCommand    `cmd:"" default:"withargs" help:"List orders, newest first."`
+	Show       showOrderCommand     `cmd:"" help:"Show an order with its payments, history and reviews."`
+	Register   registerOrderCommand `cmd:"" help:"Say what an order costs."`
+	Cancel     cancelOrderCommand   `cmd:"" help:"Give an unpaid order up, for good."`
+	Refundable refundableCommand    `cmd:"" help:"Say whether a provider that asks first may refund an order."`
 }
 
 type listOrdersCommand struct {
@@ -58,6 +60,17 @@ func (c *cancelOrderCommand) Run(ctx context.Context, s *session) error {
 	}, printOrder)
 }
 
+type refundableCommand struct {
+	Order  string `arg:"" help:"The order's id."`
+	Answer string `arg:"" enum:"yes,no" help:"yes or no."`
+}
+
+func (c *refundableCommand) Run(ctx context.Context, s *session) error {
+	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
+		return api.SetRefundable(ctx, c.Order, c.Answer == "yes")
+	}, printOrder)
+}
+
 var orderLayout = layout[admin.OrderSummary]{
 	[]string{"ORDER", "STATUS", "TOTAL", "CAPTURED", "REFUNDED", "CREATED"},
 	func(o admin.OrderSummary) []string {
@@ -91,6 +104,9 @@ var changeLayout = layout[admin.Change]{
 
 func printOrder(out io.Writer, order admin.Order) {
 	orderLayout.print(out, []admin.OrderSummary{order.OrderSummary})
+	if !order.Refundable {
+		fmt.Fprintln(out, "\nThe shop has made it not refundable.")
+	}
 	paymentLayout.printSection(out, order.Payments)
 	changeLayout.printSection(out, order.History)
 	reviewLayout.printSection(out, order.Reviews)

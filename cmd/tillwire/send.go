@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,7 @@ type sendCommand struct {
 	Order    string `arg:"" help:"The order's id."`
 	Amount   int64  `default:"5000" help:"Of the payment, refund or dispute, in minor units."`
 	Currency string `default:"USD" help:"An ISO 4217 code."`
-	Endpoint string `help:"The endpoint to call, in its provider's format. Default: the first by name."`
+	Endpoint string `help:"The endpoint to call, in its provider's format. Default: the first by name that takes webhooks."`
 	Payment  string `help:"The payment's id. Default: pay_ and the order's id."`
 	Item     string `default:"item_1" help:"The id of the refund or dispute."`
 	ID       string `help:"The event's id. Default: a new one."`
@@ -70,11 +71,20 @@ func (c *sendCommand) Run(ctx context.Context, s *session) error {
 			return err
 		}
 		if err := show(s, sent{to.Name, step.EventID, answer.Text}, func(out io.Writer, sent sent) {
-			printTable(out, []string{sent.Endpoint, step.Type, sent.EventID, sent.Answer})
+			rows := [][]string{{sent.Endpoint, step.Type, sent.EventID, sent.Answer}}
+			if len(answer.Calls) > 0 {
+				rows = nil
+			}
+			for _, call := range answer.Calls {
+				rows = append(rows, []string{sent.Endpoint, call.Call, call.Answer})
+			}
+			printTable(out, rows...)
 		}); err != nil {
 			return err
 		}
-		if !answer.Taken {
+		if !answer.Taken && len(answer.Calls) > 0 {
+			return errors.New("the call was refused with " + answer.Text)
+		} else if !answer.Taken {
 			return fmt.Errorf("the request was refused with %s; `tillwire rejections` says why", answer.Text)
 		}
 	}
@@ -93,8 +103,13 @@ func (c *sendCommand) endpoint(s *session) (*endpoint.Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	if to := endpoints[cmp.Or(c.Endpoint, endpoints.Names()[0])]; to != nil {
+	names := endpoints.Names()
+	first := max(0, slices.IndexFunc(names, func(name string) bool {
+		_, takesWebhooks := endpoints[name].Adapter.(provider.Webhook)
+		return takesWebhooks
+	}))
+	if to := endpoints[cmp.Or(c.Endpoint, names[first])]; to != nil {
 		return to, nil
 	}
-	return nil, fmt.Errorf("the config has no endpoint %q; it has %s", c.Endpoint, strings.Join(endpoints.Names(), ", "))
+	return nil, fmt.Errorf("the config has no endpoint %q; it has %s", c.Endpoint, strings.Join(names, ", "))
 }

@@ -78,6 +78,7 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 	register.Responses["201"] = &created
 
 	route(api, a.Log, "POST /v1/orders/{id}/cancel", "cancel-order", "Give an unpaid order up, for good", a.cancelOrder)
+	route(api, a.Log, "PUT /v1/orders/{id}/refundable", "set-refundable", "Say whether a provider that asks first may refund an order", a.setRefundable)
 	route(api, a.Log, "GET /v1/orders/{id}", "get-order", "Get an order", a.getOrder)
 	route(api, a.Log, "GET /v1/orders", "list-orders", "List orders", a.listOrders)
 	route(api, a.Log, "GET /v1/orders/{id}/events", "list-events", "List an order's events", a.listEvents)

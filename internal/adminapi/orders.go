@@ -2,8 +2,11 @@ package adminapi
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
+	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -12,6 +15,9 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
+
+// The detail travels in each local event of its order, which must fit a record.
+const maxDetailBytes = 32 << 10
 
 // OrderPath is the path parameter that names an order. It is exported for the router's reflection.
 type OrderPath struct {
@@ -44,7 +50,12 @@ func (a *API) registerOrder(ctx context.Context, in *registerInput) (*registerOu
 	if in.Body.Endpoint != "" && a.Endpoints[in.Body.Endpoint] == nil {
 		return nil, invalid("body.endpoint", "is not an endpoint in the config")
 	}
-	first, err := a.Ledger.Register(ctx, in.ID, rules.Registration{Amount: in.Body.Amount, Currency: currency, Endpoint: in.Body.Endpoint})
+	detail, err := storedDetail(in.Body.Detail)
+	if err != nil {
+		return nil, err
+	}
+	first, err := a.Ledger.Register(ctx, in.ID,
+		rules.Registration{Amount: in.Body.Amount, Currency: currency, Endpoint: in.Body.Endpoint, Detail: detail})
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +67,32 @@ func (a *API) registerOrder(ctx context.Context, in *registerInput) (*registerOu
 		return &registerOutput{http.StatusCreated, order.Body}, nil
 	}
 	return &registerOutput{http.StatusOK, order.Body}, nil
+}
+
+// storedDetail writes a detail as it will be read back, so that a repeated registration is equal.
+func storedDetail(given json.RawMessage) (json.RawMessage, error) {
+	detail, err := json.Marshal(given)
+	switch {
+	case string(detail) == "null":
+		return nil, nil
+	case err != nil || detail[0] != '{' || !utf8.Valid(detail):
+		return nil, invalid("body.detail", "is not a JSON object")
+	case len(detail) > maxDetailBytes:
+		return nil, invalid("body.detail", fmt.Sprintf("is longer than %d bytes", maxDetailBytes))
+	}
+	return detail, nil
+}
+
+type setRefundableInput struct {
+	OrderPath
+	Body admin.Refundability
+}
+
+func (a *API) setRefundable(ctx context.Context, in *setRefundableInput) (*answer[admin.Order], error) {
+	if err := a.Ledger.SetRefundable(ctx, in.ID, in.Body.Refundable); err != nil {
+		return nil, err
+	}
+	return a.getOrder(ctx, &in.OrderPath)
 }
 
 func (a *API) cancelOrder(ctx context.Context, in *OrderPath) (*answer[admin.Order], error) {

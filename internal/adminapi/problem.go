@@ -17,6 +17,7 @@ var statuses = map[error]int{
 	store.ErrNotFound:    http.StatusNotFound,
 	rules.ErrNoSuchOrder: http.StatusNotFound,
 	rules.ErrAlreadyPaid: http.StatusConflict,
+	rules.ErrReserved:    http.StatusConflict,
 }
 
 func problemOf(err error, log *slog.Logger) error {

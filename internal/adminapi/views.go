@@ -27,9 +27,15 @@ func orderView(view store.OrderView) admin.Order {
 	return admin.Order{
 		OrderSummary: summaryView(view.Order),
 		Endpoint:     view.Order.Terms.Endpoint,
-		Payments:     views(view.Payments, func(p *rules.Payment) admin.Payment { return paymentView(p.Standing(view.Order.Currency)) }),
-		History:      views(view.History, changeView),
-		Reviews:      views(view.Reviews, reviewView),
+		Refundable:   !view.Order.Terms.Final,
+		Detail:       view.Order.Terms.Detail,
+		Payments: views(view.Payments, func(p *rules.Payment) admin.Payment {
+			payment := paymentView(p.Standing(view.Order.Currency))
+			payment.Transaction = view.Memos[p.Key]
+			return payment
+		}),
+		History: views(view.History, changeView),
+		Reviews: views(view.Reviews, reviewView),
 	}
 }
 

@@ -100,7 +100,8 @@ func (s *session) commitBatch(ctx context.Context, records []decoded) error {
 		s.Log.Warn("record quarantined", "partition", record.Position.Partition, "offset", record.Position.Offset,
 			"endpoint", record.Endpoint, "reason", record.Reason, "detail", record.Detail)
 	}
-	s.metrics.observe(readings, result)
+	s.metrics.observe(readings)
+	s.Metrics.Observe(result.Entries)
 	if s.Observer != nil {
 		s.Observer(readings, result)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/broker"
 	"github.com/tillwire/tillwire/internal/decode"
+	"github.com/tillwire/tillwire/internal/eventmetrics"
 	"github.com/tillwire/tillwire/internal/ledger"
 	"github.com/tillwire/tillwire/internal/retry"
 	"github.com/tillwire/tillwire/internal/store"
@@ -28,6 +29,7 @@ type Options struct {
 	Decoder   decode.Decoder
 	BatchSize int
 	Observer  Observer // may be nil
+	Metrics   *eventmetrics.Metrics
 	Registry  prometheus.Registerer
 	Log       *slog.Logger
 }

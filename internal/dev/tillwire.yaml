@@ -14,3 +14,10 @@ endpoints:
   standard:
     provider: standard
     secrets: [{env: STANDARD_WEBHOOK_SECRET}]
+  payme:
+    provider: payme
+    secrets: [{env: PAYME_KEY}]
+  click:
+    provider: click
+    service_id: 1234
+    secrets: [{env: CLICK_SECRET}]

@@ -48,6 +48,16 @@ func NewSet(cfg *config.Config) (Set, error) {
 // Names returns the endpoints' names, sorted.
 func (s Set) Names() []string { return slices.Sorted(maps.Keys(s)) }
 
+// AnyAsks reports whether some endpoint's provider asks questions, which only the database can answer.
+func (s Set) AnyAsks() bool {
+	for _, e := range s {
+		if _, asks := e.Adapter.(provider.Dialogue); asks {
+			return true
+		}
+	}
+	return false
+}
+
 // Secrets reads the endpoint's secrets from the environment.
 func (e *Endpoint) Secrets(env config.Env) ([]signature.Secret, error) {
 	var secrets []signature.Secret

@@ -3,12 +3,16 @@ package endpoint
 import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/click"
 	"github.com/tillwire/tillwire/internal/provider/generic"
+	"github.com/tillwire/tillwire/internal/provider/payme"
 	"github.com/tillwire/tillwire/internal/provider/stripe"
 )
 
 // providers is the one list that a new provider joins.
 var providers = map[config.Word]provider.Factory{
+	"click":    click.New,
+	"payme":    payme.New,
 	"hmac":     generic.NewHMAC,
 	"standard": generic.NewStandard,
 	"stripe":   stripe.New,

@@ -41,6 +41,9 @@ type Event struct {
 	Terms    *rules.Terms    `json:"terms,omitempty"`
 	Decision *rules.Decision `json:"decision,omitempty"`
 
+	// Transaction is what the provider was told of the report's payment.
+	Transaction *Transaction `json:"transaction,omitempty"`
+
 	// Lookup asks the reconciler to read something from the endpoint's API. It is queued with the dedup record.
 	Lookup *Lookup `json:"-"`
 
@@ -57,6 +60,8 @@ type Lookup struct{ Kind, ID string }
 const (
 	OrderRegistered = "shop.registered"
 	OrderCancelled  = "shop.cancelled"
+	OrderFinal      = "shop.made_final"
+	OrderRefundable = "shop.made_refundable"
 )
 
 // OfTerms returns the local event that states an order's terms.

@@ -4,7 +4,6 @@ package ingest
 import (
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"math"
 	"net/http"
@@ -17,21 +16,23 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/desk"
 	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/record"
 	"github.com/tillwire/tillwire/internal/rejection"
-	"github.com/tillwire/tillwire/internal/rules"
 )
+
+// An outage fails every request, and one line in a while says as much.
+const outageLogInterval = 5 * time.Second
 
 // Options are what a [Handler] is made of.
 type Options struct {
 	Limits     config.Ingest
 	Endpoints  endpoint.Set
-	Env        config.Env // holds the endpoints' secrets
-	Keys       *record.Keyring
+	Env        config.Env      // holds the endpoints' secrets
+	Ready      <-chan struct{} // closed once the topics are in place
 	Publisher  *Publisher
-	RawTopic   string
+	Desks      map[string]*desk.Desk // of the endpoints whose providers ask questions
 	Rejections *rejection.Recorder
 	Registry   prometheus.Registerer
 	Log        *slog.Logger
@@ -44,12 +45,12 @@ type Handler struct {
 	bodies    *bodyReader
 	offenders *offenders
 	metrics   *metrics
+	sometimes rate.Sometimes
 }
 
 // A route is an endpoint, ready to serve.
 type route struct {
 	*endpoint.Endpoint
-	webhook  provider.Webhook
 	verifier provider.Verifier
 	limit    *rate.Limiter // nil for none
 }
@@ -58,7 +59,7 @@ type route struct {
 type request struct {
 	*http.Request
 	response http.ResponseWriter
-	endpoint string // empty unless the config has it
+	route    *route // nil unless the config has the endpoint
 	from     netip.Addr
 	received time.Time
 }
@@ -70,7 +71,8 @@ func NewHandler(options Options) (*Handler, error) {
 		routes:    map[string]*route{},
 		bodies:    newBodyReader(options.Limits),
 		offenders: newOffenders(options.Limits),
-		metrics:   newMetrics(options.Registry, options.Endpoints.Names()),
+		metrics:   newMetrics(options.Registry, options.Endpoints),
+		sometimes: rate.Sometimes{Interval: outageLogInterval},
 	}
 	var problems []error
 	for _, name := range options.Endpoints.Names() {
@@ -89,8 +91,7 @@ func newRoute(e *endpoint.Endpoint, env config.Env) (*route, error) {
 	if perSecond := e.Adapter.Settings().RateLimit; perSecond > 0 {
 		r.limit = rate.NewLimiter(rate.Limit(perSecond), perSecond)
 	}
-	r.webhook, _ = e.Adapter.(provider.Webhook)
-	if r.verifier, err = r.webhook.Verifier(secrets); err != nil {
+	if r.verifier, err = e.Adapter.Verifier(secrets); err != nil {
 		return nil, fmt.Errorf("endpoint %s: %w", e.Name, err)
 	}
 	return r, nil
@@ -99,34 +100,34 @@ func newRoute(e *endpoint.Endpoint, env config.Env) (*route, error) {
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	req := request{Request: r, response: w, from: peer.Addr().Unmap(), received: time.Now()}
-	name, underWebhooks := strings.CutPrefix(r.URL.Path, "/webhooks/")
-	route := h.routes[name]
-	if !underWebhooks || route == nil {
-		h.refuse(req, unknownEndpoint)
-		return
+	if name, underWebhooks := strings.CutPrefix(r.URL.Path, "/webhooks/"); underWebhooks {
+		req.route = h.routes[name]
 	}
-	req.endpoint = route.Name
-	if r.Method != http.MethodPost {
+	switch {
+	case req.route == nil:
+		h.refuse(req, nil, unknownEndpoint)
+	case r.Method != http.MethodPost:
 		w.Header().Set("Allow", http.MethodPost)
-		h.refuse(req, wrongMethod)
-		return
+		h.refuse(req, nil, wrongMethod)
+	default:
+		body, release, refused := h.bodies.read(req, h.offenders)
+		defer release()
+		if refused == nil {
+			refused = h.take(req, body)
+		}
+		if refused != nil {
+			h.refuse(req, body, refused)
+		}
 	}
-
-	body, release, refused := h.bodies.read(req, h.offenders)
-	defer release()
-	if refused == nil {
-		refused = h.takeWebhook(req, route, body)
-	}
-	if refused != nil {
-		h.refuse(req, refused)
-		return
-	}
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(w, "ok\n") // a sender that has gone will send again
 }
 
-// takeWebhook returns nil only when the request is authentic and the broker has acknowledged it.
-func (h *Handler) takeWebhook(req request, route *route, body []byte) *refusal {
+// take answers a request if it is authentic and can be made durable, and otherwise says why not.
+func (h *Handler) take(req request, body []byte) *refusal {
+	route := req.route
+	dialogue, asks := route.Adapter.(provider.Dialogue)
+	if asks && !dialogue.Admits(req.from) {
+		return addressNotAllowed
+	}
 	started := time.Now()
 	err := route.verifier.Verify(req.Header, body, req.received)
 	h.metrics.verification.WithLabelValues(route.Name).Observe(time.Since(started).Seconds())
@@ -137,27 +138,29 @@ func (h *Handler) takeWebhook(req request, route *route, body []byte) *refusal {
 	if route.limit != nil && !route.limit.Allow() {
 		return rateLimited
 	}
-
-	// From here on nothing about the body is a reason to refuse it: a later fix and a replay can read it.
-	key := route.webhook.Key(body)
-	kept := http.Header{}
-	for _, name := range route.webhook.Headers() {
-		if value := req.Header.Get(name); value != "" {
-			kept.Set(name, value)
-		}
-	}
-	sealed := h.Keys.Seal(h.RawTopic, key[:min(len(key), rules.MaxIDBytes)], record.Record{
-		Kind: record.Webhook, Endpoint: route.Name, Source: route.Source, ReceivedAt: req.received, Header: kept, Body: body,
-	})
-	if h.Publisher.Publish(sealed, started.Add(h.Limits.AckTimeout.Duration)) != nil {
+	select {
+	case <-h.Ready:
+	default:
 		return brokerUnavailable
 	}
-	return nil
+
+	if asks {
+		return h.answerCall(req, dialogue, body)
+	}
+	webhook, _ := route.Adapter.(provider.Webhook)
+	return h.takeWebhook(req, webhook, body)
 }
 
-func (h *Handler) refuse(req request, why *refusal) {
-	h.metrics.rejected.WithLabelValues(req.endpoint, why.reason).Inc()
-	h.Rejections.Record(req.endpoint, why.reason, req.from.String())
+// refuse records the reason and never tells it, which would coach a forger.
+func (h *Handler) refuse(req request, body []byte, why *refusal) {
+	var name string
+	var dialogue provider.Dialogue
+	if req.route != nil {
+		name = req.route.Name
+		dialogue, _ = req.route.Adapter.(provider.Dialogue)
+	}
+	h.metrics.rejected.WithLabelValues(name, why.reason).Inc()
+	h.Rejections.Record(name, why.reason, req.from.String())
 
 	status, wait := why.status, why.retryAfter
 	if why.sendersFault() {
@@ -169,5 +172,9 @@ func (h *Handler) refuse(req request, why *refusal) {
 	if wait > 0 {
 		req.response.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
 	}
-	http.Error(req.response, http.StatusText(status), status) // never the reason: it would coach a forger
+	if dialogue != nil {
+		writeJSON(req.response, dialogue.Refuse(why.told, body))
+		return
+	}
+	http.Error(req.response, http.StatusText(status), status)
 }

@@ -3,15 +3,18 @@ package ingest
 import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/internal/provider"
 )
 
 type metrics struct {
-	verified, rejected *prometheus.CounterVec
-	throttled          prometheus.Counter
-	verification       *prometheus.HistogramVec
+	verified, rejected, answered *prometheus.CounterVec
+	throttled                    prometheus.Counter
+	verification                 *prometheus.HistogramVec
 }
 
-func newMetrics(registry prometheus.Registerer, endpoints []string) *metrics {
+func newMetrics(registry prometheus.Registerer, endpoints endpoint.Set) *metrics {
 	factory := promauto.With(registry)
 	m := &metrics{
 		verified: factory.NewCounterVec(prometheus.CounterOpts{
@@ -20,6 +23,9 @@ func newMetrics(registry prometheus.Registerer, endpoints []string) *metrics {
 		rejected: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "tillwire_webhooks_rejected_total", Help: "Requests that were not taken.",
 		}, []string{"endpoint", "reason"}),
+		answered: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "tillwire_calls_answered_total", Help: "Verified calls of the providers that ask questions, by the protocol's code.",
+		}, []string{"endpoint", "code"}),
 		throttled: factory.NewCounter(prometheus.CounterOpts{
 			Name: "tillwire_webhooks_throttled_total", Help: "Rejected requests that got 429 because their address had too many.",
 		}),
@@ -29,7 +35,10 @@ func newMetrics(registry prometheus.Registerer, endpoints []string) *metrics {
 		}, []string{"endpoint"}),
 	}
 	m.rejected.WithLabelValues("", unknownEndpoint.reason)
-	for _, name := range endpoints {
+	for name, e := range endpoints {
+		if _, asks := e.Adapter.(provider.Dialogue); asks {
+			m.answered.WithLabelValues(name, "0")
+		}
 		m.verified.WithLabelValues(name)
 		m.verification.WithLabelValues(name)
 		for _, refusal := range endpointRefusals {

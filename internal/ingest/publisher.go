@@ -3,50 +3,77 @@ package ingest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/time/rate"
+
+	"github.com/tillwire/tillwire/internal/record"
+	"github.com/tillwire/tillwire/internal/store"
 )
 
-var errNoAck = errors.New("the broker did not acknowledge in time")
+var (
+	errBroker = errors.New("the broker is unavailable")
+	errNoAck  = errors.New("it did not acknowledge in time")
+)
 
-// A Publisher waits for the broker on behalf of requests.
+// A Publisher seals records for the raw topic, and waits for the broker on behalf of requests.
 type Publisher struct {
 	producer  *kgo.Client
+	topic     string
+	keys      *record.Keyring
+	timeout   time.Duration
 	log       *slog.Logger
-	sometimes rate.Sometimes // an outage fails every request, and one line in a while says as much
+	sometimes rate.Sometimes
 }
 
-// NewPublisher returns a publisher on a producer.
-func NewPublisher(producer *kgo.Client, log *slog.Logger) *Publisher {
-	return &Publisher{producer: producer, log: log, sometimes: rate.Sometimes{Interval: 5 * time.Second}}
+// NewPublisher returns a publisher that waits for each acknowledgement up to the timeout.
+func NewPublisher(producer *kgo.Client, topic string, keys *record.Keyring, timeout time.Duration, log *slog.Logger) *Publisher {
+	return &Publisher{producer: producer, topic: topic, keys: keys, timeout: timeout, log: log, sometimes: rate.Sometimes{Interval: outageLogInterval}}
 }
 
 // Publish returns nil once the broker has acknowledged the record. After an error the record may be in the
 // log all the same, and the producer may still hold its bytes.
-func (p *Publisher) Publish(record *kgo.Record, deadline time.Time) error {
-	// Not the request's context: records share a batch, and one sender hanging up would fail them all. The
-	// timer is ours because the client's timeouts do not cover a record that is already on the wire.
+func (p *Publisher) Publish(ctx context.Context, key string, r record.Record) error {
+	// Records share a batch, and one's context would fail them all. The timer is ours because the client's
+	// timeouts do not cover a record that is already on the wire.
 	acked := make(chan error, 1)
-	p.producer.TryProduce(context.Background(), record, func(_ *kgo.Record, err error) { acked <- err })
-	timer := time.NewTimer(time.Until(deadline))
+	p.producer.TryProduce(context.WithoutCancel(ctx), p.keys.Seal(p.topic, key, r), func(_ *kgo.Record, err error) { acked <- err })
+	timer := time.NewTimer(p.timeout)
 	defer timer.Stop()
-	var err error
+	err := errNoAck
 	select {
 	case err = <-acked:
 	case <-timer.C:
-		err = errNoAck
+	case <-ctx.Done():
 	}
-	if err != nil {
-		p.sometimes.Do(func() {
-			p.log.Error("cannot publish", "topic", record.Topic, "error", err)
-			if errors.Is(err, kerr.UnknownTopicID) { // the topic was deleted and made again
-				p.producer.PurgeTopicsFromProducing(record.Topic)
-			}
-		})
+	return p.outcome(err)
+}
+
+// Copy publishes a local event ahead of the outbox.
+func (p *Publisher) Copy(ctx context.Context, message store.Message) error {
+	return p.Publish(ctx, message.Key, message.LocalRecord())
+}
+
+// Ping reports whether a broker answers.
+func (p *Publisher) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, p.timeout)
+	defer cancel()
+	return p.outcome(p.producer.Ping(ctx))
+}
+
+func (p *Publisher) outcome(err error) error {
+	if err == nil {
+		return nil
 	}
-	return err
+	p.sometimes.Do(func() {
+		p.log.Error("cannot publish", "topic", p.topic, "error", err)
+		if errors.Is(err, kerr.UnknownTopicID) { // the topic was deleted and made again
+			p.producer.PurgeTopicsFromProducing(p.topic)
+		}
+	})
+	return fmt.Errorf("%w: %w", errBroker, err)
 }

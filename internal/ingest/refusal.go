@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/signature"
 )
 
@@ -12,26 +13,29 @@ import (
 type refusal struct {
 	reason     string
 	status     int
-	retryAfter time.Duration // set where the same request may succeed later
+	told       provider.Refusal // what a provider that asks questions gets instead of the status
+	retryAfter time.Duration    // set where the same request may succeed later
 }
 
 var (
-	unknownEndpoint    = &refusal{"unknown_endpoint", http.StatusNotFound, 0}
-	wrongMethod        = &refusal{"wrong_method", http.StatusMethodNotAllowed, 0}
-	tooLarge           = &refusal{"too_large", http.StatusRequestEntityTooLarge, 0}
-	incompleteBody     = &refusal{"incomplete_body", http.StatusBadRequest, 0}
-	signatureMissing   = &refusal{"signature_missing", http.StatusBadRequest, 0}
-	signatureMalformed = &refusal{"signature_malformed", http.StatusBadRequest, 0}
-	signatureMismatch  = &refusal{"signature_mismatch", http.StatusBadRequest, 0}
-	timestampOff       = &refusal{"timestamp_out_of_tolerance", http.StatusBadRequest, 0}
-	rateLimited        = &refusal{"rate_limited", http.StatusTooManyRequests, time.Second}
-	overloaded         = &refusal{"overloaded", http.StatusServiceUnavailable, time.Second}
-	brokerUnavailable  = &refusal{"broker_unavailable", http.StatusServiceUnavailable, 5 * time.Second}
+	unknownEndpoint     = &refusal{"unknown_endpoint", http.StatusNotFound, provider.Malformed, 0}
+	wrongMethod         = &refusal{"wrong_method", http.StatusMethodNotAllowed, provider.NotPost, 0}
+	tooLarge            = &refusal{"too_large", http.StatusRequestEntityTooLarge, provider.Malformed, 0}
+	incompleteBody      = &refusal{"incomplete_body", http.StatusBadRequest, provider.Malformed, 0}
+	signatureMissing    = &refusal{"signature_missing", http.StatusBadRequest, provider.Unauthentic, 0}
+	signatureMalformed  = &refusal{"signature_malformed", http.StatusBadRequest, provider.Malformed, 0}
+	signatureMismatch   = &refusal{"signature_mismatch", http.StatusBadRequest, provider.Unauthentic, 0}
+	timestampOff        = &refusal{"timestamp_out_of_tolerance", http.StatusBadRequest, provider.Unauthentic, 0}
+	rateLimited         = &refusal{"rate_limited", http.StatusTooManyRequests, provider.Unavailable, time.Second}
+	overloaded          = &refusal{"overloaded", http.StatusServiceUnavailable, provider.Unavailable, time.Second}
+	brokerUnavailable   = &refusal{"broker_unavailable", http.StatusServiceUnavailable, provider.Unavailable, 5 * time.Second}
+	addressNotAllowed   = &refusal{"address_not_allowed", http.StatusForbidden, provider.Unauthentic, 0}
+	databaseUnavailable = &refusal{"database_unavailable", http.StatusServiceUnavailable, provider.Unavailable, 5 * time.Second}
 
 	// endpointRefusals are those that a request to a known endpoint can get.
 	endpointRefusals = []*refusal{
 		wrongMethod, tooLarge, incompleteBody, signatureMissing, signatureMalformed, signatureMismatch,
-		timestampOff, rateLimited, overloaded, brokerUnavailable,
+		timestampOff, rateLimited, overloaded, brokerUnavailable, addressNotAllowed, databaseUnavailable,
 	}
 )
 

@@ -103,37 +103,6 @@ func (s *Scope) add(e *event.Event) {
 	}
 }
 
-// A Decision looks at locked state and returns the local events that follow from it, if any. They must
-// have new ids and stay within the scope. It may be called more than once, and must not change the book.
-type Decision func(book *rules.Book, now time.Time) ([]event.Event, error)
-
-// Decide locks a scope, asks for a decision, and applies its events. The outbox copies them to the raw
-// topic, so that the topic holds all that ever changed an order. The decision's error comes back as it is.
-func (l *Ledger) Decide(ctx context.Context, scope Scope, decide Decision) (result Result, err error) {
-	err = l.store.Transact(ctx, func(tx *store.Tx) error {
-		book := rules.NewBook(l.policy)
-		if err := tx.Load(ctx, book, scope.Payments, scope.Orders); err != nil {
-			return err
-		}
-		at := now()
-		events, err := decide(book, at)
-		if err != nil {
-			return err
-		}
-		entries := make([]store.Entry, len(events))
-		for i := range events {
-			events[i].Local, events[i].ReceivedAt = true, at
-			entries[i].Event = &events[i]
-		}
-		if result, err = enter(book, entries, at); err != nil {
-			return err
-		}
-		tx.Save(result.Work)
-		return nil
-	})
-	return result, err
-}
-
 // enter runs the rules over the entries that are not duplicates, and gives each its outcome. Each order is
 // derived once, after all of them.
 func enter(book *rules.Book, entries []store.Entry, at time.Time) (result Result, err error) {
@@ -164,7 +133,7 @@ func merge(book *rules.Book, e *event.Event) (news bool) {
 		news = book.Decide(e.Order, *e.Decision) || news
 	}
 	if e.Report != nil {
-		return book.Report(e.Source, *e.Report) || news
+		return book.Report(e.Source, *e.Report) || news || e.Transaction != nil
 	}
 	return news || e.Lookup != nil
 }

@@ -26,6 +26,17 @@ func (l *Ledger) Cancel(ctx context.Context, orderID string) error {
 	})
 }
 
+// SetRefundable records whether a provider that asks may refund an order.
+func (l *Ledger) SetRefundable(ctx context.Context, orderID string, refundable bool) error {
+	eventType := event.OrderFinal
+	if refundable {
+		eventType = event.OrderRefundable
+	}
+	return l.changeTerms(ctx, orderID, eventType, func(book *rules.Book, now time.Time) (*rules.Terms, error) {
+		return book.Order(orderID).SetFinal(!refundable, now)
+	})
+}
+
 func (l *Ledger) changeTerms(ctx context.Context, orderID, eventType string, change func(*rules.Book, time.Time) (*rules.Terms, error)) error {
 	_, err := l.Decide(ctx, Scope{Orders: []string{orderID}}, func(book *rules.Book, now time.Time) ([]event.Event, error) {
 		terms, err := change(book, now)

@@ -12,7 +12,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/internal/broker"
-	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/record"
 	"github.com/tillwire/tillwire/internal/retry"
 	"github.com/tillwire/tillwire/internal/store"
@@ -29,15 +28,6 @@ const (
 )
 
 var cloudEventHeaders = []kgo.RecordHeader{{Key: "content-type", Value: []byte("application/cloudevents+json; charset=UTF-8")}}
-
-// Record returns the Kafka record of a message. A local event is sealed only now, under today's key.
-func Record(message store.Message, topics broker.Names, keys *record.Keyring) *kgo.Record {
-	if message.Local {
-		return keys.Seal(topics.Raw, message.Key,
-			record.Record{Kind: record.Local, Source: config.LocalSource, ReceivedAt: message.At, Body: message.Body})
-	}
-	return &kgo.Record{Topic: topics.Status, Key: []byte(message.Key), Value: message.Body, Headers: cloudEventHeaders}
-}
 
 // A Relay moves messages from the outbox to their topics. Any number may run; they take turns.
 type Relay struct {
@@ -79,7 +69,7 @@ func (r *Relay) pass(ctx context.Context, producer *kgo.Client) (time.Duration, 
 	published, err := r.Store.Relay(ctx, batchSize, func(messages []store.Message) error {
 		records := make([]*kgo.Record, len(messages))
 		for i, message := range messages {
-			records[i] = Record(message, r.Cluster.Names, r.Keys)
+			records[i] = r.record(message)
 		}
 		if err := producer.ProduceSync(ctx, records...).FirstErr(); err != nil {
 			return fmt.Errorf("publish: %w", err)
@@ -94,4 +84,12 @@ func (r *Relay) pass(ctx context.Context, producer *kgo.Client) (time.Duration, 
 	default:
 		return pollInterval, err
 	}
+}
+
+// record seals a local event only now, under today's key.
+func (r *Relay) record(message store.Message) *kgo.Record {
+	if message.Local {
+		return r.Keys.Seal(r.Cluster.Raw, message.Key, message.LocalRecord())
+	}
+	return &kgo.Record{Topic: r.Cluster.Status, Key: []byte(message.Key), Value: message.Body, Headers: cloudEventHeaders}
 }

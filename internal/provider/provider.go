@@ -17,17 +17,17 @@ type Factory func(endpoint config.Endpoint, live bool) (Adapter, error)
 type Adapter interface {
 	// Settings returns the keys that all endpoints have. An empty Source stands for the endpoint's name.
 	Settings() config.Common
+	// Verifier returns the check that a request must pass before anything acts on its body.
+	Verifier(secrets []signature.Secret) (Verifier, error)
+	// Types returns the types that the provider's events can have.
+	Types() []string
 }
 
 // A Webhook is the adapter of a provider that sends events and needs only an acknowledgement.
 type Webhook interface {
 	Adapter
-	// Verifier returns the check that a request must pass before anything reads its body.
-	Verifier(secrets []signature.Secret) (Verifier, error)
 	// Headers returns the request headers to keep with the body. Credentials are never among them.
 	Headers() []string
-	// Types returns the event types that the adapter understands.
-	Types() []string
 	// Key returns the id of the order that a body names, or else of its payment, or else nothing.
 	// It reads as little as it can and takes any bytes.
 	Key(body []byte) string

@@ -145,6 +145,11 @@ func (b *Book) Reserved(orderID string, now time.Time) bool {
 	return slices.ContainsFunc(b.PaymentsOf(orderID), func(p *Payment) bool { return p.reserves(now) })
 }
 
+// ReservedElsewhere is [Book.Reserved] for the payments of all sources but one.
+func (b *Book) ReservedElsewhere(orderID, source string, now time.Time) bool {
+	return slices.ContainsFunc(b.PaymentsOf(orderID), func(p *Payment) bool { return p.Key.Source != source && p.reserves(now) })
+}
+
 func (b *Book) touch(id string) *Order {
 	b.touched[id] = b.Order(id)
 	return b.touched[id]

@@ -28,7 +28,8 @@ type Sender struct {
 // An Answer is how a step was received.
 type Answer struct {
 	Taken bool
-	Text  string // for people, such as "200 OK"
+	Text  string              // for people, such as "200 OK"
+	Calls []provider.Exchange // where the provider asks questions
 }
 
 // New returns a sender that signs with the endpoint's first secret that has not retired.
@@ -53,6 +54,9 @@ func (s *Sender) Forger() *Sender {
 
 // Send tells the endpoint of a step. An error means that there was no answer.
 func (s *Sender) Send(ctx context.Context, step provider.Step) (Answer, error) {
+	if dialogue, asks := s.adapter.(provider.Dialogue); asks {
+		return s.play(ctx, dialogue, step)
+	}
 	webhook, _ := s.adapter.(provider.Webhook)
 	message, err := webhook.Simulate(step, s.secret, time.Now())
 	if err != nil {
@@ -61,6 +65,21 @@ func (s *Sender) Send(ctx context.Context, step provider.Step) (Answer, error) {
 	message.Header.Set("Content-Type", "application/json")
 	status, _, err := s.post(ctx, message)
 	return Answer{Taken: status == http.StatusOK, Text: fmt.Sprint(status, " ", http.StatusText(status))}, err
+}
+
+func (s *Sender) play(ctx context.Context, dialogue provider.Dialogue, step provider.Step) (Answer, error) {
+	calls, err := dialogue.Play(step, s.secret, func(message provider.Message) ([]byte, error) {
+		status, body, err := s.post(ctx, message)
+		if err == nil && status != http.StatusOK {
+			err = fmt.Errorf("%s answered %d %s", s.url, status, http.StatusText(status))
+		}
+		return body, err
+	})
+	if err != nil {
+		return Answer{}, err
+	}
+	last := calls[len(calls)-1]
+	return Answer{Taken: !last.Refused, Text: last.Answer, Calls: calls}, nil
 }
 
 func (s *Sender) post(ctx context.Context, message provider.Message) (status int, body []byte, err error) {

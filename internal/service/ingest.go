@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/desk"
 	"github.com/tillwire/tillwire/internal/ingest"
 	"github.com/tillwire/tillwire/internal/rejection"
 )
@@ -19,13 +20,23 @@ func (s *Service) addIngest(ctx context.Context) error {
 	// No flush is needed before this: a record that is still buffered then was never acknowledged.
 	s.closers = append(s.closers, producer.Close)
 	rejections := rejection.NewRecorder(producer, s.cluster.Rejected, s.keys, s.Log)
+	publisher := ingest.NewPublisher(producer, s.cluster.Raw, s.keys, limits.AckTimeout.Duration, s.Log)
+	var desks map[string]*desk.Desk
+	if s.endpoints.AnyAsks() { // the database is no part of readiness: the other endpoints work without it
+		office, err := s.openOffice(ctx)
+		if err != nil {
+			return err
+		}
+		office.Topic = publisher
+		desks = office.Desks(s.endpoints)
+	}
 	handler, err := ingest.NewHandler(ingest.Options{
 		Limits:     limits,
 		Endpoints:  s.endpoints,
 		Env:        s.Env,
-		Keys:       s.keys,
-		Publisher:  ingest.NewPublisher(producer, s.Log),
-		RawTopic:   s.cluster.Raw,
+		Ready:      s.ready,
+		Publisher:  publisher,
+		Desks:      desks,
 		Rejections: rejections,
 		Registry:   s.registry,
 		Log:        s.Log,
@@ -44,7 +55,7 @@ func (s *Service) addIngest(ctx context.Context) error {
 		serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 		defer stop()
 		context.AfterFunc(ctx, func() { time.AfterFunc(limits.DrainDelay.Duration, stop) })
-		return s.serve(serving, listener, s.onceReady(handler))
+		return s.serve(serving, listener, handler)
 	})
 	return nil
 }

@@ -10,12 +10,10 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/consumer"
 	"github.com/tillwire/tillwire/internal/decode"
-	"github.com/tillwire/tillwire/internal/ledger"
 	"github.com/tillwire/tillwire/internal/monitor"
 	"github.com/tillwire/tillwire/internal/outbox"
 	"github.com/tillwire/tillwire/internal/rejection"
 	"github.com/tillwire/tillwire/internal/retry"
-	"github.com/tillwire/tillwire/internal/rules"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -29,11 +27,11 @@ func (s *Service) addProcessor(ctx context.Context) error {
 	if len(token) < minTokenLength {
 		return fmt.Errorf("%s is shorter than %d characters; make one with: openssl rand -hex 32", config.AdminToken, minTokenLength)
 	}
-	db, err := store.Open(ctx, s.Env)
+	office, err := s.openOffice(ctx)
 	if err != nil {
 		return err
 	}
-	s.closers = append(s.closers, db.Close)
+	db, books := office.Store, office.Ledger
 	listener, err := s.listen(ctx, config.AdminAddr, config.DefaultAdminAddr)
 	if err != nil {
 		return err
@@ -41,7 +39,6 @@ func (s *Service) addProcessor(ctx context.Context) error {
 	s.checks["postgresql"] = db.Ping
 	s.prepare = append(s.prepare, func(ctx context.Context) error { return s.migrate(ctx, db) })
 
-	books := ledger.New(db, rules.Policy{CreateUnknownOrders: s.Config.Orders.Unknown == "create"})
 	api := &adminapi.API{Token: token, Store: db, Ledger: books, Cluster: s.cluster, Endpoints: s.endpoints, Log: s.Log}
 	events := consumer.New(consumer.Options{
 		Cluster:   s.cluster,
@@ -50,11 +47,16 @@ func (s *Service) addProcessor(ctx context.Context) error {
 		Decoder:   decode.Decoder{Keys: s.keys, Endpoints: s.endpoints},
 		BatchSize: s.Config.Processor.BatchSize,
 		Observer:  s.Observer,
+		Metrics:   office.Metrics,
 		Registry:  s.registry,
 		Log:       s.Log,
 	})
 	relay := &outbox.Relay{Cluster: s.cluster, Store: db, Keys: s.keys, Log: s.Log}
 	collector := &rejection.Collector{Cluster: s.cluster, Store: db, Keys: s.keys, Log: s.Log}
+	workers := []func(context.Context){events.Run, collector.Run}
+	for _, d := range office.Desks(s.endpoints) {
+		workers = append(workers, func(ctx context.Context) { d.Sweep(ctx, s.Log) })
+	}
 	gauges := monitor.New(s.cluster, db, s.registry)
 
 	// The monitor does not wait: the backlog's age matters most when the database is down, also at the start.
@@ -66,7 +68,7 @@ func (s *Service) addProcessor(ctx context.Context) error {
 		writers.Go(func() error { return s.serve(ctx, listener, s.onceReady(api.Handler())) })
 		if s.whenReady(ctx) {
 			defer inBackground(ctx, relay.Run)() // stops last, to publish what the writers leave
-			for _, run := range []func(context.Context){events.Run, collector.Run} {
+			for _, run := range workers {
 				writers.Go(func() error {
 					run(ctx)
 					return nil

@@ -18,6 +18,7 @@ import (
 	"github.com/tillwire/tillwire/internal/broker"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/consumer"
+	"github.com/tillwire/tillwire/internal/desk"
 	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/record"
 	"github.com/tillwire/tillwire/internal/retry"
@@ -44,6 +45,7 @@ type Service struct {
 	keys      *record.Keyring
 	cluster   *broker.Cluster
 	registry  *prometheus.Registry
+	office    desk.Office // zero until something needs the database
 
 	ready    chan struct{}
 	draining atomic.Bool

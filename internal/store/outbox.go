@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/record"
 )
 
 // ErrRelayBusy means that another process is publishing the outbox.
@@ -17,6 +20,11 @@ type Message struct {
 	Key   string
 	Body  []byte
 	At    time.Time // set by the store
+}
+
+// LocalRecord returns a local event's copy as the raw topic holds it.
+func (m Message) LocalRecord() record.Record {
+	return record.Record{Kind: record.Local, Source: config.LocalSource, ReceivedAt: m.At, Body: m.Body}
 }
 
 // The rows are inserted while their orders are locked, so within an order the ids rise.

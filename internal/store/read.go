@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -30,8 +31,9 @@ func (p Page) before() time.Time {
 type OrderView struct {
 	Order    *rules.Order
 	Payments []*rules.Payment
-	History  []rules.Change // without ids and sequences
-	Reviews  []Review       // the open ones
+	Memos    map[rules.PaymentKey]json.RawMessage // of the payments that have a transaction
+	History  []rules.Change                       // without ids and sequences
+	Reviews  []Review                             // the open ones
 }
 
 // A Review is a review as it is stored.
@@ -63,6 +65,15 @@ func (s *Store) Order(ctx context.Context, id string) (view OrderView, err error
 		})
 		eachRow(batch.Queue(`SELECT `+paymentColumns+` FROM payments WHERE order_id = $1 ORDER BY created_at, source, payment_id`, id),
 			appendTo(&view.Payments, scanPayment))
+		view.Memos = map[rules.PaymentKey]json.RawMessage{}
+		eachRow(batch.Queue(`SELECT source, payment_id, memo FROM payments p JOIN transactions USING (source, payment_id) WHERE p.order_id = $1`, id),
+			func(row pgx.Row) error {
+				var key rules.PaymentKey
+				var memo []byte
+				err := row.Scan(&key.Source, &key.ID, &memo)
+				view.Memos[key] = memo
+				return err
+			})
 		eachRow(batch.Queue(`SELECT version, type, from_status, to_status, at FROM history WHERE order_id = $1 ORDER BY version`, id),
 			appendTo(&view.History, func(row pgx.Row) (c rules.Change, err error) {
 				err = row.Scan(&c.Version, &c.Type, &c.From, &c.To, &c.At)

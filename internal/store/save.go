@@ -44,6 +44,7 @@ func (tx *Tx) Save(work Work) {
 		UPDATE orders o SET (status, amount, currency, captured, refunded, version, sequence, created_at, memory) =
 			(n.status, n.amount, n.currency, n.captured, n.refunded, n.version, n.sequence, n.created_at, n.memory)
 		FROM `+orderRows+` WHERE o.id = n.id`)
+	tx.writeTransactions(work.Entries)
 	tx.insertHistory(work.Settlements, work.At)
 	tx.writeReviews(work.Settlements, work.At)
 	tx.queueLookups(work.Entries, work.At)

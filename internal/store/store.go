@@ -76,6 +76,7 @@ func hasCode(err error, prefixes ...string) bool {
 const (
 	migrationLock int64 = 0x74696c6c_00000001 + iota // "till"
 	relayLock
+	numberingLock
 )
 
 // column picks one field from each row, for the arrays that set-based statements take.

@@ -47,7 +47,7 @@ type Tx struct {
 	joined *[]rules.PaymentKey
 }
 
-var errLockMore = errors.New("an alias points at a payment that is not locked")
+var errLockMore = errors.New("a payment that the transaction needs is not locked")
 
 // Transact runs work in a transaction and commits it. After a lost race it runs work again from the start,
 // so work must keep nothing from an earlier run. An error may still mean that the commit took place.

@@ -73,6 +73,11 @@ func (c *Client) CancelOrder(ctx context.Context, id string) (Order, error) {
 	return call[Order](ctx, c, http.MethodPost, orderPath(id)+"/cancel", noBody)
 }
 
+// SetRefundable says whether a provider that asks first, as Payme does, may refund an order.
+func (c *Client) SetRefundable(ctx context.Context, id string, refundable bool) (Order, error) {
+	return call[Order](ctx, c, http.MethodPut, orderPath(id)+"/refundable", &Refundability{refundable})
+}
+
 // Order returns one order. While it is unregistered the error is a [*Problem] of status 404.
 func (c *Client) Order(ctx context.Context, id string) (Order, error) {
 	return call[Order](ctx, c, http.MethodGet, orderPath(id), noBody)

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/tillwire/tillwire/pkg/orderstatus"
@@ -10,9 +11,15 @@ import (
 
 // A Registration says what an order costs.
 type Registration struct {
-	Amount   int64  `json:"amount" minimum:"0" maximum:"9007199254740991" doc:"The total, in minor units"`
-	Currency string `json:"currency" doc:"An ISO 4217 code, in any letter case"`
-	Endpoint string `json:"endpoint,omitempty" doc:"The endpoint whose provider to ask about the order"`
+	Amount   int64           `json:"amount" minimum:"0" maximum:"9007199254740991" doc:"The total, in minor units"`
+	Currency string          `json:"currency" doc:"An ISO 4217 code, in any letter case"`
+	Endpoint string          `json:"endpoint,omitempty" doc:"The endpoint whose provider to ask about the order"`
+	Detail   json.RawMessage `json:"detail,omitempty" doc:"The fiscal receipt for Payme: an object of up to 32 KiB, handed on as it is"`
+}
+
+// Refundability says whether a provider that asks first may refund an order.
+type Refundability struct {
+	Refundable bool `json:"refundable"`
 }
 
 // An OrderSummary is an order as lists show it.
@@ -30,23 +37,26 @@ type OrderSummary struct {
 // An Order is an order with all that explains its status.
 type Order struct {
 	OrderSummary
-	Endpoint string    `json:"endpoint,omitempty"`
-	Payments []Payment `json:"payments"`
-	History  []Change  `json:"history" doc:"Oldest first"`
-	Reviews  []Review  `json:"reviews" doc:"The open ones"`
+	Endpoint   string          `json:"endpoint,omitempty"`
+	Refundable bool            `json:"refundable" doc:"False once the shop has said so; Payme's refunds are refused then"`
+	Detail     json.RawMessage `json:"detail,omitempty" doc:"As it was registered"`
+	Payments   []Payment       `json:"payments"`
+	History    []Change        `json:"history" doc:"Oldest first"`
+	Reviews    []Review        `json:"reviews" doc:"The open ones"`
 }
 
 // A Payment is one attempt to pay an order.
 type Payment struct {
-	Source   string `json:"source"`
-	ID       string `json:"id"`
-	Status   string `json:"status" enum:"pending,failed,authorized,cancelled,succeeded"`
-	Currency string `json:"currency" doc:"Empty while no event has named one"`
-	Approved int64  `json:"approved" doc:"What was approved, or asked for if nothing was"`
-	Captured int64  `json:"captured"`
-	Refunded int64  `json:"refunded"`
-	Refunds  []Item `json:"refunds" doc:"Those that were told singly; a running total names none"`
-	Disputes []Item `json:"disputes"`
+	Source      string          `json:"source"`
+	ID          string          `json:"id"`
+	Status      string          `json:"status" enum:"pending,failed,authorized,cancelled,succeeded"`
+	Currency    string          `json:"currency" doc:"Empty while no event has named one"`
+	Approved    int64           `json:"approved" doc:"What was approved, or asked for if nothing was"`
+	Captured    int64           `json:"captured"`
+	Refunded    int64           `json:"refunded"`
+	Refunds     []Item          `json:"refunds" doc:"Those that were told singly; a running total names none"`
+	Disputes    []Item          `json:"disputes"`
+	Transaction json.RawMessage `json:"transaction,omitempty" doc:"What Payme or Click was told of it"`
 }
 
 // An Item is one refund or dispute.

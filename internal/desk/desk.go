@@ -1,0 +1,138 @@
+// Package desk gives the providers that ask questions their answers from committed state. Each call that
+// changes something is a local event, under the same locks and rules as any webhook.
+package desk
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/eventmetrics"
+	"github.com/tillwire/tillwire/internal/ledger"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// A Topic is the raw topic, for those who cannot wait for the outbox.
+type Topic interface {
+	// Copy returns once the broker has acknowledged a local event's copy.
+	Copy(ctx context.Context, message store.Message) error
+	Ping(ctx context.Context) error
+}
+
+// An Office is what all desks share.
+type Office struct {
+	Store   *store.Store
+	Ledger  *ledger.Ledger
+	Metrics *eventmetrics.Metrics
+	Topic   Topic // needed only to answer calls
+}
+
+// A Desk serves one endpoint. It is safe for concurrent use.
+type Desk struct {
+	Office
+	name, source string
+	dialogue     provider.Dialogue
+}
+
+// Desks returns a desk for each endpoint whose provider asks questions, by the endpoint's name.
+func (o Office) Desks(endpoints endpoint.Set) map[string]*Desk {
+	desks := map[string]*Desk{}
+	for name, e := range endpoints {
+		if dialogue, ok := e.Adapter.(provider.Dialogue); ok {
+			desks[name] = &Desk{Office: o, name: name, source: e.Source, dialogue: dialogue}
+		}
+	}
+	return desks
+}
+
+// Decide implements [provider.Desk].
+func (d *Desk) Decide(ctx context.Context, payment, order string, decide provider.Decision) error {
+	standing, err := d.commit(ctx, payment, order, decide)
+	if err != nil || standing == nil {
+		return err
+	}
+	// Also when nothing changed: the call that made the change may have got no further than here.
+	message, err := ledger.LocalCopy(standing)
+	if err != nil {
+		return err
+	}
+	return d.Topic.Copy(ctx, message)
+}
+
+// commit returns the event that tells the payment's transaction as it stands afterwards, if it has one.
+func (d *Desk) commit(ctx context.Context, payment, order string, decide provider.Decision) (standing *event.Event, err error) {
+	result, err := d.Ledger.DecideTransaction(ctx, rules.PaymentKey{Source: d.source, ID: payment}, order,
+		func(book *rules.Book, t event.Transaction, now time.Time) ([]event.Event, error) {
+			standing = nil
+			situation := d.situation(book, t, now)
+			changed, err := decide(situation)
+			if err != nil || changed == nil && !t.Known() {
+				return nil, err
+			}
+			if changed != nil {
+				t = *changed
+				t.Revision = rules.Next(t.Revision, now)
+			}
+			if standing, err = d.tell(payment, t, situation.Order); err != nil || changed == nil {
+				return nil, err
+			}
+			return []event.Event{*standing}, nil
+		})
+	if err != nil {
+		return nil, err
+	}
+	d.Metrics.Observe(result.Entries)
+	return standing, nil
+}
+
+func (d *Desk) situation(book *rules.Book, t event.Transaction, now time.Time) provider.Situation {
+	return provider.Situation{
+		Now: now, Transaction: t, Order: book.Order(t.Order),
+		Reserved: book.Reserved(t.Order, now), ReservedElsewhere: book.ReservedElsewhere(t.Order, d.source, now),
+	}
+}
+
+// tell gives the event the order's terms too, whose own copy may still be in the outbox when the database is lost.
+func (d *Desk) tell(payment string, t event.Transaction, order *rules.Order) (*event.Event, error) {
+	eventType, facts, err := d.dialogue.Tell(t)
+	if err != nil {
+		return nil, fmt.Errorf("transaction %q: %w", payment, err)
+	}
+	return &event.Event{
+		Key:         event.Key{Source: d.source, ID: payment + "@" + strconv.FormatInt(t.Revision, 10)},
+		Type:        eventType,
+		Endpoint:    d.name,
+		ReceivedAt:  time.UnixMicro(t.Revision).UTC(),
+		Report:      &rules.Report{Payment: payment, Facts: append(facts, rules.Fact{Kind: rules.Claim, ID: t.Order})},
+		Order:       t.Order,
+		Terms:       new(order.Terms),
+		Transaction: &t,
+	}, nil
+}
+
+// Consider implements [provider.Desk].
+func (d *Desk) Consider(ctx context.Context, order string) (situation provider.Situation, err error) {
+	if err := d.Topic.Ping(ctx); err != nil {
+		return situation, err
+	}
+	_, err = d.Ledger.Decide(ctx, ledger.Scope{Orders: []string{order}}, func(book *rules.Book, now time.Time) ([]event.Event, error) {
+		situation = d.situation(book, event.Transaction{Order: order}, now)
+		return nil, nil
+	})
+	return situation, err
+}
+
+// Find implements [provider.Desk].
+func (d *Desk) Find(ctx context.Context, payment string, number int32, order string) (string, error) {
+	return d.Store.FindTransaction(ctx, rules.PaymentKey{Source: d.source, ID: payment}, number, order)
+}
+
+// Statement implements [provider.Desk].
+func (d *Desk) Statement(ctx context.Context, from, to time.Time, each func(string, event.Transaction) error) error {
+	return d.Store.EachTransaction(ctx, d.source, from, to, each)
+}

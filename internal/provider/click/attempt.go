@@ -1,0 +1,65 @@
+package click
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+// The states of an attempt. Only a prepared one can change to any other, and a completed one to doubted.
+const (
+	prepared  = "prepared"
+	completed = "completed"
+	cancelled = "cancelled"
+	doubted   = "doubted" // completed, and then called a failure by the field that is not signed
+)
+
+// A memo is the stored form of an attempt. Times are Unix microseconds.
+type memo struct {
+	State         string `json:"state"`
+	Amount        int64  `json:"amount"`
+	PaydocID      int64  `json:"click_paydoc_id"`
+	ReservedUntil int64  `json:"reserved_until"`
+	EndedAt       int64  `json:"ended_at,omitempty"`
+}
+
+func readMemo(t event.Transaction) (m memo, err error) {
+	if !t.Known() {
+		return m, nil
+	}
+	if err := json.Unmarshal(t.Memo, &m); err != nil {
+		return m, fmt.Errorf("read the memo: %w", err)
+	}
+	return m, nil
+}
+
+func (m memo) paid() bool { return m.State == completed || m.State == doubted }
+
+func (*adapter) Types() []string {
+	return []string{"attempt." + prepared, "attempt." + completed, "attempt." + cancelled, "attempt." + doubted}
+}
+
+func (*adapter) Tell(t event.Transaction) (string, []rules.Fact, error) {
+	m, err := readMemo(t)
+	attempt := rules.Fact{Kind: rules.Attempt, At: m.EndedAt, Amount: m.Amount, Currency: currency}
+	var facts []rules.Fact
+	switch m.State {
+	case prepared:
+		attempt.Stage, attempt.At = rules.StagePending, t.Began.UnixMicro()
+		facts = append(facts, rules.Fact{Kind: rules.Reservation, At: m.ReservedUntil})
+	case cancelled:
+		attempt.Stage = rules.StageFailed
+	case doubted:
+		facts = append(facts, rules.Fact{Kind: rules.Doubt, Stage: rules.StageOpen})
+		fallthrough
+	case completed:
+		attempt.Stage, attempt.Captured = rules.StageSucceeded, m.Amount
+	}
+	return "attempt." + m.State, append(facts, attempt), err
+}
+
+// Expire is never due: a reservation lapses by itself, and its attempt must stay able to complete.
+func (*adapter) Expire(provider.Situation) (*event.Transaction, error) { return nil, nil }

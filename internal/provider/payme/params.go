@@ -1,0 +1,69 @@
+package payme
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+const (
+	// The most that is kept of an account or of fiscal data. With all three, a local event still fits a record.
+	maxKeptBytes = 8 << 10
+	// The last millisecond of the year 9999.
+	maxTime = 253402300799999
+)
+
+// A call's params are read by these. Each returns the failure that a bad one gets.
+
+func (c call) id() (string, error) {
+	id := c.params.Get("id")
+	if id.Type != gjson.String || rules.CheckID(id.Str) != nil {
+		return "", fail(codeBadRequest, "id")
+	}
+	return id.Str, nil
+}
+
+func (c call) integer(name string) (int64, error) {
+	number, err := strconv.ParseInt(c.params.Get(name).Raw, 10, 64)
+	if err != nil {
+		return 0, fail(codeBadRequest, name)
+	}
+	return number, nil
+}
+
+func (c call) time(name string) (time.Time, error) {
+	milliseconds, err := c.integer(name)
+	if err != nil || milliseconds < 0 {
+		return time.Time{}, fail(codeBadRequest, name)
+	}
+	return time.UnixMilli(min(milliseconds, maxTime)).UTC(), nil
+}
+
+// account returns the order that the account names, as a string or as an integer, and the account itself.
+func (c call) account() (order string, account json.RawMessage, err error) {
+	whole := c.params.Get("account")
+	value := whole.Get(gjson.Escape(c.settings.OrderIDKey))
+	if order = value.Str; value.Type == gjson.Number && isDigits(value.Raw) {
+		order = value.Raw
+	}
+	if account = keep(whole); account == nil || rules.CheckOrderID(order) != nil {
+		return "", nil, fail(codeNoOrder, c.settings.OrderIDKey)
+	}
+	return order, account, nil
+}
+
+// keep returns an object as a memo will hold it, or nil if it is no object or too large.
+func keep(object gjson.Result) json.RawMessage {
+	kept, err := json.Marshal(json.RawMessage(object.Raw))
+	if err != nil || !object.IsObject() || len(kept) > maxKeptBytes {
+		return nil
+	}
+	return kept
+}
+
+func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }

@@ -1,0 +1,129 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+const transactionColumns = `payment_id, revision, number, order_id, began, expiry, memo`
+
+func scanTransaction(row pgx.Row) (payment string, t event.Transaction, err error) {
+	var expiry pgtype.Timestamptz
+	err = row.Scan(&payment, &t.Revision, &t.Number, &t.Order, &t.Began, &expiry, (*[]byte)(&t.Memo))
+	t.Began, t.Expiry = t.Began.UTC(), expiry.Time.UTC()
+	return payment, t, err
+}
+
+// Transaction returns the transaction of a payment that [Tx.Load] was asked for. If there is none and an
+// order is named, it returns a blank one for that order, with an unused number.
+func (tx *Tx) Transaction(ctx context.Context, key rules.PaymentKey, orderID string) (t event.Transaction, err error) {
+	eachRow(tx.queue.Queue(`SELECT `+transactionColumns+` FROM transactions WHERE (source, payment_id) = ($1, $2)`, key.Source, key.ID),
+		func(row pgx.Row) (err error) {
+			_, t, err = scanTransaction(row)
+			return err
+		})
+	if err := tx.send(ctx, "read the transaction"); err != nil {
+		return t, err
+	}
+	switch {
+	case t.Known() && !tx.storedPayments[key]: // it was opened after Load had looked
+		return t, errLockMore
+	case t.Known() || orderID == "":
+		return t, nil
+	}
+	t.Order = orderID
+	eachRow(tx.queue.Queue(`SELECT nextval('transaction_numbers')`), func(row pgx.Row) error { return row.Scan(&t.Number) })
+	err = tx.send(ctx, "number the transaction")
+	return t, err
+}
+
+// writeTransactions keeps the highest revision of each transaction that new events carry.
+func (tx *Tx) writeTransactions(entries []Entry) {
+	latest := map[rules.PaymentKey]Entry{}
+	var highestReadBack int32
+	for _, entry := range entries {
+		if entry.Transaction == nil || entry.Outcome == event.Duplicate {
+			continue
+		}
+		key := rules.PaymentKey{Source: entry.Source, ID: entry.Subject()}
+		if other, found := latest[key]; !found || entry.Transaction.Revision > other.Transaction.Revision {
+			latest[key] = entry
+		}
+		if entry.Position != nil {
+			highestReadBack = max(highestReadBack, entry.Transaction.Number)
+		}
+	}
+	if len(latest) == 0 {
+		return
+	}
+	entries = slices.Collect(maps.Values(latest))
+	tx.queue.Queue(`
+		INSERT INTO transactions AS t (source, `+transactionColumns+`)
+		SELECT * FROM unnest($1::text[], $2::text[], $3::bigint[], $4::integer[], $5::text[], $6::timestamptz[], $7::timestamptz[], $8::json[])
+		ON CONFLICT (source, payment_id) DO UPDATE SET (revision, number, order_id, began, expiry, memo) =
+			(excluded.revision, excluded.number, excluded.order_id, excluded.began, excluded.expiry, excluded.memo)
+		WHERE excluded.revision > t.revision`,
+		column(entries, func(e Entry) string { return e.Source }),
+		column(entries, Entry.Subject),
+		column(entries, func(e Entry) int64 { return e.Transaction.Revision }),
+		column(entries, func(e Entry) int32 { return e.Transaction.Number }),
+		column(entries, func(e Entry) string { return e.Transaction.Order }),
+		column(entries, func(e Entry) time.Time { return e.Transaction.Began }),
+		column(entries, func(e Entry) pgtype.Timestamptz {
+			return pgtype.Timestamptz{Time: e.Transaction.Expiry, Valid: !e.Transaction.Expiry.IsZero()}
+		}),
+		column(entries, func(e Entry) string { return string(e.Transaction.Memo) }),
+	)
+	// A copy that is no duplicate is one that the database had lost, along with the count of numbers.
+	if highestReadBack > 0 {
+		tx.queue.Queue(`SELECT pg_advisory_xact_lock($1)`, numberingLock)
+		tx.queue.Queue(`SELECT setval('transaction_numbers', $1) FROM transaction_numbers WHERE last_value <= $1`, int64(highestReadBack))
+	}
+}
+
+// FindTransaction returns the id of a source's payment that has a transaction: the id given, or else that
+// of the order's payment with the number, or else nothing.
+func (s *Store) FindTransaction(ctx context.Context, key rules.PaymentKey, number int32, orderID string) (payment string, err error) {
+	err = s.pool.QueryRow(ctx, `
+		SELECT payment_id FROM (
+			SELECT payment_id, 1 AS choice FROM transactions WHERE (source, payment_id) = ($1, $2)
+			UNION ALL
+			SELECT payment_id, 2 FROM payments p JOIN transactions t USING (source, payment_id)
+			WHERE p.order_id = $4 AND (source, t.number) = ($1, $3)
+		) found ORDER BY choice LIMIT 1`, key.Source, key.ID, number, orderID).Scan(&payment)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return "", fmt.Errorf("find the transaction: %w", err)
+	}
+	return payment, nil
+}
+
+// EachTransaction calls each for a source's transactions that began from one time to another, oldest first.
+func (s *Store) EachTransaction(ctx context.Context, source string, from, to time.Time, each func(payment string, t event.Transaction) error) error {
+	return s.snapshot(ctx, "list transactions", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`SELECT `+transactionColumns+` FROM transactions WHERE source = $1 AND began BETWEEN $2 AND $3 ORDER BY began, number`,
+			source, from, to,
+		), func(row pgx.Row) error {
+			payment, t, err := scanTransaction(row)
+			if err != nil {
+				return err
+			}
+			return each(payment, t)
+		})
+	})
+}
+
+// ExpiredTransactions returns the payments of a source whose transactions are past their expiry, the oldest first.
+func (s *Store) ExpiredTransactions(ctx context.Context, source string, now time.Time, limit int) ([]string, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT payment_id FROM transactions WHERE source = $1 AND expiry <= $2 ORDER BY expiry LIMIT $3`, source, now, limit)
+	return collect(rows, "list expired transactions", pgx.RowTo[string])
+}
