@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/goccy/go-yaml/ast"
 )
@@ -38,11 +37,7 @@ const LocalSource = "tillwire"
 
 const nameRule = "takes 1 to 64 letters, digits, '_' and '-'"
 
-var (
-	name         = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	secretPrefix = regexp.MustCompile(`^(whsec|whsk|sk|rk)_`)
-)
+var name = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 func newEndpoint(endpointName string, section Section) (Endpoint, error) {
 	endpoint := Endpoint{Section: section, Name: endpointName}
@@ -84,11 +79,4 @@ func (c Common) validate(s Section) error {
 		problems = append(problems, s.RequireVariable(fmt.Sprintf("secrets[%d].env", i), secret.Env))
 	}
 	return errors.Join(problems...)
-}
-
-// RequireVariable checks that a key holds the name of a variable. It does not quote the value, which may
-// be a secret pasted by mistake.
-func (s Section) RequireVariable(key, value string) error {
-	ok := variableName.MatchString(value) && (value == strings.ToUpper(value) || !secretPrefix.MatchString(value))
-	return s.Require(key, ok, "must be the name of an environment variable, not the secret itself")
 }

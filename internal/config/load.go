@@ -43,7 +43,9 @@ func Parse(name string, content []byte) (*Config, error) {
 		return nil, fmt.Errorf("%s: must hold one YAML document, with at least the key endpoints", name)
 	}
 	root.node = documents[0].Body
-	root.decoder = yaml.NewDecoder(strings.NewReader(""), yaml.Strict())
+	ast.Walk(corrector{}, root.node)
+	// The parser has refused repeated keys. To the decoder, one that overrides a merged key looks like another.
+	root.decoder = yaml.NewDecoder(strings.NewReader(""), yaml.Strict(), yaml.AllowDuplicateMapKey())
 
 	file := struct {
 		Config    `yaml:",inline"`
@@ -85,7 +87,7 @@ func (s Section) Require(key string, ok bool, complaint string) error {
 	if line := s.line(key); line > 0 {
 		where = fmt.Sprintf("%s:%d", s.file, line)
 	}
-	return fmt.Errorf("%s: %s %s", where, strings.TrimSuffix(s.path+key, "."), complaint)
+	return fmt.Errorf("%s: %s %s", where, strings.TrimSuffix(s.path+key, "."), hideSecrets(complaint))
 }
 
 // line returns the line of a key, or of the endpoint that lacks it, or 0.
@@ -112,8 +114,8 @@ func (s Section) explain(err error) error {
 	case errors.As(err, &mismatch):
 		return fmt.Errorf("%s:%d: expected %s here", s.file, mismatch.Token.Position.Line, describe(mismatch.DstType))
 	case errors.As(err, &located) && located.GetToken() != nil:
-		return fmt.Errorf("%s:%d: %s", s.file, located.GetToken().Position.Line, located.GetMessage())
+		return fmt.Errorf("%s:%d: %s", s.file, located.GetToken().Position.Line, hideSecrets(located.GetMessage()))
 	default:
-		return fmt.Errorf("%s: %w", s.file, err)
+		return fmt.Errorf("%s: %s", s.file, hideSecrets(err.Error()))
 	}
 }
