@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -20,6 +21,8 @@ const (
 	// The last second of the year 9999. A larger time is most likely in milliseconds.
 	maxUnixSeconds = 253402300799
 )
+
+var surrogateEscape = regexp.MustCompile(`(?i)\\ud[89a-f]`)
 
 // An Object reads the fields of a JSON object strictly. An absent field and null give the zero value. A
 // field of the wrong kind gives it too, and the first such is kept for [Object.Err], so that an adapter
@@ -62,9 +65,7 @@ func newObject(path string, value gjson.Result, err *error) Object {
 	object := Object{path: path, err: err}
 	if value.IsObject() {
 		value.ForEach(func(name, value gjson.Result) bool {
-			if value.Type != gjson.Null {
-				object.fields = append(object.fields, field{name.Str, value})
-			}
+			object.fields = append(object.fields, field{name.Str, value})
 			return true
 		})
 	}
@@ -81,13 +82,25 @@ func (o Object) Fail(name, complaint string) {
 	}
 }
 
+// get refuses what JSON readers disagree on, since the sender's may have seen another value.
 func (o Object) get(name string) gjson.Result {
+	var value gjson.Result
 	for i := range o.fields {
-		if o.fields[i].name == name {
-			return o.fields[i].value
+		if o.fields[i].name != name {
+			continue
 		}
+		if value.Exists() {
+			o.Fail(name, "appears twice")
+		}
+		value = o.fields[i].value
 	}
-	return gjson.Result{}
+	if value.Type == gjson.Null {
+		return gjson.Result{}
+	}
+	if strings.Contains(value.Str, "\uFFFD") && surrogateEscape.MatchString(value.Raw) {
+		o.Fail(name, "holds half a surrogate pair")
+	}
+	return value
 }
 
 // Has reports whether a field is present and not null.
@@ -120,7 +133,11 @@ func (o Object) Objects(name string) []Object {
 	}
 	var objects []Object
 	for i, item := range value.Array() {
-		objects = append(objects, newObject(o.path+name+"."+strconv.Itoa(i)+".", item, o.err))
+		itemName := name + "." + strconv.Itoa(i)
+		if !item.IsObject() {
+			o.Fail(itemName, "is not an object")
+		}
+		objects = append(objects, newObject(o.path+itemName+".", item, o.err))
 	}
 	return objects
 }

@@ -83,7 +83,7 @@ func (k *Keyring) Open(sealed *kgo.Record) (Record, error) {
 		return Record{}, fmt.Errorf("%w: %.16q", ErrUnknownFormat, version)
 	}
 	last := len(headers) - 1
-	if last < providerHeadersAt || headers[last].Key != sealHeader {
+	if last < providerHeadersAt || headers[keyAt].Key != keyHeader || headers[last].Key != sealHeader {
 		return Record{}, ErrBadSeal
 	}
 	key := k.keys[string(headers[keyAt].Value)]

@@ -80,7 +80,8 @@ func newAdapter(endpoint config.Endpoint, settings Settings, scheme signature.Sc
 	types, err := provider.NewTypeFilter(endpoint, provider.StepTypes, settings.EventTypes)
 	return &adapter{settings: settings, scheme: scheme, types: types}, errors.Join(err,
 		endpoint.Require("tolerance", settings.Tolerance.Duration > 0, "must be above zero"),
-		endpoint.Require("order_id_key", settings.OrderIDKey != "", "may not be empty"))
+		endpoint.Require("order_id_key", settings.OrderIDKey != "", "may not be empty"),
+		endpoint.Require("order_id_key", !slices.Contains(reservedFields, settings.OrderIDKey), "names a field that has another meaning"))
 }
 
 func (a *adapter) Settings() config.Common { return a.settings.Common }

@@ -28,6 +28,9 @@ var meanings = map[string]meaning{
 	provider.DisputeLost:       {rules.Dispute, rules.StageLost, "dispute_id", true},
 }
 
+// reservedFields cannot hold the order's id. payment_id can, for a sender that has one id for both.
+var reservedFields = []string{"id", "type", "refund_id", "dispute_id", "amount", "currency", "version", "occurred_at"}
+
 func (a *adapter) Key(body []byte) string {
 	payload := provider.PeekObject(body, "@this")
 	return cmp.Or(payload.ID(a.settings.OrderIDKey), payload.ID("payment_id"))

@@ -36,9 +36,9 @@ func charge(at int, verb string, captured, refunded int) string {
 		`"captured":%t,"amount_captured":%d,"refunded":%t,"amount_refunded":%d`, asked, captured > 0, captured, refunded == 5000, refunded))
 }
 
-func session(at int, verb, paymentStatus, more string) string {
+func session(at int, verb, paymentStatus string) string {
 	return event(at, "checkout.session."+verb, fmt.Sprintf(`"object":"checkout.session","id":"cs_1","payment_intent":"pi_1",`+
-		`"client_reference_id":"A","amount_total":5000,"currency":"usd","payment_status":%q,%s`, paymentStatus, more))
+		`"client_reference_id":"A","amount_total":5000,"currency":"usd","payment_status":%q`, paymentStatus))
 }
 
 // refund tells of a Refund that was made at second 5.
@@ -95,24 +95,24 @@ func tell(name, want string, events ...string) story { return story{name, want, 
 
 var stories = []story{
 	tell("three objects tell of one payment", "paid 5000/0",
-		intent(1, "created", "requires_payment_method", ""), intentSucceeded, chargeSucceeded, session(3, "completed", "paid", "")),
+		intent(1, "created", "requires_payment_method", ""), intentSucceeded, chargeSucceeded, session(3, "completed", "paid")),
 	tell("a decline", "failed 0/0", intent(1, "created", "requires_payment_method", ""), intentFailed, chargeFailed),
 	tell("a decline and a success in one second", "paid 5000/0", intentFailed, chargeFailed, charge(1, "succeeded", 5000, 0)),
-	tell("a delayed method under way", "pending 0/0", intent(1, "processing", "processing", ""), session(1, "completed", "unpaid", "")),
-	tell("a delayed method pays", "paid 5000/0", session(1, "completed", "unpaid", ""), session(9, "async_payment_succeeded", "paid", "")),
-	tell("a delayed method fails", "failed 0/0", session(1, "completed", "unpaid", ""), session(9, "async_payment_failed", "unpaid", "")),
+	tell("a delayed method under way", "pending 0/0", intent(1, "processing", "processing", ""), session(1, "completed", "unpaid")),
+	tell("a delayed method pays", "paid 5000/0", session(1, "completed", "unpaid"), session(9, "async_payment_succeeded", "paid")),
+	tell("a delayed method fails", "failed 0/0", session(1, "completed", "unpaid"), session(9, "async_payment_failed", "unpaid")),
 	tell("two intents pay one order", "paid 10000/0 overpaid", intentSucceeded, edit(edit(intentSucceeded, "pi_1", "pi_2"), "ch_1", "ch_2")),
 	tell("another currency", "pending 0/0 currency_mismatch", inEuros(intentSucceeded)),
 
 	tell("only the session names the order", "partially_refunded 5000/100",
-		session(3, "completed", "paid", ""), anonymous(intentSucceeded), anonymous(chargeSucceeded), refund(5, "re_1", "succeeded", 100)),
-	tell("an abandoned session", "cancelled 0/0", withoutIntent(session(9, "expired", "unpaid", ""))),
+		session(3, "completed", "paid"), anonymous(intentSucceeded), anonymous(chargeSucceeded), refund(5, "re_1", "succeeded", 100)),
+	tell("an abandoned session", "cancelled 0/0", withoutIntent(session(9, "expired", "unpaid"))),
 	tell("an abandoned session and a paid one", "paid 5000/0",
-		withoutIntent(session(9, "expired", "unpaid", "")), edit(session(3, "completed", "paid", ""), "cs_1", "cs_2")),
-	tell("a payment link for a cheaper thing", "pending 100/0 underpaid", edit(session(3, "completed", "paid", ""), "5000", "100")),
-	tell("a trial pays nothing", "pending 0/0", withoutIntent(edit(session(3, "completed", "no_payment_required", ""), "5000", "0"))),
+		withoutIntent(session(9, "expired", "unpaid")), edit(session(3, "completed", "paid"), "cs_1", "cs_2")),
+	tell("a payment link for a cheaper thing", "pending 100/0 underpaid", edit(session(3, "completed", "paid"), "5000", "100")),
+	tell("a trial pays nothing", "pending 0/0", withoutIntent(edit(session(3, "completed", "no_payment_required"), "5000", "0"))),
 	tell("adaptive pricing, half refunded", "partially_refunded 5000/2500",
-		with(inEuros(session(3, "completed", "paid", "")), fromUSDollars), inEuros(intentSucceeded), inEuros(refund(5, "re_1", "succeeded", 2000))),
+		with(inEuros(session(3, "completed", "paid")), fromUSDollars), inEuros(intentSucceeded), inEuros(refund(5, "re_1", "succeeded", 2000))),
 
 	tell("a hold", "authorized 0/0", intentHeld, charge(1, "succeeded", 0, 0)),
 	tell("a hold captured", "paid 5000/0", intentHeld, charge(1, "succeeded", 0, 0), charge(2, "captured", 5000, 0), intentSucceeded),
@@ -184,7 +184,7 @@ func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 
 func TestASessionWithNoTotalPaysNothing(t *testing.T) {
 	for _, status := range []string{"paid", "no_payment_required"} {
-		report := readOne(t, webhookWith(t, ""), edit(session(1, "completed", status, ""), "5000", "null")).Report
+		report := readOne(t, webhookWith(t, ""), edit(session(1, "completed", status), "5000", "null")).Report
 		Equal(t, status, report.Facts[0].Stage, rules.StagePending)
 	}
 }
