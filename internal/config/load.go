@@ -33,6 +33,9 @@ func Parse(name string, content []byte) (*Config, error) {
 		return nil, root.explain(err)
 	}
 	tree, err := parser.ParseBytes(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), 0)
+	if err != nil && bytes.ContainsRune(text, '\u00a0') { // it comes with text from a web page, and cannot be seen
+		return nil, fmt.Errorf("%w; the file has no-break spaces, which YAML does not take for spaces", root.explain(err))
+	}
 	if err != nil {
 		return nil, root.explain(err)
 	}

@@ -70,6 +70,7 @@ func TestAFileMeansTheSameHoweverItIsSaved(t *testing.T) {
 		"quotes":             edited("test", `"test"`, "3d", "'3d'", "10", `"10"`, "2027", `"2027`, "00Z", `00Z"`),
 		"a leading zero":     edited("10", "010"),
 		"other units":        edited("3d", "72h", "5m", "300s", "T00:00:00Z", "T05:00:00+05:00"),
+		"a space in a time":  edited("T00:00:00Z", " 00:00:00+00:00"),
 		"a section left out": sample + "orders:\n  # unknown: create\n",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -79,7 +80,7 @@ func TestAFileMeansTheSameHoweverItIsSaved(t *testing.T) {
 			want.Mode, want.Ingest.RefusalRate, want.Endpoints = "test", 0.5, cfg.Endpoints
 			want.Kafka.Partitions, want.Kafka.Retention.Duration = 10, 72*time.Hour
 			Equal(t, "config", fmt.Sprint(*cfg), fmt.Sprint(want))
-			Equal(t, "endpoint", fmt.Sprintln(shop.Provider, shop.Tolerance, shop.Labels, shop.Secrets[0].Env, shop.Secrets[0].NotAfter.UTC()),
+			Equal(t, "endpoint", fmt.Sprintln(shop.Provider, shop.Tolerance, shop.Labels, shop.Secrets[0].Env, shop.Secrets[0].NotAfter),
 				"hmac 5m0s map[tier:gold] SHOP_SECRET 2027-01-31 00:00:00 +0000 UTC\n")
 		})
 	}
@@ -139,6 +140,7 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		{"shop", "my shop", `endpoints has "my shop", but a name takes`},
 		{"shop", "tillwire", `and is not "tillwire"`},
 		{"  retention", "\tretention", "f.yaml:4: "},
+		{"mode: ", "mode:\u00a0", "the file has no-break spaces"},
 		{"endpoints:", "---\nendpoints:", "f.yaml: must hold one YAML document"},
 		{sample, "# nothing yet\n", "f.yaml: must hold one YAML document"},
 		{sample, "mode: test", "f.yaml: endpoints must name at least one endpoint"},

@@ -32,15 +32,17 @@ func (d *Duration) UnmarshalYAML(node ast.Node) error {
 	return nil
 }
 
-// A Time is written in RFC 3339, with its zone.
+// A Time is written in RFC 3339, with its zone. A space may stand for the T.
 type Time struct{ time.Time }
 
 // UnmarshalYAML implements [yaml.NodeUnmarshaler]. The library's own reading turns a mistyped time into
 // the zero time, and a secret with that would never retire.
-func (t *Time) UnmarshalYAML(node ast.Node) (err error) {
-	if t.Time, err = time.Parse(time.RFC3339, node.GetToken().Value); err != nil {
+func (t *Time) UnmarshalYAML(node ast.Node) error {
+	parsed, err := time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(node.GetToken().Value, " ", "T", 1)))
+	if err != nil {
 		return &yaml.SyntaxError{Token: node.GetToken(), Message: "expected a time with its zone, such as 2027-01-31T00:00:00Z"}
 	}
+	t.Time = parsed.UTC()
 	return nil
 }
 
