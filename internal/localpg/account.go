@@ -16,7 +16,7 @@ import (
 type account struct {
 	dir, binDir string
 	other       *syscall.Credential
-	locked      bool // some directory on the way to the data or the programs is closed to the other user
+	locked      bool // some directory on the way to the data is closed to the other user
 }
 
 // newAccount makes the directory, and gives it to the account.
@@ -35,7 +35,7 @@ func newAccount(dir, binDir string) (account, error) {
 	uid, uidErr := strconv.ParseInt(found.Uid, 10, 64)
 	gid, gidErr := strconv.ParseInt(found.Gid, 10, 64)
 	a.other = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-	a.locked = !openToAll(filepath.Dir(dir)) || !openToAll(binDir)
+	a.locked = !openToAll(filepath.Dir(dir))
 	return a, errors.Join(uidErr, gidErr, a.own(dir))
 }
 

@@ -1,6 +1,7 @@
 package localpg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,8 +45,11 @@ func findBinaries(ctx context.Context, wantMajor string, notices io.Writer) (str
 		if at := slices.IndexFunc(dirs, fits); at >= 0 {
 			return dirs[at], nil
 		}
+	case dir != "download" && fits(dir):
+		return filepath.Abs(dir)
 	case dir != "download":
-		return dir, nil
+		return "", fmt.Errorf("%s is %s, which has no programs of PostgreSQL %s", BinVariable, dir,
+			cmp.Or(wantMajor, strconv.Itoa(oldestMajor)+" or newer"))
 	}
 	dir, err := download(ctx, notices)
 	if err != nil {
@@ -80,9 +84,18 @@ func majorVersion(ctx context.Context, dir string) int {
 	return 0
 }
 
+// cacheDir is the user's own, but the system's for root: PostgreSQL then runs as another user, who could
+// not start a program below root's home.
+func cacheDir(uid int) (string, error) {
+	if uid == 0 {
+		return "/var/cache", nil
+	}
+	return os.UserCacheDir()
+}
+
 // download fetches a build from Maven Central, once for each user.
 func download(ctx context.Context, notices io.Writer) (string, error) {
-	cache, err := os.UserCacheDir()
+	cache, err := cacheDir(os.Geteuid())
 	if err != nil {
 		return "", err
 	}
@@ -101,7 +114,7 @@ func download(ctx context.Context, notices io.Writer) (string, error) {
 	if majorVersion(ctx, bin) > 0 {
 		return bin, nil
 	}
-	fmt.Fprintf(notices, "PostgreSQL is not installed; downloading version %s into %s\n", downloadedVersion, home)
+	fmt.Fprintf(notices, "Downloading PostgreSQL %s into %s\n", downloadedVersion, home)
 	port, err := child.FreePort()
 	if err != nil {
 		return "", err
