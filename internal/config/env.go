@@ -18,6 +18,27 @@ const (
 	IngestAddr   = "TILLWIRE_INGEST_ADDR"
 	AdminAddr    = "TILLWIRE_ADMIN_ADDR"
 	MetricsAddr  = "TILLWIRE_METRICS_ADDR"
+
+	TrustedProxies = "TILLWIRE_TRUSTED_PROXIES"
+
+	KafkaUseTLS        = "TILLWIRE_KAFKA_TLS"
+	KafkaSASLMechanism = "TILLWIRE_KAFKA_SASL_MECHANISM"
+	KafkaSASLUsername  = "TILLWIRE_KAFKA_SASL_USERNAME"
+	KafkaSASLPassword  = "TILLWIRE_KAFKA_SASL_PASSWORD"
+)
+
+// TLS names the variables that hold one kind of connection's PEM: the authorities that its clients trust, and
+// the certificate that Tillwire shows, with its key.
+type TLS struct{ CA, Cert, Key string }
+
+// The connections that can use TLS.
+var (
+	KafkaTLS  = TLS{"TILLWIRE_KAFKA_TLS_CA", "TILLWIRE_KAFKA_TLS_CERT", "TILLWIRE_KAFKA_TLS_KEY"}
+	IngestTLS = TLS{"TILLWIRE_INGEST_TLS_CA", "TILLWIRE_INGEST_TLS_CERT", "TILLWIRE_INGEST_TLS_KEY"}
+	AdminTLS  = TLS{"TILLWIRE_ADMIN_TLS_CA", "TILLWIRE_ADMIN_TLS_CERT", "TILLWIRE_ADMIN_TLS_KEY"}
+
+	// ListenerTLS finds those of a port by the variable of its address.
+	ListenerTLS = map[string]TLS{IngestAddr: IngestTLS, AdminAddr: AdminTLS}
 )
 
 // Where the services listen unless a variable says otherwise. Their metrics ports differ so that both can
@@ -29,7 +50,7 @@ const (
 	DefaultProcessorMetricsAddr = "127.0.0.1:9181"
 )
 
-// Env is a set of environment variables.
+// Env is a set of environment variables. In place of any NAME, NAME_FILE may name a file that holds the value.
 type Env map[string]string
 
 // ProcessEnv returns a copy of this process's environment.
@@ -42,15 +63,40 @@ func ProcessEnv() Env {
 	return env
 }
 
-// Get returns a variable without the white space, such as a pasted line end, around it.
-func (e Env) Get(name string) string { return strings.TrimSpace(e[name]) }
+// Lookup returns a variable without the white space, such as a pasted line end, around it. A file is read
+// anew each time. Its error never holds a value.
+func (e Env) Lookup(name string) (string, error) {
+	value, path := strings.TrimSpace(e[name]), strings.TrimSpace(e[name+FileSuffix])
+	if path == "" {
+		return value, nil
+	}
+	content, err := readValue(path)
+	if err != nil {
+		return value, fmt.Errorf("read the file that %s names: %w", name+FileSuffix, err)
+	}
+	if value != "" && value != content {
+		return value, fmt.Errorf("both %s and %s are set; keep one", name, name+FileSuffix)
+	}
+	return content, nil
+}
+
+// Has reports whether a variable is set, by itself or through a file.
+func (e Env) Has(name string) bool { return strings.TrimSpace(e[name]+e[name+FileSuffix]) != "" }
+
+// Get is [Env.Lookup] for Tillwire's own variables, whose errors [Env.CheckFiles] has reported at the start.
+func (e Env) Get(name string) string {
+	value, _ := e.Lookup(name)
+	return value
+}
 
 // Or returns a variable, or the fallback if it is empty.
 func (e Env) Or(name, fallback string) string { return cmp.Or(e.Get(name), fallback) }
 
 // Require returns a variable that may not be empty.
 func (e Env) Require(name string) (string, error) {
-	if value := e.Get(name); value != "" {
+	if value, err := e.Lookup(name); err != nil {
+		return "", err
+	} else if value != "" {
 		return value, nil
 	}
 	return "", fmt.Errorf("the environment variable %s is empty or not set", name)
@@ -80,6 +126,9 @@ func (e Env) URL(name, fallback string) string {
 	}
 	if host, port, err := net.SplitHostPort(addr); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
 		addr = net.JoinHostPort("127.0.0.1", port)
+	}
+	if tls, can := ListenerTLS[name]; can && (e.Has(tls.Cert) || e.Has(tls.CA)) {
+		return "https://" + addr
 	}
 	return "http://" + addr
 }
