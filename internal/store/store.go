@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -36,6 +37,10 @@ func Open(ctx context.Context, env config.Env) (*Store, error) {
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		settings.MaxConns = 16
+	}
+	if !strings.Contains(url, "default_query_exec_mode") {
+		// No named statements, so any PgBouncer will do. Each statement is planned afresh in any case.
+		settings.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
 	if settings.ConnConfig.ConnectTimeout == 0 {
 		settings.ConnConfig.ConnectTimeout = 3 * time.Second
