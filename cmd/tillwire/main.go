@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/tillwire/tillwire/internal/broker"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/service"
@@ -52,8 +54,14 @@ func run(ctx context.Context, arguments []string, env config.Env, stdout, stderr
 	if err != nil {
 		return fmt.Errorf("%w (see tillwire --help)", err)
 	}
+	if err := env.CheckFiles(); err != nil {
+		return err
+	}
 	command.BindTo(ctx, (*context.Context)(nil))
 	err = command.Run(&session{globals: cli.globals, given: env, stdout: stdout, stderr: stderr})
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted && !errors.Is(err, broker.ErrRefused) {
+		return fmt.Errorf("%w\nThe address must be one that the certificate names. %s and %s say whom to trust", err, config.AdminTLS.CA, config.IngestTLS.CA)
+	}
 	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
 		return fmt.Errorf("%w\nIs Tillwire running? %s and %s say where it listens", err, config.AdminAddr, config.IngestAddr)
 	}

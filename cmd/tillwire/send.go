@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -52,7 +51,11 @@ func (c *sendCommand) Run(ctx context.Context, s *session) error {
 		return err
 	}
 	env := s.env()
-	from, err := sender.New(to, env, env.URL(config.IngestAddr, config.DefaultIngestAddr), &http.Client{Timeout: 30 * time.Second})
+	client, err := httpClient(env, config.IngestTLS)
+	if err != nil {
+		return err
+	}
+	from, err := sender.New(to, env, env.URL(config.IngestAddr, config.DefaultIngestAddr), client)
 	if err != nil {
 		return err
 	}

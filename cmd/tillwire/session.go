@@ -2,15 +2,20 @@ package main
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/dev"
+	"github.com/tillwire/tillwire/internal/tlsconfig"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
@@ -37,9 +42,10 @@ func (s *session) dataDir() string {
 // find it with no set-up.
 func (s *session) env() config.Env {
 	env := config.Env{}
-	for _, layer := range []config.Env{dev.RunningEnv(s.dataDir()), s.given} {
-		for name := range layer {
-			env[name] = layer.Or(name, env[name])
+	maps.Copy(env, s.given)
+	for name, value := range dev.RunningEnv(s.dataDir()) {
+		if !env.Has(name) {
+			env[name] = value
 		}
 	}
 	return env
@@ -60,7 +66,21 @@ func adminClient(env config.Env) (*admin.Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; set it, or start `tillwire dev`", err)
 	}
-	return &admin.Client{BaseURL: env.URL(config.AdminAddr, config.DefaultAdminAddr), Token: token}, nil
+	client, err := httpClient(env, config.AdminTLS)
+	if err != nil {
+		return nil, err
+	}
+	return &admin.Client{BaseURL: env.URL(config.AdminAddr, config.DefaultAdminAddr), Token: token, HTTPClient: client}, nil
+}
+
+// httpClient returns a client for one of Tillwire's ports, which trusts the authority that is named for it.
+func httpClient(env config.Env, port config.TLS) (*http.Client, error) {
+	roots, err := tlsconfig.Roots(env, port)
+	if err != nil {
+		return nil, err
+	}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}}
+	return &http.Client{Transport: transport, Timeout: 30 * time.Second}, nil
 }
 
 func (s *session) log() *slog.Logger {

@@ -45,6 +45,10 @@ func Connect(cfg *config.Config, env config.Env, log *slog.Logger) (*Cluster, er
 	if err != nil {
 		return nil, err
 	}
+	security, err := securityOptions(env, log)
+	if err != nil {
+		return nil, err
+	}
 	prefix := cfg.Kafka.TopicPrefix
 	c := &Cluster{
 		Names: Names{
@@ -57,7 +61,7 @@ func Connect(cfg *config.Config, env config.Env, log *slog.Logger) (*Cluster, er
 		settings:       cfg.Kafka,
 		maxRecordBytes: int32(cfg.Ingest.MaxBodyBytes) + recordOverheadBytes,
 		log:            log,
-		common: []kgo.Opt{
+		common: append([]kgo.Opt{
 			kgo.SeedBrokers(seeds...),
 			kgo.ClientID("tillwire"),
 			kgo.WithLogger(warnings{kslog.New(log)}),
@@ -67,7 +71,7 @@ func Connect(cfg *config.Config, env config.Env, log *slog.Logger) (*Cluster, er
 			// Find a new partition leader, and new partitions, well within a provider's patience.
 			kgo.MetadataMinAge(250 * time.Millisecond),
 			kgo.MetadataMaxAge(30 * time.Second),
-		},
+		}, security...),
 	}
 	if c.client, err = c.newClient(); err != nil {
 		return nil, err
@@ -80,7 +84,7 @@ func Connect(cfg *config.Config, env config.Env, log *slog.Logger) (*Cluster, er
 func (c *Cluster) Close() { c.client.Close() }
 
 // Ping reports whether a broker answers.
-func (c *Cluster) Ping(ctx context.Context) error { return c.client.Ping(ctx) }
+func (c *Cluster) Ping(ctx context.Context) error { return explain(c.client.Ping(ctx)) }
 
 // NewProducer returns a client whose acknowledgement means that every in-sync replica has the record.
 // Its buffer is bounded, and it gives a record up after about the timeout; the record may be in the log

@@ -1,40 +1,59 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // ErrUnfit is wrapped by the errors of [Cluster.EnsureTopics] that waiting will not mend.
 var ErrUnfit = errors.New("the topics cannot be used as they are")
 
-// EnsureTopics creates the topics that are missing and checks all of them. It returns the settings
+// EnsureTopics creates those of the topics that are missing, and checks them. It returns the settings
 // under which an acknowledged event could be lost.
-func (c *Cluster) EnsureTopics(ctx context.Context) (risks []string, err error) {
-	metadata, err := c.admin.Metadata(ctx, c.Raw, c.Rejected, c.Status)
+func (c *Cluster) EnsureTopics(ctx context.Context, names []string) (risks []string, err error) {
+	if err := c.Ping(ctx); err != nil { // tried once, so the cause comes out at once
+		return nil, fmt.Errorf("reach Kafka: %w", err)
+	}
+	// Asked directly: the administration client keeps answers, and turns a refusal into one that names no topic.
+	request := kmsg.NewPtrMetadataRequest()
+	for _, name := range names {
+		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
+	}
+	metadata, err := request.RequestWith(ctx, c.client)
 	if err != nil {
 		return nil, fmt.Errorf("describe topics: %w", err)
 	}
-	for _, topic := range metadata.Topics.Sorted() {
-		err := topic.Err
-		if errors.Is(err, kerr.UnknownTopicOrPartition) {
-			err = c.createTopic(ctx, topic.Topic, len(metadata.Brokers))
+	replicas := map[string]int{}
+	for _, topic := range metadata.Topics {
+		name, err := *topic.Topic, kerr.ErrorForCode(topic.ErrorCode)
+		switch {
+		case errors.Is(err, kerr.UnknownTopicOrPartition):
+			replicas[name], err = c.createTopic(ctx, name, len(metadata.Brokers))
+		case errors.Is(err, kerr.TopicAuthorizationFailed):
+			err = fmt.Errorf("this Kafka user has no rights on it: %w", err)
+		case len(topic.Partitions) > 0:
+			replicas[name] = len(topic.Partitions[0].Replicas)
 		}
 		if refusal := (*kerr.Error)(nil); errors.As(err, &refusal) && !refusal.Retriable {
-			return nil, fmt.Errorf("%w: %s: %w", ErrUnfit, topic.Topic, err)
+			return nil, fmt.Errorf("%w: %s: %w", ErrUnfit, name, err)
 		} else if err != nil {
-			return nil, fmt.Errorf("topic %s: %w", topic.Topic, err)
+			return nil, fmt.Errorf("topic %s: %w", name, err)
 		}
 	}
-	return c.checkTopics(ctx)
+	delete(replicas, c.Rejected) // it holds only counts, on which no promise rests
+	return c.checkTopics(ctx, replicas)
 }
 
-func (c *Cluster) createTopic(ctx context.Context, topic string, brokers int) error {
+// createTopic returns how many replicas the new topic has.
+func (c *Cluster) createTopic(ctx context.Context, topic string, brokers int) (int, error) {
 	replicas := c.settings.ReplicationFactor
 	if replicas == 0 {
 		replicas = int16(min(3, brokers))
@@ -50,51 +69,51 @@ func (c *Cluster) createTopic(ctx context.Context, topic string, brokers int) er
 		"min.insync.replicas":            new(strconv.Itoa(int(min(2, replicas)))),
 		"unclean.leader.election.enable": new("false"),
 	}, topic)
-	if errors.Is(err, kerr.TopicAlreadyExists) { // another process was quicker
-		return nil
+	switch {
+	case err == nil:
+		c.log.Info("created topic", "topic", topic, "partitions", partitions, "replicas", replicas)
+	case errors.Is(err, kerr.TopicAuthorizationFailed):
+		return 0, fmt.Errorf("it does not exist, and this Kafka user may not create it: %w", err)
+	case !errors.Is(err, kerr.TopicAlreadyExists): // or else another process was quicker
+		return 0, fmt.Errorf("create it: %w", err)
 	}
-	if err != nil {
-		return fmt.Errorf("create it: %w", err)
-	}
-	c.log.Info("created topic", "topic", topic, "partitions", partitions, "replicas", replicas)
-	return nil
+	return int(replicas), nil
 }
 
-func (c *Cluster) checkTopics(ctx context.Context) (risks []string, err error) {
-	topics, err := c.admin.ListTopics(ctx, c.Raw, c.Status)
-	if err = errors.Join(err, topics.Error()); err != nil {
-		return nil, fmt.Errorf("describe topics: %w", err)
-	}
-	described, err := c.admin.DescribeTopicConfigs(ctx, c.Raw, c.Status)
-	if err != nil {
-		return nil, fmt.Errorf("describe topic settings: %w", err)
-	}
-	for _, topic := range described {
-		if errors.Is(topic.Err, kerr.TopicAuthorizationFailed) {
-			risks = append(risks, topic.Name+": its settings may not be read, so they are unchecked")
-			continue
-		} else if topic.Err != nil {
-			return nil, fmt.Errorf("describe the settings of %s: %w", topic.Name, topic.Err)
+func (c *Cluster) checkTopics(ctx context.Context, replicas map[string]int) (risks []string, err error) {
+	for _, name := range slices.Sorted(maps.Keys(replicas)) {
+		settings, err := c.settingsOf(ctx, name)
+		if errors.Is(err, kerr.TopicAuthorizationFailed) {
+			risks = append(risks, name+": its settings are unchecked, for want of the right DescribeConfigs")
+		} else if err != nil {
+			return nil, fmt.Errorf("describe the settings of %s: %w", name, err)
 		}
-		settings := settingsOf(topic)
-		if topic.Name == c.Raw {
+		if name == c.Raw {
 			if err := c.checkFit(settings); err != nil {
 				return nil, err
 			}
 		}
-		for _, risk := range durabilityRisks(settings, topics[topic.Name].Partitions.NumReplicas()) {
-			risks = append(risks, topic.Name+": "+risk)
+		for _, risk := range durabilityRisks(settings, replicas[name]) {
+			risks = append(risks, name+": "+risk)
 		}
 	}
 	return risks, nil
 }
 
-func settingsOf(topic kadm.ResourceConfig) map[string]string {
+func (c *Cluster) settingsOf(ctx context.Context, name string) (map[string]string, error) {
+	described, err := c.admin.DescribeTopicConfigs(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	topic, err := described.On(name, nil)
+	if err = cmp.Or(err, topic.Err); err != nil {
+		return nil, err
+	}
 	settings := map[string]string{}
 	for _, setting := range topic.Configs {
 		settings[setting.Key] = setting.MaybeValue()
 	}
-	return settings
+	return settings, nil
 }
 
 func (c *Cluster) checkFit(raw map[string]string) error {

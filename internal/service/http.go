@@ -3,9 +3,11 @@ package service
 import (
 	"context"
 	"fmt"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -27,13 +29,13 @@ const (
 // serve serves until ctx ends, and then finishes the requests in flight. Their contexts do not end with ctx.
 func (s *Service) serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           s.proxies.unwrap(handler),
 		ReadHeaderTimeout: readHeaderTimeout,
 		ReadTimeout:       readTimeout,
 		WriteTimeout:      writeTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
-		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+		ErrorLog:          log.New(serverLog{s.Log}, "", 0),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -49,6 +51,18 @@ func (s *Service) serve(ctx context.Context, listener net.Listener, handler http
 		return server.Close()
 	}
 	return nil
+}
+
+// serverLog takes the complaints of net/http. Anyone can fail a handshake, and so could flood the log.
+type serverLog struct{ *slog.Logger }
+
+func (l serverLog) Write(line []byte) (int, error) {
+	if text := strings.TrimSpace(string(line)); strings.HasPrefix(text, "http: TLS handshake error") {
+		l.Debug(text)
+	} else {
+		l.Warn(text)
+	}
+	return len(line), nil
 }
 
 // onceReady answers 503 until the topics and the schema are known to be in place.

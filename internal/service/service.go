@@ -4,6 +4,7 @@ package service
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -22,6 +23,7 @@ import (
 	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/record"
 	"github.com/tillwire/tillwire/internal/retry"
+	"github.com/tillwire/tillwire/internal/tlsconfig"
 )
 
 // Options say what to run. One process may be both ingest and processor.
@@ -44,6 +46,7 @@ type Service struct {
 	endpoints endpoint.Set
 	keys      *record.Keyring
 	cluster   *broker.Cluster
+	proxies   proxies
 	registry  *prometheus.Registry
 	office    desk.Office // zero until something needs the database
 
@@ -73,12 +76,16 @@ func New(ctx context.Context, options Options) (*Service, error) {
 }
 
 func (s *Service) assemble(ctx context.Context) (err error) {
-	var problems [3]error
+	if err := s.Env.CheckFiles(); err != nil {
+		return err
+	}
+	var problems [4]error
 	s.endpoints, problems[0] = endpoint.NewSet(s.Config)
 	s.keys, problems[1] = record.KeyringFromEnv(s.Env)
 	if s.cluster, problems[2] = broker.Connect(s.Config, s.Env, s.Log); s.cluster != nil {
 		s.closers = append(s.closers, s.cluster.Close)
 	}
+	s.proxies, problems[3] = proxiesFromEnv(s.Env)
 	if err := errors.Join(problems[:]...); err != nil {
 		return err
 	}
@@ -103,9 +110,13 @@ func (s *Service) assemble(ctx context.Context) (err error) {
 }
 
 func (s *Service) ensureTopics(ctx context.Context) error {
+	topics := []string{s.cluster.Raw, s.cluster.Rejected}
+	if s.Processor { // ingest faces the world, so it should have no rights on the topic that makes shops ship
+		topics = append(topics, s.cluster.Status)
+	}
 	return retry.Until(ctx, s.Log, "set up the topics", func(ctx context.Context) error {
-		risks, err := s.cluster.EnsureTopics(ctx)
-		if errors.Is(err, broker.ErrUnfit) {
+		risks, err := s.cluster.EnsureTopics(ctx, topics)
+		if errors.Is(err, broker.ErrUnfit) || errors.Is(err, broker.ErrRefused) {
 			return retry.Permanent(err)
 		}
 		if len(risks) > 0 && !s.Disposable {
@@ -115,6 +126,7 @@ func (s *Service) ensureTopics(ctx context.Context) error {
 	})
 }
 
+// listen opens the port whose address is in a variable, with TLS if that port has a certificate.
 func (s *Service) listen(ctx context.Context, variable, fallback string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Env.Or(variable, fallback))
 	if err != nil {
@@ -122,7 +134,16 @@ func (s *Service) listen(ctx context.Context, variable, fallback string) (net.Li
 	}
 	s.Addrs[variable] = listener.Addr().String()
 	s.closers = append(s.closers, func() { _ = listener.Close() }) // mostly closed already, by its server
-	return listener, nil
+
+	names, can := config.ListenerTLS[variable]
+	if !can || !s.Env.Has(names.Cert) && !s.Env.Has(names.Key) {
+		return listener, nil
+	}
+	settings, err := tlsconfig.Server(s.Env, names, s.Log)
+	if err != nil {
+		return nil, err
+	}
+	return tls.NewListener(listener, settings), nil
 }
 
 // Ready is closed once the topics and the schema are in place.

@@ -1,0 +1,57 @@
+// Package tlsconfig makes TLS settings from the PEM that the environment holds or names.
+package tlsconfig
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"log/slog"
+
+	"github.com/tillwire/tillwire/internal/config"
+)
+
+// Payme speaks nothing newer.
+const oldestVersion = tls.VersionTLS12
+
+// Server returns the settings of a listener. It offers no HTTP/2, so a connection carries one request at a
+// time, as it does without TLS.
+func Server(env config.Env, names config.TLS, log *slog.Logger) (*tls.Config, error) {
+	own, err := newIdentity(env, names, log)
+	if err != nil {
+		return nil, err
+	}
+	return &tls.Config{
+		MinVersion:     oldestVersion,
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return own.current(), nil },
+	}, nil
+}
+
+// Client returns the settings of a client, which shows a certificate if it has one.
+func Client(env config.Env, names config.TLS, log *slog.Logger) (*tls.Config, error) {
+	roots, err := Roots(env, names)
+	if err != nil {
+		return nil, err
+	}
+	settings := &tls.Config{MinVersion: oldestVersion, RootCAs: roots}
+	if env.Has(names.Cert) || env.Has(names.Key) {
+		own, err := newIdentity(env, names, log)
+		if err != nil {
+			return nil, err
+		}
+		settings.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return own.current(), nil }
+	}
+	return settings, nil
+}
+
+// Roots returns the authorities to trust, or nil for the system's.
+func Roots(env config.Env, names config.TLS) (*x509.CertPool, error) {
+	authorities, err := env.Lookup(names.CA)
+	if authorities == "" || err != nil {
+		return nil, err
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM([]byte(authorities)) {
+		return nil, fmt.Errorf("%s holds no certificate in PEM; a path belongs in %s", names.CA, names.CA+config.FileSuffix)
+	}
+	return roots, nil
+}

@@ -1,0 +1,224 @@
+//go:build integration
+
+package e2e
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/service"
+	. "github.com/tillwire/tillwire/internal/testenv"
+)
+
+type right struct {
+	user, topic, group string
+	operation          kadm.ACLOperation
+}
+
+// leastRights is the table in docs/connections.md.
+var leastRights = []right{
+	{user: IngestUser, topic: rawTopic, operation: kadm.OpWrite},
+	{user: IngestUser, topic: rawTopic, operation: kadm.OpDescribeConfigs},
+	{user: IngestUser, topic: rejectedTopic, operation: kadm.OpWrite},
+	{user: ProcessorUser, topic: rawTopic, operation: kadm.OpRead},
+	{user: ProcessorUser, topic: rawTopic, operation: kadm.OpWrite},
+	{user: ProcessorUser, topic: rawTopic, operation: kadm.OpDescribeConfigs},
+	{user: ProcessorUser, topic: rejectedTopic, operation: kadm.OpRead},
+	{user: ProcessorUser, topic: statusTopic, operation: kadm.OpWrite},
+	{user: ProcessorUser, topic: statusTopic, operation: kadm.OpDescribeConfigs},
+	{user: ProcessorUser, group: "tillwire-processor", operation: kadm.OpRead},
+	{user: ProcessorUser, group: "tillwire-rejections", operation: kadm.OpRead},
+}
+
+// A securedSystem is on a broker that enforces ACLs. The test itself is the broker's administrator.
+type securedSystem struct {
+	*system
+	*SecureBroker
+}
+
+func newSecuredSystem(t *testing.T) securedSystem {
+	t.Helper()
+	broker := SecureKafka(t)
+	return securedSystem{newSystemOn(t, broker.Admin), broker}
+}
+
+// createTopics makes the topics beforehand, as an administrator would.
+func (s securedSystem) createTopics(settings map[string]*string) {
+	s.t.Helper()
+	all := map[string]*string{"max.message.bytes": new("1114112")}
+	maps.Copy(all, settings)
+	admin := kadm.NewClient(s.kafka())
+	for _, topic := range []string{rawTopic, rejectedTopic, statusTopic} {
+		_, err := admin.CreateTopic(s.t.Context(), 2, 1, all, s.prefix+topic)
+		Must(s.t, err)
+		Eventually(s.t, "the broker knows "+topic, func() bool {
+			described, err := admin.DescribeTopicConfigs(s.t.Context(), s.prefix+topic)
+			return err == nil && described[0].Err == nil
+		})
+	}
+}
+
+func (s securedSystem) grant(rights ...right) {
+	s.t.Helper()
+	admin := kadm.NewClient(s.kafka())
+	for _, r := range rights {
+		acl := kadm.NewACLs().Allow("User:" + r.user).AllowHosts("*").Operations(r.operation).ResourcePatternType(kadm.ACLPatternLiteral)
+		if r.group != "" {
+			acl.Groups(s.prefix + r.group)
+		} else {
+			acl.Topics(s.prefix + r.topic)
+		}
+		_, err := admin.CreateACLs(s.t.Context(), acl)
+		Must(s.t, err)
+		Eventually(s.t, "the broker knows the ACL", func() bool {
+			found, err := admin.DescribeACLs(s.t.Context(), acl)
+			return err == nil && len(found[0].Described) == 1
+		})
+	}
+}
+
+// with adds variables for the services that start within it.
+func (s securedSystem) with(variables config.Env, start func()) {
+	before := maps.Clone(s.env)
+	maps.Copy(s.env, variables)
+	start()
+	s.env = before
+}
+
+func (s securedSystem) login(mechanism, user, password string) config.Env {
+	return config.Env{
+		config.KafkaBrokers: s.SASL, config.KafkaTLS.CA + config.FileSuffix: FileHolding(s.t, s.Authority.PEM),
+		config.KafkaSASLMechanism: mechanism, config.KafkaSASLUsername: user,
+		config.KafkaSASLPassword + config.FileSuffix: FileHolding(s.t, password+"\n"),
+	}
+}
+
+func (s securedSystem) bareLogin(mechanism, user string) config.Env {
+	return config.Env{
+		config.KafkaBrokers:       s.BareSASL,
+		config.KafkaSASLMechanism: mechanism, config.KafkaSASLUsername: user, config.KafkaSASLPassword: s.Password,
+	}
+}
+
+func (s securedSystem) certified(by *Authority, user string) config.Env {
+	certificate, key := by.Issue(user)
+	return config.Env{config.KafkaBrokers: s.MutualTLS, config.KafkaTLS.CA: s.Authority.PEM, config.KafkaTLS.Cert: certificate, config.KafkaTLS.Key: key}
+}
+
+func TestEachWayToConnectWorksWithTheLeastRights(t *testing.T) {
+	for name, as := range map[string]func(s securedSystem, user string) config.Env{
+		"TLS": func(s securedSystem, _ string) config.Env {
+			return config.Env{config.KafkaBrokers: s.TLS, config.KafkaTLS.CA: s.Authority.PEM}
+		},
+		"mutual TLS":        func(s securedSystem, user string) config.Env { return s.certified(s.Authority, user) },
+		"PLAIN":             func(s securedSystem, user string) config.Env { return s.login("plain", user, s.Password) },
+		"SCRAM-SHA-256":     func(s securedSystem, user string) config.Env { return s.login("SCRAM-SHA-256", user, s.Password) },
+		"SCRAM-SHA-512":     func(s securedSystem, user string) config.Env { return s.login("SCRAM-SHA-512", user, s.Password) },
+		"SCRAM without TLS": func(s securedSystem, user string) config.Env { return s.bareLogin("SCRAM-SHA-512", user) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSecuredSystem(t)
+			s.createTopics(nil)
+			s.grant(leastRights...)
+			s.with(as(s, IngestUser), func() { s.startIngest() })
+			s.with(as(s, ProcessorUser), func() { s.startProcessor() })
+
+			s.register("A")
+			s.send("stripe", paid("A"))
+			s.post("stripe", provider.Message{})
+			Equal(t, "history", s.story("A"), "paid")
+			Equal(t, "events published", len(s.published("A")), 1)
+			s.awaitRejections("signature_missing", 1)
+			s.awaitGroup(s.prefix+"tillwire-processor", s.prefix+rawTopic)
+			for _, text := range []string{"AUTHORIZATION_FAILED", "unchecked", s.Password, "PRIVATE KEY"} {
+				Equal(t, "the log has "+text, strings.Contains(s.logs.String(), text), false)
+			}
+		})
+	}
+}
+
+func TestARefusalByKafkaStopsTheStartAndNamesItsCause(t *testing.T) {
+	for name, c := range map[string]struct {
+		variables func(securedSystem) config.Env
+		want      string
+	}{
+		"a wrong PLAIN password":  {func(s securedSystem) config.Env { return s.login("PLAIN", IngestUser, "hunter2") }, config.KafkaSASLPassword},
+		"a wrong SCRAM password":  {func(s securedSystem) config.Env { return s.login("SCRAM-SHA-512", IngestUser, "hunter2") }, config.KafkaSASLPassword},
+		"a mechanism that is off": {func(s securedSystem) config.Env { return s.bareLogin("SCRAM-SHA-256", IngestUser) }, config.KafkaSASLMechanism},
+		"SASL where there is none": {func(s securedSystem) config.Env {
+			env := s.bareLogin("SCRAM-SHA-512", IngestUser)
+			env[config.KafkaBrokers] = s.Admin
+			return env
+		}, config.KafkaSASLMechanism},
+		"an untrusted broker": {func(s securedSystem) config.Env {
+			return config.Env{config.KafkaBrokers: s.TLS, config.KafkaUseTLS: "true"}
+		}, config.KafkaTLS.CA},
+		"an untrusted client": {func(s securedSystem) config.Env { return s.certified(NewAuthority(), IngestUser) }, config.KafkaTLS.Cert},
+		"no client certificate": {func(s securedSystem) config.Env {
+			return config.Env{config.KafkaBrokers: s.MutualTLS, config.KafkaTLS.CA: s.Authority.PEM}
+		}, config.KafkaTLS.Cert},
+		"no rights": {func(s securedSystem) config.Env { return s.certified(s.Authority, IngestUser) }, "this Kafka user has no rights on it"},
+		"no topics": {func(s securedSystem) config.Env {
+			s.grant(leastRights...)
+			return s.certified(s.Authority, IngestUser)
+		}, "it does not exist, and this Kafka user may not create it"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSecuredSystem(t)
+			maps.Copy(s.env, c.variables(s))
+			ingest := s.launch(service.Options{Ingest: true})
+			Eventually(t, "ingest stops", func() bool {
+				select {
+				case <-ingest.stopped:
+					return true
+				default:
+					return false
+				}
+			})
+			if ingest.err == nil || !strings.Contains(ingest.err.Error(), c.want) || strings.Contains(ingest.err.Error()+s.logs.String(), "hunter2") {
+				t.Errorf("got %v", ingest.err)
+			}
+			t.Log(ingest.err)
+		})
+	}
+}
+
+func TestABrokerThatHangsUpIsWaitedForWithAHint(t *testing.T) {
+	for hint, variables := range map[string]func(securedSystem) config.Env{
+		"a plaintext connection speaking to a tls endpoint": func(s securedSystem) config.Env { return config.Env{config.KafkaBrokers: s.TLS} },
+		config.KafkaSASLMechanism:                           func(s securedSystem) config.Env { return config.Env{config.KafkaBrokers: s.BareSASL} },
+		config.KafkaUseTLS:                                  func(securedSystem) config.Env { return config.Env{config.KafkaUseTLS: "true"} },
+	} {
+		t.Run(hint, func(t *testing.T) {
+			s := newSecuredSystem(t)
+			maps.Copy(s.env, variables(s))
+			s.launch(service.Options{Ingest: true})
+			s.awaitLog(hint)
+		})
+	}
+}
+
+func TestTopicsThatCouldLoseEventsEarnAWarning(t *testing.T) {
+	s := newSecuredSystem(t)
+	s.createTopics(map[string]*string{"unclean.leader.election.enable": new("true")})
+	s.startProcessor()
+	for _, topic := range []string{rawTopic, statusTopic} {
+		for _, risk := range []string{"it has 1 of the 3 replicas", "min.insync.replicas is 1", "unclean.leader.election.enable is true"} {
+			Equal(t, topic+": "+risk, strings.Contains(s.logs.String(), topic+": "+risk), true)
+		}
+	}
+}
+
+func TestSettingsThatMayNotBeReadEarnAWarning(t *testing.T) {
+	s := newSecuredSystem(t)
+	s.createTopics(nil)
+	s.grant(right{user: IngestUser, topic: rawTopic, operation: kadm.OpWrite}, right{user: IngestUser, topic: rejectedTopic, operation: kadm.OpWrite})
+	s.with(s.certified(s.Authority, IngestUser), func() { s.startIngest() })
+	s.awaitLog(rawTopic + ": its settings are unchecked")
+	s.send("stripe", paid("A"))
+}
