@@ -8,7 +8,10 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
+	"github.com/cenkalti/backoff/v5"
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -101,12 +104,16 @@ func (c *Cluster) checkTopics(ctx context.Context, replicas map[string]int) (ris
 }
 
 func (c *Cluster) settingsOf(ctx context.Context, name string) (map[string]string, error) {
-	described, err := c.admin.DescribeTopicConfigs(ctx, name)
+	// A broker hears of a new topic a moment after the controller has made it, which is no cause for a warning.
+	topic, err := backoff.Retry(ctx, func() (kadm.ResourceConfig, error) {
+		described, describeErr := c.admin.DescribeTopicConfigs(ctx, name)
+		topic, missing := described.On(name, nil)
+		if errors.Is(topic.Err, kerr.UnknownTopicOrPartition) {
+			return topic, topic.Err
+		}
+		return topic, backoff.Permanent(cmp.Or(describeErr, missing, topic.Err))
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(50*time.Millisecond)), backoff.WithMaxElapsedTime(5*time.Second))
 	if err != nil {
-		return nil, err
-	}
-	topic, err := described.On(name, nil)
-	if err = cmp.Or(err, topic.Err); err != nil {
 		return nil, err
 	}
 	settings := map[string]string{}

@@ -140,3 +140,9 @@ func TestABadConnectionSettingIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestMakingTheTopicsEarnsNoComplaint(t *testing.T) {
+	s := newSystem(t).start()
+	Equal(t, "topics made", strings.Count(s.logs.String(), "created topic"), 3)
+	Equal(t, "complaints", strings.Count(s.logs.String(), "cannot set up the topics"), 0)
+}
