@@ -63,8 +63,7 @@ func (p *Payment) MarkedUnsettled() bool { return p.Facts.standing(Unsettled, ""
 // attempt returns the word on the attempt that counts. Where money must be confirmed, that is the API's.
 func (p *Payment) attempt() (word Fact, awaitsConfirmation bool) {
 	told := p.Facts.standing(Attempt, "")
-	hasMoney := told.Stage == StageAuthorized || told.Stage == StageSucceeded || told.Captured > 0
-	if !hasMoney || p.Facts.standing(Unconfirmed, "").Kind == "" {
+	if !told.tellsOfMoney() || !p.mustBeConfirmed() {
 		return told, false
 	}
 	confirmed := p.Facts.standing(Confirmation, p.Owner)
@@ -132,8 +131,9 @@ func (p *Payment) Standing(currency string) Standing {
 		}
 	}
 
+	// No confirmation bears a conversion out, and a forged one could make a cent worth any total.
 	conversion := p.Facts.standing(Conversion, "")
-	if conversion.Currency == currency && s.Currency != currency && s.Approved > 0 && conversion.Amount > 0 {
+	if conversion.Currency == currency && s.Currency != currency && s.Approved > 0 && conversion.Amount > 0 && !p.mustBeConfirmed() {
 		s.convert(conversion)
 	}
 	return s
