@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"regexp"
 	"time"
+
+	"github.com/tillwire/tillwire/internal/rules"
 )
 
 // Config is the config file. [Default] gives every value but the endpoints.
@@ -18,6 +20,7 @@ type Config struct {
 	Kafka     Kafka      `yaml:"kafka"`
 	Ingest    Ingest     `yaml:"ingest"`
 	Processor Processor  `yaml:"processor"`
+	Reconcile Reconcile  `yaml:"reconcile"`
 	Endpoints []Endpoint `yaml:"-"` // sorted by name
 }
 
@@ -67,11 +70,21 @@ func Default() Config {
 			RefusalRate:  10,
 		},
 		Processor: Processor{BatchSize: 1000},
+		Reconcile: Reconcile{
+			Interval:    Duration{5 * time.Minute},
+			StuckAfter:  Duration{15 * time.Minute},
+			GiveUpAfter: Duration{14 * 24 * time.Hour},
+		},
 	}
 }
 
 // Live reports whether the mode is "live".
 func (c *Config) Live() bool { return c.Mode == "live" }
+
+// Policy returns the choices that the rules obey.
+func (c *Config) Policy() rules.Policy {
+	return rules.Policy{CreateUnknownOrders: c.Orders.Unknown == "create"}
+}
 
 var logLevels = map[Word]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
 
@@ -96,6 +109,7 @@ func (c *Config) validate(root Section) error {
 		root.Require("ingest.refusal_rate", c.Ingest.RefusalRate >= 0.001, "must be 0.001 or more"),
 		within(root, "ingest.drain_delay", c.Ingest.DrainDelay.Duration, 0, time.Minute),
 		within(root, "processor.batch_size", c.Processor.BatchSize, 1, 10_000),
+		c.Reconcile.validate(root),
 		root.Require("endpoints", len(c.Endpoints) > 0, "must name at least one endpoint"),
 	)
 }

@@ -90,15 +90,19 @@ func (d Decoder) readWebhook(reading *Reading) *Fault {
 			reading.Ignored = append(reading.Ignored, e)
 			continue
 		}
-		reading.Events = append(reading.Events, event.Event{
+		read := event.Event{
 			// The source is the sealed one, so that renaming it in the config cannot make old events new.
 			Key:        event.Key{Source: r.Source, ID: e.ID},
 			Type:       e.Type,
 			Endpoint:   r.Endpoint,
 			ReceivedAt: r.ReceivedAt,
-			Report:     &e.Report,
+			Lookup:     e.Lookup,
 			Position:   &position,
-		})
+		}
+		if e.Lookup == nil {
+			read.Report = &e.Report
+		}
+		reading.Events = append(reading.Events, read)
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ type Endpoint struct {
 	Name    string
 	Source  string
 	Adapter provider.Adapter
+	Access  *provider.Access // nil unless the provider's API can be asked
 }
 
 // A Set holds endpoints by name.
@@ -41,6 +42,9 @@ func NewSet(cfg *config.Config) (Set, error) {
 			continue
 		}
 		set[entry.Name] = &Endpoint{Name: entry.Name, Source: cmp.Or(adapter.Settings().Source, entry.Name), Adapter: adapter}
+		if askable, ok := adapter.(provider.Askable); ok {
+			set[entry.Name].Access = askable.Access()
+		}
 	}
 	return set, errors.Join(problems...)
 }
@@ -71,6 +75,26 @@ func (e *Endpoint) Secrets(env config.Env) ([]signature.Secret, error) {
 	return secrets, nil
 }
 
+// Connect reads the endpoint's key from the environment, and returns its provider's API, or nil if it has
+// none. For observe, see [provider.NewHTTPClient].
+func (e *Endpoint) Connect(env config.Env, observe func(status int)) (api provider.API, err error) {
+	askable, ok := e.Adapter.(provider.Askable)
+	if !ok || e.Access == nil {
+		return nil, nil
+	}
+	key, err := env.Require(e.Access.KeyEnv)
+	if err == nil {
+		api, err = askable.Connect(key, provider.NewHTTPClient(e.Access.API, observe))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("endpoint %s: %w", e.Name, err)
+	}
+	return api, nil
+}
+
+// Confirms reports whether money that the endpoint's webhooks tell of counts only once the API agrees.
+func (e *Endpoint) Confirms() bool { return e.Access != nil && e.Access.Confirm }
+
 // Read turns a verified webhook into events, and holds them to the limits that all providers share.
 func (e *Endpoint) Read(message provider.Message) ([]provider.Event, error) {
 	webhook, ok := e.Adapter.(provider.Webhook)
@@ -81,16 +105,29 @@ func (e *Endpoint) Read(message provider.Message) ([]provider.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, event := range events {
-		if event.Ignored != "" {
-			continue
-		}
-		if err := rules.CheckID(event.ID); err != nil {
-			return nil, fmt.Errorf("event id %w", err)
-		}
-		if err := event.Report.Validate(); err != nil {
+	for i, event := range events {
+		if err := validate(event); err != nil {
 			return nil, err
+		}
+		if e.Confirms() {
+			events[i].Report = event.Report.Unconfirmed()
 		}
 	}
 	return events, nil
+}
+
+func validate(event provider.Event) error {
+	if event.Ignored != "" {
+		return nil
+	}
+	if err := rules.CheckID(event.ID); err != nil {
+		return fmt.Errorf("event id %w", err)
+	}
+	if event.Lookup == nil {
+		return event.Report.Validate()
+	}
+	if err := rules.CheckID(event.Lookup.ID); err != nil {
+		return fmt.Errorf("object id %w", err)
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/event"
 	"github.com/tillwire/tillwire/internal/rules"
 	"github.com/tillwire/tillwire/pkg/signature"
 )
@@ -49,11 +50,12 @@ type Message struct {
 	Body   []byte
 }
 
-// An Event is one event of a message. It has a report, or a reason to be ignored.
+// An Event is one event of a message. It has a report, or an object to look up, or a reason to be ignored.
 type Event struct {
 	ID      string
 	Type    string
 	Report  rules.Report
+	Lookup  *event.Lookup
 	Ignored Ignored
 }
 
@@ -80,6 +82,6 @@ var Explanations = map[Ignored]string{
 	OtherMode:     "it is of the other mode, live or test, than the config's",
 	OtherAccount:  "its account is not in the endpoint's accounts",
 	OtherMetadata: "it lacks the endpoint's require_metadata",
-	ThinEvent:     "a thin event carries no amounts",
+	ThinEvent:     "a thin event carries no amounts, and the endpoint has no api to read them from",
 	NoPayment:     "it concerns no payment",
 }

@@ -4,6 +4,7 @@ package click
 
 import (
 	"crypto/subtle"
+	"errors"
 	"net/http"
 	"net/netip"
 	"strings"
@@ -23,6 +24,7 @@ type settings struct {
 	Tolerance config.Duration `yaml:"tolerance"`
 	// Reservation is how long a Prepare keeps other providers off its order. It can be completed later too.
 	Reservation config.Duration `yaml:"reservation"`
+	API         *apiSettings    `yaml:"api"`
 }
 
 type adapter struct{ settings settings }
@@ -30,12 +32,17 @@ type adapter struct{ settings settings }
 var _ provider.Dialogue = (*adapter)(nil)
 
 // New makes the adapter of a "click" endpoint.
-func New(endpoint config.Endpoint, _ bool) (provider.Adapter, error) {
+func New(endpoint config.Endpoint, live bool) (provider.Adapter, error) {
 	s, err := config.Settings(endpoint, settings{Reservation: config.Duration{Duration: 15 * time.Minute}})
 	if err != nil {
 		return nil, err
 	}
-	return &adapter{settings: s}, endpoint.Require("service_id", s.ServiceID > 0, "must be the service's id from the Click cabinet")
+	if s.API != nil {
+		err = errors.Join(s.API.Complete(endpoint, defaultBaseURL, live),
+			endpoint.Require("api.merchant_user_id", s.API.MerchantUserID > 0, "must be the merchant user's id from the Click cabinet"))
+	}
+	return &adapter{settings: s}, errors.Join(err,
+		endpoint.Require("service_id", s.ServiceID > 0, "must be the service's id from the Click cabinet"))
 }
 
 func (a *adapter) Settings() config.Common { return a.settings.Common }

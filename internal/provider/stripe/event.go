@@ -3,6 +3,7 @@ package stripe
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/rules"
@@ -20,7 +21,11 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	}
 	envelope.Require("type")
 	event := provider.Event{ID: envelope.Text("id"), Type: envelope.Text("type")}
-	if event.Ignored = a.ignores(envelope, event.Type); event.Ignored == "" {
+	switch event.Ignored = a.ignores(envelope, event.Type); {
+	case event.Ignored != "":
+	case isThin(envelope):
+		event.Lookup = lookupOf(envelope, event.Type)
+	default:
 		envelope.Require("created")
 		event.Report, event.Ignored = a.report(snapshot{
 			Object:     envelope.Object("data").Object("object"),
@@ -34,12 +39,15 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 
 func (a *adapter) ignores(envelope provider.Object, eventType string) provider.Ignored {
 	account := envelope.Text("account")
+	if isThin(envelope) {
+		account, eventType = envelope.Text("context"), strings.TrimPrefix(eventType, thinPrefix)
+	}
 	switch {
 	case envelope.Has("livemode") && envelope.Bool("livemode") != a.live:
 		return provider.OtherMode
 	case account != "" && !slices.Contains(a.settings.Accounts, account):
 		return provider.OtherAccount
-	case envelope.Text("object") == "v2.core.event":
+	case isThin(envelope) && a.settings.API == nil:
 		return provider.ThinEvent
 	default:
 		return a.types.Ignores(eventType)

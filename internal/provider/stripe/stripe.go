@@ -33,6 +33,8 @@ type settings struct {
 	OrderIDKey      string            `yaml:"order_id_key"`
 	RequireMetadata map[string]string `yaml:"require_metadata"`
 	Accounts        []string          `yaml:"accounts"`
+	API             *apiSettings      `yaml:"api"`
+	Confirm         bool              `yaml:"confirm"`
 }
 
 type adapter struct {
@@ -54,7 +56,11 @@ func New(endpoint config.Endpoint, live bool) (provider.Adapter, error) {
 	}
 	s.Source = cmp.Or(s.Source, "stripe") // its ids are unique worldwide
 	types, err := provider.NewTypeFilter(endpoint, eventTypes, s.EventTypes)
+	if s.API != nil {
+		err = errors.Join(err, s.API.Complete(endpoint, defaultBaseURL, live))
+	}
 	return &adapter{settings: s, live: live, types: types}, errors.Join(err,
+		endpoint.Require("confirm", !s.Confirm || s.API != nil, "needs api, as in: api: {key_env: STRIPE_API_KEY}"),
 		endpoint.Require("tolerance", s.Tolerance.Duration > 0, "must be above zero"),
 		endpoint.Require("order_id_key", s.OrderIDKey != "", "may not be empty"))
 }

@@ -1,0 +1,181 @@
+package click
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha1"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+const defaultBaseURL = "https://api.click.uz/v2/merchant"
+
+// The values of payment_status. A negative one is a failure.
+const (
+	statusInProgress = 1
+	statusPaid       = 2
+)
+
+type apiSettings struct {
+	config.API     `yaml:",inline"`
+	MerchantUserID int64 `yaml:"merchant_user_id"`
+	// NoDate leaves the date out of status_by_mti, as some of Click's own samples do.
+	NoDate bool `yaml:"no_date"`
+}
+
+// An api makes the Merchant API's status calls.
+type api struct {
+	settings settings
+	key      string
+	client   *http.Client
+}
+
+var _ provider.Askable = (*adapter)(nil)
+
+func (a *adapter) Access() *provider.Access {
+	if a.settings.API == nil {
+		return nil
+	}
+	return &provider.Access{API: a.settings.API.API}
+}
+
+func (a *adapter) Connect(key string, client *http.Client) (provider.API, error) {
+	return api{a.settings, key, client}, nil
+}
+
+// Ping asks about a payment that cannot exist. A bad key gets 401.
+func (a api) Ping(ctx context.Context) error {
+	_, _, err := a.get(ctx, "status", "0")
+	return err
+}
+
+// Ask makes no call for an order that has no attempt, since Click debits nothing before a Prepare.
+//
+// The answers have no amount, and do not name the attempt. So they are taken to be about an attempt, and
+// its prepared amount, only if the order has no other.
+func (a api) Ask(ctx context.Context, question provider.Question) ([]provider.Finding, error) {
+	attempts := question.Payments
+	statuses, err := a.statuses(ctx, question.Order, attempts)
+	if err != nil || len(statuses) == 0 {
+		return nil, err
+	}
+	if len(attempts) == 1 && len(statuses) == 1 {
+		return []provider.Finding{findingOn(attempts[0], statuses[0])}, nil
+	}
+
+	unpaid := slices.DeleteFunc(slices.Clone(attempts), func(p *rules.Payment) bool { return p.Told() == rules.StageSucceeded })
+	paid := slices.DeleteFunc(statuses, func(status int64) bool { return status != statusPaid })
+	if len(unpaid) == 0 || len(paid) <= len(attempts)-len(unpaid) {
+		return nil, nil
+	}
+	// Click has money that no completed attempt accounts for. The latest attempt stands for them all.
+	latest := slices.MaxFunc(unpaid, func(a, b *rules.Payment) int { return cmp.Compare(a.ToldAttempt().At, b.ToldAttempt().At) })
+	return []provider.Finding{{Report: rules.Report{Payment: latest.Key.ID}, Verdict: provider.Unclear}}, nil
+}
+
+func findingOn(payment *rules.Payment, status int64) provider.Finding {
+	finding := provider.Finding{Report: rules.Report{Payment: payment.Key.ID}}
+	switch attempt := payment.ToldAttempt(); {
+	case status == statusPaid && payment.Doubted():
+		finding.Facts = []rules.Fact{{Kind: rules.Doubt, Stage: rules.StageWon}}
+	case attempt.Stage == rules.StageSucceeded: // how a reversal shows is not documented, so nothing is taken back
+	case status == statusPaid && attempt.Stage == rules.StagePending:
+		attempt.Stage, attempt.Captured = rules.StageSucceeded, attempt.Amount
+		finding.Facts = []rules.Fact{attempt}
+	case status >= statusPaid: // paid, though it was answered as cancelled; or a status that is not documented
+		finding.Verdict = provider.Unclear
+	case status == statusInProgress:
+		finding.Verdict = provider.UnderWay
+	case status < 0:
+		attempt.Stage = rules.StageFailed
+		finding.Facts = []rules.Fact{attempt}
+	}
+	return finding
+}
+
+// statuses returns the status of each payment that Click has for an order on the days of its attempts.
+func (a api) statuses(ctx context.Context, order string, attempts []*rules.Payment) (statuses []int64, err error) {
+	paths := map[string]bool{}
+	for _, attempt := range attempts {
+		// Click does not say in which zone its days are, and its payment may be from either side of midnight.
+		at := time.UnixMicro(attempt.ToldAttempt().At).In(tashkent)
+		for _, day := range []time.Time{at, at.UTC(), at.Add(10 * time.Minute)} {
+			path := url.PathEscape(order)
+			if !a.settings.API.NoDate {
+				path += "/" + day.Format(time.DateOnly)
+			}
+			paths[path] = true
+		}
+	}
+
+	asked := map[string]bool{}
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		found, ok, err := a.get(ctx, "status_by_mti", path)
+		if err != nil {
+			return nil, err
+		}
+		if !ok || asked[found.ID("payment_id")] || cmp.Or(found.ID("merchant_trans_id"), order) != order {
+			continue
+		}
+		id := found.ID("payment_id")
+		if _, err := strconv.ParseUint(id, 10, 64); err != nil {
+			return nil, errors.New("the API's answer: payment_id is not a number")
+		}
+		asked[id] = true
+
+		payment, ok, err := a.get(ctx, "status", id)
+		if err != nil {
+			return nil, err
+		}
+		if ok {
+			status, err := strconv.ParseInt(payment.ID("payment_status"), 10, 64)
+			if err != nil {
+				return nil, errors.New("the API's answer: payment_status is not a number")
+			}
+			statuses = append(statuses, status)
+		}
+	}
+	return statuses, nil
+}
+
+// get makes one call, and reports whether it had a result. Click does not publish its error codes, "not
+// found" among them, so a call without a result proves nothing.
+func (a api) get(ctx context.Context, call, path string) (answer provider.Object, ok bool, err error) {
+	address := fmt.Sprintf("%s/payment/%s/%d/%s", a.settings.API.BaseURL, call, a.settings.ServiceID, path)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return answer, false, provider.WithoutURL(err)
+	}
+	request.Header.Set("Accept", "application/json")
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Auth", auth(a.settings.API.MerchantUserID, a.key, time.Now()))
+	response, err := a.client.Do(request)
+	if err != nil {
+		return answer, false, fmt.Errorf("GET payment/%s: %w", call, provider.WithoutURL(err))
+	}
+	defer response.Body.Close()
+
+	body, err := io.ReadAll(response.Body)
+	if err == nil {
+		answer, err = provider.ParseObject(body)
+	}
+	if err != nil || !answer.Has("error_code") {
+		return answer, false, fmt.Errorf("GET payment/%s: the answer, of status %d, is not one of Click's; check api.base_url", call, response.StatusCode)
+	}
+	return answer, response.StatusCode == http.StatusOK && answer.ID("error_code") == "0", nil
+}
+
+func auth(user int64, key string, now time.Time) string {
+	return fmt.Sprintf("%d:%x:%d", user, sha1.Sum(fmt.Appendf(nil, "%d%s", now.Unix(), key)), now.Unix())
+}

@@ -1,0 +1,116 @@
+package click
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/testenv"
+)
+
+const apiKey = "tillwire-test-key"
+
+// merchantAPI answers the paths that it is given, and any other with an error code.
+func merchantAPI(t *testing.T, key string, answers map[string]string) provider.API {
+	t.Helper()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		given := r.Header.Get("Auth")
+		seconds, _ := strconv.ParseInt(given[strings.LastIndex(given, ":")+1:], 10, 64)
+		answer, known := answers[strings.TrimPrefix(r.URL.EscapedPath(), "/payment/")]
+		switch {
+		case given != auth(52000, apiKey, time.Unix(seconds, 0)):
+			w.WriteHeader(http.StatusUnauthorized)
+		case known:
+			fmt.Fprint(w, answer)
+		default:
+			fmt.Fprint(w, `{"error_code":-16,"error_note":"Payment not found"}`)
+		}
+	}))
+	t.Cleanup(server.Close)
+	cfg, err := config.Parse("test.yaml", fmt.Appendf(nil, `endpoints: {click: {provider: click, service_id: 41000, secrets: [{env: S}],
+  api: {key_env: KEY, merchant_user_id: 52000, base_url: %q, rate: 1000}}}`, server.URL))
+	testenv.Must(t, err)
+	adapter, err := New(cfg.Endpoints[0], true)
+	testenv.Must(t, err)
+	askable := adapter.(provider.Askable)
+	api, err := askable.Connect(key, provider.NewHTTPClient(askable.Access().API, func(int) {}))
+	testenv.Must(t, err)
+	return api
+}
+
+func TestAuthIsAsDocumented(t *testing.T) {
+	testenv.Equal(t, "Auth", auth(52000, apiKey, time.Unix(1773462413, 0)), "52000:d2225b1de44ebc1168e7e39ce51c54d2d27ee4f6:1773462413")
+}
+
+func TestPingTellsABadKey(t *testing.T) {
+	testenv.Must(t, merchantAPI(t, apiKey, nil).Ping(t.Context()))
+	if err := merchantAPI(t, "another", nil).Ping(t.Context()); err == nil || !strings.Contains(err.Error(), "401") {
+		t.Errorf("a bad key: %v", err)
+	}
+}
+
+func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
+	// Just after midnight in Tashkent, and Click files the payment under the day before.
+	at := time.Date(2026, 3, 15, 0, 1, 0, 0, tashkent).UnixMicro()
+	attempt := func(stage rules.Stage, more ...rules.Fact) []rules.Fact {
+		return append(more, rules.Fact{Kind: rules.Attempt, Stage: stage, At: at, Amount: 700, Currency: currency})
+	}
+	open, failed, paid := attempt(rules.StagePending), attempt(rules.StageFailed), attempt(rules.StageSucceeded)
+	doubted := attempt(rules.StageSucceeded, rules.Fact{Kind: rules.Doubt, Stage: rules.StageOpen})
+	type attempts = [][]rules.Fact
+
+	for name, test := range map[string]struct {
+		attempts     attempts
+		status, want string
+	}{
+		"paid":                    {attempts{open}, `2`, "succeeded 700"},
+		"paid, as text":           {attempts{open}, `"2"`, "succeeded 700"},
+		"created":                 {attempts{open}, `0`, "pending 0"},
+		"in progress":             {attempts{open}, `1`, "pending 0 under way"},
+		"failed":                  {attempts{open}, `-99`, "failed 0"},
+		"an undocumented status":  {attempts{open}, `3`, "pending 0 unclear"},
+		"no status":               {attempts{open}, `null`, "the API's answer: payment_status is not a number"},
+		"paid though cancelled":   {attempts{failed}, `2`, "failed 0 unclear"},
+		"paid, but by which":      {attempts{open, open}, `2`, "pending 0 unclear"},
+		"paid by the one we know": {attempts{paid, open}, `2`, ""},
+		"two, and neither paid":   {attempts{failed, open}, `-1`, ""},
+		"a doubt is dispelled":    {attempts{doubted}, `2`, "succeeded 0"},
+		"a doubt stays":           {attempts{doubted}, `-1`, "succeeded 0 doubted"},
+		"no attempt":              {nil, `2`, ""},
+	} {
+		api := merchantAPI(t, apiKey, map[string]string{
+			"status_by_mti/41000/A%2F1/2026-03-14": `{"error_code":0,"payment_id":"31","merchant_trans_id":"A/1"}`,
+			"status/41000/31":                      `{"error_code":0,"payment_id":31,"payment_status":` + test.status + `}`,
+		})
+		question := provider.Question{Order: "A/1"}
+		for i, facts := range test.attempts {
+			question.Payments = append(question.Payments, (&rules.Payment{Key: rules.PaymentKey{ID: strconv.Itoa(i)}}).With(facts))
+		}
+		findings, err := api.Ask(t.Context(), question)
+		got := ""
+		if err != nil {
+			got = err.Error()
+		}
+		for _, finding := range findings {
+			i, _ := strconv.Atoi(finding.Payment)
+			after := question.Payments[i].With(finding.Facts)
+			got += fmt.Sprintf("%s %d%s", after.Told(), after.ToldAttempt().Captured, []string{"", " under way", " unclear"}[finding.Verdict])
+			if after.Doubted() {
+				got += " doubted"
+			}
+		}
+		testenv.Equal(t, name, got, test.want)
+
+		question.Order = "unknown"
+		findings, err = api.Ask(t.Context(), question)
+		testenv.Must(t, err)
+		testenv.Equal(t, name+": findings from an error code", len(findings), 0)
+	}
+}

@@ -1,0 +1,206 @@
+package stripe_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	events "github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/stripe/stripetest"
+	"github.com/tillwire/tillwire/internal/rules"
+	. "github.com/tillwire/tillwire/internal/testenv"
+)
+
+func connect(t *testing.T, server *stripetest.Server, key, apiKeys, endpointKeys string) (provider.API, error) {
+	t.Helper()
+	askable := webhookWith(t, fmt.Sprintf("api: {key_env: KEY, base_url: %q, %s}, %s", server.URL, apiKeys, endpointKeys)).(provider.Askable)
+	return askable.Connect(key, provider.NewHTTPClient(askable.Access().API, func(int) {}))
+}
+
+func standIn(t *testing.T, endpointKeys string) (*stripetest.Server, provider.API) {
+	t.Helper()
+	t.Parallel()
+	server := stripetest.New(t)
+	api, err := connect(t, server, stripetest.Key, "rate: 1000", endpointKeys)
+	Must(t, err)
+	return server, api
+}
+
+func happening(stepType, payment, item string, amount int64) provider.Step {
+	return provider.Step{EventID: "evt_" + payment + item, Type: stepType, Order: "A", Payment: payment, Item: item, Amount: amount, Currency: "USD", At: time.Now()}
+}
+
+// summary tells each finding as "payment order stage captured/refunded/lost verdict".
+func summary(findings []provider.Finding, err error) string {
+	if err != nil {
+		return err.Error()
+	}
+	var lines []string
+	for _, finding := range findings {
+		payment := new(rules.Payment).With(finding.Facts)
+		s := payment.Standing("USD")
+		lines = append(lines, fmt.Sprintf("%s %s %s %d/%d/%d %s", finding.Payment, payment.Owner, s.Stage, s.Captured, s.Refunded, s.Lost,
+			[]string{"settled", "under way", "unclear"}[finding.Verdict]))
+	}
+	return strings.Join(lines, "; ")
+}
+
+func TestAPaymentIsReadWithAllItsRefundsAndDisputes(t *testing.T) {
+	server, api := standIn(t, "")
+	server.Play(happening(provider.PaymentSucceeded, "pi_1", "", 5000))
+	for i := range 150 {
+		server.Play(happening(provider.RefundSucceeded, "pi_1", fmt.Sprint("re_", i), 10))
+	}
+	server.Play(happening(provider.RefundFailed, "pi_1", "re_0", 10))
+	server.Play(happening(provider.DisputeLost, "pi_1", "dp_1", 300))
+
+	const want = "pi_1 A succeeded 5000/1490/300 settled"
+	Equal(t, "by its order", summary(api.Ask(t.Context(), provider.Question{Order: "A"})), want)
+	known := []*rules.Payment{{Key: rules.PaymentKey{ID: "ch_pi_1"}}, {Key: rules.PaymentKey{ID: "pi_1"}}}
+	Equal(t, "by two of its ids", summary(api.Ask(t.Context(), provider.Question{Order: "A", Payments: known})), want)
+	for kind, id := range map[string]string{"refunds": "re_7", "disputes": "dp_1", "charges": "ch_pi_1"} {
+		Equal(t, "by one of its "+kind, summary(api.(provider.ObjectReader).Object(t.Context(), events.Lookup{Kind: kind, ID: id})), want)
+	}
+}
+
+func TestWhatIsFoundOfOnePayment(t *testing.T) {
+	server, api := standIn(t, "accounts: [acct_1]")
+	intent := func(id, fields string) string {
+		return fmt.Sprintf(`{"object":"payment_intent","id":%q,"amount":5000,"currency":"usd",%s}`, id, fields)
+	}
+	server.Play(happening(provider.PaymentPending, "pi_debit", "", 5000))
+	server.Play(happening(provider.PaymentAuthorized, "pi_hold", "", 5000))
+	server.Connected("acct_1").Play(happening(provider.PaymentSucceeded, "pi_connected", "", 5000))
+	server.Put(
+		intent("pi_checkout", `"status":"succeeded","amount_received":5000`),
+		`{"object":"checkout.session","id":"cs_1","payment_intent":"pi_checkout","client_reference_id":"B","payment_status":"paid"}`,
+		`{"object":"checkout.session","id":"cs_2","client_reference_id":"C","status":"expired"}`,
+		`{"object":"charge","id":"ch_old","status":"succeeded","captured":true,"amount":900,"currency":"usd","metadata":{"order_id":"D"}}`,
+		`{"object":"refund","id":"re_old","charge":"ch_old","status":"succeeded","amount":200,"currency":"usd"}`,
+		intent("pi_cart", `"status":"requires_action"`),
+		intent("pi_new", `"status":"teleporting"`),
+		intent("pi_test", `"status":"succeeded","livemode":false`),
+		intent("pi_bad", `"status":"succeeded","amount_received":"all"`),
+	)
+	for id, want := range map[string]string{
+		"pi_debit":     "pi_debit A pending 0/0/0 under way",
+		"pi_hold":      "pi_hold A authorized 0/0/0 under way",
+		"pi_connected": "pi_connected A succeeded 5000/0/0 settled",
+		"pi_checkout":  "pi_checkout B succeeded 5000/0/0 settled",
+		"cs_1":         "pi_checkout B succeeded 5000/0/0 settled",
+		"cs_2":         "cs_2 C cancelled 0/0/0 settled",
+		"ch_old":       "ch_old D succeeded 900/200/0 settled",
+		"pi_cart":      "pi_cart  pending 0/0/0 settled",
+		"pi_new":       "pi_new  pending 0/0/0 unclear",
+		"pi_test":      "the API's key is of the other mode, live or test, than the config's",
+		"pi_bad":       "the API's answer: amount_received is not an integer from 0 to 2^53-1",
+		"pi_missing":   "",
+		"../events":    "",
+		"search":       "",
+	} {
+		Equal(t, id, summary(api.Ask(t.Context(), provider.Question{Only: id})), want)
+	}
+}
+
+func TestASearchIsReadToItsEndAndKeepsToTheShop(t *testing.T) {
+	server, api := standIn(t, "")
+	for i := range 120 {
+		server.Play(happening(provider.PaymentFailed, fmt.Sprint("pi_", i), "", 5000))
+	}
+	findings, err := api.Ask(t.Context(), provider.Question{Order: "A"})
+	Must(t, err)
+	Equal(t, "findings", len(findings), 120)
+
+	for apiKeys, endpointKeys := range map[string]string{"rate: 1000": "require_metadata: {shop: eu}", "no_search: true": ""} {
+		api, err = connect(t, server, stripetest.Key, apiKeys, endpointKeys)
+		Must(t, err)
+		Equal(t, apiKeys+endpointKeys, summary(api.Ask(t.Context(), provider.Question{Order: "A"})), "")
+	}
+}
+
+func TestFaultsAreRetriedOrToldWithoutTheKey(t *testing.T) {
+	for name, test := range map[string]struct {
+		fault, count, requests int
+		want                   string
+	}{
+		"a passing 429":   {http.StatusTooManyRequests, 2, 3, ""},
+		"a passing 500":   {http.StatusInternalServerError, 1, 2, ""},
+		"a timeout":       {stripetest.Silence, 1, 2, ""},
+		"a lasting 503":   {http.StatusServiceUnavailable, stripetest.Always, 4, "GET /v1/events: the API answered 503 Service Unavailable"},
+		"a refusal":       {http.StatusBadRequest, 1, 1, "GET /v1/events: the API answered 400 Bad Request"},
+		"a redirect":      {http.StatusFound, 1, 1, "GET /v1/events: the API answered 302 Found"},
+		"another server":  {stripetest.HTML, 1, 1, "GET /v1/events: the answer is not one of Stripe's; check api.base_url"},
+		"a 404 of a path": {http.StatusNotFound, 1, 1, "GET /v1/events: the API answered 404 Not Found"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			server := stripetest.New(t)
+			api, err := connect(t, server, stripetest.Key, "rate: 1000, timeout: 2s", "")
+			Must(t, err)
+			server.Fail(test.fault, test.count)
+			Equal(t, "the error", summary(nil, api.Ping(t.Context())), test.want)
+			Equal(t, "requests", server.Requests(""), test.requests)
+		})
+	}
+}
+
+func TestABadKeyIsNamedAndNotQuoted(t *testing.T) {
+	server := stripetest.New(t)
+	_, err := connect(t, server, "sk_test_1", "", "")
+	Equal(t, "a test key", summary(nil, err), "the key in KEY is of the other mode, live or test, than the config's")
+
+	api, err := connect(t, server, "rk_live_revoked", "", "")
+	Must(t, err)
+	Equal(t, "a revoked key", summary(nil, api.Ping(t.Context())),
+		"GET /v1/events: the API answered 401 Unauthorized; check the key that api.key_env names, and its permissions")
+}
+
+func TestRequestsKeepToTheRate(t *testing.T) {
+	t.Parallel()
+	api, err := connect(t, stripetest.New(t), stripetest.Key, "rate: 20", "")
+	Must(t, err)
+	began := time.Now()
+	for range 6 {
+		Must(t, api.Ping(t.Context()))
+	}
+	if took := time.Since(began); took < 240*time.Millisecond {
+		t.Errorf("6 requests at 20 a second took %v", took)
+	}
+}
+
+func TestEventsAreListedForEachAccountWithinTheWindow(t *testing.T) {
+	server, api := standIn(t, "accounts: [acct_1], event_types: [payment_intent.succeeded]")
+	old := happening(provider.PaymentSucceeded, "pi_old", "", 1)
+	old.At = old.At.Add(-time.Hour)
+	server.Play(old)
+	server.Play(happening(provider.PaymentFailed, "pi_disabled", "", 1))
+	want := server.Play(happening(provider.PaymentSucceeded, "pi_own", "", 1)) +
+		server.Connected("acct_1").Play(happening(provider.PaymentSucceeded, "pi_connected", "", 1))
+
+	got := ""
+	for page, err := range api.(provider.EventLister).Events(t.Context(), time.Now().Add(-time.Minute), time.Now()) {
+		Must(t, err)
+		for _, message := range page {
+			got += string(message.Body)
+		}
+	}
+	Equal(t, "events", got, want)
+}
+
+func TestAThinEventNamesItsObject(t *testing.T) {
+	webhook := webhookWith(t, `api: {key_env: KEY, base_url: "http://127.0.0.1:1"}`)
+	thin := func(eventType, more string) provider.Event {
+		return readOne(t, webhook, `{"id":"evt_1","object":"v2.core.event","type":"v1.`+eventType+`","related_object":{"id":"x"}`+more+`}`)
+	}
+	for eventType, kind := range map[string]string{
+		"payment_intent.canceled": "payment_intents", "charge.refunded": "charges", "charge.refund.updated": "refunds",
+		"refund.failed": "refunds", "charge.dispute.closed": "disputes", "checkout.session.expired": "checkout/sessions",
+	} {
+		Equal(t, eventType, *thin(eventType, "").Lookup, events.Lookup{Kind: kind, ID: "x"})
+	}
+	Equal(t, "another type", thin("customer.created", "").Ignored, provider.UnknownType)
+	Equal(t, "another account", thin("refund.failed", `,"context":"acct_9"`).Ignored, provider.OtherAccount)
+}

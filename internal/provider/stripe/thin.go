@@ -1,0 +1,31 @@
+package stripe
+
+import (
+	"strings"
+
+	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/provider"
+)
+
+// A thin event has the type of its snapshot twin after this prefix.
+const thinPrefix = "v1."
+
+func isThin(envelope provider.Object) bool { return envelope.Text("object") == "v2.core.event" }
+
+// lookupOf names the object of a thin event. The event's URL is not followed, since the key would go with it.
+func lookupOf(envelope provider.Object, eventType string) *event.Lookup {
+	lookup := &event.Lookup{ID: envelope.Object("related_object").Text("id")}
+	switch {
+	case strings.Contains(eventType, "dispute."):
+		lookup.Kind = disputes
+	case strings.Contains(eventType, "refund."):
+		lookup.Kind = refunds
+	case strings.Contains(eventType, "session."):
+		lookup.Kind = sessions
+	case strings.Contains(eventType, "charge."):
+		lookup.Kind = charges
+	default:
+		lookup.Kind = intents
+	}
+	return lookup
+}
