@@ -21,6 +21,43 @@ components:
         - to
         - at
       type: object
+    Correction:
+      properties:
+        captured:
+          format: int64
+          type: integer
+        closed:
+          description: The reasons of the reviews that closed
+          items:
+            type: string
+          type: array
+        currency:
+          type: string
+        from:
+          description: Empty for an order that is not registered
+          type: string
+        opened:
+          description: The reasons of the reviews that opened
+          items:
+            type: string
+          type: array
+        order_id:
+          type: string
+        refunded:
+          format: int64
+          type: integer
+        to:
+          type: string
+      required:
+        - order_id
+        - from
+        - to
+        - currency
+        - captured
+        - refunded
+        - opened
+        - closed
+      type: object
     ErrorDetail:
       properties:
         location:
@@ -340,6 +377,30 @@ components:
         - refunded
         - refunds
         - disputes
+      type: object
+    Reconciliation:
+      properties:
+        asked:
+          description: The endpoints whose APIs were consulted; empty if none has one
+          items:
+            type: string
+          type: array
+        dry_run:
+          type: boolean
+        events:
+          description: How many events were added
+          format: int64
+          type: integer
+        orders:
+          description: Those whose status, amounts or reviews changed
+          items:
+            $ref: "#/components/schemas/Correction"
+          type: array
+      required:
+        - dry_run
+        - asked
+        - events
+        - orders
       type: object
     Refundability:
       properties:
@@ -670,6 +731,38 @@ paths:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
       summary: List an order's events
+  /v1/orders/{id}/reconcile:
+    post:
+      operationId: reconcile-order
+      parameters:
+        - description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+          in: path
+          name: id
+          required: true
+          schema:
+            description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+            type: string
+        - description: Ask, but write nothing
+          explode: false
+          in: query
+          name: dry_run
+          schema:
+            description: Ask, but write nothing
+            type: boolean
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Reconciliation"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Ask an order's providers about it now
   /v1/orders/{id}/refundable:
     put:
       operationId: set-refundable

@@ -29,6 +29,7 @@ type commands struct {
 	Events     eventsCommand     `cmd:"" help:"List an order's events."`
 	Reviews    reviewsCommand    `cmd:"" help:"List what needs a person."`
 	Rejections rejectionsCommand `cmd:"" help:"List refused requests and quarantined records."`
+	Reconcile  reconcileCommand  `cmd:"" help:"Ask the providers for what their webhooks have not told."`
 	Status     statusCommand     `cmd:"" help:"Tell how much work is waiting."`
 	Tail       tailCommand       `cmd:"" help:"Print order-status events as they are published."`
 	Migrate    migrateCommand    `cmd:"" help:"Bring the database's schema up to date. A processor does so by itself."`

@@ -17,6 +17,7 @@ import (
 	"github.com/tillwire/tillwire/internal/broker"
 	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/ledger"
+	"github.com/tillwire/tillwire/internal/reconcile"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -26,12 +27,13 @@ func init() { huma.DefaultArrayNullable = false } // an empty array is [], never
 
 // An API answers from the database and the broker.
 type API struct {
-	Token     string
-	Store     *store.Store
-	Ledger    *ledger.Ledger
-	Cluster   *broker.Cluster
-	Endpoints endpoint.Set
-	Log       *slog.Logger
+	Token      string
+	Store      *store.Store
+	Ledger     *ledger.Ledger
+	Cluster    *broker.Cluster
+	Endpoints  endpoint.Set
+	Reconciler *reconcile.Reconciler
+	Log        *slog.Logger
 }
 
 // Handler returns the API's routes behind the check of the token.
@@ -79,6 +81,7 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 
 	route(api, a.Log, "POST /v1/orders/{id}/cancel", "cancel-order", "Give an unpaid order up, for good", a.cancelOrder)
 	route(api, a.Log, "PUT /v1/orders/{id}/refundable", "set-refundable", "Say whether a provider that asks first may refund an order", a.setRefundable)
+	route(api, a.Log, "POST /v1/orders/{id}/reconcile", "reconcile-order", "Ask an order's providers about it now", a.reconcileOrder)
 	route(api, a.Log, "GET /v1/orders/{id}", "get-order", "Get an order", a.getOrder)
 	route(api, a.Log, "GET /v1/orders", "list-orders", "List orders", a.listOrders)
 	route(api, a.Log, "GET /v1/orders/{id}/events", "list-events", "List an order's events", a.listEvents)

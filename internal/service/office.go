@@ -6,7 +6,6 @@ import (
 	"github.com/tillwire/tillwire/internal/desk"
 	"github.com/tillwire/tillwire/internal/eventmetrics"
 	"github.com/tillwire/tillwire/internal/ledger"
-	"github.com/tillwire/tillwire/internal/rules"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -20,7 +19,7 @@ func (s *Service) openOffice(ctx context.Context) (desk.Office, error) {
 		s.closers = append(s.closers, db.Close)
 		s.office = desk.Office{
 			Store:   db,
-			Ledger:  ledger.New(db, rules.Policy{CreateUnknownOrders: s.Config.Orders.Unknown == "create"}),
+			Ledger:  ledger.New(db, s.Config.Policy()),
 			Metrics: eventmetrics.New(s.registry, s.endpoints),
 		}
 	}

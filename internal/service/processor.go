@@ -12,6 +12,7 @@ import (
 	"github.com/tillwire/tillwire/internal/decode"
 	"github.com/tillwire/tillwire/internal/monitor"
 	"github.com/tillwire/tillwire/internal/outbox"
+	"github.com/tillwire/tillwire/internal/reconcile"
 	"github.com/tillwire/tillwire/internal/rejection"
 	"github.com/tillwire/tillwire/internal/retry"
 	"github.com/tillwire/tillwire/internal/store"
@@ -32,6 +33,13 @@ func (s *Service) addProcessor(ctx context.Context) error {
 		return err
 	}
 	db, books := office.Store, office.Ledger
+	reconciler, err := reconcile.New(reconcile.Options{
+		Settings: s.Config.Reconcile, Endpoints: s.endpoints, Env: s.Env,
+		Store: db, Ledger: books, Policy: s.Config.Policy(), Registry: s.registry, Log: s.Log,
+	})
+	if err != nil {
+		return err
+	}
 	listener, err := s.listen(ctx, config.AdminAddr, config.DefaultAdminAddr)
 	if err != nil {
 		return err
@@ -39,7 +47,7 @@ func (s *Service) addProcessor(ctx context.Context) error {
 	s.checks["postgresql"] = db.Ping
 	s.prepare = append(s.prepare, func(ctx context.Context) error { return s.migrate(ctx, db) })
 
-	api := &adminapi.API{Token: token, Store: db, Ledger: books, Cluster: s.cluster, Endpoints: s.endpoints, Log: s.Log}
+	api := &adminapi.API{Token: token, Store: db, Ledger: books, Cluster: s.cluster, Endpoints: s.endpoints, Reconciler: reconciler, Log: s.Log}
 	events := consumer.New(consumer.Options{
 		Cluster:   s.cluster,
 		Store:     db,
@@ -53,7 +61,7 @@ func (s *Service) addProcessor(ctx context.Context) error {
 	})
 	relay := &outbox.Relay{Cluster: s.cluster, Store: db, Keys: s.keys, Log: s.Log}
 	collector := &rejection.Collector{Cluster: s.cluster, Store: db, Keys: s.keys, Log: s.Log}
-	workers := []func(context.Context){events.Run, collector.Run}
+	workers := []func(context.Context){events.Run, collector.Run, reconciler.Run}
 	for _, d := range office.Desks(s.endpoints) {
 		workers = append(workers, func(ctx context.Context) { d.Sweep(ctx, s.Log) })
 	}

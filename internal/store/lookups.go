@@ -1,24 +1,78 @@
 package store
 
 import (
+	"context"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/tillwire/tillwire/internal/event"
 )
 
+// PaymentLookup is the kind of lookup that names a payment which is in question. Other kinds are an adapter's.
+const PaymentLookup = ""
+
+// A Lookup is an object that waits to be read from an endpoint's API.
+type Lookup struct {
+	event.Lookup
+	Endpoint string
+	Failures int
+	rows     []int64
+}
+
 // queueLookups leaves the reconciler what new events ask of it. Each event has a row of its own, so that one
 // which comes while its object is being read is not taken for answered.
 func (tx *Tx) queueLookups(entries []Entry, at time.Time) {
-	entries, _ = split(entries, func(e Entry) bool { return e.Lookup != nil && e.Outcome != event.Duplicate })
-	if len(entries) == 0 {
+	var lookups []Lookup
+	for _, entry := range entries {
+		switch {
+		case entry.Outcome == event.Duplicate:
+		case entry.Lookup != nil:
+			lookups = append(lookups, Lookup{Lookup: *entry.Lookup, Endpoint: entry.Endpoint})
+		case entry.Report != nil && entry.Report.RaisesQuestion(): // read from the facts, which a local copy keeps too
+			lookups = append(lookups, Lookup{Lookup: event.Lookup{Kind: PaymentLookup, ID: entry.Report.Payment}, Endpoint: entry.Endpoint})
+		}
+	}
+	if len(lookups) == 0 {
 		return
 	}
 	tx.queue.Queue(`
 		INSERT INTO lookups (endpoint, kind, object_id, asked_at, due_at)
 		SELECT *, $4::timestamptz, $4::timestamptz FROM unnest($1::text[], $2::text[], $3::text[])`,
-		column(entries, func(e Entry) string { return e.Endpoint }),
-		column(entries, func(e Entry) string { return e.Lookup.Kind }),
-		column(entries, func(e Entry) string { return e.Lookup.ID }),
+		column(lookups, func(l Lookup) string { return l.Endpoint }),
+		column(lookups, func(l Lookup) string { return l.Kind }),
+		column(lookups, func(l Lookup) string { return l.ID }),
 		at,
 	)
+}
+
+// DueLookups returns the lookups that have been due longest, with those of one object joined.
+func (s *Store) DueLookups(ctx context.Context, now time.Time, limit int) (lookups []Lookup, err error) {
+	err = s.snapshot(ctx, "list lookups", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`
+			SELECT endpoint, kind, object_id, max(failures), array_agg(id)
+			FROM (SELECT * FROM lookups WHERE due_at <= $1 ORDER BY due_at LIMIT $2) due
+			GROUP BY endpoint, kind, object_id ORDER BY min(due_at)`, now, limit,
+		), appendTo(&lookups, func(row pgx.Row) (l Lookup, err error) {
+			err = row.Scan(&l.Endpoint, &l.Kind, &l.ID, &l.Failures, &l.rows)
+			return l, err
+		}))
+	})
+	return lookups, err
+}
+
+// FinishLookup forgets a lookup that was answered.
+func (s *Store) FinishLookup(ctx context.Context, lookup Lookup) error {
+	return s.Transact(ctx, func(tx *Tx) error {
+		tx.queue.Queue(`DELETE FROM lookups WHERE id = ANY($1)`, lookup.rows)
+		return nil
+	})
+}
+
+// PostponeLookup counts a lookup's failure, and says when to try it again.
+func (s *Store) PostponeLookup(ctx context.Context, lookup Lookup, until time.Time) error {
+	return s.Transact(ctx, func(tx *Tx) error {
+		tx.queue.Queue(`UPDATE lookups SET due_at = $2, failures = $3 WHERE id = ANY($1)`, lookup.rows, until, lookup.Failures+1)
+		return nil
+	})
 }

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/internal/ledger"
+	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/reconcile"
+	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/pkg/admin"
+)
+
+type reconcileCommand struct {
+	Order  string `xor:"scope" required:"" placeholder:"ID" help:"Ask about this order, through the admin API."`
+	Since  string `xor:"scope" required:"" placeholder:"TIME" help:"Find all that was missed since an RFC 3339 time, a date, or an age such as 36h. Needs the config, the database and the APIs' keys."`
+	DryRun bool   `help:"Ask the providers, and only tell what would change."`
+}
+
+func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
+	if c.Order != "" {
+		return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Reconciliation, error) {
+			return api.ReconcileOrder(ctx, c.Order, c.DryRun)
+		}, printReconciliation)
+	}
+
+	// This can take hours, which is too long for a request, so it runs here.
+	since, err := c.since(time.Now())
+	if err != nil {
+		return err
+	}
+	cfg, err := s.config()
+	if err != nil {
+		return err
+	}
+	endpoints, err := endpoint.NewSet(cfg)
+	if err != nil {
+		return err
+	}
+	db, err := store.Open(ctx, s.env())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	reconciler, err := reconcile.New(reconcile.Options{
+		Settings: cfg.Reconcile, Endpoints: endpoints, Env: s.env(), Store: db, Ledger: ledger.New(db, cfg.Policy()), Policy: cfg.Policy(),
+		Log: slog.New(slog.NewTextHandler(s.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	})
+	if err != nil {
+		return err
+	}
+	result, err := reconciler.Since(ctx, since, c.DryRun)
+	if err != nil {
+		err = fmt.Errorf("%w\nThe run is incomplete, and is safe to repeat", err)
+		if result.Events == 0 {
+			return err
+		}
+	}
+	return errors.Join(show(s, result, printReconciliation), err)
+}
+
+func (c *reconcileCommand) since(now time.Time) (time.Time, error) {
+	if age, err := model.ParseDuration(c.Since); err == nil {
+		return now.Add(-time.Duration(age)), nil
+	}
+	for _, format := range []string{time.RFC3339, time.DateOnly} {
+		if at, err := time.Parse(format, c.Since); err == nil && at.Before(now) {
+			return at, nil
+		}
+	}
+	return time.Time{}, errors.New("--since takes a time in the past, such as 2027-01-31T09:00:00Z, 2027-01-31 (in UTC) or 36h")
+}
+
+var correctionLayout = layout[admin.Correction]{
+	[]string{"ORDER", "FROM", "TO", "CAPTURED", "REFUNDED", "REVIEWS OPENED", "REVIEWS CLOSED"},
+	func(c admin.Correction) []string {
+		opened, closed := strings.Join(c.Opened, ", "), strings.Join(c.Closed, ", ")
+		if c.To == "" {
+			return []string{c.OrderID, "", "unregistered", "", "", opened, closed}
+		}
+		return []string{
+			c.OrderID, string(c.From), string(c.To),
+			money.Format(c.Captured, c.Currency), money.Format(c.Refunded, c.Currency), opened, closed,
+		}
+	},
+}
+
+func printReconciliation(out io.Writer, result admin.Reconciliation) {
+	if len(result.Asked) == 0 {
+		fmt.Fprint(out, "No provider was asked: that takes an endpoint with `api`.")
+	} else {
+		fmt.Fprintf(out, "Asked: %s.", printable(strings.Join(result.Asked, ", ")))
+	}
+	fmt.Fprintf(out, " New events: %d. Orders changed: %d.\n", result.Events, len(result.Orders))
+	correctionLayout.printSection(out, result.Orders)
+	if result.DryRun {
+		fmt.Fprintln(out, "\nThis was a dry run, and nothing was written.")
+	}
+}

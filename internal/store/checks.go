@@ -1,0 +1,108 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+// A Check is an order's place in the reconciler's schedule.
+type Check struct {
+	Order    string
+	Since    time.Time // when the order, or its latest payment, became known
+	Failures int       // in a row
+}
+
+// ScheduleChecks makes due, as of now, the orders in some statuses that became known or got a new payment
+// between two times. Going over the same time again changes nothing for those that are still scheduled.
+func (s *Store) ScheduleChecks(ctx context.Context, statuses []rules.Status, from, until, now time.Time) error {
+	return s.Transact(ctx, func(tx *Tx) error {
+		tx.queue.Queue(`
+			INSERT INTO checks (order_id, since, due_at, has_payment)
+			SELECT id, max(at), $4, bool_or(is_payment) FROM (
+				SELECT id, created_at AS at, false AS is_payment FROM orders
+				WHERE status = ANY($1) AND created_at > $2 AND created_at <= $3
+				UNION ALL
+				SELECT o.id, greatest(p.created_at, o.created_at), true FROM payments p JOIN orders o ON o.id = p.order_id
+				WHERE o.status = ANY($1) AND p.created_at > $2 AND p.created_at <= $3
+			) news
+			WHERE NOT EXISTS (SELECT FROM checks WHERE order_id = news.id AND since >= news.at)
+			GROUP BY id
+			ON CONFLICT (order_id) DO UPDATE
+			SET since = excluded.since, due_at = excluded.due_at, has_payment = checks.has_payment OR excluded.has_payment`,
+			statuses, from, until, now)
+		return nil
+	})
+}
+
+// DueChecks returns the checks that have been due longest. Orders with a payment go first, so that no number
+// of abandoned carts can keep them waiting.
+func (s *Store) DueChecks(ctx context.Context, now time.Time, limit int) (checks []Check, err error) {
+	err = s.snapshot(ctx, "list checks", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`
+			SELECT order_id, since, failures FROM (VALUES (true), (false)) AS wanted(has_payment), LATERAL (
+				SELECT * FROM checks WHERE has_payment = wanted.has_payment AND due_at <= $1 ORDER BY due_at LIMIT $2) c
+			ORDER BY c.has_payment DESC, due_at LIMIT $2`, now, limit,
+		), appendTo(&checks, func(row pgx.Row) (c Check, err error) {
+			err = row.Scan(&c.Order, &c.Since, &c.Failures)
+			return c, err
+		}))
+	})
+	return checks, err
+}
+
+// RescheduleCheck says when an order is next checked. The zero time is never.
+func (s *Store) RescheduleCheck(ctx context.Context, check Check, due time.Time) error {
+	return s.Transact(ctx, func(tx *Tx) error {
+		if due.IsZero() {
+			tx.queue.Queue(`DELETE FROM checks WHERE order_id = $1`, check.Order)
+		} else {
+			tx.queue.Queue(`UPDATE checks SET due_at = $2, failures = $3 WHERE order_id = $1`, check.Order, due, check.Failures)
+		}
+		return nil
+	})
+}
+
+// A Mention is the latest event of one type about a payment.
+type Mention struct {
+	Payment rules.PaymentKey
+	Type    string
+	At      time.Time
+}
+
+// Mentions returns what types of event have told of some payments, and when.
+func (s *Store) Mentions(ctx context.Context, payments []*rules.Payment) (mentions []Mention, err error) {
+	if len(payments) == 0 {
+		return nil, nil
+	}
+	err = s.snapshot(ctx, "read events", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`
+			SELECT source, subject, type, max(received_at) FROM events
+			WHERE (source, subject) IN (SELECT * FROM unnest($1::text[], $2::text[])) GROUP BY source, subject, type`,
+			column(payments, func(p *rules.Payment) string { return p.Key.Source }),
+			column(payments, func(p *rules.Payment) string { return p.Key.ID }),
+		), appendTo(&mentions, func(row pgx.Row) (m Mention, err error) {
+			err = row.Scan(&m.Payment.Source, &m.Payment.ID, &m.Type, &m.At)
+			return m, err
+		}))
+	})
+	return mentions, err
+}
+
+// Arrears says since when the reconciler's oldest work of each kind has waited.
+type Arrears struct{ Check, Lookup, Sweep time.Time }
+
+// Arrears looks at the checks, the lookups, and the sweeps of some endpoints. Where nothing waits, it gives now.
+func (s *Store) Arrears(ctx context.Context, swept []string, now time.Time) (arrears Arrears, err error) {
+	err = s.snapshot(ctx, "read the reconciler's arrears", func(batch *pgx.Batch) {
+		batch.Queue(`SELECT
+			least($1, (SELECT min(due_at) FROM checks WHERE has_payment), (SELECT min(due_at) FROM checks WHERE NOT has_payment)),
+			least($1, (SELECT min(asked_at) FROM lookups)),
+			least($1, (SELECT min(swept_until) FROM sweeps WHERE endpoint = ANY($2)))`, now, swept,
+		).QueryRow(func(row pgx.Row) error { return row.Scan(&arrears.Check, &arrears.Lookup, &arrears.Sweep) })
+	})
+	return arrears, err
+}
