@@ -109,7 +109,7 @@ func (e *Endpoint) Read(message provider.Message) ([]provider.Event, error) {
 		if err := validate(event); err != nil {
 			return nil, err
 		}
-		if e.Confirms() {
+		if e.Confirms() && event.Ignored == "" && event.Lookup == nil {
 			events[i].Report = event.Report.Unconfirmed()
 		}
 	}

@@ -10,11 +10,10 @@ func (f Fact) tellsOfMoney() bool {
 	return f.Kind == Attempt && (f.Stage == StageAuthorized || f.Stage == StageSucceeded || f.Captured > 0)
 }
 
-// Unconfirmed returns the report such that any money in it counts only once the provider's API agrees.
+// Unconfirmed returns the report such that its payment's money counts only once the provider's API agrees.
+// That goes for a report without money too, which could still claim real money for the wrong order.
 func (r Report) Unconfirmed() Report {
-	if slices.ContainsFunc(r.Facts, Fact.tellsOfMoney) {
-		r.Facts = append(slices.Clip(r.Facts), Fact{Kind: Unconfirmed})
-	}
+	r.Facts = append(slices.Clip(r.Facts), Fact{Kind: Unconfirmed})
 	return r
 }
 
@@ -66,6 +65,7 @@ func (p *Payment) MarkUnsettled(unsettled bool, now time.Time) Fact {
 // With confirm, money is confirmed even before a webhook tells of it.
 func (b *Book) News(source string, found Report, confirm bool) []Fact {
 	payment := b.Payment(PaymentKey{source, found.Payment})
+	told, held := payment.ToldAttempt(), payment.mustBeConfirmed()
 	var news, aliases []Fact
 	matters := false
 	for _, word := range found.Facts {
@@ -75,10 +75,10 @@ func (b *Book) News(source string, found Report, confirm bool) []Fact {
 			}
 			continue
 		}
-		if word.Kind == Attempt && (payment.mustBeConfirmed() || confirm && word.tellsOfMoney()) {
-			news = append(news, confirmationsOf(word, found.Orders())...)
+		if word.Kind == Attempt && (confirm || held) && (word.tellsOfMoney() || told.tellsOfMoney()) {
+			news = append(news, found.confirmations(word)...)
 			// Putting the API's word in place of a greater claim would hide that the two disagree.
-			if told := payment.ToldAttempt(); told.Stage == word.Stage && (told.Captured > word.Captured || told.Currency != word.Currency) {
+			if held && told.Stage == word.Stage && (told.Captured > word.Captured || told.Currency != word.Currency) {
 				continue
 			}
 		}
@@ -96,7 +96,14 @@ func (b *Book) News(source string, found Report, confirm bool) []Fact {
 	return append(news, aliases...)
 }
 
-func confirmationsOf(attempt Fact, orders []string) (words []Fact) {
+// confirmations returns the API's word on an attempt as a confirmation, for each order that it names.
+func (r Report) confirmations(attempt Fact) (words []Fact) {
+	for _, fact := range r.Facts {
+		if fact.Kind == Approval {
+			attempt.Amount = max(attempt.Amount, fact.Amount)
+		}
+	}
+	orders := r.Orders()
 	if len(orders) == 0 {
 		orders = []string{""}
 	}

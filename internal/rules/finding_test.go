@@ -42,11 +42,31 @@ func TestWhatAnAPIsAnswerAdds(t *testing.T) {
 	}
 }
 
-func TestAnUnconfirmedConversionCannotMakeACentWorthTheTotal(t *testing.T) {
+func TestNoUnconfirmedWordMakesRealMoneyCoverAnOrder(t *testing.T) {
+	capture := amountOf(Capture, total, 1)
+	capture.ID, capture.Stage = "c", StageSucceeded
+	for name, test := range map[string]struct{ forged, real Report }{
+		"an approval":  {about("a", amountOf(Approval, total, 1)), about("a", succeeded(1))},
+		"a capture":    {about("a", capture), about("a", succeeded(1))},
+		"a conversion": {about("a", amountOf(Conversion, total, 0)), about("a", in("EUR", succeeded(1)))},
+		"a claim":      {about("a", attempt(StagePending, total, 0, 1)), unnamed("a", succeeded(total))},
+	} {
+		for _, forgedFirst := range []bool{true, false} {
+			s := registeredShop()
+			if forgedFirst {
+				s.receive(test.forged.Unconfirmed())
+			}
+			s.receive(unnamed("a", s.News(source, test.real, true)...))
+			s.receive(test.forged.Unconfirmed())
+			expect(t, name, s.order().Status, Pending)
+		}
+	}
+}
+
+func TestAConfirmationCarriesTheAPIsOwnApproval(t *testing.T) {
 	s := registeredShop()
-	cent := in("EUR", succeeded(1))
-	confirmed := cent
-	confirmed.Kind, confirmed.ID = Confirmation, orderID
-	s.receive(about("a", cent, amountOf(Conversion, total, 0)).Unconfirmed(), unnamed("a", confirmed))
-	expect(t, "the order", outcomeOf(s.order()), outcome{Pending, 0, 0, "currency_mismatch"})
+	partial := about("a", succeeded(1), amountOf(Approval, total, 1))
+	s.receive(partial.Unconfirmed())
+	s.receive(unnamed("a", s.News(source, partial, true)...))
+	expect(t, "the order", outcomeOf(s.order()), outcome{Paid, 1, 0, ""})
 }

@@ -122,8 +122,12 @@ func (p *Payment) Standing(currency string) Standing {
 			singleCaptures = add(singleCaptures, s.count(capture))
 		}
 	}
+	approval, conversion := p.Facts.standing(Approval, ""), p.Facts.standing(Conversion, "")
+	if p.mustBeConfirmed() { // no confirmation bears these out, and each, if forged, could make a cent cover any total
+		singleCaptures, approval, conversion = 0, Fact{}, Fact{}
+	}
 	s.Captured = max(attempt.Captured, singleCaptures)
-	s.Approved = max(attempt.Amount, s.count(p.Facts.standing(Approval, "")), s.Captured)
+	s.Approved = max(attempt.Amount, s.count(approval), s.Captured)
 	s.Refunded = s.refunded(p.Facts.standing(RefundTotal, ""), p.Facts.standing(Release, ""))
 	for _, dispute := range s.Disputes {
 		if dispute.Stage == StageLost {
@@ -131,9 +135,7 @@ func (p *Payment) Standing(currency string) Standing {
 		}
 	}
 
-	// No confirmation bears a conversion out, and a forged one could make a cent worth any total.
-	conversion := p.Facts.standing(Conversion, "")
-	if conversion.Currency == currency && s.Currency != currency && s.Approved > 0 && conversion.Amount > 0 && !p.mustBeConfirmed() {
+	if conversion.Currency == currency && s.Currency != currency && s.Approved > 0 && conversion.Amount > 0 {
 		s.convert(conversion)
 	}
 	return s
