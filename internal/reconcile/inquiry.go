@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -116,10 +117,7 @@ func (q *inquiry) conclude(ctx context.Context) error {
 		}
 		return events, nil
 	})
-	if err != nil {
-		return err
-	}
-	return q.failure
+	return cmp.Or(q.failure, err) // a provider that used up the time is the cause of both
 }
 
 func (s *subject) report() rules.Report {

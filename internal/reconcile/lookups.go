@@ -23,7 +23,7 @@ const (
 	lookupWorkers      = 4
 )
 
-// answerLookups works through the lookups that are due. One that fails is kept, and holds up no other.
+// answerLookups works through the lookups that are due. One that fails is put off, and the others go on.
 func (j *job) answerLookups(ctx context.Context) error {
 	for {
 		lookups, err := j.Store.DueLookups(ctx, time.Now(), lookupsAtOnce)

@@ -20,8 +20,11 @@ const (
 	commitDelay = time.Minute
 	// Orders that are read back from the topic have old times, so now and then all the times are gone over.
 	rescanInterval = time.Hour
-	checksAtOnce   = 100
-	longestRetry   = time.Hour
+	// One statement goes over this much time, so that millions of orders do not run it into its timeout.
+	scanWindow = 3 * time.Hour
+
+	checksAtOnce = 100
+	longestRetry = time.Hour
 )
 
 // A schedule brings waiting orders to their checks. A pass reads only the orders that are new since the last
@@ -68,8 +71,12 @@ func (s *schedule) addNewOrders(ctx context.Context, j *job, now time.Time) erro
 	} else {
 		from = later(from, s.scanned.Add(-commitDelay))
 	}
-	s.scanned = until
-	return j.Store.ScheduleChecks(ctx, waiting, from, until, now)
+	for s.scanned = until; from.Before(until); from = from.Add(scanWindow) {
+		if err := j.Store.ScheduleChecks(ctx, waiting, from, from.Add(min(scanWindow, until.Sub(from))), now); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // check asks about an order if it is still stuck, and returns when to do so again, or the zero time for never.
