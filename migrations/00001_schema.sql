@@ -9,11 +9,20 @@ CREATE TABLE offsets (
     topic_id      text    NOT NULL,
     next_offset   bigint  NOT NULL CHECK (next_offset >= 0),
     leader_epoch  integer NOT NULL,
+    last_at       timestamptz, -- when the last applied record was written
+    -- While next_offset is below this, the database is reading back commits that it has lost.
+    catch_up_to   bigint  NOT NULL DEFAULT 0,
     -- Set while the partition waits for an operator, who may let it go on from resume_offset.
     stop_reason   text,
     stop_detail   text,
-    resume_offset bigint
+    resume_offset bigint,
+    -- An operator's word that records below waived_to, if they would stop it with this detail, are quarantined.
+    waived_detail text    NOT NULL DEFAULT '',
+    waived_to     bigint  NOT NULL DEFAULT 0
 ) WITH (fillfactor = 50);
+
+-- The orders that a catch-up has given facts, and has yet to derive.
+CREATE TABLE unsettled (order_id text COLLATE "C" PRIMARY KEY);
 
 -- The dedup records. The body stays in Kafka, at (partition, "offset"); a local event has no such place.
 CREATE TABLE events (
@@ -30,6 +39,7 @@ CREATE TABLE events (
     PRIMARY KEY (source, event_id)
 );
 CREATE INDEX events_by_subject ON events (subject);
+CREATE INDEX events_by_time ON events (received_at);
 
 CREATE TABLE payments (
     source     text COLLATE "C" NOT NULL,
@@ -42,6 +52,7 @@ CREATE TABLE payments (
     CHECK (order_id IS NULL OR joined_to IS NULL)
 ) WITH (fillfactor = 85);
 CREATE INDEX payments_by_order ON payments (order_id) WHERE order_id IS NOT NULL;
+CREATE INDEX payments_without_order ON payments (created_at) WHERE order_id IS NULL AND joined_to IS NULL;
 
 -- An order has a row once anything names it, and a status once it is registered.
 CREATE TABLE orders (
@@ -80,6 +91,7 @@ CREATE TABLE reviews (
 );
 CREATE INDEX open_reviews ON reviews (opened_at) WHERE closed_at IS NULL;
 CREATE INDEX open_reviews_by_order ON reviews (order_id) WHERE closed_at IS NULL;
+CREATE INDEX closed_reviews ON reviews (closed_at) WHERE closed_at IS NOT NULL;
 
 -- Refused requests, counted by the minute, and quarantined records, which have a place in the raw topic.
 CREATE TABLE rejections (

@@ -26,12 +26,15 @@ type commands struct {
 	Dev        devCommand        `cmd:"" help:"Run both services, a broker and a PostgreSQL until stopped."`
 	Send       sendCommand       `cmd:"" help:"Send a signed webhook, or make a payment's calls, as a provider would."`
 	Orders     ordersCommand     `cmd:"" help:"List, show, register and cancel orders."`
-	Events     eventsCommand     `cmd:"" help:"List an order's events."`
-	Reviews    reviewsCommand    `cmd:"" help:"List what needs a person."`
+	Events     eventsCommand     `cmd:"" help:"List an order's events, or show one with its bytes."`
+	Reviews    reviewsCommand    `cmd:"" help:"List, show, accept and dismiss what needs a person."`
+	Payments   paymentsCommand   `cmd:"" help:"Find payments, and attach those that have no order."`
 	Rejections rejectionsCommand `cmd:"" help:"List refused requests and quarantined records."`
 	Reconcile  reconcileCommand  `cmd:"" help:"Ask the providers for what their webhooks have not told."`
 	Status     statusCommand     `cmd:"" help:"Tell how much work is waiting."`
 	Tail       tailCommand       `cmd:"" help:"Print order-status events as they are published."`
+	Replay     replayCommand     `cmd:"" help:"Read the raw topic again, or publish the orders' statuses again."`
+	Resume     resumeCommand     `cmd:"" help:"Let a stopped partition go on: accept its gap, or quarantine what stops it."`
 	Migrate    migrateCommand    `cmd:"" help:"Bring the database's schema up to date. A processor does so by itself."`
 }
 

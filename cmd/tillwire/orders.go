@@ -110,4 +110,5 @@ func printOrder(out io.Writer, order admin.Order) {
 	paymentLayout.printSection(out, order.Payments)
 	changeLayout.printSection(out, order.History)
 	reviewLayout.printSection(out, order.Reviews)
+	decisionLayout.printSection(out, order.Decisions)
 }

@@ -1,14 +1,21 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"io"
 	"strings"
 
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
 type reviewsCommand struct {
-	List listReviewsCommand `cmd:"" default:"withargs" help:"List open reviews, newest first."`
+	List    listReviewsCommand  `cmd:"" default:"withargs" help:"List open reviews, newest first."`
+	Show    showReviewCommand   `cmd:"" help:"Show a review with its cause, its payments and what accepting it would do."`
+	Accept  acceptCommand       `cmd:"" help:"Make a forbidden move, or take a short amount as enough."`
+	Dismiss dismissCommand      `cmd:"" help:"Close a review and leave its order as it is."`
+	Attach  attachReviewCommand `cmd:"" help:"Count an unknown order's payments for a registered order."`
 }
 
 type listReviewsCommand struct {
@@ -23,7 +30,84 @@ func (c *listReviewsCommand) Run(ctx context.Context, s *session) error {
 	}, reviewLayout.printList)
 }
 
+type showReviewCommand struct {
+	Review string `arg:"" help:"The review's id."`
+}
+
+func (c *showReviewCommand) Run(ctx context.Context, s *session) error {
+	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.ReviewCase, error) {
+		return api.Review(ctx, c.Review)
+	}, printReview)
+}
+
+// remarking holds the flags of every decision.
+type remarking struct {
+	Note string `help:"Why. It is kept in the order's timeline."`
+	By   string `placeholder:"NAME" help:"Who decides. Default: USER."`
+}
+
+func (r remarking) remark(s *session) admin.Remark {
+	return admin.Remark{By: cmp.Or(r.By, s.given.Get("USER")), Note: r.Note}
+}
+
+type resolving struct {
+	Review string `arg:"" help:"The review's id."`
+	remarking
+}
+
+func (r resolving) resolve(ctx context.Context, s *session, action string) error {
+	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.ReviewCase, error) {
+		return api.ResolveReview(ctx, r.Review, admin.Resolution{Action: action, Remark: r.remark(s)})
+	}, printReview)
+}
+
+type acceptCommand struct{ resolving }
+
+func (c *acceptCommand) Run(ctx context.Context, s *session) error {
+	return c.resolve(ctx, s, "accept")
+}
+
+type dismissCommand struct{ resolving }
+
+func (c *dismissCommand) Run(ctx context.Context, s *session) error {
+	return c.resolve(ctx, s, "dismiss")
+}
+
+type attachReviewCommand struct {
+	Review string `arg:"" help:"The id of an unknown_order review."`
+	Order  string `arg:"" help:"The registered order that the money is for."`
+	remarking
+}
+
+func (c *attachReviewCommand) Run(ctx context.Context, s *session) error {
+	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
+		return api.AttachReview(ctx, c.Review, admin.Attachment{OrderID: c.Order, Remark: c.remark(s)})
+	}, printOrder)
+}
+
 var reviewLayout = layout[admin.Review]{
 	[]string{"REVIEW", "ORDER", "REASON", "OPENED", "CAUSE"},
 	func(r admin.Review) []string { return []string{r.ID, r.OrderID, r.Reason, when(r.OpenedAt), r.Detail} },
+}
+
+var decisionLayout = layout[admin.Decision]{
+	[]string{"DECIDED", "ACTION", "ON", "BY", "NOTE"},
+	func(d admin.Decision) []string {
+		return []string{when(d.At), d.Action, cmp.Or(d.PaymentID, d.Reason), d.By, d.Note}
+	},
+}
+
+func printReview(out io.Writer, review admin.ReviewCase) {
+	reviewLayout.print(out, []admin.Review{review.Review})
+	paymentLayout.printSection(out, review.Payments)
+	switch {
+	case review.Decision != nil:
+		decisionLayout.printSection(out, []admin.Decision{*review.Decision})
+	case review.ClosedAt != nil:
+		fmt.Fprintf(out, "\nIt closed at %s, when its facts changed.\n", when(*review.ClosedAt))
+	case review.IfAccepted != "":
+		fmt.Fprintf(out, "\nIf it is accepted, %s.\n", printable(review.IfAccepted))
+	default:
+		fmt.Fprintln(out, "\nIt closes when its cause is gone, or when it is dismissed.")
+	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/tillwire/tillwire/pkg/admin"
@@ -19,7 +20,13 @@ func printStatus(out io.Writer, status admin.Status) {
 		[]string{"Messages to publish", number(status.Outbox)},
 		[]string{"Open reviews", number(status.OpenReviews)},
 	)
+	if status.CatchingUp {
+		fmt.Fprintln(out, "\nThe database has lost commits, and is catching up from the topic.")
+	}
 	stopLayout.printSection(out, status.Stopped)
+	if len(status.Stopped) > 0 {
+		fmt.Fprintln(out, "\nMend the cause and restart the processors, or give up what is in the way with `tillwire resume`.")
+	}
 }
 
 var stopLayout = layout[admin.Stop]{

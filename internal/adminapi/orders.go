@@ -127,20 +127,3 @@ func (a *API) listOrders(ctx context.Context, in *listOrdersInput) (*answer[admi
 		func(page store.Page) ([]*rules.Order, error) { return a.Store.Orders(ctx, statuses, page) },
 		func(o *rules.Order) (admin.OrderSummary, cursor) { return summaryView(o), cursor{o.CreatedAt, o.ID} })
 }
-
-type listEventsInput struct {
-	OrderPath
-	Paging
-}
-
-func (a *API) listEvents(ctx context.Context, in *listEventsInput) (*answer[admin.List[admin.Event]], error) {
-	events, err := list(in.Paging,
-		func(page store.Page) ([]store.Entry, error) { return a.Store.OrderEvents(ctx, in.ID, page) },
-		func(e store.Entry) (admin.Event, cursor) {
-			return eventView(e), cursor{e.ReceivedAt, e.Source + " " + e.ID}
-		})
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, huma.Error404NotFound("the order is not registered, and no event has named it")
-	}
-	return events, err
-}

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
@@ -36,7 +35,7 @@ func (p Paging) page() (store.Page, error) {
 	if err == nil {
 		page.Before, err = time.Parse(time.RFC3339Nano, at)
 	}
-	if err != nil || !utf8.ValidString(id) || strings.ContainsRune(id, 0) {
+	if err != nil || checkText("", id) != nil {
 		return page, invalid("query.cursor", "is not the next of any page")
 	}
 	page.BeforeID = id

@@ -5,19 +5,29 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/tillwire/tillwire/internal/consumer"
+	"github.com/tillwire/tillwire/internal/ledger"
 	"github.com/tillwire/tillwire/internal/rules"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
 // statuses holds the errors whose own words are the answer.
 var statuses = map[error]int{
-	store.ErrNotFound:    http.StatusNotFound,
-	rules.ErrNoSuchOrder: http.StatusNotFound,
-	rules.ErrAlreadyPaid: http.StatusConflict,
-	rules.ErrReserved:    http.StatusConflict,
+	store.ErrNotFound:        http.StatusNotFound,
+	rules.ErrNoSuchOrder:     http.StatusNotFound,
+	rules.ErrAlreadyPaid:     http.StatusConflict,
+	rules.ErrReviewClosed:    http.StatusConflict,
+	rules.ErrPaymentPlaced:   http.StatusConflict,
+	rules.ErrNothingToAccept: http.StatusUnprocessableEntity,
+	rules.ErrNoSuchPayment:   http.StatusNotFound,
+	ledger.ErrCatchingUp:     http.StatusServiceUnavailable,
+	consumer.ErrNotStopped:   http.StatusConflict,
+	rules.ErrReserved:        http.StatusConflict,
 }
 
 func problemOf(err error, log *slog.Logger) error {
@@ -35,6 +45,14 @@ func problemOf(err error, log *slog.Logger) error {
 
 func invalid(location, complaint string) error {
 	return huma.Error422UnprocessableEntity("validation failed", &huma.ErrorDetail{Location: location, Message: complaint})
+}
+
+// checkText refuses what the database could not be asked about.
+func checkText(location, text string) error {
+	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return invalid(location, "is not UTF-8 text")
+	}
+	return nil
 }
 
 // WriteProblem answers with an RFC 9457 problem.

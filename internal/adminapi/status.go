@@ -3,6 +3,7 @@ package adminapi
 import (
 	"context"
 
+	"github.com/tillwire/tillwire/internal/consumer"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
@@ -25,7 +26,7 @@ func (a *API) getStatus(ctx context.Context, _ *struct{}) (*answer[admin.Status]
 		return nil, err
 	}
 
-	status := admin.Status{Outbox: progress.Outbox.Count, Stopped: []admin.Stop{}}
+	status := admin.Status{Backlog: progress.Unsettled, CatchingUp: progress.CatchingUp(), Outbox: progress.Outbox.Count, Stopped: []admin.Stop{}}
 	applied := map[int32]int64{}
 	for _, offset := range progress.Offsets {
 		if offset.TopicID == log.TopicID {
@@ -42,4 +43,21 @@ func (a *API) getStatus(ctx context.Context, _ *struct{}) (*answer[admin.Status]
 		status.Stopped = append(status.Stopped, admin.Stop{Partition: at.Partition, Offset: at.Next, Reason: at.Stop.Reason, Detail: at.Stop.Detail})
 	}
 	return &answer[admin.Status]{status}, nil
+}
+
+type resumeInput struct {
+	Partition int32 `path:"partition"`
+	Offset    int64 `path:"offset" doc:"Where the partition was seen to be stopped"`
+}
+
+func (a *API) resumePartition(ctx context.Context, in *resumeInput) (*answer[admin.Resumption], error) {
+	done, err := consumer.Resume(ctx, a.Cluster, a.Store, in.Partition, in.Offset)
+	if err != nil {
+		return nil, err
+	}
+	a.Log.Warn("an operator resumed a partition", "partition", in.Partition, "offset", in.Offset, "reason", done.Stop.Reason)
+	return &answer[admin.Resumption]{admin.Resumption{
+		Stop: admin.Stop{Partition: in.Partition, Offset: in.Offset, Reason: done.Stop.Reason, Detail: done.Stop.Detail},
+		Lost: done.Lost, Since: done.Since,
+	}}, nil
 }

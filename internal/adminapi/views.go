@@ -29,14 +29,31 @@ func orderView(view store.OrderView) admin.Order {
 		Endpoint:     view.Order.Terms.Endpoint,
 		Refundable:   !view.Order.Terms.Final,
 		Detail:       view.Order.Terms.Detail,
-		Payments: views(view.Payments, func(p *rules.Payment) admin.Payment {
-			payment := paymentView(p.Standing(view.Order.Currency))
-			payment.Transaction = view.Memos[p.Key]
-			return payment
-		}),
-		History: views(view.History, changeView),
-		Reviews: views(view.Reviews, reviewView),
+		Payments:     paymentViews(view),
+		History:      views(view.History, changeView),
+		Reviews:      views(view.Reviews, reviewView),
+		Decisions:    views(view.Order.Decisions, decisionView),
 	}
+}
+
+func paymentViews(view store.OrderView) []admin.Payment {
+	return views(view.Payments, func(p *rules.Payment) admin.Payment {
+		payment := paymentView(p.Standing(view.Order.Currency))
+		payment.Transaction = view.Memos[p.Key]
+		return payment
+	})
+}
+
+func foundPaymentView(p store.FoundPayment) admin.FoundPayment {
+	return admin.FoundPayment{Payment: paymentView(p.Standing("")), OrderID: p.Owner, CreatedAt: p.CreatedAt.UTC()}
+}
+
+func decisionView(d rules.Decision) admin.Decision {
+	view := admin.Decision{Action: string(d.Action), ReviewID: d.Review, Reason: string(d.Reason), By: d.By, Note: d.Note, At: d.At.UTC()}
+	if d.Payment != nil {
+		view.PaymentID = d.Payment.ID
+	}
+	return view
 }
 
 func paymentView(s rules.Standing) admin.Payment {
@@ -57,14 +74,20 @@ func changeView(c rules.Change) admin.Change {
 func reviewView(r store.Review) admin.Review {
 	return admin.Review{
 		ID: r.ID, OrderID: r.OrderID, Reason: string(r.Reason), ProposedStatus: orderstatus.Status(r.Proposed),
-		Detail: r.Detail, OpenedAt: r.OpenedAt.UTC(),
+		Detail: r.Detail, IfAccepted: r.IfAccepted(), OpenedAt: r.OpenedAt.UTC(),
 	}
 }
 
-func eventView(e store.Entry) admin.Event {
+func eventView(e store.FoundEvent) admin.Event {
 	view := admin.Event{
 		Source: e.Source, EventID: e.ID, Type: e.Type, Endpoint: e.Endpoint,
-		ReceivedAt: e.ReceivedAt.UTC(), Outcome: string(e.Outcome),
+		ReceivedAt: e.ReceivedAt.UTC(), Outcome: string(e.Outcome), OrderID: e.OrderID,
+	}
+	if e.Position != nil {
+		view.Partition, view.Offset = &e.Position.Partition, &e.Position.Offset
+	}
+	if e.Decision != nil {
+		view.Decision = new(decisionView(*e.Decision))
 	}
 	if e.Report != nil {
 		view.PaymentID = e.Report.Payment

@@ -21,6 +21,7 @@ type Config struct {
 	Ingest    Ingest     `yaml:"ingest"`
 	Processor Processor  `yaml:"processor"`
 	Reconcile Reconcile  `yaml:"reconcile"`
+	Retention Retention  `yaml:"retention"`
 	Endpoints []Endpoint `yaml:"-"` // sorted by name
 }
 
@@ -110,6 +111,7 @@ func (c *Config) validate(root Section) error {
 		within(root, "ingest.drain_delay", c.Ingest.DrainDelay.Duration, 0, time.Minute),
 		within(root, "processor.batch_size", c.Processor.BatchSize, 1, 10_000),
 		c.Reconcile.validate(root),
+		c.Retention.complete(root, c.Kafka.Retention.Duration),
 		root.Require("endpoints", len(c.Endpoints) > 0, "must name at least one endpoint"),
 	)
 }

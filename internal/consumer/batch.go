@@ -17,6 +17,7 @@ import (
 type decoded struct {
 	decode.Reading
 	leaderEpoch int32
+	writtenAt   time.Time
 }
 
 // apply commits the records, up to the first in each partition that stops it.
@@ -29,11 +30,11 @@ func (s *session) apply(ctx context.Context, records []*kgo.Record) error {
 			continue
 		}
 		reading := s.Decoder.Decode(record)
-		if fault := reading.Fault; fault != nil && fault.Stops() {
-			stops[p] = store.Stop{Reason: fault.Reason, Detail: fault.Detail, Resume: record.Offset + 1}
+		if fault := reading.Fault; fault != nil && fault.Stops() && (record.Offset >= p.Waiver.To || fault.Detail != p.Waiver.Detail) {
+			stops[p] = store.Stop{Reason: fault.Reason, Detail: fault.Detail}
 			continue
 		}
-		batch = append(batch, decoded{reading, record.LeaderEpoch})
+		batch = append(batch, decoded{reading, record.LeaderEpoch, record.Timestamp})
 	}
 
 	if err := s.commitIsolatingBadData(ctx, batch); err != nil {
@@ -83,7 +84,7 @@ func (s *session) commitBatch(ctx context.Context, records []decoded) error {
 		from := s.partitions[r.Position.Partition].Offset
 		to := from
 		to.Next, to.LeaderEpoch = r.Position.Offset+1, r.leaderEpoch
-		advances[from.Partition] = store.Advance{From: from.Next, To: to}
+		advances[from.Partition] = store.Advance{From: from.Next, To: to, LastAt: r.writtenAt}
 	}
 	for _, partition := range slices.Sorted(maps.Keys(advances)) {
 		batch.Advances = append(batch.Advances, advances[partition])

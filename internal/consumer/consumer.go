@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/tillwire/tillwire/internal/broker"
+	"github.com/tillwire/tillwire/internal/catchup"
 	"github.com/tillwire/tillwire/internal/decode"
 	"github.com/tillwire/tillwire/internal/eventmetrics"
 	"github.com/tillwire/tillwire/internal/ledger"
@@ -26,6 +27,7 @@ type Options struct {
 	Cluster   *broker.Cluster
 	Store     *store.Store
 	Ledger    *ledger.Ledger
+	Watch     catchup.Watch
 	Decoder   decode.Decoder
 	BatchSize int
 	Observer  Observer // may be nil

@@ -114,12 +114,12 @@ func (s *session) fetchFailed(ctx context.Context, failure kgo.FetchError) error
 	return fmt.Errorf("read %s: %w", s.Cluster.Raw, failure.Err)
 }
 
-// commit tells Kafka how far the database is. That feeds lag tools and the age of the oldest unprocessed
-// event. A failure is harmless, and the next poll tries again.
+// commit tells Kafka how far the database is. That feeds lag tools, and shows when the database has lost
+// commits. A failure is harmless, and the next poll tries again.
 func (s *session) commit(ctx context.Context) {
 	var last []*kgo.Record
 	for _, p := range s.partitions {
-		if p.uncommitted {
+		if p.uncommitted && p.Next >= p.CatchUpTo { // or a second restore would find no trace of the first
 			last = append(last, &kgo.Record{Topic: s.Cluster.Raw, Partition: p.Partition, Offset: p.Next - 1, LeaderEpoch: p.LeaderEpoch})
 		}
 	}
@@ -134,8 +134,8 @@ func (s *session) commit(ctx context.Context) {
 		}
 		return
 	}
-	for _, p := range s.partitions {
-		p.uncommitted = false
+	for _, record := range last {
+		s.partitions[record.Partition].uncommitted = false
 	}
 }
 

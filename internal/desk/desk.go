@@ -134,5 +134,8 @@ func (d *Desk) Find(ctx context.Context, payment string, number int32, order str
 
 // Statement implements [provider.Desk].
 func (d *Desk) Statement(ctx context.Context, from, to time.Time, each func(string, event.Transaction) error) error {
+	if err := d.Ledger.CheckWhole(ctx); err != nil {
+		return err
+	}
 	return d.Store.EachTransaction(ctx, d.source, from, to, each)
 }

@@ -70,6 +70,24 @@ func OfTerms(eventType, orderID string, terms *rules.Terms) Event {
 	return Event{Key: Key{config.LocalSource, id}, Type: eventType, Order: orderID, Terms: terms}
 }
 
+var decisionTypes = map[rules.Action]string{
+	rules.Accept: "operator.accepted", rules.Dismiss: "operator.dismissed", rules.Attach: "operator.attached",
+}
+
+// OfDecision returns the local event that holds an operator's decision, with its report if it attaches a payment.
+func OfDecision(orderID string, decision rules.Decision, report *rules.Report) Event {
+	source := config.LocalSource
+	if decision.Payment != nil {
+		source = decision.Payment.Source
+	}
+	return Event{Key: Key{source, DecisionID(decision)}, Type: decisionTypes[decision.Action], Order: orderID, Decision: &decision, Report: report}
+}
+
+// DecisionID returns the id of a decision's event.
+func DecisionID(decision rules.Decision) string {
+	return decision.Subject() + "@" + strconv.FormatInt(decision.At.UnixMicro(), 10)
+}
+
 // Subject is the id of the payment that the event is about, or else of the object or the order.
 func (e *Event) Subject() string {
 	switch {

@@ -57,6 +57,7 @@ func (l *Ledger) Apply(ctx context.Context, batch Batch) (result Result, err err
 	}
 	err = l.store.Transact(ctx, func(tx *store.Tx) error {
 		tx.Advance(batch.Advances)
+		lag := tx.Lag()
 		seen, err := tx.Seen(ctx, keys)
 		if err != nil {
 			return err
@@ -77,7 +78,10 @@ func (l *Ledger) Apply(ctx context.Context, batch Batch) (result Result, err err
 		if err := tx.Load(ctx, book, scope.Payments, scope.Orders); err != nil {
 			return err
 		}
-		if result, err = enter(book, entries, now()); err != nil {
+		if lag.Behind {
+			result = postpone(book, entries, now())
+			tx.MarkUnsettled(result.Settlements)
+		} else if result, err = enter(book, entries, now()); err != nil {
 			return err
 		}
 		tx.Save(result.Work)
@@ -106,6 +110,17 @@ func (s *Scope) add(e *event.Event) {
 // enter runs the rules over the entries that are not duplicates, and gives each its outcome. Each order is
 // derived once, after all of them.
 func enter(book *rules.Book, entries []store.Entry, at time.Time) (result Result, err error) {
+	mergeAll(book, entries)
+	return conclude(book, entries, at)
+}
+
+// postpone is enter for when facts are known to be missing: it derives nothing and tells nobody.
+func postpone(book *rules.Book, entries []store.Entry, at time.Time) Result {
+	mergeAll(book, entries)
+	return Result{book: book, Work: store.Work{At: at, Entries: entries, Settlements: book.Postpone(), Payments: book.ChangedPayments()}}
+}
+
+func mergeAll(book *rules.Book, entries []store.Entry) {
 	for i, entry := range entries {
 		if entry.Outcome == event.Duplicate {
 			continue
@@ -115,6 +130,9 @@ func enter(book *rules.Book, entries []store.Entry, at time.Time) (result Result
 			entries[i].Outcome = event.Applied
 		}
 	}
+}
+
+func conclude(book *rules.Book, entries []store.Entry, at time.Time) (result Result, err error) {
 	result = Result{book: book, Work: store.Work{At: at, Entries: entries, Settlements: book.Settle(at), Payments: book.ChangedPayments()}}
 	for i, entry := range entries {
 		if order := result.OrderOf(entry); entry.Outcome == event.Applied && (order == nil || !order.Exists()) {

@@ -115,7 +115,9 @@ func TestARefundRacesTheEventThatJoinsItsAlias(t *testing.T) {
 	)
 	b.apply(about("3", "charge", refunded("r2", 40)))
 	Equal(t, "the order", b.summary("A"), allRefunded)
-	events, err := b.store.OrderEvents(t.Context(), "A", store.Page{Limit: 10})
+	view, err := b.store.Order(t.Context(), "A")
+	Must(t, err)
+	events, err := b.store.OrderEvents(t.Context(), view, store.Page{Limit: 10})
 	Must(t, err)
 	Equal(t, "events, with the registration", len(events), 4)
 }

@@ -38,7 +38,7 @@ func (l *Ledger) DecideTransaction(ctx context.Context, key rules.PaymentKey, or
 func (l *Ledger) decide(ctx context.Context, scope Scope, prepare func(*store.Tx) (Decision, error)) (result Result, err error) {
 	err = l.store.Transact(ctx, func(tx *store.Tx) error {
 		book := rules.NewBook(l.policy)
-		if err := tx.Load(ctx, book, scope.Payments, scope.Orders); err != nil {
+		if err := loadWhole(ctx, tx, book, scope); err != nil {
 			return err
 		}
 		decide, err := prepare(tx)

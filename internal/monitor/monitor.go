@@ -28,7 +28,7 @@ type Monitor struct {
 	cluster *broker.Cluster
 	store   *store.Store
 
-	backlog, outbox, stopped                      prometheus.Gauge
+	backlog, outbox, stopped, catchingUp          prometheus.Gauge
 	reviews, up                                   *prometheus.GaugeVec
 	oldestUnprocessed, oldestOutbox, oldestReview *age
 }
@@ -64,6 +64,7 @@ func New(cluster *broker.Cluster, db *store.Store, registry prometheus.Registere
 		backlog:           gauge("tillwire_backlog_records", "Records of the raw topic that are not yet applied."),
 		oldestUnprocessed: ageGauge("tillwire_oldest_unprocessed_age_seconds", "Age of the oldest record that is not yet applied."),
 		stopped:           gauge("tillwire_stopped_partitions", "Partitions that wait for an operator."),
+		catchingUp:        gauge("tillwire_catching_up", "Whether the database is being rebuilt from the topic."),
 		outbox:            gauge("tillwire_outbox_rows", "Messages that are not yet published."),
 		oldestOutbox:      ageGauge("tillwire_outbox_age_seconds", "Age of the oldest message that is not yet published."),
 		reviews:           factory.NewGaugeVec(prometheus.GaugeOpts{Name: "tillwire_open_reviews", Help: "Open reviews."}, []string{"reason"}),
@@ -135,6 +136,11 @@ func (m *Monitor) lookAtDatabase(ctx context.Context) error {
 	m.outbox.Set(float64(progress.Outbox.Count))
 	m.oldestOutbox.set(progress.Outbox.Oldest)
 	m.stopped.Set(float64(len(progress.Stopped())))
+	if progress.CatchingUp() {
+		m.catchingUp.Set(1)
+	} else {
+		m.catchingUp.Set(0)
+	}
 	var oldest time.Time
 	for _, reason := range rules.Reasons {
 		m.reviews.WithLabelValues(string(reason)).Set(float64(progress.Reviews[reason].Count))

@@ -32,6 +32,18 @@ type Review struct {
 	Detail   string `json:"detail"`             // the cause in plain words; amounts are in minor units
 }
 
+// IfAccepted says in plain words what accepting the review would do, or nothing if it can only be dismissed.
+func (r Review) IfAccepted() string {
+	switch r.Reason {
+	case ForbiddenTransition:
+		return fmt.Sprintf("the order becomes %s, and its consumers are told", r.Proposed)
+	case Underpaid:
+		return "what was approved is taken as enough, for good: the order is paid once it is captured, and may then ship"
+	default:
+		return ""
+	}
+}
+
 func (o *Order) review(reason Reason, cause fingerprint, detail string) Review {
 	cause.texts(o.ID, string(reason))
 	return Review{ID: "rev_" + cause.String(), Reason: reason, Detail: detail}

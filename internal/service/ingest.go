@@ -29,6 +29,12 @@ func (s *Service) addIngest(ctx context.Context) error {
 		}
 		office.Topic = publisher
 		desks = office.Desks(s.endpoints)
+		s.parts = append(s.parts, func(ctx context.Context) error {
+			if s.whenReady(ctx) {
+				s.watch().KeepMarks(ctx)
+			}
+			return nil
+		})
 	}
 	handler, err := ingest.NewHandler(ingest.Options{
 		Limits:     limits,

@@ -3,9 +3,11 @@ package service
 import (
 	"context"
 
+	"github.com/tillwire/tillwire/internal/catchup"
 	"github.com/tillwire/tillwire/internal/desk"
 	"github.com/tillwire/tillwire/internal/eventmetrics"
 	"github.com/tillwire/tillwire/internal/ledger"
+	"github.com/tillwire/tillwire/internal/retry"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -22,6 +24,13 @@ func (s *Service) openOffice(ctx context.Context) (desk.Office, error) {
 			Ledger:  ledger.New(db, s.Config.Policy()),
 			Metrics: eventmetrics.New(s.registry, s.endpoints),
 		}
+		s.prepare = append(s.prepare, func(ctx context.Context) error {
+			return retry.Until(ctx, s.Log, "read the group's offsets", s.watch().Mark)
+		})
 	}
 	return s.office, nil
+}
+
+func (s *Service) watch() catchup.Watch {
+	return catchup.Watch{Cluster: s.cluster, Store: s.office.Store, Log: s.Log}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/outbox"
 	"github.com/tillwire/tillwire/internal/reconcile"
 	"github.com/tillwire/tillwire/internal/rejection"
+	"github.com/tillwire/tillwire/internal/retention"
 	"github.com/tillwire/tillwire/internal/retry"
 	"github.com/tillwire/tillwire/internal/store"
 )
@@ -52,6 +53,7 @@ func (s *Service) addProcessor(ctx context.Context) error {
 		Cluster:   s.cluster,
 		Store:     db,
 		Ledger:    books,
+		Watch:     s.watch(),
 		Decoder:   decode.Decoder{Keys: s.keys, Endpoints: s.endpoints},
 		BatchSize: s.Config.Processor.BatchSize,
 		Observer:  s.Observer,
@@ -61,7 +63,11 @@ func (s *Service) addProcessor(ctx context.Context) error {
 	})
 	relay := &outbox.Relay{Cluster: s.cluster, Store: db, Keys: s.keys, Log: s.Log}
 	collector := &rejection.Collector{Cluster: s.cluster, Store: db, Keys: s.keys, Log: s.Log}
-	workers := []func(context.Context){events.Run, collector.Run, reconciler.Run}
+	pruner := retention.Pruner{Ages: s.Config.Retention, Cluster: s.cluster, Store: db, Log: s.Log}
+	workers := []func(context.Context){
+		events.Run, collector.Run, reconciler.Run, pruner.Run,
+		func(ctx context.Context) { s.watch().Run(ctx, books) },
+	}
 	for _, d := range office.Desks(s.endpoints) {
 		workers = append(workers, func(ctx context.Context) { d.Sweep(ctx, s.Log) })
 	}

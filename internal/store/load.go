@@ -68,11 +68,12 @@ func (tx *Tx) Load(ctx context.Context, book *rules.Book, payments []rules.Payme
 }
 
 func (tx *Tx) lockPayments(ctx context.Context, keys []rules.PaymentKey) ([]*rules.Payment, error) {
-	if keys = slices.Concat(keys, *tx.joined); len(keys) == 0 {
+	if keys = slices.Concat(keys, *tx.further); len(keys) == 0 {
 		return nil, nil
 	}
 	slices.SortFunc(keys, rules.PaymentKey.Compare)
 	keys = slices.Compact(keys)
+	tx.asked = keys
 
 	var locked []*rules.Payment
 	eachRow(tx.queue.Queue(`
@@ -90,15 +91,24 @@ func (tx *Tx) lockPayments(ctx context.Context, keys []rules.PaymentKey) ([]*rul
 		return nil, err
 	}
 
-	// Locking an alias's payment now would be out of order, so the next attempt takes it with the rest.
-	var err error
+	var targets []rules.PaymentKey
 	for _, payment := range locked {
-		target := rules.PaymentKey{Source: payment.Key.Source, ID: payment.JoinedTo}
-		if payment.JoinedTo != "" && !tx.storedPayments[target] {
-			*tx.joined, err = append(*tx.joined, target), errLockMore
+		if payment.JoinedTo != "" {
+			targets = append(targets, rules.PaymentKey{Source: payment.Key.Source, ID: payment.JoinedTo})
 		}
 	}
-	return locked, err
+	return locked, tx.MustHold(targets)
+}
+
+// MustHold checks that [Tx.Load] was asked for some payments. Locking one now would be out of order, so
+// its error makes the transaction start again, and take them with the rest.
+func (tx *Tx) MustHold(keys []rules.PaymentKey) (err error) {
+	for _, key := range keys {
+		if _, held := slices.BinarySearchFunc(tx.asked, key, rules.PaymentKey.Compare); !held {
+			*tx.further, err = append(*tx.further, key), errLockMore
+		}
+	}
+	return err
 }
 
 const (

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 )
 
 // ErrFenced means that the stored offsets are not where the consumer left them: another consumer has the
@@ -19,20 +21,29 @@ type Offset struct {
 	TopicID     string
 	Next        int64
 	LeaderEpoch int32 // of the record before Next, or -1
+	CatchUpTo   int64 // above Next while the database reads back what it has lost
 	Stop        Stop
+	Waiver      Waiver
+}
+
+// A Waiver has records quarantined that would otherwise stop their partition.
+type Waiver struct {
+	Detail string // of the stop
+	To     int64  // the first offset that it does not cover
 }
 
 // A Stop is why a partition cannot go on by itself. Its zero value is none.
 type Stop struct {
 	Reason string
 	Detail string
-	Resume int64 // where the partition would go on if an operator let it
+	Resume int64 // where it would go on if an operator gave lost records up
 }
 
 // An Advance moves a partition's offset past a batch.
 type Advance struct {
-	From int64
-	To   Offset
+	From   int64
+	To     Offset
+	LastAt time.Time // of the batch's last record
 }
 
 // Advance queues the move of the offsets. It must be the first thing that a consumer's transaction does:
@@ -42,13 +53,14 @@ func (tx *Tx) Advance(advances []Advance) {
 		return
 	}
 	tx.queue.Queue(`
-		UPDATE offsets o SET next_offset = n.next, leader_epoch = n.epoch
-		FROM unnest($1::integer[], $2::bigint[], $3::bigint[], $4::integer[]) AS n(partition, expected, next, epoch)
+		UPDATE offsets o SET next_offset = n.next, leader_epoch = n.epoch, last_at = n.last_at
+		FROM unnest($1::integer[], $2::bigint[], $3::bigint[], $4::integer[], $5::timestamptz[]) AS n(partition, expected, next, epoch, last_at)
 		WHERE (o.partition, o.next_offset) = (n.partition, n.expected)`,
 		column(advances, func(a Advance) int32 { return a.To.Partition }),
 		column(advances, func(a Advance) int64 { return a.From }),
 		column(advances, func(a Advance) int64 { return a.To.Next }),
 		column(advances, func(a Advance) int32 { return a.To.LeaderEpoch }),
+		column(advances, func(a Advance) time.Time { return a.LastAt }),
 	).Exec(func(result pgconn.CommandTag) error {
 		if result.RowsAffected() != int64(len(advances)) {
 			return ErrFenced
@@ -57,11 +69,12 @@ func (tx *Tx) Advance(advances []Advance) {
 	})
 }
 
-const offsetColumns = `partition, topic_id, next_offset, leader_epoch,
+const offsetColumns = `partition, topic_id, next_offset, leader_epoch, catch_up_to, waived_detail, waived_to,
 	coalesce(stop_reason, ''), coalesce(stop_detail, ''), coalesce(resume_offset, 0)`
 
 func scanOffset(row pgx.CollectableRow) (o Offset, err error) {
-	err = row.Scan(&o.Partition, &o.TopicID, &o.Next, &o.LeaderEpoch, &o.Stop.Reason, &o.Stop.Detail, &o.Stop.Resume)
+	err = row.Scan(&o.Partition, &o.TopicID, &o.Next, &o.LeaderEpoch, &o.CatchUpTo, &o.Waiver.Detail, &o.Waiver.To,
+		&o.Stop.Reason, &o.Stop.Detail, &o.Stop.Resume)
 	return o, err
 }
 
@@ -91,6 +104,23 @@ func (s *Store) StopPartition(ctx context.Context, at Offset) error {
 		return fmt.Errorf("stop partition %d: %w", at.Partition, err)
 	}
 	return nil
+}
+
+// ResumePartition lifts a stop and puts the partition where an operator lets it go on, provided that it is
+// still as they saw it. It returns when its last applied record was written, or the zero time.
+func (s *Store) ResumePartition(ctx context.Context, from, to Offset) (time.Time, error) {
+	var lastAt pgtype.Timestamptz
+	err := s.pool.QueryRow(ctx, `
+		UPDATE offsets SET (topic_id, next_offset, leader_epoch, catch_up_to, waived_detail, waived_to) = ($4, $5, $6, $7, $8, $9),
+			stop_reason = NULL, stop_detail = NULL, resume_offset = NULL
+		WHERE (partition, next_offset, topic_id) = ($1, $2, $3) RETURNING last_at`, from.Partition, from.Next, from.TopicID,
+		to.TopicID, to.Next, to.LeaderEpoch, to.CatchUpTo, to.Waiver.Detail, to.Waiver.To).Scan(&lastAt)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return time.Time{}, ErrFenced
+	} else if err != nil {
+		return time.Time{}, fmt.Errorf("resume partition %d: %w", from.Partition, err)
+	}
+	return lastAt.Time, nil
 }
 
 // collect reads all rows. The error of a failed query comes out here too.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -11,9 +12,10 @@ import (
 
 // Progress is the work that waits in the database, as of one moment.
 type Progress struct {
-	Offsets []Offset
-	Outbox  Queue
-	Reviews map[rules.Reason]Queue
+	Offsets   []Offset
+	Unsettled int64 // orders that a catch-up has yet to derive
+	Outbox    Queue
+	Reviews   map[rules.Reason]Queue
 }
 
 // A Queue is a count of things that wait.
@@ -30,6 +32,7 @@ func (s *Store) Progress(ctx context.Context) (Progress, error) {
 			progress.Offsets, err = pgx.CollectRows(rows, scanOffset)
 			return err
 		})
+		batch.Queue(`SELECT count(*) FROM unsettled`).QueryRow(func(row pgx.Row) error { return row.Scan(&progress.Unsettled) })
 		eachRow(batch.Queue(`SELECT count(*), min(created_at) FROM outbox HAVING count(*) > 0`), func(row pgx.Row) error {
 			return row.Scan(&progress.Outbox.Count, &progress.Outbox.Oldest)
 		})
@@ -48,4 +51,9 @@ func (s *Store) Progress(ctx context.Context) (Progress, error) {
 func (p Progress) Stopped() []Offset {
 	stopped, _ := split(p.Offsets, func(offset Offset) bool { return offset.Stop.Reason != "" })
 	return stopped
+}
+
+// CatchingUp reports whether the database is being rebuilt from the topic.
+func (p Progress) CatchingUp() bool {
+	return p.Unsettled > 0 || slices.ContainsFunc(p.Offsets, func(offset Offset) bool { return offset.Next < offset.CatchUpTo })
 }

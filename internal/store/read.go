@@ -8,8 +8,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/event"
 	"github.com/tillwire/tillwire/internal/rules"
 )
 
@@ -34,13 +32,6 @@ type OrderView struct {
 	Memos    map[rules.PaymentKey]json.RawMessage // of the payments that have a transaction
 	History  []rules.Change                       // without ids and sequences
 	Reviews  []Review                             // the open ones
-}
-
-// A Review is a review as it is stored.
-type Review struct {
-	rules.Review
-	OrderID  string
-	OpenedAt time.Time
 }
 
 // snapshot runs the statements that fill queues on one snapshot, in one round trip.
@@ -109,78 +100,4 @@ func (s *Store) Orders(ctx context.Context, statuses []rules.Status, page Page) 
 		), appendTo(&orders, scanOrder))
 	})
 	return orders, err
-}
-
-// OrderEvents lists the events of an order and of its payments, newest first. A page's id is the event's
-// source, a space and its id.
-func (s *Store) OrderEvents(ctx context.Context, id string, page Page) (entries []Entry, err error) {
-	view, err := s.Order(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	subjects := append([]rules.PaymentKey{{Source: config.LocalSource, ID: id}}, view.Order.Contested...)
-	for _, payment := range view.Payments {
-		for _, id := range append(payment.Aliases(), payment.Key.ID) {
-			subjects = append(subjects, rules.PaymentKey{Source: payment.Key.Source, ID: id})
-		}
-	}
-	err = s.snapshot(ctx, "list events", func(batch *pgx.Batch) {
-		eachRow(batch.Queue(`
-			SELECT `+entryColumns+` FROM events
-			WHERE (source, subject) IN (SELECT * FROM unnest($4::text[], $5::text[]))
-				AND (received_at, source || ' ' || event_id) < ($1, $2)
-			ORDER BY received_at DESC, source || ' ' || event_id DESC LIMIT $3`,
-			page.before(), page.BeforeID, page.Limit,
-			column(subjects, func(k rules.PaymentKey) string { return k.Source }),
-			column(subjects, func(k rules.PaymentKey) string { return k.ID }),
-		), appendTo(&entries, scanEntry))
-	})
-	// Being held is not stored, so that registering an order need not rewrite its events.
-	for i := range entries {
-		if entries[i].Outcome == event.Applied && !view.Order.Exists() {
-			entries[i].Outcome = event.Held
-		}
-	}
-	return entries, err
-}
-
-const entryColumns = `source, event_id, type, endpoint, received_at, subject, facts, stale, partition, "offset"`
-
-func scanEntry(row pgx.Row) (Entry, error) {
-	entry := Entry{Event: &event.Event{}, Outcome: event.Applied}
-	var report rules.Report
-	var stale bool
-	var at nullPosition
-	err := row.Scan(&entry.Source, &entry.ID, &entry.Type, &entry.Endpoint, &entry.ReceivedAt,
-		&report.Payment, &report.Facts, &stale, &at.partition, &at.offset)
-	if report.Facts == nil {
-		entry.Order = report.Payment
-	} else {
-		entry.Report = &report
-	}
-	if stale {
-		entry.Outcome = event.Stale
-	}
-	entry.Position = at.position()
-	return entry, err
-}
-
-const reviewColumns = `id, order_id, reason, proposed, detail, opened_at`
-
-func scanReview(row pgx.Row) (r Review, err error) {
-	err = row.Scan(&r.ID, &r.OrderID, &r.Reason, &r.Proposed, &r.Detail, &r.OpenedAt)
-	return r, err
-}
-
-// OpenReviews lists open reviews, newest first. An empty order id or reason matches all.
-func (s *Store) OpenReviews(ctx context.Context, orderID string, reason rules.Reason, page Page) (reviews []Review, err error) {
-	err = s.snapshot(ctx, "list reviews", func(batch *pgx.Batch) {
-		eachRow(batch.Queue(`
-			SELECT `+reviewColumns+` FROM reviews
-			WHERE closed_at IS NULL AND ($4 = '' OR order_id = $4) AND ($5 = '' OR reason = $5)
-				AND opened_at <= $1 AND (opened_at, id) < ($1, $2)
-			ORDER BY opened_at DESC, id DESC LIMIT $3`, page.before(), page.BeforeID, page.Limit, orderID, reason,
-		), appendTo(&reviews, scanReview))
-	})
-	return reviews, err
 }

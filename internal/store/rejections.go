@@ -26,9 +26,29 @@ type Rejection struct {
 // an id that the record claims, which would make the true event look like a duplicate.
 func Quarantined(at event.Position, endpoint, reason, detail string, now time.Time) Rejection {
 	return Rejection{
-		ID:       fmt.Sprintf("raw/%d/%d", at.Partition, at.Offset),
+		ID:       quarantineID(at),
 		Endpoint: endpoint, Reason: reason, Detail: detail,
 		Count: 1, FirstAt: now, LastAt: now, Position: &at,
+	}
+}
+
+func quarantineID(at event.Position) string { return fmt.Sprintf("raw/%d/%d", at.Partition, at.Offset) }
+
+// Quarantine returns the places of the quarantined records.
+func (s *Store) Quarantine(ctx context.Context) (map[event.Position]bool, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT partition, "offset" FROM rejections WHERE partition IS NOT NULL`)
+	places, err := collect(rows, "read the quarantine", pgx.RowToStructByPos[event.Position])
+	quarantine := make(map[event.Position]bool, len(places))
+	for _, at := range places {
+		quarantine[at] = true
+	}
+	return quarantine, err
+}
+
+// Unquarantine queues the removal of records from the quarantine.
+func (tx *Tx) Unquarantine(places []event.Position) {
+	if len(places) > 0 {
+		tx.queue.Queue(`DELETE FROM rejections WHERE id = ANY($1)`, column(places, quarantineID))
 	}
 }
 

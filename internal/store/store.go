@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -22,6 +23,7 @@ var ErrNotFound = errors.New("not found")
 type Store struct {
 	pool         *pgxpool.Pool
 	outboxFilled chan struct{}
+	marks        atomic.Pointer[Marks]
 }
 
 // Open prepares to talk to the database that the environment names. It does not wait for it.

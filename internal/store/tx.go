@@ -39,12 +39,14 @@ const transactionSettings = `SELECT
 type Tx struct {
 	conn  *pgxpool.Conn
 	queue *pgx.Batch
+	marks Marks // as they were before it began
 
 	storedPayments map[rules.PaymentKey]bool
 	storedOrders   map[string]bool
 	filledOutbox   bool
-	// joined outlives an attempt. It holds the payments that locked aliases turned out to point at.
-	joined *[]rules.PaymentKey
+	asked          []rules.PaymentKey // the payments that are locked if they exist, sorted
+	// further outlives an attempt. It holds the payments that earlier ones turned out to need.
+	further *[]rules.PaymentKey
 }
 
 var errLockMore = errors.New("a payment that the transaction needs is not locked")
@@ -53,16 +55,16 @@ var errLockMore = errors.New("a payment that the transaction needs is not locked
 // so work must keep nothing from an earlier run. An error may still mean that the commit took place.
 func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
 	const uniqueViolation, deadlock = "23505", "40P01"
-	var joined []rules.PaymentKey
+	var further []rules.PaymentKey
 	for attempt := 1; ; attempt++ {
-		err := s.attempt(ctx, &joined, work)
+		err := s.attempt(ctx, &further, work)
 		if lostRace := errors.Is(err, errLockMore) || hasCode(err, uniqueViolation, deadlock); !lostRace || attempt == maxAttempts {
 			return err
 		}
 	}
 }
 
-func (s *Store) attempt(ctx context.Context, joined *[]rules.PaymentKey, work func(*Tx) error) error {
+func (s *Store) attempt(ctx context.Context, further *[]rules.PaymentKey, work func(*Tx) error) error {
 	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
 		return fmt.Errorf("connect to the database: %w", err)
@@ -73,7 +75,10 @@ func (s *Store) attempt(ctx context.Context, joined *[]rules.PaymentKey, work fu
 		queue:          &pgx.Batch{},
 		storedPayments: map[rules.PaymentKey]bool{},
 		storedOrders:   map[string]bool{},
-		joined:         joined,
+		further:        further,
+	}
+	if marks := s.marks.Load(); marks != nil {
+		tx.marks = *marks
 	}
 	tx.queue.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
 	tx.queue.Queue(transactionSettings)
@@ -93,6 +98,14 @@ func (s *Store) attempt(ctx context.Context, joined *[]rules.PaymentKey, work fu
 		}
 	}
 	return nil
+}
+
+// Flush waits for the answers to the statements that are queued, if there are any.
+func (tx *Tx) Flush(ctx context.Context) error {
+	if tx.queue.Len() == 0 {
+		return nil
+	}
+	return tx.send(ctx, "query")
 }
 
 func (tx *Tx) send(ctx context.Context, step string) error {

@@ -99,6 +99,46 @@ func (c *Client) Reviews(ctx context.Context, filter ReviewFilter, page Page) (L
 	return call[List[Review]](ctx, c, http.MethodGet, "/v1/reviews"+query, noBody)
 }
 
+// Review returns one review, open or closed.
+func (c *Client) Review(ctx context.Context, id string) (ReviewCase, error) {
+	return call[ReviewCase](ctx, c, http.MethodGet, reviewPath(id), noBody)
+}
+
+// ResolveReview accepts or dismisses a review. If its facts have changed, the error is a [*Problem] of status 409.
+func (c *Client) ResolveReview(ctx context.Context, id string, resolution Resolution) (ReviewCase, error) {
+	return call[ReviewCase](ctx, c, http.MethodPost, reviewPath(id)+"/resolve", &resolution)
+}
+
+// AttachReview counts the payments of an unknown_order review for a registered order, and returns that order.
+func (c *Client) AttachReview(ctx context.Context, id string, to Attachment) (Order, error) {
+	return call[Order](ctx, c, http.MethodPost, reviewPath(id)+"/attach", &to)
+}
+
+// AttachPayment counts a payment that has no registered order for one, and returns that order.
+func (c *Client) AttachPayment(ctx context.Context, source, id string, to Attachment) (Order, error) {
+	return call[Order](ctx, c, http.MethodPost, "/v1/payments/"+url.PathEscape(source)+"/"+url.PathEscape(id)+"/attach", &to)
+}
+
+// UnattachedPayments lists the payments that name no order.
+func (c *Client) UnattachedPayments(ctx context.Context, page Page) (List[FoundPayment], error) {
+	return call[List[FoundPayment]](ctx, c, http.MethodGet, "/v1/payments/unattached"+page.query(), noBody)
+}
+
+// FindPayments returns the payments that events know by an id: one at most for each source.
+func (c *Client) FindPayments(ctx context.Context, id string) (List[FoundPayment], error) {
+	return call[List[FoundPayment]](ctx, c, http.MethodGet, "/v1/payments"+Page{}.query("payment_id", id), noBody)
+}
+
+// FindEvents returns the events that have an id: one at most for each source.
+func (c *Client) FindEvents(ctx context.Context, id string) (List[Event], error) {
+	return call[List[Event]](ctx, c, http.MethodGet, "/v1/events"+Page{}.query("event_id", id), noBody)
+}
+
+// Resume gives up what stops a partition. Once it has, a repeat is a [*Problem] of status 409.
+func (c *Client) Resume(ctx context.Context, stop Stop) (Resumption, error) {
+	return call[Resumption](ctx, c, http.MethodPost, fmt.Sprintf("/v1/stops/%d/%d/resume", stop.Partition, stop.Offset), noBody)
+}
+
 // Rejections lists refused requests and quarantined records.
 func (c *Client) Rejections(ctx context.Context, page Page) (List[Rejection], error) {
 	return call[List[Rejection]](ctx, c, http.MethodGet, "/v1/rejections"+page.query(), noBody)
@@ -110,6 +150,8 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 }
 
 func orderPath(id string) string { return "/v1/orders/" + url.PathEscape(id) }
+
+func reviewPath(id string) string { return "/v1/reviews/" + url.PathEscape(id) }
 
 // query encodes the page and the filters, which are names and values in turn.
 func (p Page) query(filters ...string) string {

@@ -43,6 +43,7 @@ type Order struct {
 	Payments   []Payment       `json:"payments"`
 	History    []Change        `json:"history" doc:"Oldest first"`
 	Reviews    []Review        `json:"reviews" doc:"The open ones"`
+	Decisions  []Decision      `json:"decisions" doc:"What operators have decided, oldest first"`
 }
 
 // A Payment is one attempt to pay an order.
@@ -57,6 +58,13 @@ type Payment struct {
 	Refunds     []Item          `json:"refunds" doc:"Those that were told singly; a running total names none"`
 	Disputes    []Item          `json:"disputes"`
 	Transaction json.RawMessage `json:"transaction,omitempty" doc:"What Payme or Click was told of it"`
+}
+
+// A FoundPayment is a payment seen apart from its order.
+type FoundPayment struct {
+	Payment
+	OrderID   string    `json:"order_id,omitempty" doc:"The order that it counts for, registered or not"`
+	CreatedAt time.Time `json:"created_at"`
 }
 
 // An Item is one refund or dispute.
@@ -85,6 +93,10 @@ type Event struct {
 	PaymentID  string    `json:"payment_id,omitempty"`
 	ReceivedAt time.Time `json:"received_at"`
 	Outcome    string    `json:"outcome" enum:"applied,stale,held" doc:"stale: it added nothing. held: its order is not registered yet"`
+	OrderID    string    `json:"order_id,omitempty"`
+	Decision   *Decision `json:"decision,omitempty" doc:"Of an operator's event"`
+	Partition  *int32    `json:"partition,omitempty" doc:"Where its record lies in the raw topic"`
+	Offset     *int64    `json:"offset,omitempty"`
 }
 
 // A Review is something about an order that needs a person.
@@ -94,7 +106,45 @@ type Review struct {
 	Reason         string             `json:"reason" enum:"forbidden_transition,underpaid,overpaid,currency_mismatch,unknown_order,conflict,stuck"`
 	ProposedStatus orderstatus.Status `json:"proposed_status,omitempty" doc:"For a forbidden_transition"`
 	Detail         string             `json:"detail" doc:"The cause in plain words, with amounts in minor units"`
+	IfAccepted     string             `json:"if_accepted,omitempty" doc:"What accepting it would do; absent if it can only be dismissed"`
 	OpenedAt       time.Time          `json:"opened_at"`
+}
+
+// A ReviewCase is a review with what it takes to decide it, and what became of it.
+type ReviewCase struct {
+	Review
+	Payments []Payment  `json:"payments" doc:"Its order's, as they stand now"`
+	ClosedAt *time.Time `json:"closed_at,omitempty"`
+	Decision *Decision  `json:"decision,omitempty" doc:"Absent if it is open, or closed because its cause is gone"`
+}
+
+// A Remark is what an operator says about a decision.
+type Remark struct {
+	By   string `json:"by,omitempty" maxLength:"100" doc:"Who decides"`
+	Note string `json:"note,omitempty" maxLength:"2000"`
+}
+
+// A Resolution accepts or dismisses a review.
+type Resolution struct {
+	Action string `json:"action" enum:"accept,dismiss"`
+	Remark
+}
+
+// An Attachment names the registered order that money is to count for.
+type Attachment struct {
+	OrderID string `json:"order_id"`
+	Remark
+}
+
+// A Decision is what an operator did about an order.
+type Decision struct {
+	Action    string    `json:"action" enum:"accept,dismiss,attach"`
+	ReviewID  string    `json:"review_id,omitempty"`
+	Reason    string    `json:"reason,omitempty" doc:"The review's"`
+	PaymentID string    `json:"payment_id,omitempty" doc:"The one that was attached"`
+	By        string    `json:"by"`
+	Note      string    `json:"note,omitempty"`
+	At        time.Time `json:"at"`
 }
 
 // A Rejection is a quarantined record, or the requests that one ingest process refused for one reason
@@ -114,7 +164,8 @@ type Rejection struct {
 
 // Status says how much work is waiting.
 type Status struct {
-	Backlog     int64  `json:"backlog" doc:"Records not yet applied, by the broker's end offsets at the time of the call"`
+	Backlog     int64  `json:"backlog" doc:"Records not yet applied, by the broker's end offsets at the time of the call. Above 0 until a catch-up has ended"`
+	CatchingUp  bool   `json:"catching_up" doc:"The database has lost commits and is reading them back from the topic"`
 	Outbox      int64  `json:"outbox" doc:"Rows not yet published"`
 	OpenReviews int64  `json:"open_reviews"`
 	Stopped     []Stop `json:"stopped" doc:"Partitions that wait for an operator"`
@@ -126,6 +177,13 @@ type Stop struct {
 	Offset    int64  `json:"offset"`
 	Reason    string `json:"reason"`
 	Detail    string `json:"detail"`
+}
+
+// A Resumption is what was given up to let a stopped partition go on.
+type Resumption struct {
+	Stop
+	Lost  bool      `json:"lost" doc:"Records are gone. Otherwise they are only quarantined, and can be replayed"`
+	Since time.Time `json:"since,omitzero" doc:"When the first of them can have arrived; absent if that is unknown"`
 }
 
 // A List is one page of a list, newest first.

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+
+	"github.com/tillwire/tillwire/pkg/admin"
+)
+
+type paymentsCommand struct {
+	Unattached unattachedCommand    `cmd:"" default:"withargs" help:"List the payments that name no order, newest first."`
+	Find       findPaymentCommand   `cmd:"" help:"Find a payment, and its order, by any of its ids."`
+	Attach     attachPaymentCommand `cmd:"" help:"Count a payment that has no registered order for one."`
+}
+
+type unattachedCommand struct{ paging }
+
+func (c *unattachedCommand) Run(ctx context.Context, s *session) error {
+	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.FoundPayment], error) {
+		return api.UnattachedPayments(ctx, c.page())
+	}, foundPaymentLayout.printList)
+}
+
+type findPaymentCommand struct {
+	Payment string `arg:"" help:"The payment's id."`
+}
+
+func (c *findPaymentCommand) Run(ctx context.Context, s *session) error {
+	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.FoundPayment], error) {
+		return api.FindPayments(ctx, c.Payment)
+	}, foundPaymentLayout.printList)
+}
+
+type attachPaymentCommand struct {
+	Source  string `arg:"" help:"The payment's source."`
+	Payment string `arg:"" help:"The payment's id."`
+	Order   string `arg:"" help:"The registered order that the money is for."`
+	remarking
+}
+
+func (c *attachPaymentCommand) Run(ctx context.Context, s *session) error {
+	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
+		return api.AttachPayment(ctx, c.Source, c.Payment, admin.Attachment{OrderID: c.Order, Remark: c.remark(s)})
+	}, printOrder)
+}
+
+var foundPaymentLayout = layout[admin.FoundPayment]{
+	append([]string{"FIRST SEEN", "ORDER"}, paymentLayout.heading...),
+	func(p admin.FoundPayment) []string {
+		return append([]string{when(p.CreatedAt), p.OrderID}, paymentLayout.row(p.Payment)...)
+	},
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/tillwire/tillwire/internal/catchup"
+	"github.com/tillwire/tillwire/internal/ledger"
+	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/replay"
+	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+type replayCommand struct {
+	Since       moment   `placeholder:"TIME" help:"Only what was received from this time: RFC 3339, a date in UTC, or an age such as 36h."`
+	Until       moment   `placeholder:"TIME" help:"Only what was received before this time."`
+	Endpoint    string   `help:"Only this endpoint's."`
+	Order       []string `sep:"none" placeholder:"ID" help:"Only this order's. May be repeated."`
+	Quarantined bool     `help:"Only the quarantined records."`
+	Reprocess   bool     `xor:"mode" help:"Also replace what an earlier, wrong reading of an event contributed."`
+	Republish   bool     `xor:"mode" help:"Apply nothing, and publish the current status of the chosen orders again."`
+	DryRun      bool     `help:"Write nothing, and print what would change."`
+}
+
+func (c *replayCommand) Run(ctx context.Context, s *session) error {
+	if !c.Until.IsZero() && !c.Since.Before(c.Until.Time) {
+		return errors.New("--since is not before --until")
+	}
+	for _, id := range c.Order {
+		if err := rules.CheckOrderID(id); err != nil {
+			return fmt.Errorf("--order %w", err)
+		}
+	}
+	topic, err := s.openTopic(ctx)
+	if err != nil {
+		return err
+	}
+	defer topic.cluster.Close()
+	if endpoints := topic.decoder.Endpoints; c.Endpoint != "" && endpoints[c.Endpoint] == nil {
+		return fmt.Errorf("the config has no endpoint %q; it has %s", c.Endpoint, strings.Join(endpoints.Names(), ", "))
+	}
+	db, err := store.Open(ctx, s.env())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := (catchup.Watch{Cluster: topic.cluster, Store: db}).Mark(ctx); err != nil {
+		return err
+	}
+
+	bar := progressbar.NewOptions64(-1, progressbar.OptionSetWriter(s.stderr), progressbar.OptionSetVisibility(isTerminal(s.stderr)),
+		progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))
+	replayer := replay.Replayer{
+		Cluster: topic.cluster, Store: db, Ledger: ledger.New(db, topic.config.Policy()), Decoder: topic.decoder,
+		Progress: func(done, total int64) {
+			if total > 0 {
+				bar.ChangeMax64(total)
+			}
+			_ = bar.Set64(done) // a bar that cannot be drawn stops no replay
+		},
+	}
+	selection := replay.Selection{
+		Span: store.Span{Since: c.Since.Time, Until: c.Until.Time}, Endpoint: c.Endpoint, Orders: c.Order, Quarantined: c.Quarantined,
+	}
+	if c.Republish {
+		count, err := replayer.Republish(ctx, selection, c.DryRun)
+		_ = bar.Clear()
+		return unfinished(err, show(s, republished{c.DryRun, count}, printRepublished))
+	}
+	report, err := replayer.Replay(ctx, selection, replay.Options{Reprocess: c.Reprocess, DryRun: c.DryRun})
+	_ = bar.Clear()
+	return unfinished(err, show(s, report, printReplay))
+}
+
+func unfinished(err, printing error) error {
+	if err != nil {
+		return fmt.Errorf("the replay did not finish, and is safe to run again: %w", err)
+	}
+	return printing
+}
+
+type republished struct {
+	DryRun bool  `json:"dry_run"`
+	Orders int64 `json:"republished"`
+}
+
+func printRepublished(out io.Writer, r republished) {
+	if r.DryRun {
+		fmt.Fprintf(out, "Orders that would be republished: %d. Nothing was written.\n", r.Orders)
+	} else {
+		fmt.Fprintf(out, "Orders handed to the outbox: %d.\n", r.Orders)
+	}
+}
+
+var replayLayout = layout[*replay.Change]{
+	[]string{"ORDER", "FROM", "TO", "REVIEWS"},
+	func(c *replay.Change) []string {
+		var reviews []string
+		for _, review := range c.Opened {
+			reviews = append(reviews, "opens "+string(review.Reason))
+		}
+		for _, review := range c.Closed {
+			reviews = append(reviews, "closes "+string(review.Reason))
+		}
+		return []string{c.Order, position(c.From), position(c.To), strings.Join(reviews, ", ")}
+	},
+}
+
+func position(p rules.Position) string {
+	text := cmp.Or(string(p.Status), "not registered")
+	if p.Captured > 0 {
+		text += ", " + money.Format(p.Captured, p.Currency) + " captured"
+	}
+	if p.Refunded > 0 {
+		text += ", " + money.Format(p.Refunded, p.Currency) + " refunded"
+	}
+	return text
+}
+
+func printReplay(out io.Writer, report *replay.Report) {
+	printTable(out,
+		[]string{"Records selected", number(report.Records)},
+		[]string{"Still unreadable", number(report.Unreadable)},
+		[]string{"Out of quarantine", number(report.Cleared)},
+		[]string{"Readings withdrawn", number(report.Replaced)},
+		[]string{"Events entered", number(report.Entered)},
+		[]string{"Orders changed", number(int64(len(report.Orders)))},
+	)
+	replayLayout.printSection(out, report.Orders)
+	if report.DryRun {
+		fmt.Fprintln(out, "\nThis was a dry run. Nothing was written.")
+	}
+}

@@ -1,0 +1,199 @@
+package ledger
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// A Replay applies records that the consumer has already passed. It is for one goroutine.
+type Replay struct {
+	ledger    *Ledger
+	reprocess bool
+	rehearsal *rehearsal // nil in a real run
+}
+
+// A rehearsal keeps in memory what a real run would have written, so that each batch builds on the last.
+type rehearsal struct {
+	book      *rules.Book
+	events    map[event.Key]*event.Event // nil for one that was withdrawn
+	byPayment map[rules.PaymentKey][]*event.Event
+}
+
+// NewReplay returns a replay. One that reprocesses also replaces what a stored event said, where today's
+// reading of it differs. One that rehearses does everything but write.
+func (l *Ledger) NewReplay(reprocess, rehearse bool) *Replay {
+	r := &Replay{ledger: l, reprocess: reprocess}
+	if rehearse {
+		r.rehearsal = &rehearsal{rules.NewBook(l.policy), map[event.Key]*event.Event{}, map[rules.PaymentKey][]*event.Event{}}
+	}
+	return r
+}
+
+// A Rereading is today's reading of some records.
+type Rereading struct {
+	Events []event.Event
+	// Ignored holds the key and the time of receipt of each event that is not meant to have an effect.
+	Ignored []event.Event
+	// Cleared holds the places of the records that were quarantined, and can now be read.
+	Cleared []event.Position
+}
+
+// Replayed is what a rereading did. Its entries are the events that were new or read differently.
+type Replayed struct {
+	Result
+	// Replaced counts the stored events that were read differently, or are now ignored.
+	Replaced int
+}
+
+// Apply runs one transaction for a rereading. What was already applied changes nothing.
+func (r *Replay) Apply(ctx context.Context, reading Rereading) (done Replayed, err error) {
+	var keys []event.Key
+	for _, e := range slices.Concat(reading.Events, reading.Ignored) {
+		keys = append(keys, e.Key)
+	}
+	err = r.ledger.store.Transact(ctx, func(tx *store.Tx) error {
+		stored, err := tx.Events(ctx, keys)
+		if err != nil {
+			return err
+		}
+		book := rules.NewBook(r.ledger.policy)
+		if r.rehearsal != nil {
+			book = r.rehearsal.book
+			r.rehearsal.overlay(stored, keys)
+		}
+		entries, wrong := r.compare(reading, stored)
+		var scope Scope
+		for _, entry := range entries {
+			scope.add(entry.Event)
+		}
+		for _, e := range wrong {
+			scope.add(e)
+		}
+		if err := loadWhole(ctx, tx, book, scope); err != nil {
+			return err
+		}
+		if err := r.withdraw(ctx, tx, book, wrong); err != nil {
+			return err
+		}
+
+		done = Replayed{Replaced: len(wrong)}
+		if done.Result, err = enter(book, entries, now()); err != nil {
+			return err
+		}
+		if r.rehearsal != nil {
+			r.rehearsal.note(wrong, entries)
+			return nil
+		}
+		tx.DeleteEvents(wrong)
+		tx.Save(done.Work)
+		tx.Unquarantine(reading.Cleared)
+		return nil
+	})
+	return done, err
+}
+
+// compare returns the events to enter, and the stored ones that are to be withdrawn first.
+func (r *Replay) compare(reading Rereading, stored map[event.Key]*event.Event) (entries []store.Entry, wrong []*event.Event) {
+	met := map[event.Key]bool{}
+	consider := func(e *event.Event, ignored bool) {
+		old := stored[e.Key]
+		misread := old != nil && r.reprocess && speaksFor(e, old) && (ignored || !sameReport(e.Report, old.Report))
+		if met[e.Key] || !misread && (old != nil || ignored) {
+			return
+		}
+		if met[e.Key] = true; misread {
+			wrong = append(wrong, old)
+		}
+		if !ignored {
+			entries = append(entries, store.Entry{Event: e})
+		}
+	}
+	for i := range reading.Events {
+		consider(&reading.Events[i], false)
+	}
+	for i := range reading.Ignored {
+		consider(&reading.Ignored[i], true)
+	}
+	return entries, wrong
+}
+
+// speaksFor reports whether a record may redefine a stored event. A later delivery under the same id may
+// not: it was a duplicate then, and it is one now. A webhook does speak for what the reconciler fetched.
+func speaksFor(record, stored *event.Event) bool {
+	return !record.Local && (stored.Position == nil || stored.ReceivedAt.UnixMicro() == record.ReceivedAt.UnixMicro())
+}
+
+func sameReport(a, b *rules.Report) bool {
+	return a == b || a != nil && b != nil && a.Payment == b.Payment && slices.Equal(a.Facts, b.Facts)
+}
+
+// withdraw builds the payments that some events spoke of again, from all their other events.
+func (r *Replay) withdraw(ctx context.Context, tx *store.Tx, book *rules.Book, wrong []*event.Event) error {
+	var named []rules.PaymentKey
+	withdrawn := map[event.Key]bool{}
+	for _, e := range wrong {
+		if withdrawn[e.Key] = true; e.Report != nil {
+			named = append(named, e.Report.Keys(e.Source)...)
+		}
+	}
+	keys := book.WithAliases(named)
+	if len(keys) == 0 {
+		return nil
+	}
+	if err := tx.MustHold(keys); err != nil {
+		return err
+	}
+	events, err := tx.PaymentEvents(ctx, keys)
+	if err != nil {
+		return err
+	}
+	if r.rehearsal != nil {
+		events = r.rehearsal.paymentEvents(events, keys)
+	}
+	slices.SortStableFunc(events, func(a, b *event.Event) int { return a.ReceivedAt.Compare(b.ReceivedAt) })
+	testimony := make([]rules.Testimony, len(events))
+	for i, e := range events {
+		testimony[i] = rules.Testimony{Source: e.Source, Report: *e.Report, Withdrawn: withdrawn[e.Key]}
+	}
+	book.Rebuild(keys, testimony)
+	return nil
+}
+
+func (r *rehearsal) overlay(stored map[event.Key]*event.Event, keys []event.Key) {
+	for _, key := range keys {
+		if e, rehearsed := r.events[key]; rehearsed {
+			stored[key] = e
+		}
+	}
+}
+
+func (r *rehearsal) paymentEvents(stored []*event.Event, keys []rules.PaymentKey) []*event.Event {
+	events := slices.DeleteFunc(stored, func(e *event.Event) bool {
+		_, rehearsed := r.events[e.Key]
+		return rehearsed
+	})
+	for _, key := range keys {
+		for _, e := range r.byPayment[key] {
+			if r.events[e.Key] == e {
+				events = append(events, e)
+			}
+		}
+	}
+	return events
+}
+
+func (r *rehearsal) note(withdrawn []*event.Event, entered []store.Entry) {
+	for _, e := range withdrawn {
+		r.events[e.Key] = nil
+	}
+	for _, entry := range entered {
+		if r.events[entry.Key] = entry.Event; entry.Report != nil {
+			key := rules.PaymentKey{Source: entry.Source, ID: entry.Report.Payment}
+			r.byPayment[key] = append(r.byPayment[key], entry.Event)
+		}
+	}
+}

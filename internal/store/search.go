@@ -1,0 +1,86 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+// sourcesOf lists a table's sources by skipping through its primary key. An id alone can then be found
+// without an index that every write would pay for.
+func sourcesOf(table string) string {
+	return `ARRAY(WITH RECURSIVE s AS (
+		SELECT min(source) AS source FROM ` + table + ` UNION ALL
+		SELECT (SELECT min(source) FROM ` + table + ` WHERE source > s.source) FROM s WHERE s.source IS NOT NULL
+	) SELECT source FROM s WHERE source IS NOT NULL)`
+}
+
+// A FoundEvent is an event with the order that it counts for, if there is one.
+type FoundEvent struct {
+	Entry
+	OrderID string
+}
+
+// FindEvents returns the events that have an id: one at most for each source.
+func (s *Store) FindEvents(ctx context.Context, id string) (found []FoundEvent, err error) {
+	err = s.snapshot(ctx, "find events", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`
+			SELECT `+entryColumns+`, coalesce(owner, ''), EXISTS (SELECT FROM orders WHERE id = owner AND status IS NOT NULL) FROM (
+				SELECT *, CASE WHEN facts IS NULL THEN subject ELSE (
+					SELECT p.order_id FROM payments named JOIN payments p
+						ON (p.source, p.payment_id) = (named.source, coalesce(named.joined_to, named.payment_id))
+					WHERE (named.source, named.payment_id) = (e.source, e.subject)) END AS owner
+				FROM events e WHERE event_id = $1 AND source = ANY(`+sourcesOf("events")+`)
+			) e ORDER BY source`, id,
+		), func(row pgx.Row) error {
+			var stored entryRow
+			var owner string
+			var registered bool
+			err := row.Scan(append(stored.fields(), &owner, &registered)...)
+			found = append(found, FoundEvent{stored.entry().heldUnless(registered), owner})
+			return err
+		})
+	})
+	return found, err
+}
+
+// A FoundPayment is a payment with the time at which it was first heard of.
+type FoundPayment struct {
+	*rules.Payment
+	CreatedAt time.Time
+}
+
+func scanFoundPayment(row pgx.Row) (FoundPayment, error) {
+	p := FoundPayment{Payment: &rules.Payment{}}
+	err := row.Scan(&p.Key.Source, &p.Key.ID, &p.Owner, &p.JoinedTo, &p.Facts, &p.CreatedAt)
+	return p, err
+}
+
+// FindPayments returns the payments that have an id or an alias: one at most for each source.
+func (s *Store) FindPayments(ctx context.Context, id string) (found []FoundPayment, err error) {
+	err = s.snapshot(ctx, "find payments", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`
+			SELECT `+paymentColumns+`, created_at FROM payments WHERE (source, payment_id) IN (
+				SELECT source, coalesce(joined_to, payment_id) FROM payments WHERE payment_id = $1 AND source = ANY(`+sourcesOf("payments")+`))
+			ORDER BY source`, id,
+		), appendTo(&found, scanFoundPayment))
+	})
+	return found, err
+}
+
+// PaymentsWithoutOrder lists the payments for which no event has named an order, newest first. A page's id
+// is the payment's source, a space and its id.
+func (s *Store) PaymentsWithoutOrder(ctx context.Context, page Page) (found []FoundPayment, err error) {
+	err = s.snapshot(ctx, "list payments", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`
+			SELECT `+paymentColumns+`, created_at FROM payments
+			WHERE order_id IS NULL AND joined_to IS NULL AND json_array_length(facts) > 0
+				AND created_at <= $1 AND (created_at, source || ' ' || payment_id) < ($1, $2)
+			ORDER BY created_at DESC, source || ' ' || payment_id DESC LIMIT $3`, page.before(), page.BeforeID, page.Limit,
+		), appendTo(&found, scanFoundPayment))
+	})
+	return found, err
+}
