@@ -1,5 +1,19 @@
 components:
   schemas:
+    Attachment:
+      properties:
+        by:
+          description: Who decides
+          maxLength: 100
+          type: string
+        note:
+          maxLength: 2000
+          type: string
+        order_id:
+          type: string
+      required:
+        - order_id
+      type: object
     Change:
       properties:
         at:
@@ -58,6 +72,34 @@ components:
         - opened
         - closed
       type: object
+    Decision:
+      properties:
+        action:
+          enum:
+            - accept
+            - dismiss
+            - attach
+          type: string
+        at:
+          format: date-time
+          type: string
+        by:
+          type: string
+        note:
+          type: string
+        payment_id:
+          description: The one that was attached
+          type: string
+        reason:
+          description: The review's
+          type: string
+        review_id:
+          type: string
+      required:
+        - action
+        - by
+        - at
+      type: object
     ErrorDetail:
       properties:
         location:
@@ -108,9 +150,17 @@ components:
       type: object
     Event:
       properties:
+        decision:
+          $ref: "#/components/schemas/Decision"
+          description: Of an operator's event
         endpoint:
           type: string
         event_id:
+          type: string
+        offset:
+          format: int64
+          type: integer
+        order_id:
           type: string
         outcome:
           description: "stale: it added nothing. held: its order is not registered yet"
@@ -119,6 +169,10 @@ components:
             - stale
             - held
           type: string
+        partition:
+          description: Where its record lies in the raw topic
+          format: int32
+          type: integer
         payment_id:
           type: string
         received_at:
@@ -134,6 +188,62 @@ components:
         - type
         - received_at
         - outcome
+      type: object
+    FoundPayment:
+      properties:
+        approved:
+          description: What was approved, or asked for if nothing was
+          format: int64
+          type: integer
+        captured:
+          format: int64
+          type: integer
+        created_at:
+          format: date-time
+          type: string
+        currency:
+          description: Empty while no event has named one
+          type: string
+        disputes:
+          items:
+            $ref: "#/components/schemas/Item"
+          type: array
+        id:
+          type: string
+        order_id:
+          description: The order that it counts for, registered or not
+          type: string
+        refunded:
+          format: int64
+          type: integer
+        refunds:
+          description: Those that were told singly; a running total names none
+          items:
+            $ref: "#/components/schemas/Item"
+          type: array
+        source:
+          type: string
+        status:
+          enum:
+            - pending
+            - failed
+            - authorized
+            - cancelled
+            - succeeded
+          type: string
+        transaction:
+          description: What Payme or Click was told of it
+      required:
+        - created_at
+        - source
+        - id
+        - status
+        - currency
+        - approved
+        - captured
+        - refunded
+        - refunds
+        - disputes
       type: object
     Item:
       properties:
@@ -157,6 +267,21 @@ components:
         data:
           items:
             $ref: "#/components/schemas/Event"
+          type: array
+        next:
+          description: The cursor of the next page; null on the last
+          type:
+            - string
+            - "null"
+      required:
+        - data
+        - next
+      type: object
+    ListFoundPayment:
+      properties:
+        data:
+          items:
+            $ref: "#/components/schemas/FoundPayment"
           type: array
         next:
           description: The cursor of the next page; null on the last
@@ -228,6 +353,11 @@ components:
           type: string
         currency:
           type: string
+        decisions:
+          description: What operators have decided, oldest first
+          items:
+            $ref: "#/components/schemas/Decision"
+          type: array
         detail:
           description: As it was registered
         endpoint:
@@ -274,6 +404,7 @@ components:
         - payments
         - history
         - reviews
+        - decisions
         - id
         - status
         - amount
@@ -471,12 +602,58 @@ components:
         - first_at
         - at
       type: object
+    Resolution:
+      properties:
+        action:
+          enum:
+            - accept
+            - dismiss
+          type: string
+        by:
+          description: Who decides
+          maxLength: 100
+          type: string
+        note:
+          maxLength: 2000
+          type: string
+      required:
+        - action
+      type: object
+    Resumption:
+      properties:
+        detail:
+          type: string
+        lost:
+          description: Records are gone. Otherwise they are only quarantined, and can be replayed
+          type: boolean
+        offset:
+          format: int64
+          type: integer
+        partition:
+          format: int32
+          type: integer
+        reason:
+          type: string
+        since:
+          description: When the first of them can have arrived; absent if that is unknown
+          format: date-time
+          type: string
+      required:
+        - lost
+        - partition
+        - offset
+        - reason
+        - detail
+      type: object
     Review:
       properties:
         detail:
           description: The cause in plain words, with amounts in minor units
           type: string
         id:
+          type: string
+        if_accepted:
+          description: What accepting it would do; absent if it can only be dismissed
           type: string
         opened_at:
           format: date-time
@@ -503,12 +680,62 @@ components:
         - detail
         - opened_at
       type: object
+    ReviewCase:
+      properties:
+        closed_at:
+          format: date-time
+          type: string
+        decision:
+          $ref: "#/components/schemas/Decision"
+          description: Absent if it is open, or closed because its cause is gone
+        detail:
+          description: The cause in plain words, with amounts in minor units
+          type: string
+        id:
+          type: string
+        if_accepted:
+          description: What accepting it would do; absent if it can only be dismissed
+          type: string
+        opened_at:
+          format: date-time
+          type: string
+        order_id:
+          type: string
+        payments:
+          description: Its order's, as they stand now
+          items:
+            $ref: "#/components/schemas/Payment"
+          type: array
+        proposed_status:
+          description: For a forbidden_transition
+          type: string
+        reason:
+          enum:
+            - forbidden_transition
+            - underpaid
+            - overpaid
+            - currency_mismatch
+            - unknown_order
+            - conflict
+            - stuck
+          type: string
+      required:
+        - payments
+        - id
+        - order_id
+        - reason
+        - detail
+        - opened_at
+      type: object
     Status:
       properties:
         backlog:
-          description: Records not yet applied, by the broker's end offsets at the time of the call
+          description: Records not yet applied, by the broker's end offsets at the time of the call. Above 0 until a catch-up has ended
           format: int64
           type: integer
+        catching_up:
+          description: The database has lost commits and is reading them back from the topic
+          type: boolean
         open_reviews:
           format: int64
           type: integer
@@ -523,6 +750,7 @@ components:
           type: array
       required:
         - backlog
+        - catching_up
         - outbox
         - open_reviews
         - stopped
@@ -555,6 +783,30 @@ info:
   version: "1"
 openapi: 3.1.0
 paths:
+  /v1/events:
+    get:
+      operationId: find-events
+      parameters:
+        - explode: false
+          in: query
+          name: event_id
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ListEvent"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Find events by their id
   /v1/orders:
     get:
       operationId: list-orders
@@ -794,6 +1046,100 @@ paths:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
       summary: Say whether a provider that asks first may refund an order
+  /v1/payments:
+    get:
+      operationId: find-payments
+      parameters:
+        - description: The payment's id, or another by which events know it
+          explode: false
+          in: query
+          name: payment_id
+          required: true
+          schema:
+            description: The payment's id, or another by which events know it
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ListFoundPayment"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Find payments by their id
+  /v1/payments/unattached:
+    get:
+      operationId: list-unattached
+      parameters:
+        - description: The next of the page before
+          explode: false
+          in: query
+          name: cursor
+          schema:
+            description: The next of the page before
+            type: string
+        - explode: false
+          in: query
+          name: limit
+          schema:
+            default: 50
+            format: int64
+            maximum: 1000
+            minimum: 1
+            type: integer
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ListFoundPayment"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: List the payments that name no order
+  /v1/payments/{source}/{id}/attach:
+    post:
+      operationId: attach-payment
+      parameters:
+        - in: path
+          name: source
+          required: true
+          schema:
+            type: string
+        - in: path
+          name: id
+          required: true
+          schema:
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Attachment"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Order"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Count a payment for a registered order
   /v1/rejections:
     get:
       operationId: list-rejections
@@ -880,6 +1226,87 @@ paths:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
       summary: List open reviews
+  /v1/reviews/{id}:
+    get:
+      operationId: get-review
+      parameters:
+        - in: path
+          name: id
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ReviewCase"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Get a review, open or closed
+  /v1/reviews/{id}/attach:
+    post:
+      operationId: attach-review
+      parameters:
+        - in: path
+          name: id
+          required: true
+          schema:
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Attachment"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Order"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Count an unknown order's payments for a registered order
+  /v1/reviews/{id}/resolve:
+    post:
+      operationId: resolve-review
+      parameters:
+        - in: path
+          name: id
+          required: true
+          schema:
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Resolution"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ReviewCase"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Accept or dismiss a review
   /v1/status:
     get:
       operationId: get-status
@@ -897,5 +1324,37 @@ paths:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
       summary: Tell how much work is waiting
+  /v1/stops/{partition}/{offset}/resume:
+    post:
+      operationId: resume-partition
+      parameters:
+        - in: path
+          name: partition
+          required: true
+          schema:
+            format: int32
+            type: integer
+        - description: Where the partition was seen to be stopped
+          in: path
+          name: offset
+          required: true
+          schema:
+            description: Where the partition was seen to be stopped
+            format: int64
+            type: integer
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Resumption"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Give up what stops a partition
 security:
   - token: []
