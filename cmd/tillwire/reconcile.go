@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/common/model"
-
 	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/ledger"
 	"github.com/tillwire/tillwire/internal/money"
@@ -21,7 +19,7 @@ import (
 
 type reconcileCommand struct {
 	Order  string `xor:"scope" required:"" placeholder:"ID" help:"Ask about this order, through the admin API."`
-	Since  string `xor:"scope" required:"" placeholder:"TIME" help:"Find all that was missed since an RFC 3339 time, a date, or an age such as 36h. Needs the config, the database and the APIs' keys."`
+	Since  moment `xor:"scope" required:"" placeholder:"TIME" help:"Find all that was missed since an RFC 3339 time, a date, or an age such as 36h. Needs the config, the database and the APIs' keys."`
 	DryRun bool   `help:"Ask the providers, and only tell what would change."`
 }
 
@@ -33,9 +31,8 @@ func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
 	}
 
 	// This can take hours, which is too long for a request, so it runs here.
-	since, err := c.since(time.Now())
-	if err != nil {
-		return err
+	if !c.Since.Before(time.Now()) {
+		return errors.New("--since is not in the past")
 	}
 	cfg, err := s.config()
 	if err != nil {
@@ -57,7 +54,7 @@ func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	result, err := reconciler.Since(ctx, since, c.DryRun)
+	result, err := reconciler.Since(ctx, c.Since.Time, c.DryRun)
 	if err != nil {
 		err = fmt.Errorf("%w\nThe run is incomplete, and is safe to repeat", err)
 		if result.Events == 0 {
@@ -65,18 +62,6 @@ func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
 		}
 	}
 	return errors.Join(show(s, result, printReconciliation), err)
-}
-
-func (c *reconcileCommand) since(now time.Time) (time.Time, error) {
-	if age, err := model.ParseDuration(c.Since); err == nil {
-		return now.Add(-time.Duration(age)), nil
-	}
-	for _, format := range []string{time.RFC3339, time.DateOnly} {
-		if at, err := time.Parse(format, c.Since); err == nil && at.Before(now) {
-			return at, nil
-		}
-	}
-	return time.Time{}, errors.New("--since takes a time in the past, such as 2027-01-31T09:00:00Z, 2027-01-31 (in UTC) or 36h")
 }
 
 var correctionLayout = layout[admin.Correction]{

@@ -38,6 +38,9 @@ func merges(pair *ast.MappingValueNode) bool { return pair.Key.IsMergeKey() }
 func asWritten(node ast.Node) ast.Node {
 	switch number := node.(type) {
 	case *ast.IntegerNode:
+		if _, negative := number.Value.(int64); negative { // the library cannot read one from text
+			return node
+		}
 		return ast.String(number.Token)
 	case *ast.FloatNode:
 		return &ast.IntegerNode{BaseNode: number.BaseNode, Token: number.Token, Value: fraction(number.Token.Value)}

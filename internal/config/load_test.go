@@ -79,6 +79,7 @@ func TestAFileMeansTheSameHoweverItIsSaved(t *testing.T) {
 			want, shop := config.Default(), endpoints["shop"]
 			want.Mode, want.Ingest.RefusalRate, want.Endpoints = "test", 0.5, cfg.Endpoints
 			want.Kafka.Partitions, want.Kafka.Retention.Duration = 10, 72*time.Hour
+			want.Retention.Events.Duration, want.Retention.Rejections.Duration, want.Retention.Reviews.Duration = 90*day, 30*day, 365*day
 			Equal(t, "config", fmt.Sprint(*cfg), fmt.Sprint(want))
 			Equal(t, "endpoint", fmt.Sprintln(shop.Provider, shop.Tolerance, shop.Labels, shop.Secrets[0].Env, shop.Secrets[0].NotAfter),
 				"hmac 5m0s map[tier:gold] SHOP_SECRET 2027-01-31 00:00:00 +0000 UTC\n")

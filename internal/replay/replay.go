@@ -43,6 +43,9 @@ type Options struct {
 func (r Replayer) Replay(ctx context.Context, selection Selection, options Options) (*Report, error) {
 	report := &Report{DryRun: options.DryRun}
 	defer report.finish()
+	if err := r.Ledger.CheckWhole(ctx); err != nil {
+		return report, err
+	}
 	chosen, err := r.choose(ctx, selection)
 	if err != nil {
 		return report, err

@@ -65,7 +65,7 @@ func startLocalKafka(options localkafka.Options) (cluster *localkafka.Cluster, e
 		return nil, err
 	}
 	started, err := localkafka.Start(context.Background(), options)
-	atExit(func() {
+	AtExit(func() {
 		if started != nil {
 			started.Stop()
 		}
@@ -106,6 +106,6 @@ func startKafkaContainer(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("start Kafka in a container: %w", err)
 	}
-	atExit(func() { _ = broker.Terminate(ctx) }) // the library's reaper is the net under this
+	AtExit(func() { _ = broker.Terminate(ctx) }) // the library's reaper is the net under this
 	return addr, nil
 }

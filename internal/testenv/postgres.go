@@ -24,7 +24,8 @@ var cleanups struct {
 	all []func()
 }
 
-func atExit(cleanup func()) {
+// AtExit adds to what [Main] does after the tests.
+func AtExit(cleanup func()) {
 	cleanups.Lock()
 	defer cleanups.Unlock()
 	cleanups.all = append(cleanups.all, cleanup)
@@ -62,7 +63,7 @@ var sharedPostgres = sync.OnceValues(func() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		atExit(func() { _ = container.Terminate(ctx) }) // the library's reaper is the net under this
+		AtExit(func() { _ = container.Terminate(ctx) }) // the library's reaper is the net under this
 		return container.ConnectionString(ctx, "sslmode=disable")
 	}
 
@@ -71,7 +72,7 @@ var sharedPostgres = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	server, err := localpg.Start(ctx, localpg.Options{Dir: dir, Settings: []string{"fsync=off", "max_connections=400"}, Notices: os.Stderr})
-	atExit(func() {
+	AtExit(func() {
 		if server != nil {
 			server.Stop()
 		}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -15,6 +16,8 @@ import (
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 )
+
+const otherSealKey = "a-new-seal-key-0123456789-0123456789"
 
 func (s *system) awaitStop(reason string) admin.Stop {
 	s.t.Helper()
@@ -78,7 +81,7 @@ func TestAValueThatTheDatabaseRefusesIsIsolated(t *testing.T) {
 
 func TestIngestDeployedFirstStopsAPartitionUntilTheProcessorFollows(t *testing.T) {
 	for reason, deploy := range map[string]func(*system){
-		"unknown_key":      func(s *system) { s.env[config.SealKeys] = "a-new-seal-key-0123456789-0123456789," + sealKey },
+		"unknown_key":      func(s *system) { s.env[config.SealKeys] = otherSealKey + "," + sealKey },
 		"unknown_endpoint": func(s *system) { s.config = defaultEndpoints },
 	} {
 		t.Run(reason, func(t *testing.T) {
@@ -108,6 +111,16 @@ func TestIngestDeployedFirstStopsAPartitionUntilTheProcessorFollows(t *testing.T
 	}
 }
 
+// stopPartitionOf puts a record under a seal key that no processor has before an order's later events.
+func (s *system) stopPartitionOf(order string) {
+	s.t.Helper()
+	ingest, keys := s.ingest, s.env[config.SealKeys]
+	s.env[config.SealKeys] = otherSealKey
+	s.startIngest()
+	s.send("hmac", step(provider.PaymentPending, order), step(provider.PaymentAuthorized, order))
+	s.ingest, s.env[config.SealKeys] = ingest, keys
+}
+
 func TestRecordsThatExpiredUnreadStopTheirPartition(t *testing.T) {
 	s := newSystem(t).start()
 	s.register("A")
@@ -118,8 +131,13 @@ func TestRecordsThatExpiredUnreadStopTheirPartition(t *testing.T) {
 	s.send("hmac", step(provider.PaymentFailed, "A"))
 
 	s.startProcessor()
-	Equal(t, "detail", s.awaitStop("gap").Detail, "the topic no longer holds offsets 1 to 1, which the database has not applied")
+	stop := s.awaitStop("gap")
+	Equal(t, "detail", stop.Detail, "the topic no longer holds offsets 1 to 1, which the database has not applied")
 	Equal(t, "status", s.order("A").Status, orderstatus.Pending)
+	Equal(t, "resuming elsewhere", s.admin(http.MethodPost, fmt.Sprintf("/v1/stops/%d/0/resume", stop.Partition), "").status, http.StatusConflict)
+
+	s.tillwire(fmt.Sprint("resume --partition ", stop.Partition)).says("tillwire reconcile --since 20")
+	Equal(t, "history", s.story("A"), "failed")
 }
 
 func TestARecreatedTopicStopsItsPartitions(t *testing.T) {
@@ -129,5 +147,33 @@ func TestARecreatedTopicStopsItsPartitions(t *testing.T) {
 	_, err := kadm.NewClient(s.kafka()).DeleteTopic(t.Context(), s.prefix+rawTopic)
 	Must(t, err)
 	s.startIngest()
+	s.send("hmac", paid("A"))
+	s.awaitStatus("all have stopped", func(status admin.Status) bool { return len(status.Stopped) == partitions })
 	s.awaitStop("topic_recreated")
+
+	s.tillwire("resume --all").says("tillwire reconcile --since")
+	Equal(t, "history", s.story("A"), "paid")
+}
+
+func TestRecordsUnderAnUnknownKeyCanBeQuarantinedAndReplayedLater(t *testing.T) {
+	s := newSystem(t).start()
+	s.register("A")
+	s.stopPartitionOf("A")
+	s.send("hmac", step(provider.PaymentFailed, "A"))
+	s.awaitStop("unknown_key")
+	s.tillwire("status").says("unknown_key", "tillwire resume")
+	s.tillwire("resume --all").says("tillwire replay --quarantined")
+	Equal(t, "history", s.story("A"), "failed")
+	s.awaitRejections("unknown_key", 2)
+	s.tillwire("resume --all").failsWith("no such partition is stopped")
+	s.tillwire("replay --quarantined").says("Still unreadable 2")
+
+	s.env[config.SealKeys] += "," + otherSealKey
+	s.tillwire("replay --quarantined").says("Records selected 2", "Out of quarantine 2")
+	Equal(t, "history", s.story("A"), "failed authorized")
+	s.awaitRejections("unknown_key", 0)
+
+	s.env[config.SealKeys] = sealKey
+	s.stopPartitionOf("A") // the operator's word was for the records that were there
+	s.awaitStop("unknown_key")
 }

@@ -3,10 +3,12 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -138,6 +140,15 @@ func TestEveryAdminRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 		}
 	}
 
+	s.register("short", "other")
+	short, unnamed := paid("short"), step(provider.RefundSucceeded, "unnamed")
+	short.Amount = 1
+	s.send("stripe", short, unnamed)
+	s.drain()
+	underpaid, unknown := s.review("short"), s.review("unregistered")
+	s.stopPartitionOf("A")
+	stop := s.awaitStop("unknown_key")
+
 	const registration = `{"amount": 5000, "currency": "USD", "endpoint": "hmac"}`
 	for _, c := range []struct {
 		route, id, query, body string
@@ -155,11 +166,22 @@ func TestEveryAdminRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 		{route: "GET /v1/orders", query: "?status=failed", status: http.StatusOK},
 		{route: "GET /v1/orders/{id}/events", id: "A", status: http.StatusOK},
 		{route: "GET /v1/reviews", status: http.StatusOK},
+		{route: "POST /v1/reviews/{id}/resolve", id: underpaid, body: `{"action": "accept", "note": "a coupon"}`, status: http.StatusOK},
+		{route: "POST /v1/reviews/{id}/resolve", id: underpaid, body: `{"action": "dismiss"}`, status: http.StatusConflict},
+		{route: "GET /v1/reviews/{id}", id: underpaid, status: http.StatusOK},
+		{route: "GET /v1/orders/{id}/events", id: "short", status: http.StatusOK},
+		{route: "POST /v1/reviews/{id}/attach", id: unknown, body: `{"order_id": "other"}`, status: http.StatusOK},
+		{route: "GET /v1/events", query: "?event_id=" + short.EventID, status: http.StatusOK},
+		{route: "GET /v1/payments", query: "?payment_id=pay_A", status: http.StatusOK},
+		{route: "GET /v1/payments/unattached", status: http.StatusOK},
+		{route: "POST /v1/payments/{source}/{id}/attach", id: "stripe/pay_unnamed", body: `{"order_id": "other"}`, status: http.StatusOK},
+		{route: "PUT /v1/orders/{id}/refundable", id: "A", body: `{"refundable": false}`, status: http.StatusOK},
+		{route: "POST /v1/stops/{partition}/{offset}/resume", id: fmt.Sprint(stop.Partition, "/", stop.Offset), status: http.StatusOK},
 		{route: "GET /v1/rejections", status: http.StatusOK},
 		{route: "GET /v1/status", status: http.StatusOK},
 	} {
 		method, path, _ := strings.Cut(c.route, " ")
-		got := s.admin(method, strings.Replace(path, "{id}", c.id, 1)+c.query, c.body)
+		got := s.admin(method, regexp.MustCompile(`\{.*\}`).ReplaceAllLiteralString(path, c.id)+c.query, c.body)
 		Equal(t, c.route, got.status, c.status)
 		response := "default"
 		if got.status < http.StatusMultipleChoices {

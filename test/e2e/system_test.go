@@ -100,9 +100,13 @@ func (s *system) start() *system {
 	return s
 }
 
+func (s *system) configFile() []byte {
+	return fmt.Appendf(nil, "kafka: {topic_prefix: %q, partitions: %d}\n%s", s.prefix, partitions, s.config)
+}
+
 func (s *system) parsedConfig() *config.Config {
 	s.t.Helper()
-	cfg, err := config.Parse("test.yaml", fmt.Appendf(nil, "kafka: {topic_prefix: %q, partitions: %d}\n%s", s.prefix, partitions, s.config))
+	cfg, err := config.Parse("test.yaml", s.configFile())
 	Must(s.t, err)
 	return cfg
 }

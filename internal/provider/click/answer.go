@@ -70,18 +70,19 @@ func (a *adapter) Answer(ctx context.Context, desk provider.Desk, body []byte) (
 // decide returns the answer's code, and the number of the attempt if the request matches one.
 func (a *adapter) decide(ctx context.Context, desk provider.Desk, r request) (code int, number int32, err error) {
 	payment, judge := r.payment(), a.prepare
-	switch action := r.form.Get("action"); {
+	action, noSuchOrder := r.form.Get("action"), rules.CheckOrderID(r.order) != nil
+	switch {
 	case action != actionPrepare && action != actionComplete:
 		return codeNoAction, 0, nil
-	case rules.CheckOrderID(r.order) != nil && r.declined:
+	case noSuchOrder && r.declined:
 		return codeCancelled, 0, nil
-	case rules.CheckOrderID(r.order) != nil:
+	case noSuchOrder:
 		return codeNoOrder, 0, nil
 	case action == actionComplete:
 		// Click does not promise that a Complete keeps its Prepare's id. But an id that is another attempt's
 		// finds that attempt, so a signature cannot be bent to fit this one.
 		judge = complete
-		if found, err := desk.Find(ctx, payment, int32(r.prepareID), r.order); err != nil { //nolint:gosec // matches compares it whole
+		if found, err := desk.Find(ctx, payment, int32(r.prepareID), r.order); err != nil {
 			return 0, 0, err
 		} else if found != "" {
 			payment = found

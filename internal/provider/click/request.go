@@ -1,7 +1,7 @@
 package click
 
 import (
-	"crypto/md5" //nolint:gosec // the protocol prescribes it
+	"crypto/md5"
 	"encoding/hex"
 	"errors"
 	"net/url"
@@ -73,6 +73,6 @@ func sign(form url.Values, secret string) string {
 	if form.Get("action") == actionComplete {
 		signed += form.Get("merchant_prepare_id")
 	}
-	sum := md5.Sum([]byte(signed + form.Get("amount") + form.Get("action") + form.Get("sign_time"))) //nolint:gosec // as above
+	sum := md5.Sum([]byte(signed + form.Get("amount") + form.Get("action") + form.Get("sign_time")))
 	return hex.EncodeToString(sum[:])
 }

@@ -1,0 +1,28 @@
+package config_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/config"
+	. "github.com/tillwire/tillwire/internal/testenv"
+)
+
+const day = 24 * time.Hour
+
+func TestRetentionMayNotUndercutTheTopicOrTheProviders(t *testing.T) {
+	const endpoints = "\nendpoints: {shop: {provider: hmac, secrets: [{env: SECRET}]}}"
+	for text, want := range map[string]string{
+		"retention: {events: 30d, rejections: 7d, reviews: 7d}": "<nil>",
+		"retention: {events: 29d}":                              "f:1: retention.events may not be shorter than kafka.retention, nor than the 30d in which providers send an event again",
+		"retention: {rejections: 6d}":                           "f:1: retention.rejections may not be shorter than kafka.retention",
+		"retention: {reviews: 40d}\nkafka: {retention: 41d}":    "f:1: retention.reviews may not be shorter than kafka.retention",
+	} {
+		_, err := config.Parse("f", []byte(text+endpoints))
+		Equal(t, text, fmt.Sprint(err), want)
+	}
+	cfg, err := config.Parse("f", []byte("kafka: {retention: 120d}"+endpoints))
+	Must(t, err)
+	Equal(t, "the default under a longer topic", cfg.Retention.Events.Duration, 120*day)
+}

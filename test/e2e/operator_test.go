@@ -1,0 +1,132 @@
+package e2e
+
+// This file plays the operator: the tillwire command, and the database's backups.
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/tillwire/tillwire/internal/config"
+	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/pkg/admin"
+)
+
+var tillwireBinary = sync.OnceValues(func() (string, error) {
+	dir, err := os.MkdirTemp("", "tillwire-e2e-")
+	if err != nil {
+		return "", err
+	}
+	AtExit(func() { _ = os.RemoveAll(dir) })
+	if out, err := exec.Command("go", "build", "-o", dir, "../../cmd/tillwire").CombinedOutput(); err != nil { //nolint:noctx // it outlives each test
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	return filepath.Join(dir, "tillwire"), nil
+})
+
+// A run is what a command printed.
+type run struct {
+	t              *testing.T
+	line           string
+	stdout, stderr string
+	err            error
+}
+
+// tillwire runs a command line, whose arguments hold no spaces, with the system's config and environment.
+func (s *system) tillwire(line string) run {
+	s.t.Helper()
+	binary, err := tillwireBinary()
+	Must(s.t, err)
+	env, dir := maps.Clone(s.env), s.t.TempDir()
+	env["HOME"], env[config.File], env[config.AdminAddr] = dir, filepath.Join(dir, "tillwire.yaml"), s.api.BaseURL
+	Must(s.t, os.WriteFile(env[config.File], s.configFile(), 0o600))
+
+	var stdout, stderr strings.Builder
+	command := exec.CommandContext(s.t.Context(), binary, strings.Fields(line)...)
+	command.Stdout, command.Stderr = &stdout, &stderr
+	for name, value := range env {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	err = command.Run()
+	return run{s.t, line, stdout.String(), stderr.String(), err}
+}
+
+// says checks that the command succeeded and printed each text, however it was aligned.
+func (r run) says(texts ...string) run {
+	r.t.Helper()
+	if r.err != nil {
+		r.t.Fatalf("tillwire %s: %v\n%s", r.line, r.err, r.stderr)
+	}
+	printed := strings.Join(strings.Fields(r.stdout+r.stderr), " ")
+	for _, text := range texts {
+		if !strings.Contains(printed, text) {
+			r.t.Errorf("tillwire %s does not print %q:\n%s%s", r.line, text, r.stdout, r.stderr)
+		}
+	}
+	return r
+}
+
+func (r run) failsWith(text string) {
+	r.t.Helper()
+	if r.err == nil || !strings.Contains(r.stderr, text) {
+		r.t.Errorf("tillwire %s: got %v and %q, want a failure with %q", r.line, r.err, r.stderr, text)
+	}
+}
+
+// review returns the id of an order's one open review.
+func (s *system) review(order string) string {
+	s.t.Helper()
+	s.drain()
+	reviews, err := s.api.Reviews(s.t.Context(), admin.ReviewFilter{OrderID: order}, admin.Page{})
+	Must(s.t, err)
+	if len(reviews.Data) != 1 {
+		s.t.Fatalf("order %s has the reviews %+v", order, reviews.Data)
+	}
+	return reviews.Data[0].ID
+}
+
+const eachTable = `DO $$ DECLARE t text; BEGIN
+	FOR t IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'migrations' LOOP EXECUTE format('%s', t); END LOOP;
+END $$;`
+
+// backUp copies the tables. Restoring puts them back in one transaction and drops no connection, so the
+// services get no hint of it.
+func (s *system) backUp() (restore func()) {
+	s.t.Helper()
+	Exec(s.t, s.database, "BEGIN ISOLATION LEVEL REPEATABLE READ; CREATE SCHEMA backup; CREATE TABLE backup.numbers AS SELECT last_value, is_called FROM transaction_numbers;"+
+		fmt.Sprintf(eachTable, "CREATE TABLE backup.%1$I AS TABLE %1$I")+"COMMIT")
+	return func() {
+		s.t.Helper()
+		conn := Connect(s.t, s.database)
+		Eventually(s.t, "the restore loses no deadlock", func() bool {
+			_, err := conn.Exec(s.t.Context(), fmt.Sprintf(eachTable, "LOCK %I")+
+				fmt.Sprintf(eachTable, "TRUNCATE %1$I; INSERT INTO %1$I OVERRIDING SYSTEM VALUE TABLE backup.%1$I")+
+				"SELECT setval('transaction_numbers', last_value, is_called) FROM backup.numbers")
+			return err == nil
+		})
+	}
+}
+
+// books returns all that the API says of some orders, less what a rebuild may tell differently.
+func (s *system) books(orders ...string) string {
+	s.t.Helper()
+	s.drain()
+	var text strings.Builder
+	for _, id := range orders {
+		order := s.order(id)
+		order.Version, order.History = 0, nil
+		for i := range order.Reviews {
+			order.Reviews[i] = admin.Review{ID: order.Reviews[i].ID, Reason: order.Reviews[i].Reason}
+		}
+		slices.SortFunc(order.Payments, func(a, b admin.Payment) int { return strings.Compare(a.ID, b.ID) })
+		Must(s.t, json.NewEncoder(&text).Encode(order))
+	}
+	return text.String()
+}

@@ -1,0 +1,205 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+	"github.com/twmb/franz-go/pkg/kadm"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
+	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/pkg/admin"
+	"github.com/tillwire/tillwire/pkg/orderstatus"
+)
+
+// A warehouse is a consumer that keeps the contract's two rules.
+type warehouse struct {
+	status  map[string]orderstatus.Status
+	shipped []string
+}
+
+// consume reads the status topic, leaving out the events whose sequence is up to a number.
+func (s *system) consume(after int64) (w warehouse) {
+	s.t.Helper()
+	s.drain()
+	w.status = map[string]orderstatus.Status{}
+	consumer := orderstatus.Consumer{
+		Memory: &orderstatus.InMemory{},
+		OnState: func(_ context.Context, event orderstatus.Event) error {
+			w.status[event.Data.OrderID] = event.Data.Status
+			return nil
+		},
+		OnEffect: func(_ context.Context, event orderstatus.Event) error {
+			if event.Shippable() {
+				w.shipped = append(w.shipped, event.Data.OrderID)
+			}
+			return nil
+		},
+	}
+	for _, record := range s.records(statusTopic) {
+		event, err := orderstatus.Parse(record.Value)
+		if Must(s.t, err); event.Data.Sequence > after {
+			Must(s.t, consumer.Handle(s.t.Context(), event))
+		}
+	}
+	slices.Sort(w.shipped)
+	return w
+}
+
+var busyDaysOrders = []string{"before", "paid", "refunded", "short", "twice", "given-up", "repriced", "found", "payme", "payme-open", "click"}
+
+// busyDay does one of everything that can change an order.
+func (s *system) busyDay() {
+	s.t.Helper()
+	s.register("paid", "refunded", "short", "twice", "given-up", "repriced", "found")
+	s.registerSoum("payme", "payme-open", "click")
+	s.send("stripe", paid("before"), paid("paid"), paid("refunded"), part("short", "1", 1), paid("twice"), part("twice", "2", total), paid("typo"))
+	s.resolve(s.review("short"), "accept")
+	s.resolve(s.review("twice"), "dismiss")
+	_, err := s.api.AttachReview(s.t.Context(), s.review("typo"), admin.Attachment{OrderID: "found"})
+	Must(s.t, err)
+	_, err = s.api.CancelOrder(s.t.Context(), "given-up")
+	Must(s.t, err)
+	s.send("stripe", step(provider.RefundSucceeded, "refunded"), paid("given-up"))
+	_, err = s.api.RegisterOrder(s.t.Context(), "repriced", admin.Registration{Amount: 1, Currency: "EUR"})
+	Must(s.t, err)
+	s.twice("CreateTransaction", creation("a", "payme", tiyin, 0), 1)
+	s.twice("PerformTransaction", named("a"), 2)
+	s.twice("CreateTransaction", creation("b", "payme-open", tiyin, 0), 1)
+	Equal(s.t, "the Complete", s.click(s.prepare(1, "click")), "0")
+	_, err = s.api.SetRefundable(s.t.Context(), "payme", false)
+	Must(s.t, err)
+}
+
+func (s *system) awaitCatchUp() {
+	s.t.Helper()
+	s.awaitLog("caught up")
+	s.drain()
+}
+
+func TestRunbookARestoredDatabase(t *testing.T) {
+	for _, how := range []string{"under running services", "while they are stopped", "empty"} {
+		t.Run(how, func(t *testing.T) {
+			s := newUzbekSystem(t).start()
+			s.register("before")
+			s.drain()
+			restore := s.backUp()
+			s.busyDay()
+			const statement = `"from":0,"to":9999999999999`
+			books, told := s.books(busyDaysOrders...), s.payme("GetStatement", statement)
+			published := len(s.records(statusTopic))
+
+			if how == "under running services" {
+				s.awaitGroupAtEnd()
+				restore()
+			} else {
+				s.ingest.stop()
+				s.processor.stop()
+				if restore(); how == "empty" {
+					s.env[config.DatabaseURL] = Database(t)
+				}
+				s.start()
+			}
+			s.awaitCatchUp()
+
+			Equal(t, "the orders", s.books(busyDaysOrders...), books)
+			Equal(t, "Payme's statement", s.payme("GetStatement", statement), told)
+			Equal(t, "the orders were restated", len(s.records(statusTopic)) > published, true)
+			w := s.consume(0)
+			Equal(t, "shipped", strings.Join(w.shipped, " "), "before click found paid payme refunded short twice")
+			for _, id := range busyDaysOrders {
+				Equal(t, "the consumer's status of "+id, w.status[id], s.order(id).Status)
+			}
+
+			s.registerSoum("next")
+			Equal(t, "the reservation", s.payme("CreateTransaction", creation("c", "payme-open", tiyin, 0)), "-31099")
+			highest := max(gjson.Get(told, "transactions.1.transaction").Int(), gjson.Parse(s.ask("click", nil, clickAttempt{id: 1, order: "click"}.form().Encode()).Get("merchant_prepare_id").Raw).Int())
+			Equal(t, "the next number", s.twice("CreateTransaction", creation("d", "next", tiyin, 0), 1).Get("transaction").Int(), highest+1)
+		})
+	}
+}
+
+// awaitGroupAtEnd waits until Kafka has been told of all that the database has applied.
+func (s *system) awaitGroupAtEnd() {
+	s.t.Helper()
+	Eventually(s.t, "the group is at the end", func() bool {
+		kafka := kadm.NewClient(s.kafka())
+		defer kafka.Close()
+		lags, err := kafka.Lag(s.t.Context(), s.prefix+"tillwire-processor")
+		return err == nil && len(lags[s.prefix+"tillwire-processor"].Lag) > 0 && lags[s.prefix+"tillwire-processor"].Lag.Total() == 0
+	})
+}
+
+func TestHalfRebuiltStateDecidesNothingAndTellsNobody(t *testing.T) {
+	s := newUzbekSystem(t)
+	s.env[config.SealKeys] = sealKey + "," + otherSealKey
+	s.start().register("A")
+	s.registerSoum("B")
+	s.drain()
+	restore := s.backUp()
+	s.send("stripe", paid("A"))
+	s.twice("CreateTransaction", creation("b", "B", tiyin, 0), 1)
+	s.stopPartitionOf("elsewhere")
+	s.send("stripe", step(provider.RefundSucceeded, "A"))
+	s.drain()
+	s.ingest.stop()
+	s.processor.stop()
+	published := len(s.records(statusTopic))
+	restore()
+
+	refusesAll := func() {
+		t.Helper()
+		for _, method := range []string{"CheckPerformTransaction", "CreateTransaction", "CheckTransaction", "GetStatement"} {
+			Equal(t, method, s.payme(method, creation("b", "B", tiyin, 0)+`,"from":0,"to":1`), "-32400")
+		}
+		Equal(t, "Prepare", s.click(clickAttempt{id: 1, order: "B"}), "-7")
+	}
+	s.startIngest()
+	refusesAll() // before any processor has noticed
+	s.send("hmac", paid("C"))
+
+	s.env[config.SealKeys] = sealKey // so that one partition cannot reach its target
+	s.startProcessor()
+	s.awaitStop("unknown_key")
+	Eventually(t, "the payment is back", func() bool { return Count(t, s.database, "unsettled WHERE order_id = 'A'") == 1 })
+	refusesAll()
+	Equal(t, "a registration", s.admin(http.MethodPut, "/v1/orders/C", `{"amount":1,"currency":"USD"}`).status, http.StatusServiceUnavailable)
+	s.tillwire("replay").failsWith("catching up")
+	s.tillwire("status").says("catching up")
+	s.processor.awaitMetric("tillwire_catching_up", 1)
+	Equal(t, "the order", s.order("A").Status, orderstatus.Pending)
+	Equal(t, "events published meanwhile", len(s.records(statusTopic)), published)
+
+	// A second restore, in the middle of the first one's catch-up.
+	s.processor.stop()
+	restore()
+	s.env[config.SealKeys] = sealKey + "," + otherSealKey
+	s.startProcessor()
+	s.awaitCatchUp()
+	events := s.published("A")
+	Equal(t, "what consumers are told again", fmt.Sprint(events[len(events)-2].ID, " ", events[len(events)-2].Data.FinalStatus), "A:paid refunded")
+	s.twice("PerformTransaction", named("b"), 2)
+}
+
+func TestAnEmptyDatabaseOnALogThatHasLostItsStartWaitsForAnOperator(t *testing.T) {
+	s := newSystem(t).start()
+	s.register("A")
+	s.drain()
+	s.purge()
+	s.send("hmac", paid("A"))
+	s.drain()
+	s.processor.stop()
+	s.env[config.DatabaseURL] = Database(t)
+	s.startProcessor()
+	s.awaitStop("gap")
+	s.tillwire("resume --all").says("may go back to the first order", "Register")
+	s.awaitCatchUp()
+	s.register("A")
+	Equal(t, "shipped", strings.Join(s.consume(0).shipped, " "), "A")
+}
