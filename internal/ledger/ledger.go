@@ -56,8 +56,8 @@ func (l *Ledger) Apply(ctx context.Context, batch Batch) (result Result, err err
 		keys[i] = batch.Events[i].Key
 	}
 	err = l.store.Transact(ctx, func(tx *store.Tx) error {
+		lag := tx.Lag() // before the advance: the batch that reaches a catch-up's target is still part of it
 		tx.Advance(batch.Advances)
-		lag := tx.Lag()
 		seen, err := tx.Seen(ctx, keys)
 		if err != nil {
 			return err

@@ -46,7 +46,7 @@ type Advance struct {
 	LastAt time.Time // of the batch's last record
 }
 
-// Advance queues the move of the offsets. It must be the first thing that a consumer's transaction does:
+// Advance queues the move of the offsets. It must be the first write of a consumer's transaction:
 // it is what keeps an evicted consumer from writing. The next call that waits for an answer returns ErrFenced.
 func (tx *Tx) Advance(advances []Advance) {
 	if len(advances) == 0 {

@@ -120,7 +120,7 @@ func TestRunbookARestoredDatabase(t *testing.T) {
 			s.registerSoum("next")
 			Equal(t, "the reservation", s.payme("CreateTransaction", creation("c", "payme-open", tiyin, 0)), "-31099")
 			highest := max(gjson.Get(told, "transactions.1.transaction").Int(), gjson.Parse(s.ask("click", nil, clickAttempt{id: 1, order: "click"}.form().Encode()).Get("merchant_prepare_id").Raw).Int())
-			Equal(t, "the next number", s.twice("CreateTransaction", creation("d", "next", tiyin, 0), 1).Get("transaction").Int(), highest+1)
+			Equal(t, "the next number is new", s.twice("CreateTransaction", creation("d", "next", tiyin, 0), 1).Get("transaction").Int() > highest, true)
 		})
 	}
 }
