@@ -414,6 +414,29 @@ components:
         - version
         - created_at
       type: object
+    OrderRegistration:
+      properties:
+        amount:
+          description: The total, in minor units
+          format: int64
+          maximum: 9007199254740991
+          minimum: 0
+          type: integer
+        currency:
+          description: An ISO 4217 code, in any letter case
+          type: string
+        detail:
+          description: "The fiscal receipt for Payme: an object of up to 32 KiB, handed on as it is"
+        endpoint:
+          description: The endpoint whose provider to ask about the order
+          type: string
+        id:
+          type: string
+      required:
+        - id
+        - amount
+        - currency
+      type: object
     OrderSummary:
       properties:
         amount:
@@ -559,6 +582,52 @@ components:
       required:
         - amount
         - currency
+      type: object
+    RegistrationResult:
+      properties:
+        detail:
+          description: The reason in plain words
+          type: string
+        id:
+          type: string
+        outcome:
+          enum:
+            - created
+            - unchanged
+            - updated
+            - refused
+          type: string
+        reason:
+          description: Why it was refused
+          enum:
+            - invalid
+            - repeated
+            - already_paid
+            - reserved
+          type: string
+      required:
+        - id
+        - outcome
+      type: object
+    RegistrationResults:
+      properties:
+        results:
+          description: One for each order, in the order of the request
+          items:
+            $ref: "#/components/schemas/RegistrationResult"
+          type: array
+      required:
+        - results
+      type: object
+    Registrations:
+      properties:
+        orders:
+          items:
+            $ref: "#/components/schemas/OrderRegistration"
+          maxItems: 1000
+          type: array
+      required:
+        - orders
       type: object
     Rejection:
       properties:
@@ -856,6 +925,28 @@ paths:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
       summary: List orders
+    post:
+      operationId: register-orders
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Registrations"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/RegistrationResults"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      summary: Register up to 1,000 orders in one transaction
   /v1/orders/{id}:
     get:
       operationId: get-order

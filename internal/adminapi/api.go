@@ -21,7 +21,10 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-const requestTimeout = 15 * time.Second
+const (
+	requestTimeout = 15 * time.Second
+	maxBodyBytes   = 4 << 20
+)
 
 func init() { huma.DefaultArrayNullable = false } // an empty array is [], never null
 
@@ -79,6 +82,7 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 	created.Description = "The order's first registration"
 	register.Responses["201"] = &created
 
+	route(api, a.Log, "POST /v1/orders", "register-orders", "Register up to 1,000 orders in one transaction", a.registerOrders)
 	route(api, a.Log, "POST /v1/orders/{id}/cancel", "cancel-order", "Give an unpaid order up, for good", a.cancelOrder)
 	route(api, a.Log, "PUT /v1/orders/{id}/refundable", "set-refundable", "Say whether a provider that asks first may refund an order", a.setRefundable)
 	route(api, a.Log, "POST /v1/orders/{id}/reconcile", "reconcile-order", "Ask an order's providers about it now", a.reconcileOrder)
@@ -106,7 +110,7 @@ func route[In, Out any](api huma.API, log *slog.Logger, pattern, id, summary str
 	method, path, _ := strings.Cut(pattern, " ")
 	operation := huma.Operation{
 		Method: method, Path: path, OperationID: id, Summary: summary,
-		Responses: map[string]*huma.Response{},
+		Responses: map[string]*huma.Response{}, MaxBodyBytes: maxBodyBytes,
 	}
 	huma.Register(api, operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)

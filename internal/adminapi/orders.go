@@ -2,22 +2,14 @@ package adminapi
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"net/http"
-	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/tillwire/tillwire/internal/money"
 	"github.com/tillwire/tillwire/internal/rules"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
-
-// The detail travels in each local event of its order, which must fit a record.
-const maxDetailBytes = 32 << 10
 
 // OrderPath is the path parameter that names an order. It is exported for the router's reflection.
 type OrderPath struct {
@@ -30,57 +22,6 @@ func (p *OrderPath) Resolve(huma.Context) []error {
 		return []error{&huma.ErrorDetail{Location: "path.id", Message: err.Error()}}
 	}
 	return nil
-}
-
-type registerInput struct {
-	OrderPath
-	Body admin.Registration
-}
-
-type registerOutput struct {
-	Status int
-	Body   admin.Order
-}
-
-func (a *API) registerOrder(ctx context.Context, in *registerInput) (*registerOutput, error) {
-	currency, _ := money.Code(in.Body.Currency)
-	if !money.Known(currency) {
-		return nil, invalid("body.currency", "is not an ISO 4217 code, such as USD")
-	}
-	if in.Body.Endpoint != "" && a.Endpoints[in.Body.Endpoint] == nil {
-		return nil, invalid("body.endpoint", "is not an endpoint in the config")
-	}
-	detail, err := storedDetail(in.Body.Detail)
-	if err != nil {
-		return nil, err
-	}
-	first, err := a.Ledger.Register(ctx, in.ID,
-		rules.Registration{Amount: in.Body.Amount, Currency: currency, Endpoint: in.Body.Endpoint, Detail: detail})
-	if err != nil {
-		return nil, err
-	}
-	order, err := a.getOrder(ctx, &in.OrderPath)
-	if err != nil {
-		return nil, err
-	}
-	if first {
-		return &registerOutput{http.StatusCreated, order.Body}, nil
-	}
-	return &registerOutput{http.StatusOK, order.Body}, nil
-}
-
-// storedDetail writes a detail as it will be read back, so that a repeated registration is equal.
-func storedDetail(given json.RawMessage) (json.RawMessage, error) {
-	detail, err := json.Marshal(given)
-	switch {
-	case string(detail) == "null":
-		return nil, nil
-	case err != nil || detail[0] != '{' || !utf8.Valid(detail):
-		return nil, invalid("body.detail", "is not a JSON object")
-	case len(detail) > maxDetailBytes:
-		return nil, invalid("body.detail", fmt.Sprintf("is longer than %d bytes", maxDetailBytes))
-	}
-	return detail, nil
 }
 
 type setRefundableInput struct {

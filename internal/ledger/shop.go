@@ -8,15 +8,50 @@ import (
 	"github.com/tillwire/tillwire/internal/rules"
 )
 
+// An OrderRegistration is a registration with the id of its order.
+type OrderRegistration struct {
+	OrderID string
+	rules.Registration
+}
+
+// Registered is what came of one registration.
+type Registered struct {
+	First   bool // the order had no total before
+	Changed bool
+	Refusal error
+}
+
 // Register gives an order its total and applies what was held for it. It reports whether this was the
 // order's first registration.
 func (l *Ledger) Register(ctx context.Context, orderID string, registration rules.Registration) (first bool, err error) {
-	err = l.changeTerms(ctx, orderID, event.OrderRegistered, func(book *rules.Book, now time.Time) (*rules.Terms, error) {
-		order := book.Order(orderID)
-		first = !order.Registered()
-		return order.Register(registration, book.Reserved(orderID, now), now)
+	results, err := l.RegisterAll(ctx, []OrderRegistration{{orderID, registration}})
+	if err != nil {
+		return false, err
+	}
+	return results[0].First, results[0].Refusal
+}
+
+// RegisterAll is [Ledger.Register] for distinct orders, in one transaction. One that is refused does not
+// hold the others back.
+func (l *Ledger) RegisterAll(ctx context.Context, registrations []OrderRegistration) ([]Registered, error) {
+	var scope Scope
+	for _, r := range registrations {
+		scope.Orders = append(scope.Orders, r.OrderID)
+	}
+	results := make([]Registered, len(registrations))
+	_, err := l.Decide(ctx, scope, func(book *rules.Book, now time.Time) ([]event.Event, error) {
+		events := make([]event.Event, 0, len(registrations))
+		for i, r := range registrations {
+			order := book.Order(r.OrderID)
+			terms, refusal := order.Register(r.Registration, order.Registered() && book.Reserved(r.OrderID, now), now)
+			results[i] = Registered{First: !order.Registered(), Changed: terms != nil, Refusal: refusal}
+			if terms != nil {
+				events = append(events, event.OfTerms(event.OrderRegistered, r.OrderID, terms))
+			}
+		}
+		return events, nil
 	})
-	return first, err
+	return results, err
 }
 
 // Cancel records that the shop has given an order up.

@@ -68,6 +68,13 @@ func (c *Client) RegisterOrder(ctx context.Context, id string, registration Regi
 	return call[Order](ctx, c, http.MethodPut, orderPath(id), &registration)
 }
 
+// RegisterOrders registers up to 1,000 orders in one transaction. An order that is refused is no error, and
+// does not hold the others back: look at each result.
+func (c *Client) RegisterOrders(ctx context.Context, orders []OrderRegistration) ([]RegistrationResult, error) {
+	answer, err := call[RegistrationResults](ctx, c, http.MethodPost, "/v1/orders", &Registrations{append([]OrderRegistration{}, orders...)})
+	return answer.Results, err
+}
+
 // CancelOrder gives an unpaid order up, for good.
 func (c *Client) CancelOrder(ctx context.Context, id string) (Order, error) {
 	return call[Order](ctx, c, http.MethodPost, orderPath(id)+"/cancel", noBody)

@@ -17,6 +17,30 @@ type Registration struct {
 	Detail   json.RawMessage `json:"detail,omitempty" doc:"The fiscal receipt for Payme: an object of up to 32 KiB, handed on as it is"`
 }
 
+// An OrderRegistration is one of many registrations.
+type OrderRegistration struct {
+	ID string `json:"id"`
+	Registration
+}
+
+// Registrations are orders to register together.
+type Registrations struct {
+	Orders []OrderRegistration `json:"orders" maxItems:"1000"`
+}
+
+// RegistrationResults holds a result for each order, in the order of the request.
+type RegistrationResults struct {
+	Results []RegistrationResult `json:"results" doc:"One for each order, in the order of the request"`
+}
+
+// A RegistrationResult is what came of one of many registrations.
+type RegistrationResult struct {
+	ID      string `json:"id"`
+	Outcome string `json:"outcome" enum:"created,unchanged,updated,refused"`
+	Reason  string `json:"reason,omitempty" enum:"invalid,repeated,already_paid,reserved" doc:"Why it was refused"`
+	Detail  string `json:"detail,omitempty" doc:"The reason in plain words"`
+}
+
 // Refundability says whether a provider that asks first may refund an order.
 type Refundability struct {
 	Refundable bool `json:"refundable"`

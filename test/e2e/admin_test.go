@@ -59,6 +59,39 @@ func TestTheAdminAPIAnswersWithProblems(t *testing.T) {
 	}
 }
 
+func TestManyOrdersAreRegisteredInOneTransaction(t *testing.T) {
+	s := newSystem(t).start()
+	s.register("same", "dearer", "paid")
+	s.send("hmac", paid("paid"), paid("held"))
+	s.drain()
+	order := func(id string, amount int64, currency string) admin.OrderRegistration {
+		return admin.OrderRegistration{ID: id, Registration: admin.Registration{Amount: amount, Currency: currency}}
+	}
+	orders := []admin.OrderRegistration{
+		order("held", total, "usd"), order("same", total, "USD"), order("dearer", total+1, "USD"), order("paid", 1, "USD"),
+		order("held", 1, "USD"), order("odd", 1, "ZZZ"), order("a\x00", 1, "USD"),
+	}
+	want := []string{"created", "unchanged", "updated", "refused already_paid", "refused repeated", "refused invalid", "refused invalid"}
+	for len(orders) < 1001 {
+		orders, want = append(orders, order(fmt.Sprint("bulk-", len(orders)), 1, "EUR")), append(want, "created")
+	}
+
+	_, err := s.api.RegisterOrders(t.Context(), orders)
+	if problem, ok := errors.AsType[*admin.Problem](err); !ok || problem.Status != http.StatusUnprocessableEntity {
+		t.Errorf("with 1,001 orders: got %v", err)
+	}
+	results, err := s.api.RegisterOrders(t.Context(), orders[:1000])
+	Must(t, err)
+	Equal(t, "results", len(results), 1000)
+	for i, result := range results {
+		Equal(t, "the id", result.ID, orders[i].ID)
+		Equal(t, result.ID, strings.TrimSpace(result.Outcome+" "+result.Reason), want[i])
+	}
+	Equal(t, "the order whose payment was held", s.story("held"), "paid")
+	Equal(t, "transactions", Count(t, s.database, "(SELECT DISTINCT xmin::text FROM orders WHERE id LIKE 'bulk-%') t"), 1)
+	Equal(t, "orders", Count(t, s.database, "orders"), 997)
+}
+
 // pages walks a list two at a time.
 func pages[T any](t *testing.T, list func(admin.Page) (admin.List[T], error), name func(T) string) (names []string) {
 	t.Helper()

@@ -157,6 +157,7 @@ func TestEveryAdminRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 		{route: "PUT /v1/orders/{id}", id: "B", body: registration, status: http.StatusCreated},
 		{route: "PUT /v1/orders/{id}", id: "B", body: registration, status: http.StatusOK},
 		{route: "PUT /v1/orders/{id}", id: "B", body: `{"amount": -1}`, status: http.StatusUnprocessableEntity},
+		{route: "POST /v1/orders", body: `{"orders": [{"id": "C", "amount": 1, "currency": "USD"}, {"id": "A", "amount": 1, "currency": "USD"}]}`, status: http.StatusOK},
 		{route: "POST /v1/orders/{id}/reconcile", id: "B", query: "?dry_run=true", status: http.StatusOK},
 		{route: "POST /v1/orders/{id}/cancel", id: "B", status: http.StatusOK},
 		{route: "POST /v1/orders/{id}/cancel", id: "A", status: http.StatusConflict},
