@@ -23,10 +23,10 @@ type sendCommand struct {
 	Order    string `arg:"" help:"The order's id."`
 	Amount   int64  `default:"5000" help:"Of the payment, refund or dispute, in minor units."`
 	Currency string `default:"USD" help:"An ISO 4217 code."`
-	Endpoint string `help:"The endpoint to call, in its provider's format. Default: the first by name that takes webhooks."`
+	Endpoint string `help:"The endpoint to call, in its provider's format. Default: the first by name of those with webhooks for the most types."`
 	Payment  string `help:"The payment's id. Default: pay_ and the order's id."`
-	Item     string `default:"item_1" help:"The id of the refund or dispute."`
-	ID       string `help:"The event's id. Default: a new one."`
+	Item     string `help:"The id of the refund or dispute. Default: item_ and the order's id."`
+	ID       string `help:"The event's id, where the provider signs one. Default: a new one."`
 	Times    int    `default:"1" help:"Send it this many times, up to 1000."`
 	Forge    bool   `help:"Sign with a wrong secret."`
 	Live     bool   `help:"Allow a config in live mode, where a made-up payment ships real goods."`
@@ -65,7 +65,7 @@ func (c *sendCommand) Run(ctx context.Context, s *session) error {
 
 	step := provider.Step{
 		EventID: cmp.Or(c.ID, "evt_"+strings.ToLower(rand.Text()[:14])),
-		Type:    c.Type, Order: c.Order, Payment: cmp.Or(c.Payment, "pay_"+c.Order), Item: c.Item,
+		Type:    c.Type, Order: c.Order, Payment: cmp.Or(c.Payment, "pay_"+c.Order), Item: cmp.Or(c.Item, "item_"+c.Order),
 		Amount: c.Amount, Currency: currency, At: time.Now(),
 	}
 	for range c.Times {
@@ -73,7 +73,7 @@ func (c *sendCommand) Run(ctx context.Context, s *session) error {
 		if err != nil {
 			return err
 		}
-		if err := show(s, sent{to.Name, step.EventID, answer.Text}, func(out io.Writer, sent sent) {
+		if err := show(s, sent{to.Name, eventIDs(to, step, answer), answer.Text}, func(out io.Writer, sent sent) {
 			rows := [][]string{{sent.Endpoint, step.Type, sent.EventID, sent.Answer}}
 			if len(answer.Calls) > 0 {
 				rows = nil
@@ -94,6 +94,30 @@ func (c *sendCommand) Run(ctx context.Context, s *session) error {
 	return nil
 }
 
+// eventIDs returns the ids that the processor will see. Where a provider signs none, they follow from the content.
+func eventIDs(to *endpoint.Endpoint, step provider.Step, answer sender.Answer) string {
+	var ids []string
+	events, _ := to.Read(answer.Message) // what is unreadable has none, and is for the processor to report
+	for _, event := range events {
+		ids = append(ids, event.ID)
+	}
+	return cmp.Or(strings.Join(ids, " "), step.EventID)
+}
+
+// stepsOf counts the types of step that an endpoint's provider sends webhooks for.
+func stepsOf(e *endpoint.Endpoint) (count int) {
+	webhook, ok := e.Adapter.(provider.Webhook)
+	if !ok {
+		return 0
+	}
+	for _, stepType := range provider.StepTypes {
+		if _, err := webhook.Simulate(provider.Step{Type: stepType}, provider.NewSecret(), time.Now()); !errors.Is(err, provider.ErrNoSuchStep) {
+			count++
+		}
+	}
+	return count
+}
+
 func (c *sendCommand) endpoint(s *session) (*endpoint.Endpoint, error) {
 	cfg, err := s.config()
 	if err != nil {
@@ -107,11 +131,8 @@ func (c *sendCommand) endpoint(s *session) (*endpoint.Endpoint, error) {
 		return nil, err
 	}
 	names := endpoints.Names()
-	first := max(0, slices.IndexFunc(names, func(name string) bool {
-		_, takesWebhooks := endpoints[name].Adapter.(provider.Webhook)
-		return takesWebhooks
-	}))
-	if to := endpoints[cmp.Or(c.Endpoint, names[first])]; to != nil {
+	fullest := slices.MaxFunc(names, func(a, b string) int { return stepsOf(endpoints[a]) - stepsOf(endpoints[b]) })
+	if to := endpoints[cmp.Or(c.Endpoint, fullest)]; to != nil {
 		return to, nil
 	}
 	return nil, fmt.Errorf("the config has no endpoint %q; it has %s", c.Endpoint, strings.Join(names, ", "))

@@ -81,7 +81,7 @@ func (d Decoder) readWebhook(reading *Reading) *Fault {
 	if from == nil {
 		return &Fault{UnknownEndpoint, fmt.Sprintf("the config has no endpoint %q", r.Endpoint)}
 	}
-	events, err := from.Read(provider.Message{Header: r.Header, Body: r.Body})
+	events, err := from.Read(provider.Message{Header: r.Header, Body: r.Body, Vouched: r.Vouched})
 	if err != nil {
 		return &Fault{Unreadable, err.Error()}
 	}

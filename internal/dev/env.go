@@ -1,7 +1,6 @@
 package dev
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"github.com/joho/godotenv"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
 )
 
 // EnvFile returns the file in which a running stack lists the variables that it added. It holds nothing
@@ -47,7 +47,7 @@ func (s *Stack) makeUpKeys(dir string, names []string) error {
 			continue
 		}
 		if keys[name] == "" {
-			keys[name] = "whsec_" + rand.Text() + rand.Text() // a form that every scheme takes
+			keys[name] = provider.NewSecret()
 		}
 		s.add(name, keys[name])
 	}

@@ -21,3 +21,10 @@ endpoints:
     provider: click
     service_id: 1234
     secrets: [{env: CLICK_SECRET}]
+  adyen:
+    provider: adyen
+    capture: automatic # or manual
+    secrets: [{env: ADYEN_HMAC_KEY}]
+  razorpay:
+    provider: razorpay
+    secrets: [{env: RAZORPAY_WEBHOOK_SECRET}]

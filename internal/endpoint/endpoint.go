@@ -20,6 +20,7 @@ type Endpoint struct {
 	Source  string
 	Adapter provider.Adapter
 	Access  *provider.Access // nil unless the provider's API can be asked
+	Login   *provider.Login  // nil unless requests must have one
 }
 
 // A Set holds endpoints by name.
@@ -45,6 +46,9 @@ func NewSet(cfg *config.Config) (Set, error) {
 		if askable, ok := adapter.(provider.Askable); ok {
 			set[entry.Name].Access = askable.Access()
 		}
+		if guarded, ok := adapter.(provider.Guarded); ok {
+			set[entry.Name].Login = guarded.Login()
+		}
 	}
 	return set, errors.Join(problems...)
 }
@@ -64,8 +68,12 @@ func (s Set) AnyAsks() bool {
 
 // Secrets reads the endpoint's secrets from the environment.
 func (e *Endpoint) Secrets(env config.Env) ([]signature.Secret, error) {
+	return e.secrets(env, e.Adapter.Settings().Secrets)
+}
+
+func (e *Endpoint) secrets(env config.Env, named []config.Secret) ([]signature.Secret, error) {
 	var secrets []signature.Secret
-	for _, secret := range e.Adapter.Settings().Secrets {
+	for _, secret := range named {
 		value, err := env.Require(secret.Env)
 		if err != nil {
 			return nil, fmt.Errorf("endpoint %s: %w", e.Name, err)

@@ -3,16 +3,20 @@ package endpoint
 import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/adyen"
 	"github.com/tillwire/tillwire/internal/provider/click"
 	"github.com/tillwire/tillwire/internal/provider/generic"
 	"github.com/tillwire/tillwire/internal/provider/payme"
+	"github.com/tillwire/tillwire/internal/provider/razorpay"
 	"github.com/tillwire/tillwire/internal/provider/stripe"
 )
 
 // providers is the one list that a new provider joins.
 var providers = map[config.Word]provider.Factory{
+	"adyen":    adyen.New,
 	"click":    click.New,
 	"payme":    payme.New,
+	"razorpay": razorpay.New,
 	"hmac":     generic.NewHMAC,
 	"standard": generic.NewStandard,
 	"stripe":   stripe.New,

@@ -3,7 +3,6 @@ package ingest
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
 	"math"
 	"net/http"
@@ -83,16 +82,13 @@ func NewHandler(options Options) (*Handler, error) {
 }
 
 func newRoute(e *endpoint.Endpoint, env config.Env) (*route, error) {
-	secrets, err := e.Secrets(env)
+	verifier, err := e.Verifier(env)
 	if err != nil {
 		return nil, err
 	}
-	r := &route{Endpoint: e}
+	r := &route{Endpoint: e, verifier: verifier}
 	if perSecond := e.Adapter.Settings().RateLimit; perSecond > 0 {
 		r.limit = rate.NewLimiter(rate.Limit(perSecond), perSecond)
-	}
-	if r.verifier, err = e.Adapter.Verifier(secrets); err != nil {
-		return nil, fmt.Errorf("endpoint %s: %w", e.Name, err)
 	}
 	return r, nil
 }

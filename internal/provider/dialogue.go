@@ -7,7 +7,6 @@ import (
 
 	"github.com/tillwire/tillwire/internal/event"
 	"github.com/tillwire/tillwire/internal/rules"
-	"github.com/tillwire/tillwire/pkg/signature"
 )
 
 // A Dialogue is the adapter of a provider that asks before it moves money, and so needs answers from
@@ -82,13 +81,4 @@ func (s Situation) Costs(amount int64, currency string) bool {
 type Exchange struct {
 	Call, Answer string
 	Refused      bool
-}
-
-// AnyLive reports whether a secret that has not retired passes a test. It tries them all, so that the time
-// it takes does not tell which.
-func AnyLive(secrets []signature.Secret, now time.Time, passes func(secret string) bool) (found bool) {
-	for _, secret := range secrets {
-		found = passes(secret.Value) && (secret.NotAfter.IsZero() || !now.After(secret.NotAfter)) || found
-	}
-	return found
 }

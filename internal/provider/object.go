@@ -2,6 +2,7 @@ package provider
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -29,6 +30,7 @@ var surrogateEscape = regexp.MustCompile(`(?i)\\ud[89a-f]`)
 // can read on and check once. Errors name the field and never quote its value.
 type Object struct {
 	path   string
+	raw    string
 	fields []field
 	err    *error
 }
@@ -62,7 +64,7 @@ func PeekObject(body []byte, path string) Object {
 func withoutBOM(body []byte) []byte { return bytes.TrimPrefix(body, []byte("\uFEFF")) }
 
 func newObject(path string, value gjson.Result, err *error) Object {
-	object := Object{path: path, err: err}
+	object := Object{path: path, raw: value.Raw, err: err}
 	if value.IsObject() {
 		value.ForEach(func(name, value gjson.Result) bool {
 			object.fields = append(object.fields, field{name.Str, value})
@@ -74,6 +76,9 @@ func newObject(path string, value gjson.Result, err *error) Object {
 
 // Err returns the first complaint about this object or any read from it.
 func (o Object) Err() error { return *o.err }
+
+// Raw returns the object as it was written.
+func (o Object) Raw() json.RawMessage { return json.RawMessage(o.raw) }
 
 // Fail records a complaint about a field.
 func (o Object) Fail(name, complaint string) {
@@ -105,6 +110,9 @@ func (o Object) get(name string) gjson.Result {
 
 // Has reports whether a field is present and not null.
 func (o Object) Has(name string) bool { return o.get(name).Exists() }
+
+// HasObject reports whether a field holds an object.
+func (o Object) HasObject(name string) bool { return o.get(name).IsObject() }
 
 // Require complains about each of the fields that is absent.
 func (o Object) Require(names ...string) {
@@ -165,7 +173,7 @@ func (o Object) ID(name string) string {
 
 // Link returns the id of another object, which a field holds bare or expanded into that object.
 func (o Object) Link(name string) string {
-	if o.get(name).IsObject() {
+	if o.HasObject(name) {
 		return o.Object(name).ID("id")
 	}
 	return o.ID(name)

@@ -36,7 +36,20 @@ type Webhook interface {
 	// is stored and logged, so it must not quote the body.
 	Read(message Message) ([]Event, error)
 	// Simulate makes the message that the provider would send for a step, signed with the secret at now.
+	// Where the provider sends none, the error is [ErrNoSuchStep].
 	Simulate(step Step, secret string, now time.Time) (Message, error)
+}
+
+// A Batcher is a [Webhook] whose requests may hold several events. Each gets a record of its own, so that it
+// is keyed by its own order, and one that is unreadable takes no other into quarantine.
+type Batcher interface {
+	// Split returns a verified body as one body for each event. Each verifies and reads by itself.
+	Split(body []byte) [][]byte
+}
+
+// An Acknowledger is a [Webhook] whose protocol prescribes the text of the answer.
+type Acknowledger interface {
+	Acknowledgement() string
 }
 
 // A Verifier refuses a request with one of the errors of package signature.
@@ -48,6 +61,8 @@ type Verifier interface {
 type Message struct {
 	Header http.Header
 	Body   []byte
+	// Vouched says that the request had the endpoint's [Login], so what its signature leaves out is true too.
+	Vouched bool
 }
 
 // An Event is one event of a message. It has a report, or an object to look up, or a reason to be ignored.
@@ -64,24 +79,26 @@ type Ignored string
 
 // The reasons to ignore an event.
 const (
-	UnknownType   Ignored = "unknown_type"
-	DisabledType  Ignored = "disabled_type"
-	UnknownStatus Ignored = "unknown_status"
-	OtherMode     Ignored = "other_mode"
-	OtherAccount  Ignored = "other_account"
-	OtherMetadata Ignored = "other_metadata"
-	ThinEvent     Ignored = "thin_event"
-	NoPayment     Ignored = "no_payment"
+	UnknownType    Ignored = "unknown_type"
+	DisabledType   Ignored = "disabled_type"
+	UnknownStatus  Ignored = "unknown_status"
+	OtherMode      Ignored = "other_mode"
+	OtherAccount   Ignored = "other_account"
+	OtherMetadata  Ignored = "other_metadata"
+	ThinEvent      Ignored = "thin_event"
+	NoPayment      Ignored = "no_payment"
+	RefusedRequest Ignored = "refused_request"
 )
 
 // Explanations says what each reason to ignore an event means.
 var Explanations = map[Ignored]string{
-	UnknownType:   "this type says nothing about a payment",
-	DisabledType:  "its type is not in the endpoint's event_types",
-	UnknownStatus: "its object has a status that this version does not know",
-	OtherMode:     "it is of the other mode, live or test, than the config's",
-	OtherAccount:  "its account is not in the endpoint's accounts",
-	OtherMetadata: "it lacks the endpoint's require_metadata",
-	ThinEvent:     "a thin event carries no amounts, and the endpoint has no api to read them from",
-	NoPayment:     "it concerns no payment",
+	UnknownType:    "this type says nothing about a payment",
+	DisabledType:   "its type is not in the endpoint's event_types",
+	UnknownStatus:  "its object has a status that this version does not know",
+	OtherMode:      "it is of the other mode, live or test, than the config's",
+	OtherAccount:   "its account is not in the endpoint's accounts",
+	OtherMetadata:  "it lacks the endpoint's require_metadata",
+	ThinEvent:      "a thin event carries no amounts, and the endpoint has no api to read them from",
+	NoPayment:      "it concerns no payment",
+	RefusedRequest: "the provider refused a capture, refund or cancellation, so nothing changed",
 }

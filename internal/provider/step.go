@@ -1,6 +1,12 @@
 package provider
 
-import "time"
+import (
+	"errors"
+	"time"
+)
+
+// ErrNoSuchStep says that a provider tells nothing of a type of step.
+var ErrNoSuchStep = errors.New("the provider sends nothing for this step")
 
 // A Step is something that happens to a payment, in no provider's words. Adapters simulate steps for
 // `tillwire send`, the demo and tests.

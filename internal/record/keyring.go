@@ -59,6 +59,9 @@ func (k *Keyring) Seal(topic, key string, r Record) *kgo.Record {
 		kgo.RecordHeader{Key: sourceHeader, Value: []byte(r.Source)},
 		kgo.RecordHeader{Key: timeHeader, Value: r.ReceivedAt.UTC().AppendFormat(nil, time.RFC3339Nano)},
 	)
+	if r.Vouched {
+		headers = append(headers, kgo.RecordHeader{Key: vouchedHeader, Value: []byte("true")})
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		for _, value := range r.Header[name] {
 			headers = append(headers, kgo.RecordHeader{Key: name, Value: []byte(value)})
@@ -107,6 +110,10 @@ func (k *Keyring) Open(sealed *kgo.Record) (Record, error) {
 		Body:       sealed.Value,
 	}
 	for _, header := range headers[providerHeadersAt:last] {
+		if header.Key == vouchedHeader { // no request can bring this name: theirs are kept in canonical case
+			r.Vouched = true
+			continue
+		}
 		r.Header.Add(header.Key, string(header.Value))
 	}
 	return r, nil

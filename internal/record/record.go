@@ -1,9 +1,9 @@
 // Package record is the format of Tillwire's own topics: an untouched body as the Kafka value, what is
 // known about it as Kafka headers, and a seal over both.
 //
-// The headers come in this order: format, key id, kind, endpoint, source, time of receipt, the provider's
-// headers, and last the seal. The seal is the hex HMAC-SHA256 of each earlier header's name and value and
-// then the body, each preceded by its length as four big-endian bytes.
+// The headers come in this order: format, key id, kind, endpoint, source, time of receipt, the mark of
+// a vouched request if it is one, the provider's headers, and last the seal. The seal is the hex HMAC-SHA256 of
+// each earlier header's name and value and then the body, each preceded by its length as four big-endian bytes.
 package record
 
 import (
@@ -30,6 +30,8 @@ type Record struct {
 	ReceivedAt time.Time
 	Header     http.Header // the provider's signature headers
 	Body       []byte
+	// Vouched says that the request's credentials were checked. They are not kept, so only this can tell a later read.
+	Vouched bool
 }
 
 // Why a Kafka record cannot be opened. The first will never pass; the others mostly mean that the writer
@@ -48,6 +50,7 @@ const (
 	endpointHeader = "tillwire-endpoint"
 	sourceHeader   = "tillwire-source"
 	timeHeader     = "tillwire-received-at"
+	vouchedHeader  = "tillwire-vouched"
 	sealHeader     = "tillwire-seal"
 )
 

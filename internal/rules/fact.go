@@ -15,6 +15,11 @@ const (
 	Approval Kind = "approval"
 	// Capture is one capture, named by ID.
 	Capture Kind = "capture"
+	// Presumption is the Amount that the provider captures by itself, without telling. Unlike an attempt's
+	// success it gives way to a cancellation, and to captures that failed.
+	Presumption Kind = "presumption"
+	// Reversal is a refund, named by ID, of whatever was captured. A Refund of that ID can fail.
+	Reversal Kind = "reversal"
 	// Refund is one refund, named by ID and made at Began.
 	Refund Kind = "refund"
 	// RefundTotal is the provider's running total of refunds, as it stood at At.
@@ -23,6 +28,8 @@ const (
 	Release Kind = "release"
 	// Dispute is one dispute, named by ID.
 	Dispute Kind = "dispute"
+	// Ruling is a word on a dispute from a sender that does not say whether ID is the dispute's or the payment's.
+	Ruling Kind = "ruling"
 	// Conversion says that a payment made in the buyer's currency stands for Amount of the shop's Currency.
 	Conversion Kind = "conversion"
 	// Claim says that the payment is for the order named by ID.
@@ -68,8 +75,11 @@ var lives = map[Kind]map[Stage]int{
 	Doubt:        {StageOpen: 1, StageWon: 2},
 	Capture:      {StagePending: 1, StageSucceeded: 2, StageFailed: 3},
 	Refund:       {StagePending: 1, StageSucceeded: 2, StageFailed: 3},
-	Dispute:      {StageInquiry: 1, StageOpen: 2, StageWon: 3, StageLost: 3},
+	Dispute:      disputeLife,
+	Ruling:       disputeLife,
 }
+
+var disputeLife = map[Stage]int{StageInquiry: 1, StageOpen: 2, StageWon: 3, StageLost: 3}
 
 var attemptLife = map[Stage]int{StagePending: 1, StageFailed: 2, StageAuthorized: 3, StageCancelled: 4, StageSucceeded: 5}
 

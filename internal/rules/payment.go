@@ -49,7 +49,13 @@ func (p *Payment) contested() bool {
 }
 
 // Told returns the stage that events give the attempt, confirmed or not.
-func (p *Payment) Told() Stage { return cmp.Or(p.Facts.standing(Attempt, "").Stage, StagePending) }
+func (p *Payment) Told() Stage {
+	attempt := p.Facts.standing(Attempt, "")
+	if attempt.Stage == StageAuthorized && (&Standing{Stage: attempt.Stage, Currency: p.currency(attempt)}).captures(p.Facts) > 0 {
+		return StageSucceeded
+	}
+	return cmp.Or(attempt.Stage, StagePending)
+}
 
 // AwaitsConfirmation reports whether events tell of money that the provider's API has yet to bear out.
 func (p *Payment) AwaitsConfirmation() bool {
@@ -101,6 +107,7 @@ type Standing struct {
 
 	attempt       Fact
 	mixedCurrency bool // some refund, capture or dispute is in another currency, and was not counted
+	strayRuling   bool // a ruling may be on any of several disputes
 }
 
 // Standing adds the payment up. If the payment was converted from the given currency, its amounts are
@@ -116,19 +123,21 @@ func (p *Payment) Standing(currency string) Standing {
 		attempt:  attempt,
 	}
 
-	var singleCaptures int64
-	for _, capture := range p.Facts.subjects(Capture) {
-		if capture.Stage == StageSucceeded {
-			singleCaptures = add(singleCaptures, s.count(capture))
-		}
-	}
+	singleCaptures := s.captures(p.Facts)
 	approval, conversion := p.Facts.standing(Approval, ""), p.Facts.standing(Conversion, "")
 	if p.mustBeConfirmed() { // no confirmation bears these out, and each, if forged, could make a cent cover any total
 		singleCaptures, approval, conversion = 0, Fact{}, Fact{}
 	}
+	if singleCaptures > 0 {
+		s.Stage = StageSucceeded
+	}
 	s.Captured = max(attempt.Captured, singleCaptures)
 	s.Approved = max(attempt.Amount, s.count(approval), s.Captured)
 	s.Refunded = s.refunded(p.Facts.standing(RefundTotal, ""), p.Facts.standing(Release, ""))
+	if p.reversed() {
+		s.Refunded = max(s.Refunded, s.Captured)
+	}
+	s.takeRulings(p.Facts.subjects(Ruling))
 	for _, dispute := range s.Disputes {
 		if dispute.Stage == StageLost {
 			s.Lost = add(s.Lost, s.count(dispute))

@@ -52,7 +52,7 @@ func (f Fact) validate() error {
 		if err := CheckOrderID(f.ID); err != nil {
 			return fmt.Errorf("order id %w", err)
 		}
-	case Capture, Refund, Dispute, Alias:
+	case Capture, Refund, Reversal, Dispute, Ruling, Alias:
 		if err := CheckID(f.ID); err != nil {
 			return fmt.Errorf("%s id %w", f.Kind, err)
 		}

@@ -148,6 +148,12 @@ func (o *Order) conflictReviews(payments []*Payment, standings []Standing) []Rev
 			cause.payment(standing)
 			conflict(payment.Key, cause, "has a refund, capture or dispute in another currency, which is not counted")
 		}
+		if standing.strayRuling {
+			var cause fingerprint
+			cause.texts(string(Ruling))
+			cause.payment(standing)
+			conflict(payment.Key, cause, "has several disputes, and a ruling that does not say which it is on")
+		}
 		if payment.Facts.standing(Doubt, "").Stage == StageOpen {
 			var cause fingerprint
 			cause.texts(string(Doubt))

@@ -4,7 +4,6 @@ package sender
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,10 +18,11 @@ import (
 
 // A Sender calls one endpoint. It is safe for concurrent use.
 type Sender struct {
-	adapter provider.Adapter
-	url     string
-	secret  string
-	client  *http.Client
+	to       *endpoint.Endpoint
+	url      string
+	secret   string
+	password string // of the endpoint's login, if it has one
+	client   *http.Client
 }
 
 // An Answer is how a step was received.
@@ -30,6 +30,8 @@ type Answer struct {
 	Taken bool
 	Text  string              // for people, such as "200 OK"
 	Calls []provider.Exchange // where the provider asks questions
+	// Message is the webhook that was sent, where it does not.
+	Message provider.Message
 }
 
 // New returns a sender that signs with the endpoint's first secret that has not retired.
@@ -38,33 +40,44 @@ func New(to *endpoint.Endpoint, env config.Env, ingestURL string, client *http.C
 	if err != nil {
 		return nil, err
 	}
+	s := &Sender{to: to, url: ingestURL + "/webhooks/" + to.Name, client: client}
+	if s.secret, err = firstLive(to, secrets); err != nil || to.Login == nil {
+		return s, err
+	}
+	if secrets, err = to.Passwords(env); err == nil {
+		s.password, err = firstLive(to, secrets)
+	}
+	return s, err
+}
+
+func firstLive(to *endpoint.Endpoint, secrets []signature.Secret) (string, error) {
 	at := slices.IndexFunc(secrets, func(s signature.Secret) bool { return s.NotAfter.IsZero() || s.NotAfter.After(time.Now()) })
 	if at < 0 {
-		return nil, fmt.Errorf("endpoint %s: every secret is past its not_after", to.Name)
+		return "", fmt.Errorf("endpoint %s: every secret is past its not_after", to.Name)
 	}
-	return &Sender{adapter: to.Adapter, url: ingestURL + "/webhooks/" + to.Name, secret: secrets[at].Value, client: client}, nil
+	return secrets[at].Value, nil
 }
 
 // Forger returns a sender like this one that does not know the secret.
 func (s *Sender) Forger() *Sender {
 	forger := *s
-	forger.secret = "whsec_" + rand.Text() + rand.Text()
+	forger.secret = provider.NewSecret()
 	return &forger
 }
 
 // Send tells the endpoint of a step. An error means that there was no answer.
 func (s *Sender) Send(ctx context.Context, step provider.Step) (Answer, error) {
-	if dialogue, asks := s.adapter.(provider.Dialogue); asks {
+	if dialogue, asks := s.to.Adapter.(provider.Dialogue); asks {
 		return s.play(ctx, dialogue, step)
 	}
-	webhook, _ := s.adapter.(provider.Webhook)
+	webhook, _ := s.to.Adapter.(provider.Webhook)
 	message, err := webhook.Simulate(step, s.secret, time.Now())
 	if err != nil {
 		return Answer{}, err
 	}
 	message.Header.Set("Content-Type", "application/json")
 	status, _, err := s.post(ctx, message)
-	return Answer{Taken: status == http.StatusOK, Text: fmt.Sprint(status, " ", http.StatusText(status))}, err
+	return Answer{Taken: status == http.StatusOK, Text: fmt.Sprint(status, " ", http.StatusText(status)), Message: message}, err
 }
 
 func (s *Sender) play(ctx context.Context, dialogue provider.Dialogue, step provider.Step) (Answer, error) {
@@ -88,6 +101,9 @@ func (s *Sender) post(ctx context.Context, message provider.Message) (status int
 		return 0, nil, err
 	}
 	request.Header = message.Header
+	if s.to.Login != nil {
+		request.SetBasicAuth(s.to.Login.Username, s.password)
+	}
 	response, err := s.client.Do(request)
 	if err != nil {
 		return 0, nil, err

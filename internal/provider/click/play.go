@@ -25,7 +25,7 @@ var outcomes = map[string]string{
 func (a *adapter) Play(step provider.Step, secret string, call func(provider.Message) ([]byte, error)) (exchanges []provider.Exchange, err error) {
 	outcome, playable := outcomes[step.Type]
 	if !playable {
-		return nil, fmt.Errorf("in Click's protocol there is no %s", step.Type)
+		return nil, fmt.Errorf("%w: in Click's protocol there is no %s", provider.ErrNoSuchStep, step.Type)
 	}
 	hash := sha256.Sum256([]byte(step.Payment))
 	id := strconv.FormatUint(binary.BigEndian.Uint64(hash[:])>>16, 10)

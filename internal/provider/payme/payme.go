@@ -3,15 +3,11 @@
 package payme
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
@@ -68,27 +64,7 @@ func (a *adapter) Admits(from netip.Addr) bool {
 	return len(a.allowed) == 0 || slices.ContainsFunc(a.allowed, func(network netip.Prefix) bool { return network.Contains(from) })
 }
 
+// Verifier checks the credentials, which are all that vouches for a call: its body is not signed.
 func (a *adapter) Verifier(keys []signature.Secret) (provider.Verifier, error) {
-	return credentials{a.settings.Login, keys}, nil
-}
-
-// credentials are all that vouches for a call: its body is not signed.
-type credentials struct {
-	login string
-	keys  []signature.Secret
-}
-
-func (c credentials) Verify(header http.Header, _ []byte, now time.Time) error {
-	login, key, given := (&http.Request{Header: header}).BasicAuth()
-	if !given {
-		return signature.ErrMissing
-	}
-	got := sha256.Sum256([]byte(login + ":" + key)) // hashed so that the comparison does not give the length away
-	if !provider.AnyLive(c.keys, now, func(key string) bool {
-		want := sha256.Sum256([]byte(c.login + ":" + key))
-		return subtle.ConstantTimeCompare(got[:], want[:]) == 1
-	}) {
-		return signature.ErrMismatch
-	}
-	return nil
+	return provider.BasicAuth{Username: a.settings.Login, Passwords: keys}, nil
 }

@@ -26,7 +26,7 @@ var endings = map[string]struct {
 func (a *adapter) Play(step provider.Step, key string, call func(provider.Message) ([]byte, error)) ([]provider.Exchange, error) {
 	ending, playable := endings[step.Type]
 	if !playable {
-		return nil, fmt.Errorf("in Payme's protocol there is no %s", step.Type)
+		return nil, fmt.Errorf("%w: in Payme's protocol there is no %s", provider.ErrNoSuchStep, step.Type)
 	}
 	hash := sha256.Sum256([]byte(step.Payment))
 	params := provider.JSON{}.

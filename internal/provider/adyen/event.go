@@ -1,0 +1,114 @@
+package adyen
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+// unsigned holds the fields that the signature leaves out. It is empty unless the request was vouched for:
+// whoever has seen an item can send it again with any of them changed.
+type unsigned struct {
+	at                     int64
+	method, reason, action string
+}
+
+// Key gives the first item's. On a capture or refund, merchantReference may be that request's own reference.
+func (*adapter) Key(body []byte) string {
+	n, err := parse(body)
+	if err != nil {
+		return ""
+	}
+	return cmp.Or(n.items[0].claim(), n.items[0].payment())
+}
+
+// claim returns the order that an item names.
+func (i item) claim() string {
+	if i.code == authorisation || i.code == offerClosed {
+		return i.order
+	}
+	return ""
+}
+
+// payment returns the id by which the item knows its payment. Some rulings give only their dispute's.
+func (i item) payment() string {
+	if i.code == authorisation || i.code == offerClosed {
+		return i.reference
+	}
+	return cmp.Or(i.original, i.reference)
+}
+
+func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
+	n, err := parse(message.Body)
+	if err != nil {
+		return nil, err
+	}
+	// The mode is not signed, but all that it can do is have this copy ignored, which shuts out no other.
+	live, told := n.mode()
+	events := make([]provider.Event, len(n.items))
+	for at, item := range n.items {
+		item.fields.Require("eventCode")
+		// Adyen has no event id. It calls two items the same by code and reference, but a refusal can be
+		// followed by a success under both.
+		event := provider.Event{ID: strings.Join([]string{item.account, item.code, item.reference, item.success}, ":"), Type: item.code}
+		switch {
+		case told && live != a.live:
+			event.Ignored = provider.OtherMode
+		case len(a.settings.Accounts) > 0 && !slices.Contains(a.settings.Accounts, item.account):
+			event.Ignored = provider.OtherAccount
+		default:
+			event.Ignored = a.types.Ignores(item.code)
+		}
+		if event.Ignored == "" {
+			a.read(&event, item, message.Vouched)
+		}
+		events[at] = event
+	}
+	return events, n.envelope.Err()
+}
+
+func (a *adapter) read(event *provider.Event, i item, vouched bool) {
+	var more unsigned
+	if vouched {
+		more = i.unsigned()
+	}
+	if i.reference == "" {
+		i.fields.Fail("pspReference", "is missing")
+	}
+	var facts []rules.Fact
+	switch _, disputed := disputeCodes[i.code]; {
+	case i.success != "true" && i.success != "false":
+		i.fields.Fail("success", `is neither "true" nor "false"`)
+	case i.success == "false" && i.code != authorisation:
+		event.Ignored = provider.RefusedRequest
+		return
+	case disputed:
+		facts = i.dispute()
+	default:
+		facts = a.paymentFacts(i, more)
+		event.ID += i.occurrence(more)
+	}
+	if len(facts) == 0 {
+		event.Ignored = provider.NoPayment
+		return
+	}
+	if order := i.claim(); order != "" {
+		facts = append(facts, rules.Fact{Kind: rules.Claim, ID: order})
+	}
+	event.Report = rules.Report{Payment: i.payment(), Facts: facts}
+}
+
+// unsigned reads from a copy of the item, whose complaints are dropped: a field that only refines the signed
+// ones is not worth a quarantine.
+func (i item) unsigned() unsigned {
+	fields := provider.PeekObject(i.fields.Raw(), "@this")
+	return unsigned{
+		at:     fields.Time("eventDate"),
+		method: fields.Text("paymentMethod"),
+		reason: fields.Text("reason"),
+		action: fields.Object("additionalData").Text("modification.action"),
+	}
+}

@@ -1,0 +1,207 @@
+package razorpay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+const (
+	defaultBaseURL   = "https://api.razorpay.com/v1"
+	maxReceiptLength = 40
+)
+
+var keyID = regexp.MustCompile(`^rzp_(test|live)_\w+$`)
+
+type apiSettings struct {
+	config.API `yaml:",inline"`
+	KeyID      string `yaml:"key_id"`
+}
+
+// complete holds the key to the config's mode: a test key would find no live payment, and pay orders with test ones.
+func (s *apiSettings) complete(endpoint config.Endpoint, live bool) error {
+	mode := "test"
+	if live {
+		mode = "live"
+	}
+	parts := keyID.FindStringSubmatch(s.KeyID)
+	return errors.Join(s.Complete(endpoint, defaultBaseURL, live),
+		endpoint.Require("api.key_id", parts != nil && parts[1] == mode, "must be the id of a key of the config's mode, which begins with rzp_"+mode+"_"))
+}
+
+type api struct {
+	*adapter
+	client
+}
+
+var (
+	_ provider.Askable     = (*adapter)(nil)
+	_ provider.EventLister = api{}
+)
+
+func (a *adapter) Access() *provider.Access {
+	if a.settings.API == nil {
+		return nil
+	}
+	return &provider.Access{API: a.settings.API.API}
+}
+
+func (a *adapter) Connect(key string, httpClient *http.Client) (provider.API, error) {
+	return api{a, client{httpClient, a.settings.API.BaseURL, a.settings.API.KeyID, key}}, nil
+}
+
+func (a api) Ping(ctx context.Context) error {
+	_, err := a.get(ctx, "payments", url.Values{"count": {"1"}})
+	return err
+}
+
+// A found is a payment, with its order if that is how it was found.
+type found struct{ payment, order provider.Object }
+
+// Ask returns nothing with an error: a payment without its refunds and disputes could ship an order.
+func (a api) Ask(ctx context.Context, question provider.Question) ([]provider.Finding, error) {
+	payments, err := a.gather(ctx, question)
+	if err != nil {
+		return nil, err
+	}
+	asked := time.Now().Truncate(time.Second).UnixMicro()
+	disputes, err := a.disputesSince(ctx, payments)
+	if err != nil {
+		return nil, err
+	}
+	var findings []provider.Finding
+	for _, f := range payments {
+		report, ignored := a.report(f.payment, f.order)
+		finding := provider.Finding{Report: report}
+		switch {
+		case ignored == provider.OtherMetadata:
+			continue
+		case ignored != "":
+			finding.Verdict = provider.Unclear
+		case captured(f.payment):
+			more, err := a.aftermath(ctx, report.Payment, disputes, asked)
+			if err != nil {
+				return nil, err
+			}
+			finding.Facts = append(finding.Facts, more...)
+		case report.Facts[0].Stage == rules.StagePending, report.Facts[0].Stage == rules.StageAuthorized:
+			finding.Verdict = provider.UnderWay
+		}
+		if err := f.payment.Err(); err != nil {
+			return nil, fmt.Errorf("the API's answer: %w", err)
+		}
+		findings = append(findings, finding)
+	}
+	return findings, nil
+}
+
+// gather reads the payments that a question is about: those of the Razorpay order that has the order's id as
+// its receipt, the known ones, and the other attempts at the Razorpay orders of the known ones.
+func (a api) gather(ctx context.Context, question provider.Question) (all []found, err error) {
+	if question.Only != "" {
+		payment, known, err := a.payment(ctx, question.Only)
+		if !known {
+			return nil, err
+		}
+		return []found{{payment, noOrder}}, nil
+	}
+	has := func(id string) bool {
+		return slices.ContainsFunc(all, func(f found) bool { return f.payment.Text("id") == id })
+	}
+	listed := map[string]bool{"": true}
+	addAttempts := func(id string, order provider.Object) error {
+		if listed[id] {
+			return nil
+		}
+		listed[id] = true
+		attempts, err := a.children(ctx, "orders", id, "payments")
+		for _, payment := range attempts {
+			if named, _ := a.orderID(payment, order); named != "" && !has(payment.Text("id")) {
+				all = append(all, found{payment, order})
+			}
+		}
+		return cmp.Or(err, order.Err())
+	}
+
+	orders, err := a.ordersWithReceipt(ctx, question.Order)
+	if err != nil {
+		return nil, err
+	}
+	for _, order := range orders {
+		if err := addAttempts(order.Text("id"), order); err != nil {
+			return nil, err
+		}
+	}
+	for _, stored := range question.Payments {
+		if has(stored.Key.ID) {
+			continue
+		}
+		payment, known, err := a.payment(ctx, stored.Key.ID)
+		if known {
+			all = append(all, found{payment, noOrder})
+			err = addAttempts(payment.Text("order_id"), noOrder)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// noOrder has no field to complain of, so it can be shared.
+var noOrder = provider.PeekObject(nil, "order")
+
+func (a api) ordersWithReceipt(ctx context.Context, receipt string) ([]provider.Object, error) {
+	if receipt == "" || utf8.RuneCountInString(receipt) > maxReceiptLength {
+		return nil, nil
+	}
+	orders, err := a.list(ctx, "orders", url.Values{"receipt": {receipt}})
+	// Razorpay does not say that the filter is exact.
+	return slices.DeleteFunc(orders, func(order provider.Object) bool { return order.ID("receipt") != receipt }), err
+}
+
+// disputesSince reads the account's disputes from the first captured payment on. No list has those of one payment.
+func (a api) disputesSince(ctx context.Context, payments []found) ([]provider.Object, error) {
+	var times []int64
+	for _, f := range payments {
+		if captured(f.payment) {
+			times = append(times, f.payment.Count("created_at"))
+		}
+	}
+	if len(times) == 0 {
+		return nil, nil
+	}
+	return a.list(ctx, "disputes", url.Values{"from": {strconv.FormatInt(slices.Min(times), 10)}})
+}
+
+// aftermath returns the words on a captured payment's refunds and disputes.
+func (a api) aftermath(ctx context.Context, payment string, disputes []provider.Object, asked int64) (facts []rules.Fact, err error) {
+	refunds, err := a.children(ctx, "payments", payment, "refunds")
+	if err != nil {
+		return nil, err
+	}
+	for _, entity := range refunds {
+		facts, err = append(facts, refund(entity, "")), cmp.Or(err, entity.Err())
+	}
+	for _, entity := range disputes {
+		if entity.Text("payment_id") == payment {
+			facts, err = append(facts, dispute(entity, entity.Text("status"), asked)), cmp.Or(err, entity.Err())
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the API's answer: %w", err)
+	}
+	return facts, nil
+}

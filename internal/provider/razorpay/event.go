@@ -1,0 +1,90 @@
+package razorpay
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+// A subject is the entity that an event is about, and the status in which the event finds it.
+type subject struct{ entity, status string }
+
+var subjects = map[string]subject{
+	"payment.authorized":              {"payment", "authorized"},
+	"payment.captured":                {"payment", "captured"},
+	"payment.failed":                  {"payment", "failed"},
+	"order.paid":                      {"payment", "captured"},
+	"refund.created":                  {"refund", "pending"},
+	"refund.processed":                {"refund", "processed"},
+	"refund.failed":                   {"refund", "failed"},
+	"payment.dispute.created":         {"dispute", "open"},
+	"payment.dispute.action_required": {"dispute", "open"},
+	"payment.dispute.under_review":    {"dispute", "under_review"},
+	"payment.dispute.won":             {"dispute", "won"},
+	"payment.dispute.lost":            {"dispute", "lost"},
+	"payment.dispute.closed":          {"dispute", "closed"},
+}
+
+func entity(payload provider.Object, name string) provider.Object {
+	return payload.Object(name).Object("entity")
+}
+
+func (a *adapter) Key(body []byte) string {
+	payload := provider.PeekObject(body, "payload")
+	payment := entity(payload, "payment")
+	order, _ := a.orderID(payment, entity(payload, "order"))
+	return cmp.Or(order, payment.Text("id"))
+}
+
+func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
+	envelope, err := provider.ParseObject(message.Body)
+	if err != nil {
+		return nil, err
+	}
+	envelope.Require("event")
+	event := provider.Event{Type: envelope.Text("event")}
+	if event.Ignored = a.types.Ignores(event.Type); event.Ignored == provider.UnknownType {
+		return []provider.Event{event}, envelope.Err()
+	}
+
+	payload, about := envelope.Object("payload"), subjects[event.Type]
+	own := entity(payload, about.entity)
+	// Razorpay's id for the event is in a header that is not signed, and a captured body passes under any.
+	event.ID = event.Type + ":" + own.Text("id")
+	var at int64
+	if about.entity == "dispute" { // its events recur
+		at = cmp.Or(envelope.UnixTime("created_at"), payload.UnixTime("created_at"))
+		event.ID += fmt.Sprintf(":%s:%d", own.Text("phase"), at/1e6)
+	}
+	if account := envelope.Text("account_id"); account != "" && len(a.settings.Accounts) > 0 && !slices.Contains(a.settings.Accounts, account) {
+		event.Ignored = provider.OtherAccount
+	}
+	if event.Ignored == "" {
+		own.Require("id")
+		event.Report, event.Ignored = a.readPayload(payload, about, at)
+	}
+	return []provider.Event{event}, envelope.Err()
+}
+
+func (a *adapter) readPayload(payload provider.Object, about subject, at int64) (rules.Report, provider.Ignored) {
+	payment, own := entity(payload, "payment"), entity(payload, about.entity)
+	report, ignored := a.report(payment, entity(payload, "order"))
+	if ignored != "" || about.entity == "payment" {
+		return report, ignored
+	}
+	if of := own.Text("payment_id"); of != "" && of != report.Payment {
+		own.Fail("payment_id", "is not the id of the event's payment")
+	}
+	switch {
+	case about.entity == "dispute":
+		report.Facts = append(report.Facts, dispute(own, about.status, at))
+	case captured(payment):
+		report.Facts = append(report.Facts, refund(own, about.status))
+	case about.status != "failed": // this is how a hold is released, and the snapshot may be from just before
+		report.Facts[0].Stage = rules.StageCancelled
+	}
+	return report, ""
+}
