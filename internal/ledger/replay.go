@@ -13,22 +13,18 @@ import (
 type Replay struct {
 	ledger    *Ledger
 	reprocess bool
-	rehearsal *rehearsal // nil in a real run
-}
-
-// A rehearsal keeps in memory what a real run would have written, so that each batch builds on the last.
-type rehearsal struct {
-	book      *rules.Book
-	events    map[event.Key]*event.Event // nil for one that was withdrawn
-	byPayment map[rules.PaymentKey][]*event.Event
+	rehearsal *Rehearsal // nil in a real run
+	// spares holds the events that were duplicates because another endpoint got them too. If that one now
+	// ignores its own, the spare takes its place.
+	spares map[event.Key]*event.Event
 }
 
 // NewReplay returns a replay. One that reprocesses also replaces what a stored event said, where today's
 // reading of it differs. One that rehearses does everything but write.
 func (l *Ledger) NewReplay(reprocess, rehearse bool) *Replay {
-	r := &Replay{ledger: l, reprocess: reprocess}
+	r := &Replay{ledger: l, reprocess: reprocess, spares: map[event.Key]*event.Event{}}
 	if rehearse {
-		r.rehearsal = &rehearsal{rules.NewBook(l.policy), map[event.Key]*event.Event{}, map[rules.PaymentKey][]*event.Event{}}
+		r.rehearsal = l.Rehearse()
 	}
 	return r
 }
@@ -36,7 +32,7 @@ func (l *Ledger) NewReplay(reprocess, rehearse bool) *Replay {
 // A Rereading is today's reading of some records.
 type Rereading struct {
 	Events []event.Event
-	// Ignored holds the key and the time of receipt of each event that is not meant to have an effect.
+	// Ignored holds the key, the endpoint and the time of receipt of each event that is not meant to have an effect.
 	Ignored []event.Event
 	// Cleared holds the places of the records that were quarantined, and can now be read.
 	Cleared []event.Position
@@ -99,32 +95,38 @@ func (r *Replay) Apply(ctx context.Context, reading Rereading) (done Replayed, e
 // compare returns the events to enter, and the stored ones that are to be withdrawn first.
 func (r *Replay) compare(reading Rereading, stored map[event.Key]*event.Event) (entries []store.Entry, wrong []*event.Event) {
 	met := map[event.Key]bool{}
-	consider := func(e *event.Event, ignored bool) {
-		old := stored[e.Key]
-		misread := old != nil && r.reprocess && speaksFor(e, old) && (ignored || !sameReport(e.Report, old.Report))
-		if met[e.Key] || !misread && (old != nil || ignored) {
-			return
-		}
-		if met[e.Key] = true; misread {
-			wrong = append(wrong, old)
-		}
-		if !ignored {
-			entries = append(entries, store.Entry{Event: e})
-		}
-	}
 	for i := range reading.Events {
-		consider(&reading.Events[i], false)
+		e := &reading.Events[i]
+		switch old := stored[e.Key]; {
+		case met[e.Key]:
+		case old == nil:
+			met[e.Key], entries = true, append(entries, store.Entry{Event: e})
+		case !r.reprocess:
+		case speaksFor(e, old):
+			if met[e.Key] = true; !sameReport(e.Report, old.Report) {
+				entries, wrong = append(entries, store.Entry{Event: e}), append(wrong, old)
+			}
+		case e.Endpoint != old.Endpoint && r.spares[e.Key] == nil:
+			r.spares[e.Key] = e
+		}
 	}
-	for i := range reading.Ignored {
-		consider(&reading.Ignored[i], true)
+	for _, e := range reading.Ignored {
+		if old := stored[e.Key]; r.reprocess && old != nil && !met[e.Key] && speaksFor(&e, old) {
+			met[e.Key], wrong = true, append(wrong, old)
+			if spare := r.spares[e.Key]; spare != nil {
+				entries = append(entries, store.Entry{Event: spare})
+			}
+		}
 	}
 	return entries, wrong
 }
 
 // speaksFor reports whether a record may redefine a stored event. A later delivery under the same id may
-// not: it was a duplicate then, and it is one now. A webhook does speak for what the reconciler fetched.
+// not: it was a duplicate then, and it is one now. A webhook does speak for what the reconciler fetched for
+// the same endpoint.
 func speaksFor(record, stored *event.Event) bool {
-	return !record.Local && (stored.Position == nil || stored.ReceivedAt.UnixMicro() == record.ReceivedAt.UnixMicro())
+	return !record.Local && record.Endpoint == stored.Endpoint &&
+		(stored.Position == nil || stored.ReceivedAt.UnixMicro() == record.ReceivedAt.UnixMicro())
 }
 
 func sameReport(a, b *rules.Report) bool {
@@ -161,39 +163,4 @@ func (r *Replay) withdraw(ctx context.Context, tx *store.Tx, book *rules.Book, w
 	}
 	book.Rebuild(keys, testimony)
 	return nil
-}
-
-func (r *rehearsal) overlay(stored map[event.Key]*event.Event, keys []event.Key) {
-	for _, key := range keys {
-		if e, rehearsed := r.events[key]; rehearsed {
-			stored[key] = e
-		}
-	}
-}
-
-func (r *rehearsal) paymentEvents(stored []*event.Event, keys []rules.PaymentKey) []*event.Event {
-	events := slices.DeleteFunc(stored, func(e *event.Event) bool {
-		_, rehearsed := r.events[e.Key]
-		return rehearsed
-	})
-	for _, key := range keys {
-		for _, e := range r.byPayment[key] {
-			if r.events[e.Key] == e {
-				events = append(events, e)
-			}
-		}
-	}
-	return events
-}
-
-func (r *rehearsal) note(withdrawn []*event.Event, entered []store.Entry) {
-	for _, e := range withdrawn {
-		r.events[e.Key] = nil
-	}
-	for _, entry := range entered {
-		if r.events[entry.Key] = entry.Event; entry.Report != nil {
-			key := rules.PaymentKey{Source: entry.Source, ID: entry.Report.Payment}
-			r.byPayment[key] = append(r.byPayment[key], entry.Event)
-		}
-	}
 }

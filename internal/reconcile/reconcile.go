@@ -34,7 +34,7 @@ type Options struct {
 	Env       config.Env // has the APIs' keys
 	Store     *store.Store
 	Ledger    *ledger.Ledger
-	Policy    rules.Policy          // the ledger's, for dry runs
+	Policy    rules.Policy          // not read
 	Registry  prometheus.Registerer // may be nil
 	Log       *slog.Logger
 }
@@ -62,14 +62,7 @@ func New(options Options) (*Reconciler, error) {
 
 // books is where findings go: the ledger, or a rehearsal of it.
 type books interface {
-	decide(ctx context.Context, scope ledger.Scope, decision ledger.Decision) (store.Work, error)
-}
-
-type realBooks struct{ *ledger.Ledger }
-
-func (b realBooks) decide(ctx context.Context, scope ledger.Scope, decision ledger.Decision) (store.Work, error) {
-	result, err := b.Decide(ctx, scope, decision)
-	return result.Work, err
+	Decide(ctx context.Context, scope ledger.Scope, decision ledger.Decision) (ledger.Result, error)
 }
 
 // An endpoint that fails this often in a row is left alone for the rest of the job. One failure may be one
@@ -114,7 +107,7 @@ func (j *job) call(name string, calls func(provider.API) error) error {
 // look reads through the books, and not from the store, so that a dry run sees its own findings and no
 // request is spent while the ledger would refuse the answer.
 func (j *job) look(ctx context.Context, scope ledger.Scope, read func(*rules.Book)) error {
-	_, err := j.books.decide(ctx, scope, func(book *rules.Book, _ time.Time) ([]event.Event, error) {
+	_, err := j.books.Decide(ctx, scope, func(book *rules.Book, _ time.Time) ([]event.Event, error) {
 		read(book)
 		return nil, nil
 	})
@@ -122,9 +115,9 @@ func (j *job) look(ctx context.Context, scope ledger.Scope, read func(*rules.Boo
 }
 
 func (j *job) decide(ctx context.Context, scope ledger.Scope, decision ledger.Decision) error {
-	work, err := j.books.decide(ctx, scope, decision)
-	if err == nil && len(work.Entries) > 0 {
-		j.done(work)
+	result, err := j.books.Decide(ctx, scope, decision)
+	if err == nil && len(result.Entries) > 0 {
+		j.done(result.Work)
 	}
 	return err
 }

@@ -66,9 +66,9 @@ func (j *job) askAboutOrdersSince(ctx context.Context, since time.Time) (failure
 }
 
 func (r *Reconciler) request(dryRun bool, work func(*job) error) (admin.Reconciliation, error) {
-	var b books = realBooks{r.Ledger}
+	var b books = r.Ledger
 	if dryRun {
-		b = newRehearsal(r.Store, r.Policy)
+		b = r.Ledger.Rehearse()
 	}
 	result := admin.Reconciliation{DryRun: dryRun, Asked: []string{}, Orders: []admin.Correction{}}
 	changes := map[string]*change{}

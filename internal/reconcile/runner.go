@@ -54,7 +54,7 @@ func (r *Reconciler) start(ctx context.Context) (stop func()) {
 	every := func(interval time.Duration, task, what string, pass func(context.Context, *job) error) {
 		running.Go(func() {
 			retry.Every(ctx, r.Log, what, interval, func(ctx context.Context) error {
-				err := pass(ctx, r.newJob(realBooks{r.Ledger}, func(work store.Work) { r.announce(task, work) }))
+				err := pass(ctx, r.newJob(r.Ledger, func(work store.Work) { r.announce(task, work) }))
 				if err != nil && ctx.Err() == nil {
 					r.metrics.failures.WithLabelValues(task).Inc()
 				}

@@ -13,6 +13,7 @@ import (
 	"github.com/tillwire/tillwire/internal/decode"
 	"github.com/tillwire/tillwire/internal/event"
 	"github.com/tillwire/tillwire/internal/ledger"
+	"github.com/tillwire/tillwire/internal/record"
 	"github.com/tillwire/tillwire/internal/rules"
 	"github.com/tillwire/tillwire/internal/store"
 )
@@ -80,11 +81,11 @@ func (r Replayer) read(ctx context.Context, spans map[int32]broker.Span, each fu
 		total += span.End - span.Start
 	}
 	for _, partition := range slices.Sorted(maps.Keys(spans)) {
-		if err := r.Cluster.Read(ctx, partition, spans[partition], func(record *kgo.Record) error {
+		if err := r.Cluster.Read(ctx, partition, spans[partition], func(sealed *kgo.Record) error {
 			if done++; done%batchSize == 0 || done == total {
 				r.Progress(done, total)
 			}
-			return each(r.Decoder.Decode(record))
+			return each(r.Decoder.Decode(sealed))
 		}); err != nil {
 			return err
 		}
@@ -99,11 +100,15 @@ func apply(ctx context.Context, run *ledger.Replay, batch []decode.Reading, chos
 	}
 	var rereading ledger.Rereading
 	for _, reading := range batch {
+		// The consumer has applied every other local event. If one has no dedup record, a replay withdrew it.
+		if reading.Record.Kind == record.Local && !chosen.quarantined[reading.Position] {
+			continue
+		}
 		rereading.Events = append(rereading.Events, reading.Events...)
 		for _, ignored := range reading.Ignored {
 			if rules.CheckID(ignored.ID) == nil {
 				key := event.Key{Source: reading.Record.Source, ID: ignored.ID}
-				rereading.Ignored = append(rereading.Ignored, event.Event{Key: key, ReceivedAt: reading.Record.ReceivedAt})
+				rereading.Ignored = append(rereading.Ignored, event.Event{Key: key, Endpoint: reading.Record.Endpoint, ReceivedAt: reading.Record.ReceivedAt})
 			}
 		}
 		if chosen.quarantined[reading.Position] {

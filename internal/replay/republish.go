@@ -11,7 +11,7 @@ import (
 
 // Republish publishes where the selected orders stand, as new events, and returns how many it did. A span
 // selects the orders that were registered or changed within it. An endpoint, or the quarantine, selects
-// those that such records name, so it reaches back only as far as the topic does.
+// those that such records count for, so it reaches back only as far as the topic does.
 func (r Replayer) Republish(ctx context.Context, selection Selection, dryRun bool) (total int64, err error) {
 	publish := func(orders []string) error {
 		for batch := range slices.Chunk(orders, batchSize) {
@@ -51,18 +51,8 @@ func (r Replayer) Republish(ctx context.Context, selection Selection, dryRun boo
 func (r Replayer) namedOrders(ctx context.Context, selection Selection) ([]string, error) {
 	orders := slices.Clone(selection.Orders)
 	if len(orders) == 0 {
-		chosen, err := r.choose(ctx, selection)
-		if err != nil {
-			return nil, err
-		}
-		if err := r.read(ctx, chosen.spans, func(reading decode.Reading) error {
-			for _, e := range reading.Events {
-				if e.Report != nil && chosen.takes(&reading) {
-					orders = append(orders, e.Report.Orders()...)
-				}
-			}
-			return nil
-		}); err != nil {
+		var err error
+		if orders, err = r.ordersOfRecords(ctx, selection); err != nil {
 			return nil, err
 		}
 	}
@@ -82,4 +72,32 @@ func (r Replayer) namedOrders(ctx context.Context, selection Selection) ([]strin
 		}
 	}
 	return registered, nil
+}
+
+// ordersOfRecords goes by the records' payments, since a refund may name no order, and an operator may have
+// attached a payment to another than it names.
+func (r Replayer) ordersOfRecords(ctx context.Context, selection Selection) (orders []string, err error) {
+	chosen, err := r.choose(ctx, selection)
+	if err != nil {
+		return nil, err
+	}
+	var payments []rules.PaymentKey
+	if err := r.read(ctx, chosen.spans, func(reading decode.Reading) error {
+		for _, e := range reading.Events {
+			if e.Report != nil && chosen.takes(&reading) {
+				payments = append(payments, rules.PaymentKey{Source: e.Source, ID: e.Report.Payment})
+			}
+		}
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	for batch := range slices.Chunk(payments, batchSize) {
+		owners, err := r.Store.Owners(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		orders = append(orders, owners...)
+	}
+	return orders, nil
 }

@@ -78,6 +78,18 @@ func (s *Store) OrdersChanged(ctx context.Context, within Span, after string, li
 	return ids, next, err
 }
 
+// Owners returns the orders that some payments count for. A key may be an alias.
+func (s *Store) Owners(ctx context.Context, keys []rules.PaymentKey) ([]string, error) {
+	rows, _ := s.pool.Query(ctx, `
+		SELECT DISTINCT p.order_id FROM unnest($1::text[], $2::text[]) AS k(source, payment_id)
+		JOIN payments named USING (source, payment_id)
+		JOIN payments p ON (p.source, p.payment_id) = (named.source, coalesce(named.joined_to, named.payment_id))
+		WHERE p.order_id IS NOT NULL`,
+		column(keys, func(k rules.PaymentKey) string { return k.Source }),
+		column(keys, func(k rules.PaymentKey) string { return k.ID }))
+	return collect(rows, "find the payments' orders", pgx.RowTo[string])
+}
+
 // ExistingOrders returns those of the orders that have a status, sorted.
 func (s *Store) ExistingOrders(ctx context.Context, ids []string) ([]string, error) {
 	rows, _ := s.pool.Query(ctx, `SELECT id FROM orders WHERE id = ANY($1) AND status IS NOT NULL ORDER BY id`, ids)

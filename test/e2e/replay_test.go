@@ -193,6 +193,16 @@ func TestRepublishingChoosesOrders(t *testing.T) {
 	Equal(t, "its id is new, and its sequence higher", events[3].ID != events[2].ID && events[3].Data.Sequence > events[2].Data.Sequence, true)
 }
 
+func TestRepublishingAnEndpointFindsTheOrderOfARefund(t *testing.T) {
+	s := newSystem(t).start()
+	s.register("A", "B")
+	s.send("stripe", paid("A"), paid("B"))
+	middle := time.Now().Format(time.RFC3339Nano)
+	s.send("stripe", step(provider.RefundSucceeded, "A")) // which names only its payment
+	s.drain()
+	s.tillwire("replay --republish --endpoint stripe --since " + middle).says("outbox: 1.")
+}
+
 func TestAnEventsBytesCanBeFetchedUntilTheyArePurged(t *testing.T) {
 	s := newSystem(t).start()
 	s.register("A")

@@ -171,6 +171,7 @@ func TestHalfRebuiltStateDecidesNothingAndTellsNobody(t *testing.T) {
 	refusesAll()
 	Equal(t, "a registration", s.admin(http.MethodPut, "/v1/orders/C", `{"amount":1,"currency":"USD"}`).status, http.StatusServiceUnavailable)
 	s.tillwire("replay").failsWith("catching up")
+	s.tillwire("reconcile --order A --dry-run").failsWith("catching up")
 	s.tillwire("status").says("catching up")
 	s.processor.awaitMetric("tillwire_catching_up", 1)
 	Equal(t, "the order", s.order("A").Status, orderstatus.Pending)
