@@ -12,14 +12,13 @@ import (
 func (s *subject) isStuck(payment *rules.Payment, settings config.Reconcile, now time.Time) bool {
 	silentFor := func(long config.Duration) bool { return s.before != nil && !now.Before(s.heard.Add(long.Duration)) }
 	failed := s.finding == nil && s.unanswered
-	reserved := payment.ReservedUntil()
 
 	switch {
 	case payment.AwaitsConfirmation():
 		return !failed || silentFor(settings.StuckAfter) || payment.MarkedUnsettled()
 	case failed: // an outage says nothing about the payment, and is the alerts' business
 		return payment.MarkedUnsettled()
-	case payment.Told() == rules.StagePending && reserved.After(now):
+	case payment.Told() == rules.StagePending && payment.ReservedUntil().After(now):
 		return false
 	case s.finding != nil && s.finding.Verdict == provider.UnderWay: // holds and bank debits take days
 		return silentFor(settings.GiveUpAfter) && s.before.Told() == payment.Told()
@@ -28,6 +27,6 @@ func (s *subject) isStuck(payment *rules.Payment, settings config.Reconcile, now
 	}
 
 	// There is nobody to ask, or nobody knows the payment.
-	begun := payment.Told() == rules.StageAuthorized || payment.Told() == rules.StagePending && !s.cart && reserved.IsZero()
+	begun := payment.Told() == rules.StageAuthorized || payment.Told() == rules.StagePending && !s.cart
 	return begun && silentFor(settings.StuckAfter) || payment.MarkedUnsettled()
 }

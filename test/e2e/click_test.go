@@ -173,6 +173,19 @@ func TestMoneyThatClickHasTakenIsNeverLost(t *testing.T) {
 	Equal(t, "history", s.story("lapsed"), "updated updated ?underpaid")
 }
 
+// The card may have been debited, and only Click can tell.
+func TestAPrepareWithoutACompleteIsStuckWhereClickCannotBeAsked(t *testing.T) {
+	s := newSystem(t)
+	s.config = "reconcile: " + eagerRunner + strings.Replace(uzbekEndpoints, "service_id:", "reservation: 0s, service_id:", 1)
+	s.start().registerSoum("click", "payme")
+	s.twice("CreateTransaction", creation("a", "payme", tiyin, 0), 1)
+	complete := s.prepare(1, "click")
+	s.awaitStory("click", "?stuck")
+	Equal(t, "a reservation that still runs", s.story("payme"), "")
+	Equal(t, "the late Complete", s.click(complete), "0")
+	Equal(t, "history", s.story("click"), "paid")
+}
+
 func TestClicksRacesHaveOneWinner(t *testing.T) {
 	s := newUzbekSystem(t).start()
 	s.registerSoum("A")

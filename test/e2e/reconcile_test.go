@@ -422,6 +422,5 @@ endpoints:
 	Equal(t, "captured", s.order("lost").Captured, total)
 	s.awaitStory("doubted", "paid")
 	s.awaitStory("twice", "failed ?stuck")
-	Equal(t, "asking about a lapsed reservation", fmt.Sprint(s.reconcile("lapsed", false)), "{false [click] 0 []}")
-	Equal(t, "a lapsed reservation", s.story("lapsed"), "")
+	s.awaitStory("lapsed", "?stuck") // an error code does not say that nothing was paid
 }
