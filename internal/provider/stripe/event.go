@@ -111,7 +111,11 @@ func (a *adapter) hasRequiredMetadata(object provider.Object) bool {
 func (a *adapter) orderID(object provider.Object) string {
 	switch object.Text("object") {
 	case "payment_intent", "charge", "checkout.session":
-		return cmp.Or(object.Object("metadata").ID(a.settings.OrderIDKey), object.Text("client_reference_id"))
+		order := object.Object("metadata").ID(a.settings.OrderIDKey)
+		if a.settings.NoClientReference {
+			return order
+		}
+		return cmp.Or(order, object.Text("client_reference_id"))
 	default:
 		return ""
 	}

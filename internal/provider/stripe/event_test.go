@@ -79,6 +79,7 @@ func TestAnEventIsKeyedByItsOrderOrElseItsPayment(t *testing.T) {
 		"a key of the shop's own":  {"order_id_key: cart.id", edit(intentSucceeded, `"A"`, `"A","cart.id":"C"`), "C"},
 		"no metadata":              {"", anonymous(intentSucceeded), "pi_1"},
 		"a session":                {"", session(1, "completed", "paid"), "A"},
+		"a customer's reference":   {"no_client_reference: true", session(1, "completed", "paid"), "pi_1"},
 		"a refund's own metadata":  {"", edit(refunded, links, links+`,"metadata":{"order_id":"B"}`), "pi_1"},
 		"a refund with no intent":  {"", withoutIntent(refunded), "ch_1"},
 		"an expanded link":         {"", edit(refunded, `"pi_1"`, `{"id":"pi_1"}`), "pi_1"},

@@ -35,6 +35,8 @@ type settings struct {
 	Accounts        []string          `yaml:"accounts"`
 	API             *apiSettings      `yaml:"api"`
 	Confirm         bool              `yaml:"confirm"`
+	// NoClientReference is for shops whose Sessions hold something else there, such as a customer's id.
+	NoClientReference bool `yaml:"no_client_reference"`
 }
 
 type adapter struct {
