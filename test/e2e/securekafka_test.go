@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,6 +35,18 @@ var leastRights = []right{
 	{user: ProcessorUser, group: "tillwire-processor", operation: kadm.OpRead},
 	{user: ProcessorUser, group: "tillwire-rejections", operation: kadm.OpRead},
 }
+
+// askersRights is what ingest needs besides for a Payme or Click endpoint, and replayRights is all that
+// `tillwire replay` and `tillwire events show --raw` need.
+var (
+	askersRights = []right{{user: IngestUser, group: "tillwire-processor", operation: kadm.OpDescribe}}
+	replayRights = []right{
+		{user: replayUser, topic: rawTopic, operation: kadm.OpRead},
+		{user: replayUser, group: "tillwire-processor", operation: kadm.OpDescribe},
+	}
+)
+
+const replayUser = "operator"
 
 // A securedSystem is on a broker that enforces ACLs. The test itself is the broker's administrator.
 type securedSystem struct {
@@ -140,6 +153,25 @@ func TestEachWayToConnectWorksWithTheLeastRights(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestPaymeAndReplayWorkWithTheLeastRights(t *testing.T) {
+	s := newSecuredSystem(t)
+	s.config = uzbekEndpoints
+	s.createTopics(nil)
+	s.grant(slices.Concat(leastRights, askersRights, replayRights)...)
+	s.with(s.certified(s.Authority, IngestUser), func() { s.startIngest() })
+	s.with(s.certified(s.Authority, ProcessorUser), func() { s.startProcessor() })
+
+	s.registerSoum("A")
+	s.twice("CreateTransaction", creation("a", "A", tiyin, 0), 1)
+	s.send("hmac", paid("B"))
+	s.drain()
+	s.with(s.certified(s.Authority, replayUser), func() {
+		s.tillwire("replay --order B").says("Records selected 1")
+		s.tillwire("events show --raw " + paid("B").EventID).says("Seal good")
+	})
+	Equal(t, "a right was missing", strings.Contains(s.logs.String(), "AUTHORIZATION_FAILED"), false)
 }
 
 func TestARefusalByKafkaStopsTheStartAndNamesItsCause(t *testing.T) {
