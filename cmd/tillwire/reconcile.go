@@ -48,7 +48,7 @@ func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
 	}
 	defer db.Close()
 	reconciler, err := reconcile.New(reconcile.Options{
-		Settings: cfg.Reconcile, Endpoints: endpoints, Env: s.env(), Store: db, Ledger: ledger.New(db, cfg.Policy()), Policy: cfg.Policy(),
+		Settings: cfg.Reconcile, Endpoints: endpoints, Env: s.env(), Store: db, Ledger: ledger.New(db, cfg.Policy()),
 		Log: slog.New(slog.NewTextHandler(s.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
 	if err != nil {

@@ -34,7 +34,6 @@ type Options struct {
 	Env       config.Env // has the APIs' keys
 	Store     *store.Store
 	Ledger    *ledger.Ledger
-	Policy    rules.Policy          // not read
 	Registry  prometheus.Registerer // may be nil
 	Log       *slog.Logger
 }

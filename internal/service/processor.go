@@ -36,7 +36,7 @@ func (s *Service) addProcessor(ctx context.Context) error {
 	db, books := office.Store, office.Ledger
 	reconciler, err := reconcile.New(reconcile.Options{
 		Settings: s.Config.Reconcile, Endpoints: s.endpoints, Env: s.Env,
-		Store: db, Ledger: books, Policy: s.Config.Policy(), Registry: s.registry, Log: s.Log,
+		Store: db, Ledger: books, Registry: s.registry, Log: s.Log,
 	})
 	if err != nil {
 		return err
