@@ -187,3 +187,13 @@ func TestConcurrentShuffledBatchesEndTheSame(t *testing.T) {
 	Equal(t, "dedup records", Count(t, b.url, "events"), len(events)+orders)
 	Equal(t, "order-status events", Count(t, b.url, "outbox WHERE NOT local"), Count(t, b.url, "history"))
 }
+
+// `tillwire reconcile --since` does not talk to Kafka, so its store has no marks.
+func TestAWriterThatKnowsNoTopicStillWaitsForACatchUp(t *testing.T) {
+	b := newBooks(t)
+	Must(t, b.CheckWhole(t.Context()))
+	offsets := map[int32]int64{0: 5}
+	_, err := b.store.BeginCatchUp(t.Context(), store.Marks{TopicID: "topic", Offsets: offsets}, offsets)
+	Must(t, err)
+	Equal(t, "it is refused", errors.Is(b.CheckWhole(t.Context()), ledger.ErrCatchingUp), true)
+}

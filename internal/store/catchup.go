@@ -38,12 +38,13 @@ const belowMarks = `
 	SELECT FROM unnest($2::integer[], $3::bigint[]) AS mark(partition, next) LEFT JOIN offsets o USING (partition)
 	WHERE coalesce(o.topic_id, $1) = $1 AND coalesce(greatest(o.next_offset, o.catch_up_to), 0) < mark.next`
 
-// Lag queues a look at the lag. It is filled in by the next call that waits for an answer.
+// Lag queues a look at the lag. It is filled in by the next call that waits for an answer. A store without
+// marks knows no topic, and sees only a catch-up that a processor has begun.
 func (tx *Tx) Lag() *Lag {
 	lag := &Lag{}
 	partitions, offsets := tx.marks.columns()
 	tx.queue.Queue(`
-		SELECT EXISTS (`+belowMarks+`) OR EXISTS (SELECT FROM offsets WHERE topic_id = $1 AND next_offset < catch_up_to),
+		SELECT EXISTS (`+belowMarks+`) OR EXISTS (SELECT FROM offsets WHERE $1 IN (topic_id, '') AND next_offset < catch_up_to),
 			EXISTS (SELECT FROM unsettled)`, tx.marks.TopicID, partitions, offsets,
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&lag.Behind, &lag.Unsettled) })
 	return lag
