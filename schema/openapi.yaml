@@ -3,7 +3,7 @@ components:
     Attachment:
       properties:
         by:
-          description: Who decides
+          description: Who decides, if the token is the admin token. A named token always decides under its own name
           maxLength: 100
           type: string
         note:
@@ -679,7 +679,7 @@ components:
             - dismiss
           type: string
         by:
-          description: Who decides
+          description: Who decides, if the token is the admin token. A named token always decides under its own name
           maxLength: 100
           type: string
         note:
@@ -844,6 +844,7 @@ components:
       type: object
   securitySchemes:
     token:
+      description: Each operation names the scope that it needs. Any scope includes read.
       scheme: bearer
       type: http
 info:
@@ -875,6 +876,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - read
       summary: Find events by their id
   /v1/orders:
     get:
@@ -924,6 +928,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - read
       summary: List orders
     post:
       operationId: register-orders
@@ -946,6 +953,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - register
       summary: Register up to 1,000 orders in one transaction
   /v1/orders/{id}:
     get:
@@ -971,6 +981,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - read
       summary: Get an order
     put:
       operationId: register-order
@@ -1007,6 +1020,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - register
       summary: Register an order, and apply what was held for it
   /v1/orders/{id}/cancel:
     post:
@@ -1032,6 +1048,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - register
       summary: Give an unpaid order up, for good
   /v1/orders/{id}/events:
     get:
@@ -1073,6 +1092,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - read
       summary: List an order's events
   /v1/orders/{id}/reconcile:
     post:
@@ -1105,6 +1127,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - operate
       summary: Ask an order's providers about it now
   /v1/orders/{id}/refundable:
     put:
@@ -1136,6 +1161,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - register
       summary: Say whether a provider that asks first may refund an order
   /v1/payments:
     get:
@@ -1162,6 +1190,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - read
       summary: Find payments by their id
   /v1/payments/unattached:
     get:
@@ -1196,6 +1227,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - read
       summary: List the payments that name no order
   /v1/payments/{source}/{id}/attach:
     post:
@@ -1230,6 +1264,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - operate
       summary: Count a payment for a registered order
   /v1/rejections:
     get:
@@ -1264,6 +1301,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - read
       summary: List refused requests and quarantined records
   /v1/reviews:
     get:
@@ -1316,6 +1356,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - read
       summary: List open reviews
   /v1/reviews/{id}:
     get:
@@ -1339,6 +1382,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - read
       summary: Get a review, open or closed
   /v1/reviews/{id}/attach:
     post:
@@ -1368,6 +1414,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - operate
       summary: Count an unknown order's payments for a registered order
   /v1/reviews/{id}/resolve:
     post:
@@ -1397,6 +1446,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - operate
       summary: Accept or dismiss a review
   /v1/status:
     get:
@@ -1414,6 +1466,9 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - read
       summary: Tell how much work is waiting
   /v1/stops/{partition}/{offset}/resume:
     post:
@@ -1446,6 +1501,7 @@ paths:
               schema:
                 $ref: "#/components/schemas/ErrorModel"
           description: Error
+      security:
+        - token:
+            - operate
       summary: Give up what stops a partition
-security:
-  - token: []

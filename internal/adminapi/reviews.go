@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/ledger"
 	"github.com/tillwire/tillwire/internal/rules"
 	"github.com/tillwire/tillwire/internal/store"
@@ -91,7 +92,11 @@ func (a *API) attachReview(ctx context.Context, in *attachReviewInput) (*answer[
 	return a.attach(ctx, payments, in.Body, &ledger.ReviewOf{ID: review.ID, Order: review.OrderID})
 }
 
-// author says who made a decision.
-func author(_ context.Context, remark admin.Remark) rules.Author {
-	return rules.Author{By: cmp.Or(remark.By, "admin"), Note: remark.Note}
+// author says who made a decision. Only the admin token, which people share, may give another name than its own.
+func author(ctx context.Context, remark admin.Remark) rules.Author {
+	by := callerOf(ctx).Name
+	if by == config.AdminTokenName {
+		by = cmp.Or(remark.By, by)
+	}
+	return rules.Author{By: by, Note: remark.Note}
 }

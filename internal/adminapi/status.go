@@ -3,6 +3,7 @@ package adminapi
 import (
 	"context"
 
+	"github.com/tillwire/tillwire/internal/backlog"
 	"github.com/tillwire/tillwire/internal/consumer"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
@@ -26,16 +27,7 @@ func (a *API) getStatus(ctx context.Context, _ *struct{}) (*answer[admin.Status]
 		return nil, err
 	}
 
-	status := admin.Status{Backlog: progress.Unsettled, CatchingUp: progress.CatchingUp(), Outbox: progress.Outbox.Count, Stopped: []admin.Stop{}}
-	applied := map[int32]int64{}
-	for _, offset := range progress.Offsets {
-		if offset.TopicID == log.TopicID {
-			applied[offset.Partition] = offset.Next
-		}
-	}
-	for partition, span := range log.Partitions {
-		status.Backlog += max(span.End-applied[partition], 0)
-	}
+	status := admin.Status{Backlog: backlog.Between(log, progress).Size, CatchingUp: progress.CatchingUp(), Outbox: progress.Outbox.Count, Stopped: []admin.Stop{}}
 	for _, queue := range progress.Reviews {
 		status.OpenReviews += queue.Count
 	}

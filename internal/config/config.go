@@ -22,6 +22,7 @@ type Config struct {
 	Processor Processor  `yaml:"processor"`
 	Reconcile Reconcile  `yaml:"reconcile"`
 	Retention Retention  `yaml:"retention"`
+	Tokens    Tokens     `yaml:"tokens"`
 	Endpoints []Endpoint `yaml:"-"` // sorted by name
 }
 
@@ -112,6 +113,7 @@ func (c *Config) validate(root Section) error {
 		within(root, "processor.batch_size", c.Processor.BatchSize, 1, 10_000),
 		c.Reconcile.validate(root),
 		c.Retention.complete(root, c.Kafka.Retention.Duration),
+		c.Tokens.validate(root),
 		root.Require("endpoints", len(c.Endpoints) > 0, "must name at least one endpoint"),
 	)
 }

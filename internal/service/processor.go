@@ -2,14 +2,16 @@ package service
 
 import (
 	"context"
-	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tillwire/tillwire/internal/access"
+	"github.com/tillwire/tillwire/internal/activity"
 	"github.com/tillwire/tillwire/internal/adminapi"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/consumer"
 	"github.com/tillwire/tillwire/internal/decode"
+	"github.com/tillwire/tillwire/internal/ledger"
 	"github.com/tillwire/tillwire/internal/monitor"
 	"github.com/tillwire/tillwire/internal/outbox"
 	"github.com/tillwire/tillwire/internal/reconcile"
@@ -19,15 +21,10 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-const minTokenLength = 16
-
 func (s *Service) addProcessor(ctx context.Context) error {
-	token, err := s.Env.Require(config.AdminToken)
+	tokens, err := access.Load(s.Config, s.Env)
 	if err != nil {
 		return err
-	}
-	if len(token) < minTokenLength {
-		return fmt.Errorf("%s is shorter than %d characters; make one with: openssl rand -hex 32", config.AdminToken, minTokenLength)
 	}
 	office, err := s.openOffice(ctx)
 	if err != nil {
@@ -48,7 +45,14 @@ func (s *Service) addProcessor(ctx context.Context) error {
 	s.checks["postgresql"] = db.Ping
 	s.prepare = append(s.prepare, func(ctx context.Context) error { return s.migrate(ctx, db) })
 
-	api := &adminapi.API{Token: token, Store: db, Ledger: books, Cluster: s.cluster, Endpoints: s.endpoints, Reconciler: reconciler, Log: s.Log}
+	api := &adminapi.API{Tokens: tokens, Store: db, Ledger: books, Cluster: s.cluster, Endpoints: s.endpoints, Reconciler: reconciler, Log: s.Log}
+	counter := activity.NewCounter(db, s.Log)
+	observe := func(readings []decode.Reading, result ledger.Result) {
+		counter.Observe(readings, result)
+		if s.Observer != nil {
+			s.Observer(readings, result)
+		}
+	}
 	events := consumer.New(consumer.Options{
 		Cluster:   s.cluster,
 		Store:     db,
@@ -56,7 +60,7 @@ func (s *Service) addProcessor(ctx context.Context) error {
 		Watch:     s.watch(),
 		Decoder:   decode.Decoder{Keys: s.keys, Endpoints: s.endpoints},
 		BatchSize: s.Config.Processor.BatchSize,
-		Observer:  s.Observer,
+		Observer:  observe,
 		Metrics:   office.Metrics,
 		Registry:  s.registry,
 		Log:       s.Log,
@@ -65,7 +69,7 @@ func (s *Service) addProcessor(ctx context.Context) error {
 	collector := &rejection.Collector{Cluster: s.cluster, Store: db, Keys: s.keys, Log: s.Log}
 	pruner := retention.Pruner{Ages: s.Config.Retention, Cluster: s.cluster, Store: db, Log: s.Log}
 	workers := []func(context.Context){
-		events.Run, collector.Run, reconciler.Run, pruner.Run,
+		events.Run, collector.Run, reconciler.Run, pruner.Run, counter.Prune,
 		func(ctx context.Context) { s.watch().Run(ctx, books) },
 	}
 	for _, d := range office.Desks(s.endpoints) {
@@ -81,7 +85,8 @@ func (s *Service) addProcessor(ctx context.Context) error {
 		writers, ctx := errgroup.WithContext(ctx)
 		writers.Go(func() error { return s.serve(ctx, listener, s.onceReady(api.Handler())) })
 		if s.whenReady(ctx) {
-			defer inBackground(ctx, relay.Run)() // stops last, to publish what the writers leave
+			defer inBackground(ctx, counter.Run)()
+			defer inBackground(ctx, relay.Run)() // stops after the writers, to publish what they leave
 			for _, run := range workers {
 				writers.Go(func() error {
 					run(ctx)

@@ -144,7 +144,7 @@ type ReviewCase struct {
 
 // A Remark is what an operator says about a decision.
 type Remark struct {
-	By   string `json:"by,omitempty" maxLength:"100" doc:"Who decides"`
+	By   string `json:"by,omitempty" maxLength:"100" doc:"Who decides, if the token is the admin token. A named token always decides under its own name"`
 	Note string `json:"note,omitempty" maxLength:"2000"`
 }
 

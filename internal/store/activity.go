@@ -1,0 +1,117 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// PastActivity is the counts by the minute.
+var PastActivity = Prunable{"activity", "minute"}
+
+// Counts say what became of some events. Accepted includes Duplicate, Stale and Ignored.
+type Counts struct{ Accepted, Duplicate, Stale, Ignored, Rejected int64 }
+
+// Add adds other counts.
+func (c *Counts) Add(other Counts) {
+	c.Accepted += other.Accepted
+	c.Duplicate += other.Duplicate
+	c.Stale += other.Stale
+	c.Ignored += other.Ignored
+	c.Rejected += other.Rejected
+}
+
+// An Activity is one endpoint's counts for a stretch of time.
+type Activity struct {
+	Counts
+	Endpoint string
+	// At is when the latest of its events was received. As it is read back, it is when the stretch begins.
+	At time.Time
+}
+
+// AddActivity adds counts, each to the minute in which its At lies. No two may be of one endpoint and minute.
+// Rejected is not stored: the rejections have it.
+func (s *Store) AddActivity(ctx context.Context, rows []Activity) error {
+	endpoints := column(rows, func(a Activity) string { return a.Endpoint })
+	times := column(rows, func(a Activity) time.Time { return a.At })
+	// One implicit transaction. The rows are sorted, so that two processors cannot deadlock.
+	batch := &pgx.Batch{}
+	batch.Queue(`
+		INSERT INTO activity AS a (minute, endpoint, accepted, duplicate, stale, ignored)
+		SELECT date_bin('1 minute', at, 'epoch'), endpoint, accepted, duplicate, stale, ignored
+		FROM unnest($1::timestamptz[], $2::text[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[])
+			AS t(at, endpoint, accepted, duplicate, stale, ignored) ORDER BY 1, 2
+		ON CONFLICT (minute, endpoint) DO UPDATE SET (accepted, duplicate, stale, ignored) =
+			(a.accepted + excluded.accepted, a.duplicate + excluded.duplicate, a.stale + excluded.stale, a.ignored + excluded.ignored)`,
+		times, endpoints,
+		column(rows, func(a Activity) int64 { return a.Accepted }),
+		column(rows, func(a Activity) int64 { return a.Duplicate }),
+		column(rows, func(a Activity) int64 { return a.Stale }),
+		column(rows, func(a Activity) int64 { return a.Ignored }),
+	)
+	batch.Queue(`
+		INSERT INTO last_events AS l (endpoint, received_at)
+		SELECT endpoint, max(at) FROM unnest($1::timestamptz[], $2::text[]) AS t(at, endpoint) GROUP BY 1 ORDER BY 1
+		ON CONFLICT (endpoint) DO UPDATE SET received_at = greatest(l.received_at, excluded.received_at)`, times, endpoints)
+	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("add activity: %w", err)
+	}
+	return nil
+}
+
+// Traffic is what the endpoints have received.
+type Traffic struct {
+	Stretches []Activity           // in no order; one stretch of an endpoint may come in parts
+	LastEvent map[string]time.Time // by endpoint, however long ago
+}
+
+// Traffic adds up the activity and the rejections from a time on, in stretches that are whole minutes long.
+func (s *Store) Traffic(ctx context.Context, since time.Time, stretch time.Duration) (Traffic, error) {
+	traffic := Traffic{LastEvent: map[string]time.Time{}}
+	err := s.snapshot(ctx, "read traffic", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`
+			SELECT date_bin($2, minute, $1), endpoint, sum(accepted)::bigint, sum(duplicate)::bigint, sum(stale)::bigint, sum(ignored)::bigint, 0
+			FROM activity WHERE minute >= $1 GROUP BY 1, 2
+			UNION ALL
+			SELECT date_bin($2, last_at, $1), endpoint, 0, 0, 0, 0, sum(count)::bigint FROM rejections WHERE last_at >= $1 GROUP BY 1, 2`,
+			since, stretch,
+		), appendTo(&traffic.Stretches, func(row pgx.Row) (a Activity, err error) {
+			err = row.Scan(&a.At, &a.Endpoint, &a.Accepted, &a.Duplicate, &a.Stale, &a.Ignored, &a.Rejected)
+			return a, err
+		}))
+		eachRow(batch.Queue(`SELECT endpoint, received_at FROM last_events`), func(row pgx.Row) error {
+			var endpoint string
+			var at time.Time
+			err := row.Scan(&endpoint, &at)
+			traffic.LastEvent[endpoint] = at
+			return err
+		})
+	})
+	return traffic, err
+}
+
+// A RejectionTotal is all the rejections of one reason at one endpoint.
+type RejectionTotal struct {
+	Quarantined      bool
+	Reason, Endpoint string
+	Count            int64
+	FirstAt, LastAt  time.Time
+}
+
+// RejectionTotals adds up the requests that were refused from a time on, and the whole quarantine, which
+// still waits for someone however old it is. The largest total comes first.
+func (s *Store) RejectionTotals(ctx context.Context, since time.Time) (totals []RejectionTotal, err error) {
+	err = s.snapshot(ctx, "add up rejections", func(batch *pgx.Batch) {
+		// The ids of quarantined records begin alike, so the primary key finds them.
+		eachRow(batch.Queue(`
+			SELECT partition IS NOT NULL, reason, endpoint, sum(count)::bigint, min(first_at), max(last_at) FROM rejections
+			WHERE last_at >= $1 OR id LIKE 'raw/%' GROUP BY 1, 2, 3 ORDER BY 4 DESC, 2, 3`, since,
+		), appendTo(&totals, func(row pgx.Row) (t RejectionTotal, err error) {
+			err = row.Scan(&t.Quarantined, &t.Reason, &t.Endpoint, &t.Count, &t.FirstAt, &t.LastAt)
+			return t, err
+		}))
+	})
+	return totals, err
+}
