@@ -34,7 +34,7 @@ func NewSet(cfg *config.Config) (Set, error) {
 		factory := providers[entry.Provider]
 		if factory == nil {
 			problems = append(problems, entry.Require("provider", false,
-				fmt.Sprintf("is %q, which is none of %v", entry.Provider, slices.Sorted(maps.Keys(providers)))))
+				fmt.Sprintf("is %q, which is none of %v", entry.Provider, Providers())))
 			continue
 		}
 		adapter, err := factory(entry, cfg.Live())

@@ -1,6 +1,9 @@
 package endpoint
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/adyen"
@@ -21,3 +24,6 @@ var providers = map[config.Word]provider.Factory{
 	"standard": generic.NewStandard,
 	"stripe":   stripe.New,
 }
+
+// Providers returns the names that an endpoint's "provider" may have, sorted.
+func Providers() []config.Word { return slices.Sorted(maps.Keys(providers)) }

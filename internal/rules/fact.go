@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
 // Kind names what a fact speaks of.
@@ -175,12 +176,18 @@ func (f *Facts) isNews(before, after Fact) bool {
 	}
 }
 
+// seek returns where a subject's slots begin, or would. It goes by index, since a Fact is large to copy and
+// adding up one payment takes a dozen searches.
+func (f *Facts) seek(kind Kind, id string) int {
+	all := *f
+	return sort.Search(len(all), func(at int) bool { return all[at].Kind > kind || all[at].Kind == kind && all[at].ID >= id })
+}
+
 // standing returns the word that stands on a subject, or the zero Fact.
 func (f *Facts) standing(kind Kind, id string) Fact {
 	all := *f
-	at, _ := slices.BinarySearchFunc(all, Fact{Kind: kind, ID: id}, compareSlots)
 	var best Fact
-	for ; at < len(all) && all[at].Kind == kind && all[at].ID == id; at++ {
+	for at := f.seek(kind, id); at < len(all) && all[at].Kind == kind && all[at].ID == id; at++ {
 		if best.Kind == "" || compareWords(all[at], best) >= 0 {
 			best = all[at]
 		}
@@ -191,9 +198,8 @@ func (f *Facts) standing(kind Kind, id string) Fact {
 // subjects returns the standing word on each subject of a kind.
 func (f *Facts) subjects(kind Kind) []Fact {
 	all := *f
-	at, _ := slices.BinarySearchFunc(all, Fact{Kind: kind}, compareSlots)
 	var words []Fact
-	for ; at < len(all) && all[at].Kind == kind; at++ {
+	for at := f.seek(kind, ""); at < len(all) && all[at].Kind == kind; at++ {
 		last := len(words) - 1
 		switch {
 		case last < 0 || words[last].ID != all[at].ID:

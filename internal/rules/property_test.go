@@ -28,8 +28,9 @@ var anyFact = rapid.Custom(func(t *rapid.T) Fact {
 		Capture: {StagePending, StageSucceeded, StageFailed},
 		Refund:  {StagePending, StageSucceeded, StageFailed},
 		Dispute: {StageInquiry, StageOpen, StageWon, StageLost},
+		Ruling:  {StageInquiry, StageOpen, StageWon, StageLost},
 	}
-	kinds := []Kind{Attempt, Attempt, Attempt, Refund, RefundTotal, Dispute, Capture, Approval, Release, Conversion}
+	kinds := []Kind{Attempt, Attempt, Attempt, Refund, RefundTotal, Dispute, Capture, Approval, Release, Conversion, Presumption, Reversal, Ruling}
 	fact := Fact{
 		Kind:     rapid.SampledFrom(kinds).Draw(t, "kind"),
 		At:       rapid.Int64Range(0, 3).Draw(t, "at"),
@@ -39,9 +40,12 @@ var anyFact = rapid.Custom(func(t *rapid.T) Fact {
 	}
 	if life := stages[fact.Kind]; life != nil {
 		fact.Stage = rapid.SampledFrom(life).Draw(t, "stage")
-		if fact.Kind != Attempt {
-			fact.ID = rapid.SampledFrom([]string{"1", "2"}).Draw(t, "id")
-		}
+	}
+	switch fact.Kind {
+	case Capture, Refund, Reversal, Dispute:
+		fact.ID = rapid.SampledFrom([]string{"1", "2"}).Draw(t, "id")
+	case Ruling: // on a dispute, or on a payment
+		fact.ID = rapid.SampledFrom([]string{"1", "a"}).Draw(t, "id")
 	}
 	if fact.Kind == Attempt && fact.Stage == StageSucceeded {
 		fact.Captured = fact.Amount / rapid.Int64Range(1, 2).Draw(t, "part")

@@ -27,11 +27,10 @@ type Sender struct {
 
 // An Answer is how a step was received.
 type Answer struct {
-	Taken bool
-	Text  string              // for people, such as "200 OK"
-	Calls []provider.Exchange // where the provider asks questions
-	// Message is the webhook that was sent, where it does not.
-	Message provider.Message
+	Taken   bool
+	Text    string              // for people, such as "200 OK"
+	Calls   []provider.Exchange // where the provider asks questions
+	Message provider.Message    // what was sent, where it sends webhooks
 }
 
 // New returns a sender that signs with the endpoint's first secret that has not retired.

@@ -28,7 +28,7 @@ var simulations = map[string]struct{ eventType, object, status, amountField stri
 func (a *adapter) Simulate(step provider.Step, secret string, now time.Time) (provider.Message, error) {
 	simulation, known := simulations[step.Type]
 	if !known {
-		return provider.Message{}, fmt.Errorf("cannot simulate %q", step.Type)
+		return provider.Message{}, fmt.Errorf("%w: Stripe has no %s", provider.ErrNoSuchStep, step.Type)
 	}
 	amount, err := money.Rescale(step.Amount, money.Exponent(step.Currency), exponent(step.Currency))
 	if err != nil {

@@ -26,8 +26,8 @@ func (p *Payment) reversed() bool {
 	})
 }
 
-// takeRulings lets each ruling speak on its dispute. One that names the payment is on the only dispute there
-// is. Among several it cannot be placed, and counts as one more.
+// takeRulings lets each ruling speak on its dispute. One that names the payment is on the only dispute that
+// is more than an inquiry. Among several it cannot be placed, and counts as one more.
 func (s *Standing) takeRulings(rulings []Fact) {
 	var unplaced Fact
 	for _, ruling := range rulings {
@@ -41,8 +41,9 @@ func (s *Standing) takeRulings(rulings []Fact) {
 	if unplaced.Kind == "" {
 		return
 	}
-	if s.strayRuling = len(s.Disputes) > 1; len(s.Disputes) == 1 {
-		unplaced.ID = s.Disputes[0].ID
+	candidates := slices.DeleteFunc(slices.Clone(s.Disputes), func(dispute Fact) bool { return dispute.Stage == StageInquiry })
+	if s.strayRuling = len(candidates) > 1; len(candidates) == 1 {
+		unplaced.ID = candidates[0].ID
 	}
 	s.takeRuling(unplaced)
 }

@@ -1,0 +1,47 @@
+package adyen_test
+
+import (
+	"cmp"
+	"fmt"
+	"testing"
+
+	"github.com/tillwire/tillwire/internal/provider"
+	. "github.com/tillwire/tillwire/internal/provider/providertest"
+	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/pkg/signature"
+)
+
+// A body's parts verify if it does, say what it says, and are each keyed by their own order or payment.
+func FuzzVerifySplitAndRead(f *testing.F) {
+	for _, story := range stories {
+		var items []item
+		for _, i := range story.items {
+			items = append(items, i.signed())
+		}
+		f.Add(body(items...), len(items)%2 == 0)
+	}
+	f.Add(body(byIdeal.signed(), recaptured.on(2).signed(), reversed.as("refund").signed()), true)
+	f.Add([]byte(`{"notificationItems":[{"NotificationRequestItem":{"amount":[],"eventCode":null}},7]}`), false)
+
+	e, webhook := Endpoint(f, manual+login+", immediate_methods: [ideal]")
+	verifier := verifierOf(f, signature.Secret{Value: hexKey})
+	f.Fuzz(func(t *testing.T, body []byte, vouched bool) {
+		verified := verifier.Verify(nil, body, now) == nil
+		whole, unreadable := e.Read(provider.Message{Body: body, Vouched: vouched})
+		for at, part := range webhook.(provider.Batcher).Split(body) {
+			key := webhook.Key(part)
+			if verified {
+				Must(t, verifier.Verify(nil, part, now))
+			}
+			if unreadable != nil {
+				continue
+			}
+			events, err := e.Read(provider.Message{Body: part, Vouched: vouched})
+			Must(t, err)
+			Equal(t, "the part's events", fmt.Sprint(events), fmt.Sprint(whole[at:at+1]))
+			if report := events[0].Report; events[0].Ignored == "" {
+				Equal(t, "key", key, cmp.Or(append(report.Orders(), report.Payment)...))
+			}
+		}
+	})
+}

@@ -1,0 +1,133 @@
+// Package providertest holds what the tests of adapters share.
+package providertest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/testenv"
+)
+
+// Configure returns the endpoint that some keys of a YAML flow mapping describe, in live mode. Its secret is in SECRET.
+func Configure(keys string) (*endpoint.Endpoint, error) {
+	cfg, err := config.Parse("test.yaml", []byte("endpoints: {shop: {secrets: [{env: SECRET}], "+keys+"}}"))
+	if err != nil {
+		return nil, err
+	}
+	set, err := endpoint.NewSet(cfg)
+	return set["shop"], err
+}
+
+// Endpoint is [Configure] for keys that are right.
+func Endpoint(t testing.TB, keys string) (*endpoint.Endpoint, provider.Webhook) {
+	t.Helper()
+	e, err := Configure(keys)
+	testenv.Must(t, err)
+	webhook, _ := e.Adapter.(provider.Webhook)
+	return e, webhook
+}
+
+// Fate returns why a message's first event is not applied, or else "applied".
+func Fate(e *endpoint.Endpoint, message provider.Message) string {
+	switch events, err := e.Read(message); {
+	case err != nil:
+		return err.Error()
+	case events[0].Ignored != "":
+		return string(events[0].Ignored)
+	default:
+		return "applied"
+	}
+}
+
+// EndsAs plays messages, in every order, against the order "A" of 5000 minor units. An ending is the status, what is
+// captured and refunded, and the open reviews, such as "paid 6000/0 ?overpaid". Where the way that events came has
+// left the order in another status, it must have the same amounts and a review that proposes the wanted one.
+func EndsAs(t testing.TB, e *endpoint.Endpoint, currency string, messages []provider.Message, want string) {
+	t.Helper()
+	var events []provider.Event
+	for _, message := range messages {
+		read, err := e.Read(message)
+		testenv.Must(t, err)
+		events = append(events, slices.DeleteFunc(read, func(event provider.Event) bool { return event.Ignored != "" })...)
+	}
+	for _, arrivals := range permutations(events) {
+		if got := ending(t, currency, arrivals); got != want {
+			t.Fatalf("got %q, want %q, after %+v", got, want, arrivals)
+		}
+	}
+}
+
+func ending(t testing.TB, currency string, arrivals []provider.Event) string {
+	now := time.Unix(1800000000, 0)
+	book := rules.NewBook(rules.Policy{})
+	order := book.Order("A")
+	terms, err := order.Register(rules.Registration{Amount: 5000, Currency: currency}, false, now)
+	testenv.Must(t, err)
+	book.State(order.ID, *terms)
+	book.Settle(now)
+	seen := map[string]bool{}
+	for _, event := range arrivals {
+		if !seen[event.ID] {
+			seen[event.ID] = true
+			book.Report("shop", event.Report)
+			book.Settle(now)
+		}
+	}
+
+	status, reviews := order.Status, ""
+	for _, review := range order.Reviews {
+		if review.Reason == rules.ForbiddenTransition {
+			status = review.Proposed
+		} else {
+			reviews += " ?" + string(review.Reason)
+		}
+	}
+	return fmt.Sprintf("%s %d/%d%s", status, order.Captured, order.Refunded, reviews)
+}
+
+func permutations(events []provider.Event) (all [][]provider.Event) {
+	if len(events) < 2 {
+		return [][]provider.Event{events}
+	}
+	for at, last := range events {
+		for _, others := range permutations(slices.Concat(events[:at], events[at+1:])) {
+			all = append(all, slices.Concat(others, []provider.Event{last}))
+		}
+	}
+	return all
+}
+
+// PublicPayload reads a file that a provider published. Those are theirs to license, so the repository has none,
+// and the test is skipped unless TILLWIRE_PUBLIC_PAYLOADS names a directory with a folder for each provider.
+func PublicPayload(t testing.TB, path string) []byte {
+	t.Helper()
+	dir := os.Getenv("TILLWIRE_PUBLIC_PAYLOADS")
+	if dir == "" {
+		t.Skip("TILLWIRE_PUBLIC_PAYLOADS is not set")
+	}
+	content, err := os.ReadFile(filepath.Join(dir, path))
+	testenv.Must(t, err)
+	return content
+}
+
+// Summary returns what a report says in a line, such as "pay_1: attempt authorized 5000 EUR, claim A".
+func Summary(report rules.Report) string {
+	var facts []string
+	for _, fact := range report.Facts {
+		text := fmt.Sprintln(fact.Kind, fact.ID, fact.Stage)
+		if fact.Amount != 0 {
+			text += fmt.Sprintln(fact.Amount, fact.Currency)
+		}
+		facts = append(facts, strings.Join(strings.Fields(text), " "))
+	}
+	return report.Payment + ": " + strings.Join(facts, ", ")
+}
