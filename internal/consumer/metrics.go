@@ -22,8 +22,10 @@ func newMetrics(registry prometheus.Registerer, endpoints endpoint.Set) *metrics
 			Name: "tillwire_records_quarantined_total", Help: "Records that can never be applied.",
 		}, []string{"reason"}),
 	}
-	m.quarantined.WithLabelValues(decode.BadSeal)
-	m.quarantined.WithLabelValues(decode.Unreadable)
+	// The last three stop a partition, and are quarantined on an operator's word.
+	for _, reason := range []string{decode.BadSeal, decode.Unreadable, decode.UnknownFormat, decode.UnknownKey, decode.UnknownEndpoint} {
+		m.quarantined.WithLabelValues(reason)
+	}
 	for name := range endpoints {
 		for reason := range provider.Explanations {
 			m.ignored.WithLabelValues(name, string(reason))

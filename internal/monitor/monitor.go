@@ -21,6 +21,8 @@ import (
 const (
 	interval    = 3 * time.Second
 	lookTimeout = 5 * time.Second
+	// Nothing takes a forged record out of the quarantine, so its alert has to end by itself.
+	quarantineWindow = 24 * time.Hour
 )
 
 // A Monitor looks at the broker and the database apart, so that an outage of one does not blind it to the other.
@@ -28,9 +30,17 @@ type Monitor struct {
 	cluster *broker.Cluster
 	store   *store.Store
 
-	backlog, outbox, stopped, catchingUp          prometheus.Gauge
-	reviews, up                                   *prometheus.GaugeVec
-	oldestUnprocessed, oldestOutbox, oldestReview *age
+	kafka, postgresql server
+
+	backlog, outbox, stopped, catchingUp, quarantined prometheus.Gauge
+	reviews, toCatchUp                                *prometheus.GaugeVec
+	oldestUnprocessed, oldestOutbox, oldestReview     *age
+}
+
+// A server is Kafka or PostgreSQL.
+type server struct {
+	measure func(context.Context) error
+	up      prometheus.Gauge
 }
 
 // An age is the time since a moment. It is worked out at each scrape, so it keeps rising while nothing
@@ -58,6 +68,9 @@ func New(cluster *broker.Cluster, db *store.Store, registry prometheus.Registere
 		factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, a.seconds)
 		return a
 	}
+	gauges := func(name, help, label string) *prometheus.GaugeVec {
+		return factory.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, []string{label})
+	}
 	m := &Monitor{
 		cluster:           cluster,
 		store:             db,
@@ -65,34 +78,48 @@ func New(cluster *broker.Cluster, db *store.Store, registry prometheus.Registere
 		oldestUnprocessed: ageGauge("tillwire_oldest_unprocessed_age_seconds", "Age of the oldest record that is not yet applied."),
 		stopped:           gauge("tillwire_stopped_partitions", "Partitions that wait for an operator."),
 		catchingUp:        gauge("tillwire_catching_up", "Whether the database is being rebuilt from the topic."),
+		toCatchUp:         gauges("tillwire_catch_up_remaining", "Records that a catch-up has yet to read, and orders that it has yet to derive.", "kind"),
+		quarantined:       gauge("tillwire_quarantined_records", "Records that were quarantined in the last 24 hours, and still are."),
 		outbox:            gauge("tillwire_outbox_rows", "Messages that are not yet published."),
 		oldestOutbox:      ageGauge("tillwire_outbox_age_seconds", "Age of the oldest message that is not yet published."),
-		reviews:           factory.NewGaugeVec(prometheus.GaugeOpts{Name: "tillwire_open_reviews", Help: "Open reviews."}, []string{"reason"}),
+		reviews:           gauges("tillwire_open_reviews", "Open reviews.", "reason"),
 		oldestReview:      ageGauge("tillwire_oldest_review_age_seconds", "Age of the oldest open review."),
-		up:                factory.NewGaugeVec(prometheus.GaugeOpts{Name: "tillwire_server_up", Help: "Whether the last look at a server worked."}, []string{"server"}),
 	}
 	for _, reason := range rules.Reasons {
 		m.reviews.WithLabelValues(string(reason))
 	}
+	m.observeCatchUp(store.Progress{})
+	up := gauges("tillwire_server_up", "Whether the last look at a server worked.", "server")
+	m.kafka = server{m.lookAtTopic, up.WithLabelValues("kafka")}
+	m.postgresql = server{m.lookAtDatabase, up.WithLabelValues("postgresql")}
 	return m
 }
 
-// Run keeps the gauges current until ctx ends.
-func (m *Monitor) Run(ctx context.Context, log *slog.Logger) {
+// Run keeps the gauges current until ctx ends. It warns of no failure before ready is closed: until then the topic
+// and the tables may still be in the making, and the start itself reports what hinders that.
+func (m *Monitor) Run(ctx context.Context, log *slog.Logger, ready <-chan struct{}) {
 	retry.Every(ctx, log, "measure the waiting work", interval, func(ctx context.Context) error {
-		return errors.Join(m.look(ctx, "kafka", m.lookAtTopic), m.look(ctx, "postgresql", m.lookAtDatabase))
+		select {
+		case <-ready:
+			return m.look(ctx)
+		default:
+			if err := m.look(ctx); err != nil {
+				log.Debug("cannot measure the waiting work yet", "error", err)
+			}
+			return nil
+		}
 	})
 }
 
-func (m *Monitor) look(ctx context.Context, server string, look func(context.Context) error) error {
+func (m *Monitor) look(ctx context.Context) error {
+	return errors.Join(m.kafka.look(ctx), m.postgresql.look(ctx))
+}
+
+func (s server) look(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
 	defer cancel()
-	err := look(ctx)
-	if err != nil {
-		m.up.WithLabelValues(server).Set(0)
-	} else {
-		m.up.WithLabelValues(server).Set(1)
-	}
+	err := s.measure(ctx)
+	setFlag(s.up, err == nil)
 	return err
 }
 
@@ -136,18 +163,39 @@ func (m *Monitor) lookAtDatabase(ctx context.Context) error {
 	m.outbox.Set(float64(progress.Outbox.Count))
 	m.oldestOutbox.set(progress.Outbox.Oldest)
 	m.stopped.Set(float64(len(progress.Stopped())))
-	if progress.CatchingUp() {
-		m.catchingUp.Set(1)
-	} else {
-		m.catchingUp.Set(0)
-	}
+	m.observeCatchUp(progress)
 	var oldest time.Time
 	for _, reason := range rules.Reasons {
 		m.reviews.WithLabelValues(string(reason)).Set(float64(progress.Reviews[reason].Count))
 		oldest = earlier(oldest, progress.Reviews[reason].Oldest)
 	}
 	m.oldestReview.set(oldest)
+
+	quarantined, err := m.store.QuarantinedSince(ctx, time.Now().Add(-quarantineWindow))
+	if err != nil {
+		return err
+	}
+	m.quarantined.Set(float64(quarantined))
 	return nil
+}
+
+// observeCatchUp shows work that the backlog leaves out, since the group's offsets stay put in a catch-up.
+func (m *Monitor) observeCatchUp(progress store.Progress) {
+	var records int64
+	for _, offset := range progress.Offsets {
+		records += max(offset.CatchUpTo-offset.Next, 0)
+	}
+	setFlag(m.catchingUp, progress.CatchingUp())
+	m.toCatchUp.WithLabelValues("records").Set(float64(records))
+	m.toCatchUp.WithLabelValues("orders").Set(float64(progress.Unsettled))
+}
+
+func setFlag(gauge prometheus.Gauge, on bool) {
+	if on {
+		gauge.Set(1)
+	} else {
+		gauge.Set(0)
+	}
 }
 
 // earlier returns the earlier of two times, where the zero time is none.

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -23,7 +24,7 @@ type metrics struct {
 	failures, requests, findings, unreadable *prometheus.CounterVec
 }
 
-func newMetrics(registry prometheus.Registerer) *metrics {
+func newMetrics(registry prometheus.Registerer, interval time.Duration) *metrics {
 	const prefix = "tillwire_reconcile_"
 	factory := promauto.With(registry)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
@@ -40,6 +41,9 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		findings:   counter("findings_total", "Events by which the runner brought news of a payment.", "endpoint", "task"),
 		unreadable: counter("unreadable_total", "Times that a listed event could not be read.", "endpoint"),
 	}
+	factory.NewGauge(prometheus.GaugeOpts{
+		Name: prefix + "interval_seconds", Help: "The configured time between passes, by which to judge the lag.",
+	}).Set(interval.Seconds())
 	for _, task := range tasks {
 		m.failures.WithLabelValues(task)
 	}

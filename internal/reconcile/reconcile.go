@@ -47,7 +47,7 @@ type Reconciler struct {
 
 // New reads the APIs' keys. It calls nobody.
 func New(options Options) (*Reconciler, error) {
-	r := &Reconciler{Options: options, apis: map[string]provider.API{}, metrics: newMetrics(options.Registry)}
+	r := &Reconciler{Options: options, apis: map[string]provider.API{}, metrics: newMetrics(options.Registry, options.Settings.Interval.Duration)}
 	var problems []error
 	for _, name := range r.Endpoints.Names() {
 		api, err := r.Endpoints[name].Connect(r.Env, func(status int) { r.metrics.observeRequest(name, status) })

@@ -79,7 +79,7 @@ func (s *Service) addProcessor(ctx context.Context) error {
 
 	// The monitor does not wait: the backlog's age matters most when the database is down, also at the start.
 	s.parts = append(s.parts, func(ctx context.Context) error {
-		gauges.Run(ctx, s.Log)
+		gauges.Run(ctx, s.Log, s.ready)
 		return nil
 	}, func(ctx context.Context) error {
 		writers, ctx := errgroup.WithContext(ctx)
