@@ -1,0 +1,271 @@
+# Tillwire's rules, for one installation with any number of ingests and processors.
+# docs/alerts.md says what to do about each alert.
+groups:
+  - name: tillwire-services
+    rules:
+      - alert: TillwireIngestDown
+        expr: absent(up{job="tillwire-ingest"} == 1)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No ingest is running, so webhooks are not being taken."
+          runbook: docs/alerts.md#tillwireingestdown
+
+      - alert: TillwireProcessorDown
+        expr: absent(up{job="tillwire-processor"} == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No processor is running, so no order changes."
+          runbook: docs/alerts.md#tillwireprocessordown
+
+      - alert: TillwireInstanceDown
+        expr: |
+          up{job=~"tillwire-ingest|tillwire-processor"} == 0
+          and on (job) max by (job) (up) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} at {{ $labels.instance }} is down, while others run."
+          runbook: docs/alerts.md#tillwireinstancedown
+
+      - alert: TillwireServerUnreachable
+        expr: max by (server) (tillwire_server_up) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "No processor can read from {{ $labels.server }}."
+          runbook: docs/alerts.md#tillwireserverunreachable
+
+      - alert: TillwireProcessorCutOff
+        expr: |
+          tillwire_server_up == 0
+          and on (server) max by (server) (tillwire_server_up) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The processor at {{ $labels.instance }} cannot read from {{ $labels.server }}, while others can."
+          runbook: docs/alerts.md#tillwireprocessorcutoff
+
+  - name: tillwire-webhooks
+    rules:
+      # "unless", and not "and", so that it fires also where there is no past to compare with.
+      - alert: TillwireRejectionSpike
+        expr: |
+          sum by (endpoint, reason) (rate(tillwire_webhooks_rejected_total[5m])) > 100 / 300
+          unless
+          sum by (endpoint, reason) (rate(tillwire_webhooks_rejected_total[5m]))
+            <= 5 * sum by (endpoint, reason) (rate(tillwire_webhooks_rejected_total[1d] offset 1h))
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Rejections for {{ $labels.reason }} have jumped{{ with $labels.endpoint }} at {{ . }}{{ end }}."
+          runbook: docs/alerts.md#tillwirerejectionspike
+
+      # The share is judged for each ingest, or one with a wrong secret would hide among the others.
+      - alert: TillwireSignatureFailures
+        expr: |
+          sum by (endpoint) (increase(tillwire_webhooks_rejected_total{reason=~"signature_missing|signature_malformed|signature_mismatch|timestamp_out_of_tolerance"}[15m])) >= 3
+          and on (endpoint)
+            sum by (endpoint, instance) (rate(tillwire_webhooks_rejected_total{reason=~"signature_missing|signature_malformed|signature_mismatch|timestamp_out_of_tolerance"}[15m]))
+            > sum by (endpoint, instance) (rate(tillwire_webhooks_verified_total[15m])) / 4
+        for: 20m
+        labels: {severity: critical}
+        annotations:
+          summary: "Signatures keep failing at {{ $labels.endpoint }}."
+          runbook: docs/alerts.md#tillwiresignaturefailures
+
+      # It waits for longer than its window, so that a change of Kafka's leaders wakes nobody.
+      - alert: TillwireWebhooksTurnedAway
+        expr: |
+          sum by (endpoint, reason) (rate(tillwire_webhooks_rejected_total{reason=~"broker_unavailable|database_unavailable|overloaded|rate_limited"}[5m]))
+          > on (endpoint) group_left sum by (endpoint) (rate(tillwire_webhooks_verified_total[5m])) / 100
+        for: 7m
+        labels: {severity: critical}
+        annotations:
+          summary: "Ingest is turning requests away at {{ $labels.endpoint }}: {{ $labels.reason }}."
+          runbook: docs/alerts.md#tillwirewebhooksturnedaway
+
+      # An hour or a day is compared with the same one a week ago, which allows for nights and weekends, or in the
+      # first week with yesterday's. The first line leaves out an endpoint that is no longer configured.
+      - alert: TillwireEndpointSilent
+        expr: |
+          sum by (endpoint) (tillwire_webhooks_verified_total)
+          and (
+            sum by (endpoint) (increase(tillwire_webhooks_verified_total[1h])) == 0
+            and (
+              sum by (endpoint) (increase(tillwire_webhooks_verified_total[1h] offset 1w))
+              or sum by (endpoint) (increase(tillwire_webhooks_verified_total[1h] offset 1d))
+            ) >= 20
+            or
+            sum by (endpoint) (increase(tillwire_webhooks_verified_total[1d])) == 0
+            and (
+              sum by (endpoint) (increase(tillwire_webhooks_verified_total[1d] offset 1w))
+              or sum by (endpoint) (increase(tillwire_webhooks_verified_total[1d] offset 1d))
+            ) >= 10
+          )
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.endpoint }} has gone silent."
+          runbook: docs/alerts.md#tillwireendpointsilent
+
+  # Every processor reports these gauges for the whole installation, but one that is cut off from a server holds on
+  # to what it last saw, and its ages keep rising. So it is believed only when no other can see that server.
+  - name: tillwire-processing
+    rules:
+      - record: tillwire:backlog_records:max
+        expr: |
+          max(tillwire_backlog_records and on (instance) tillwire_server_up{server="kafka"} == 1)
+          or max(tillwire_backlog_records)
+      - record: tillwire:oldest_unprocessed_age_seconds:max
+        expr: |
+          max(tillwire_oldest_unprocessed_age_seconds and on (instance) tillwire_server_up{server="kafka"} == 1)
+          or max(tillwire_oldest_unprocessed_age_seconds)
+      - record: tillwire:stopped_partitions:max
+        expr: |
+          max(tillwire_stopped_partitions and on (instance) tillwire_server_up{server="postgresql"} == 1)
+          or max(tillwire_stopped_partitions)
+      - record: tillwire:quarantined_records:max
+        expr: |
+          max(tillwire_quarantined_records and on (instance) tillwire_server_up{server="postgresql"} == 1)
+          or max(tillwire_quarantined_records)
+      - record: tillwire:catching_up:max
+        expr: |
+          max(tillwire_catching_up and on (instance) tillwire_server_up{server="postgresql"} == 1)
+          or max(tillwire_catching_up)
+      - record: tillwire:catch_up_remaining:max
+        expr: |
+          max by (kind) (tillwire_catch_up_remaining and on (instance) tillwire_server_up{server="postgresql"} == 1)
+          or max by (kind) (tillwire_catch_up_remaining)
+      - record: tillwire:outbox_rows:max
+        expr: |
+          max(tillwire_outbox_rows and on (instance) tillwire_server_up{server="postgresql"} == 1)
+          or max(tillwire_outbox_rows)
+      - record: tillwire:outbox_age_seconds:max
+        expr: |
+          max(tillwire_outbox_age_seconds and on (instance) tillwire_server_up{server="postgresql"} == 1)
+          or max(tillwire_outbox_age_seconds)
+      - record: tillwire:open_reviews:max
+        expr: |
+          max by (reason) (tillwire_open_reviews and on (instance) tillwire_server_up{server="postgresql"} == 1)
+          or max by (reason) (tillwire_open_reviews)
+      - record: tillwire:oldest_review_age_seconds:max
+        expr: |
+          max(tillwire_oldest_review_age_seconds and on (instance) tillwire_server_up{server="postgresql"} == 1)
+          or max(tillwire_oldest_review_age_seconds)
+
+      - alert: TillwireBacklogAgeing
+        expr: tillwire:oldest_unprocessed_age_seconds:max > 300
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The oldest unprocessed event has waited for over 5 minutes."
+          runbook: docs/alerts.md#tillwirebacklogageing
+
+      # A catch-up reads old events, whose times say nothing of today's speed.
+      - alert: TillwireSlowProcessing
+        expr: |
+          histogram_quantile(0.99, sum by (le) (rate(tillwire_receipt_to_state_seconds_bucket[5m]))) > 5
+          unless on () tillwire:catching_up:max == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Over 1% of events take more than 5 seconds from receipt to state."
+          runbook: docs/alerts.md#tillwireslowprocessing
+
+      - alert: TillwirePartitionStopped
+        expr: tillwire:stopped_partitions:max > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Stopped partitions wait for an operator: {{ $value }}."
+          runbook: docs/alerts.md#tillwirepartitionstopped
+
+      # A gauge from the database, since a counter that rises before its process is first scraped shows no increase.
+      - alert: TillwireRecordsQuarantined
+        expr: tillwire:quarantined_records:max > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Records quarantined in the last 24 hours: {{ $value }}."
+          runbook: docs/alerts.md#tillwirerecordsquarantined
+
+      # Ingest counts the events of Payme and Click, and the processors count the rest.
+      - record: tillwire:duplicate_share:30m
+        expr: |
+          sum by (endpoint) (rate(tillwire_events_duplicate_total[30m])) / (
+            sum by (endpoint) (rate(tillwire_events_duplicate_total[30m]))
+            + sum by (endpoint) (rate(tillwire_events_applied_total[30m]))
+            + sum by (endpoint) (rate(tillwire_events_stale_total[30m]))
+          )
+      - record: tillwire:duplicate_share:1d
+        expr: |
+          sum by (endpoint) (rate(tillwire_events_duplicate_total[1d])) / (
+            sum by (endpoint) (rate(tillwire_events_duplicate_total[1d]))
+            + sum by (endpoint) (rate(tillwire_events_applied_total[1d]))
+            + sum by (endpoint) (rate(tillwire_events_stale_total[1d]))
+          )
+
+      - alert: TillwireDuplicatesRising
+        expr: |
+          tillwire:duplicate_share:30m > 0.2
+          and sum by (endpoint) (increase(tillwire_events_duplicate_total[30m])) >= 20
+          unless tillwire:duplicate_share:30m <= 2 * tillwire:duplicate_share:1d offset 1h
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The share of duplicates at {{ $labels.endpoint }} has risen to {{ $value | humanizePercentage }}."
+          runbook: docs/alerts.md#tillwireduplicatesrising
+
+      - alert: TillwireOutboxStuck
+        expr: tillwire:outbox_age_seconds:max > 120
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "A message has waited in the outbox for over 2 minutes."
+          runbook: docs/alerts.md#tillwireoutboxstuck
+
+      - alert: TillwireCatchUpUnfinished
+        expr: tillwire:catching_up:max == 1
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "The database has been catching up from the topic for over 15 minutes."
+          runbook: docs/alerts.md#tillwirecatchupunfinished
+
+      - alert: TillwireReviewsAgeing
+        expr: tillwire:oldest_review_age_seconds:max > 24 * 3600
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "A review has been open for over a day."
+          runbook: docs/alerts.md#tillwirereviewsageing
+
+  - name: tillwire-reconciler
+    rules:
+      # Failures are not counted up: lookups runs four times a second, and the other tasks once in minutes.
+      - alert: TillwireReconcilerFailing
+        expr: sum by (task) (increase(tillwire_reconcile_failures_total[15m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The reconciler's task {{ $labels.task }} keeps failing."
+          runbook: docs/alerts.md#tillwirereconcilerfailing
+
+      - alert: TillwireReconcilerBehind
+        expr: |
+          max by (task) (tillwire_reconcile_lag_seconds{task="lookups"}) > 300
+          or max by (task) (tillwire_reconcile_lag_seconds) > 900 + 3 * scalar(max(tillwire_reconcile_interval_seconds))
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The reconciler's task {{ $labels.task }} has fallen behind."
+          runbook: docs/alerts.md#tillwirereconcilerbehind
+
+      - alert: TillwireReconcilerAbsent
+        expr: max(tillwire_reconcile_runner) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "No processor runs the reconciler."
+          runbook: docs/alerts.md#tillwirereconcilerabsent
