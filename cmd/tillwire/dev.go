@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/console"
 	"github.com/tillwire/tillwire/internal/decode"
 	"github.com/tillwire/tillwire/internal/dev"
 	"github.com/tillwire/tillwire/internal/event"
@@ -45,12 +46,19 @@ func (*devCommand) welcome(s *session, stack *dev.Stack) {
 	}
 	fmt.Fprintf(s.stdout, "Tillwire is running in %s mode. Ctrl-C stops it.\n\n", stack.Config.Mode)
 	printTable(s.stdout, append(rows,
+		[]string{"  Console", stack.Env.URL(config.AdminAddr, "") + console.Path},
 		[]string{"  Admin API", stack.Env.URL(config.AdminAddr, "")},
 		[]string{"  Metrics", stack.Env.URL(config.MetricsAddr, "") + "/metrics"},
 		[]string{"  Kafka", stack.Env.Get(config.KafkaBrokers)},
 		[]string{"  Config", stack.Env.Get(config.File)},
 		[]string{"  Keys, database", dev.EnvFile(s.dataDir())},
 	)...)
+	if stack.Added[config.AdminToken] == "" {
+		fmt.Fprintf(s.stdout, "\nSign in to the console with your %s.\n", config.AdminToken)
+	} else { // not the token itself: this output may be kept as a log
+		fmt.Fprintf(s.stdout, "\nSign in to the console with the token that this prints:\n  grep %s %q | cut -d'\"' -f2\n",
+			config.AdminToken, dev.EnvFile(s.dataDir()))
+	}
 
 	tool := "tillwire"
 	if s.Data != "" {

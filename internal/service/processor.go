@@ -9,6 +9,7 @@ import (
 	"github.com/tillwire/tillwire/internal/activity"
 	"github.com/tillwire/tillwire/internal/adminapi"
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/console"
 	"github.com/tillwire/tillwire/internal/consumer"
 	"github.com/tillwire/tillwire/internal/decode"
 	"github.com/tillwire/tillwire/internal/ledger"
@@ -46,6 +47,10 @@ func (s *Service) addProcessor(ctx context.Context) error {
 	s.prepare = append(s.prepare, func(ctx context.Context) error { return s.migrate(ctx, db) })
 
 	api := &adminapi.API{Tokens: tokens, Store: db, Ledger: books, Cluster: s.cluster, Endpoints: s.endpoints, Reconciler: reconciler, Log: s.Log}
+	web := &console.Console{
+		Live: s.Config.Live(), Sessions: access.Sessions{Tokens: tokens, Store: db},
+		Store: db, Ledger: books, Cluster: s.cluster, Endpoints: s.endpoints, Reconciler: reconciler, Log: s.Log,
+	}
 	counter := activity.NewCounter(db, s.Log)
 	observe := func(readings []decode.Reading, result ledger.Result) {
 		counter.Observe(readings, result)
@@ -83,7 +88,7 @@ func (s *Service) addProcessor(ctx context.Context) error {
 		return nil
 	}, func(ctx context.Context) error {
 		writers, ctx := errgroup.WithContext(ctx)
-		writers.Go(func() error { return s.serve(ctx, listener, s.onceReady(api.Handler())) })
+		writers.Go(func() error { return s.serve(ctx, listener, s.onceReady(web.Handler(api.Handler()))) })
 		if s.whenReady(ctx) {
 			defer inBackground(ctx, counter.Run)()
 			defer inBackground(ctx, relay.Run)() // stops after the writers, to publish what they leave

@@ -49,3 +49,13 @@ func (s *Store) OpenReviews(ctx context.Context, orderID string, reason rules.Re
 	})
 	return reviews, err
 }
+
+// CountOpenReviews counts the open reviews, but no further than a limit.
+func (s *Store) CountOpenReviews(ctx context.Context, limit int) (n int, err error) {
+	// Sorted, so that the planner takes the index of open reviews and never walks through the closed ones.
+	err = s.pool.QueryRow(ctx, `SELECT count(*) FROM (SELECT FROM reviews WHERE closed_at IS NULL ORDER BY opened_at LIMIT $1) r`, limit).Scan(&n)
+	if err != nil {
+		return 0, fmt.Errorf("count reviews: %w", err)
+	}
+	return n, nil
+}

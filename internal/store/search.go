@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"time"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
@@ -83,4 +84,13 @@ func (s *Store) PaymentsWithoutOrder(ctx context.Context, page Page) (found []Fo
 		), appendTo(&found, scanFoundPayment))
 	})
 	return found, err
+}
+
+// OrdersBeginning returns the first orders, registered or not, whose ids begin with a text.
+func (s *Store) OrdersBeginning(ctx context.Context, prefix string, limit int) (orders []*rules.Order, err error) {
+	err = s.snapshot(ctx, "find orders", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`SELECT `+orderColumns+` FROM orders WHERE id >= $1 AND id < $2 ORDER BY id LIMIT $3`,
+			prefix, prefix+string(utf8.MaxRune), limit), appendTo(&orders, scanOrder))
+	})
+	return orders, err
 }

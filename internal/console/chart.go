@@ -1,0 +1,70 @@
+package console
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// A window is the recent past, cut into the stretches that a chart has bars for.
+type window struct {
+	Key, Name, Per string
+	stretch        time.Duration
+	Bars           int
+}
+
+var windows = []window{
+	{"1h", "hour", "minute", time.Minute, 60},
+	{"24h", "24 hours", "half hour", 30 * time.Minute, 48},
+	{"7d", "7 days", "3 hours", 3 * time.Hour, 56},
+}
+
+// A period is the window that a page shows, among those that it could.
+type period struct {
+	window
+	Choices []window
+	Since   time.Time
+}
+
+// period returns the window that the address names, or else the usual one. Its last stretch is still running.
+func (v *visit) period(usual string) period {
+	at := slices.IndexFunc(windows, func(w window) bool { return w.Key == v.FormValue("window") })
+	if at < 0 {
+		at = slices.IndexFunc(windows, func(w window) bool { return w.Key == usual })
+	}
+	w := windows[at]
+	return period{w, windows, time.Now().UTC().Truncate(w.stretch).Add(-time.Duration(w.Bars-1) * w.stretch)}
+}
+
+// A chart is one count over time. Each has its own scale, or a few rejections would vanish beside the traffic.
+type chart struct {
+	Name, Meaning string
+	Tone          tone
+	Total, Peak   int64
+	Bars          []bar
+}
+
+type bar struct {
+	At     time.Time
+	Count  int64
+	Height int64 // out of 100
+}
+
+func (p period) chart(c chart, stretches []store.Activity, count func(store.Counts) int64) chart {
+	c.Bars = make([]bar, p.Bars)
+	for _, s := range stretches {
+		// Another host's clock may be ahead of this one's.
+		c.Bars[min(int(s.At.Sub(p.Since)/p.stretch), p.Bars-1)].Count += count(s.Counts)
+	}
+	for _, b := range c.Bars {
+		c.Total, c.Peak = c.Total+b.Count, max(c.Peak, b.Count)
+	}
+	for i := range c.Bars {
+		b := &c.Bars[i]
+		if b.At = p.Since.Add(time.Duration(i) * p.stretch); b.Count > 0 {
+			b.Height = max(100*b.Count/c.Peak, 3)
+		}
+	}
+	return c
+}
