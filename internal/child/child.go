@@ -60,6 +60,16 @@ func Start(command *exec.Cmd, logPath string, orphanSignal syscall.Signal) (*Pro
 // PID returns the process's id.
 func (p *Process) PID() int { return p.command.Process.Pid }
 
+// Running reports whether the process is still there, paused or not.
+func (p *Process) Running() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return true
+	}
+}
+
 // Signal sends a signal, unless the process has ended.
 func (p *Process) Signal(signal syscall.Signal) { _ = p.command.Process.Signal(signal) }
 
@@ -79,10 +89,8 @@ func (p *Process) End(signal syscall.Signal) int {
 // WaitUntil waits for a check to pass. If the process ends or time runs out first, the error has the end of its log.
 func (p *Process) WaitUntil(ctx context.Context, timeout time.Duration, check func(context.Context) error) error {
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		select {
-		case <-p.exited:
+		if !p.Running() {
 			return struct{}{}, backoff.Permanent(errors.New(p.command.ProcessState.String()))
-		default:
 		}
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()

@@ -57,9 +57,8 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	var ports ports
 	for id := range cmp.Or(options.Nodes, 1) {
-		node, err := newNode(ctx, id, jars, &ports, options)
+		node, err := newNode(ctx, id, jars, options)
 		if err != nil {
 			return err
 		}
@@ -95,6 +94,15 @@ func (c *Cluster) Brokers() string {
 		addrs = append(addrs, node.Addr)
 	}
 	return strings.Join(addrs, ",")
+}
+
+// DirectClient returns a client that goes around any proxy.
+func (c *Cluster) DirectClient(options ...kgo.Opt) (*kgo.Client, error) {
+	var addrs []string
+	for _, node := range c.Nodes {
+		addrs = append(addrs, node.Listeners[internalListener])
+	}
+	return kgo.NewClient(append([]kgo.Opt{kgo.SeedBrokers(addrs...)}, options...)...)
 }
 
 // WaitInSync waits until every node says that all nodes are up, and that each partition has a leader and

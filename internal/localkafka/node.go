@@ -37,7 +37,7 @@ type Node struct {
 	flags     []string
 }
 
-func newNode(ctx context.Context, id int, jars string, ports *ports, options Options) (n *Node, err error) {
+func newNode(ctx context.Context, id int, jars string, options Options) (n *Node, err error) {
 	n = &Node{ID: id, Listeners: map[string]string{}, dir: filepath.Join(options.Dir, fmt.Sprint("node-", id)), jars: jars}
 	n.flags = quickStartFlags
 	if options.Throughput {
@@ -48,7 +48,7 @@ func newNode(ctx context.Context, id int, jars string, ports *ports, options Opt
 		"-Dlog4j2.level=INFO", "-Djava.io.tmpdir=."}) // a killed JVM leaves its temporary files behind
 
 	for name := range protocols(options) {
-		if n.Listeners[name], err = ports.next(ctx); err != nil {
+		if n.Listeners[name], err = child.FreeAddr(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -67,7 +67,9 @@ func installed() (dirs []string) {
 		dirs = append(dirs, matches...)
 	}
 	if path, err := exec.LookPath("initdb"); err == nil {
-		dirs = append(dirs, filepath.Dir(path))
+		if path, err = filepath.EvalSymlinks(path); err == nil { // not all of its siblings need have a link
+			dirs = append(dirs, filepath.Dir(path))
+		}
 	}
 	slices.Reverse(dirs) // the one on PATH, then the newest
 	return dirs
