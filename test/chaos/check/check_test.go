@@ -1,0 +1,174 @@
+package check
+
+import (
+	"go/build"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func at(seconds int64) time.Time { return time.Unix(1_800_000_000+seconds, 0) }
+
+var (
+	payment, other = Event{"stripe", "evt_1"}, Event{"stripe", "evt_2"}
+	paid           = Standing{Status: "paid", Captured: 100}
+	paidChange     = Change{Standing: paid, ID: "A:paid", Type: "order.paid", Sequence: 10, At: at(10)}
+)
+
+// A run is a sound one of a single paid order, for a case to spoil.
+type run struct {
+	History
+	State
+}
+
+func soundRun() *run {
+	return &run{
+		History{
+			Stories:       []Story{{Order: "A", Name: "paid", Total: 100, End: End{Status: "paid", Captured: 100, Paid: true}}},
+			Attempts:      []Attempt{{Event: payment, Order: "A", Outcome: Unknown}, {Event: payment, Order: "A", Outcome: OK}},
+			Registrations: []Registration{{"A", at(1), at(2)}},
+		},
+		State{
+			Orders:    map[string]Order{"A": {Standing: paid, Total: 100, History: []Change{paidChange}}},
+			Events:    map[string][]Event{"A": {payment}},
+			Reviews:   map[string][]Review{},
+			Published: map[string][]Change{"A": {paidChange}},
+			Copied:    map[string]time.Time{"A": at(1)},
+		},
+	}
+}
+
+func (r *run) try(outcomes ...Outcome) *run {
+	for _, outcome := range outcomes {
+		r.Attempts = append(r.Attempts, Attempt{Event: other, Order: "A", Outcome: outcome})
+	}
+	return r
+}
+
+func (r *run) apply(events ...Event) { r.Events["A"] = append(r.Events["A"], events...) }
+
+func (r *run) publish(change Change) { r.Published["A"] = append(r.Published["A"], change) }
+
+// move makes a change that the database and the topic agree on.
+func (r *run) move(eventType string, to Standing) *run {
+	change := Change{Standing: to, ID: "A:later", Type: eventType, Sequence: 20, At: at(20)}
+	r.Orders["A"] = Order{Standing: to, Total: 100, History: []Change{paidChange, change}}
+	r.publish(change)
+	return r
+}
+
+func (r *run) restore(backupAt, restoredAt int64) *run {
+	r.Restores = append(r.Restores, Restore{at(backupAt), at(restoredAt)})
+	return r
+}
+
+func (r *run) registerAgain(copiedAt int64) {
+	r.Registrations, r.Copied["A"] = append(r.Registrations, Registration{"A", at(8), at(9)}), at(copiedAt)
+}
+
+func (r *run) tell(order, number string) *run {
+	r.Attempts = append(r.Attempts, Attempt{Event: Event{"payme", order}, Order: order, Outcome: Unknown, Number: number})
+	return r
+}
+
+func (r *run) holdAsRefunded(reviews ...Review) {
+	r.Stories[0].End.OrHeldAt, r.Reviews["A"] = "refunded", reviews
+	r.move("order.refunded", Standing{Status: "refunded", Captured: 100})
+}
+
+func TestEachHistoryGetsItsAnomalies(t *testing.T) {
+	early := Change{Standing: Standing{Status: "authorized"}, ID: "A:authorized", Type: "order.authorized", Sequence: 5, At: at(5)}
+	late := Change{Standing: Standing{"refunded", 100, 100}, ID: "A:refunded", Type: "order.refunded", Sequence: 15, At: at(15)}
+	for _, c := range []struct {
+		name  string
+		spoil func(*run)
+		want  []Kind
+	}{
+		{"nothing wrong", func(*run) {}, nil},
+		{"acknowledged and absent", func(r *run) { r.try(Failed, OK, Unknown) }, []Kind{Lost}},
+		{"unknown and absent", func(r *run) { r.try(Unknown) }, nil},
+		{"unknown and present", func(r *run) { r.try(Unknown, Failed).apply(other) }, nil},
+		{"unknown and present twice", func(r *run) { r.try(Unknown).apply(other, other) }, []Kind{Doubled}},
+		{"acknowledged and present twice", func(r *run) { r.apply(payment) }, []Kind{Doubled}},
+		{"failed and absent", func(r *run) { r.try(Failed) }, nil},
+		{"failed and present", func(r *run) { r.try(Failed, Failed).apply(other) }, []Kind{Invented}},
+		{"never sent", func(r *run) { r.apply(other) }, []Kind{Invented}},
+		{"under another source", func(r *run) { r.Events["A"] = []Event{{"hmac", payment.ID}} }, []Kind{Invented, Lost}},
+		{"under another order", func(r *run) { r.Events = map[string][]Event{"B": {payment}} }, []Kind{Invented, Lost}},
+		{"an order without a story", func(r *run) { r.Orders["B"] = Order{} }, []Kind{Invented}},
+		{"a review without a story", func(r *run) { r.Reviews["B"] = []Review{{Reason: "unknown_order"}} }, []Kind{Invented}},
+		{"news without a story", func(r *run) { r.Published["B"] = []Change{paidChange} }, []Kind{Invented}},
+		{"a payment without an order", func(r *run) { r.Unattached = []string{"pi_9"} }, []Kind{Invented}},
+		{"a record set aside", func(r *run) { r.State.Quarantined = []string{"bad_seal"} }, []Kind{Quarantined}},
+
+		{"another status", func(r *run) { r.move("order.disputed", Standing{"disputed", 100, 0}) }, []Kind{WrongEnd}},
+		{"money counted twice", func(r *run) { r.move("order.updated", Standing{"paid", 200, 0}) }, []Kind{WrongEnd}},
+		{"another total", func(r *run) { r.Stories[0].Total = 99 }, []Kind{WrongEnd}},
+		{"a needless review", func(r *run) { r.Reviews["A"] = []Review{{Reason: "overpaid"}} }, []Kind{WrongEnd}},
+		{"a missing review", func(r *run) { r.Stories[0].End.Reviews = []string{"overpaid"} }, []Kind{WrongEnd}},
+		{"held under the right review", func(r *run) { r.holdAsRefunded(Review{"forbidden_transition", "paid"}) }, nil},
+		{"held under a wrong review", func(r *run) { r.holdAsRefunded(Review{"forbidden_transition", "disputed"}) }, []Kind{WrongEnd}},
+		{"held in silence", func(r *run) { r.holdAsRefunded() }, []Kind{WrongEnd}},
+
+		{"order.paid delivered twice", func(r *run) { r.publish(paidChange) }, nil},
+		{"order.paid issued twice", func(r *run) { r.move("order.paid", paid); r.Published["A"][1].ID = "A:paid" }, []Kind{PaidTwice}},
+		{"order.paid under a second id", func(r *run) { r.publish(paidChange); r.Published["A"][1].ID = "A:paid:2" }, []Kind{PaidTwice}},
+		{"order.paid never published", func(r *run) { delete(r.Published, "A") }, []Kind{PaidMissing, Unpublished}},
+		{"order.paid for an unpaid story", func(r *run) { r.Stories[0].End.Paid = false }, []Kind{PaidUnearned}},
+		{"order.paid ahead of the money", func(r *run) { r.move("order.updated", paid).Published["A"][0].Captured = 50 }, []Kind{PaidUnearned}},
+
+		{"news that the database lacks", func(r *run) { r.publish(early) }, []Kind{TopicDisagrees}},
+		{"news that a restore undid", func(r *run) { r.restore(3, 7).publish(early) }, nil},
+		{"news from after the restore", func(r *run) { r.restore(3, 4).publish(early) }, []Kind{TopicDisagrees}},
+		{"news from long before the backup", func(r *run) { r.restore(50, 60).publish(early) }, []Kind{TopicDisagrees}},
+		{"undone news left as the last word", func(r *run) { r.restore(12, 17).publish(late) }, []Kind{TopicDisagrees}},
+
+		{"a registration gone with no restore", func(r *run) { r.registerAgain(8) }, []Kind{Forgotten}},
+		{"one that the backup held", func(r *run) { r.restore(3, 7).registerAgain(8) }, []Kind{Forgotten}},
+		{"one that the topic held", func(r *run) { r.restore(0, 7).registerAgain(1) }, []Kind{Forgotten}},
+		{"one that neither held", func(r *run) { r.restore(0, 7).registerAgain(8) }, nil},
+
+		{"a number told twice", func(r *run) { r.tell("A", "7").tell("A", "7").tell("B", "8") }, nil},
+		{"a number that changes", func(r *run) { r.tell("A", "7").tell("A", "8") }, []Kind{Renumbered}},
+		{"a number used again", func(r *run) { r.tell("A", "7").tell("B", "7") }, []Kind{Renumbered}},
+		{"a sound call refused", func(r *run) { r.try(Failed).Attempts[2].Refusal = "-31003" }, []Kind{Refused}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := soundRun()
+			c.spoil(r)
+			var got []Kind
+			anomalies := Check(r.History, r.State).Anomalies
+			for _, anomaly := range anomalies {
+				got = append(got, anomaly.Kind)
+			}
+			if !slices.Equal(got, c.want) {
+				t.Errorf("got %+v, want %v", anomalies, c.want)
+			}
+		})
+	}
+}
+
+func TestTheVerdictCountsEventsAndNotAttempts(t *testing.T) {
+	r := soundRun().try(OK, OK).restore(0, 7)
+	r.apply(other)
+	r.registerAgain(8)
+	undone := Change{ID: "A:failed", Type: "order.failed", Sequence: 5, At: at(5)}
+	r.publish(undone)
+	r.publish(undone)
+	if got := Check(r.History, r.State); len(got.Anomalies) > 0 || got.Acknowledged != 2 || got.Undone != 1 || got.Reregistered != 1 {
+		t.Errorf("got %+v, want 2 acknowledged, 1 undone and 1 registered again", got)
+	}
+}
+
+func TestTheCheckerImportsOnlyTheStandardLibrary(t *testing.T) {
+	pkg, err := build.ImportDir(".", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range pkg.Imports {
+		if strings.Contains(path, ".") {
+			t.Errorf("it imports %s", path)
+		}
+	}
+}

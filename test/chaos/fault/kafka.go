@@ -1,0 +1,83 @@
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/tillwire/tillwire/internal/localkafka"
+	"github.com/tillwire/tillwire/test/chaos/site"
+)
+
+// CutKafka outlasts ingest's wait for an acknowledgement.
+var CutKafka = Fault{"cut off all brokers", func(ctx context.Context, t *turn) error {
+	t.Target = "all brokers"
+	return t.cut(ctx, 5*time.Second, 7*time.Second, t.site.Kafka.Links...)
+}}
+
+// Each waits until all replicas are in sync again, so no two brokers are ever down together.
+var kafkaFaults = Lane{
+	{"kill a partition's leader", onLeader(func(ctx context.Context, t *turn, node *localkafka.Node) error {
+		node.End(syscall.SIGKILL)
+		t.hold(ctx, 0, 3*time.Second)
+		return node.Restart()
+	})},
+	{"pause a partition's leader", onLeader(func(ctx context.Context, t *turn, node *localkafka.Node) error {
+		node.Signal(syscall.SIGSTOP)
+		defer node.Signal(syscall.SIGCONT)
+		t.hold(ctx, 3*time.Second, 9*time.Second)
+		return nil
+	})},
+	{"cut off a broker", onLeader(func(ctx context.Context, t *turn, node *localkafka.Node) error {
+		return t.cut(ctx, 0, 3*time.Second, t.site.Kafka.Links[node.ID])
+	})},
+	{"silence a broker", onLeader(func(ctx context.Context, t *turn, node *localkafka.Node) error {
+		return t.silence(ctx, t.site.Kafka.Links[node.ID])
+	})},
+	{"slow the brokers", func(ctx context.Context, t *turn) error {
+		t.Target = "all brokers"
+		return t.slow(ctx, t.site.Kafka.Links...)
+	}},
+	CutKafka,
+	{"add partitions", addPartitions},
+}
+
+// onLeader aims a fault at the broker that leads one of the raw topic's partitions.
+func onLeader(inject func(context.Context, *turn, *localkafka.Node) error) func(context.Context, *turn) error {
+	return func(ctx context.Context, t *turn) error {
+		kafka, partition := t.site.Kafka, t.random.Int32N(site.Partitions)
+		var leader int32
+		if err := site.Await(ctx, func() error {
+			topics, err := kafka.Admin.ListTopics(ctx, t.site.RawTopic)
+			detail, found := topics[t.site.RawTopic].Partitions[partition]
+			if leader = detail.Leader; !found || leader < 0 {
+				return errors.Join(err, fmt.Errorf("partition %d has no leader", partition))
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+		t.Target = fmt.Sprint("broker-", leader)
+		if err := inject(ctx, t, kafka.Nodes[leader]); err != nil {
+			return err
+		}
+		return kafka.WaitInSync(ctx)
+	}
+}
+
+// addPartitions moves most orders to another partition, at a different moment for each producer.
+func addPartitions(ctx context.Context, t *turn) error {
+	total := site.Partitions + 1 + t.random.IntN(3)
+	t.Target = fmt.Sprint(total, " in all")
+	return site.Await(ctx, func() error {
+		answers, err := t.site.Kafka.Admin.UpdatePartitions(ctx, total, t.site.RawTopic)
+		if err = errors.Join(err, answers.Error()); errors.Is(err, kerr.InvalidPartitions) {
+			return nil // an earlier try had worked
+		}
+		return err
+	})
+}

@@ -1,0 +1,122 @@
+// Package load plays the providers and the shop against a site, and writes down all that they did and were told.
+package load
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/pkg/admin"
+	"github.com/tillwire/tillwire/test/chaos/check"
+)
+
+const (
+	maxOpenStories = 5000
+	// Requests in flight to each ingest. Calls have lines of their own, so that they hold no webhook up
+	// while the database is down.
+	webhookLines, callLines = 128, 8
+	requestTimeout          = 5 * time.Second
+)
+
+// Options say what to send, and where.
+type Options struct {
+	Seed       uint64
+	Events     int     // the least number of distinct events
+	Rate       float64 // of them, each second. What an outage holds back is made up for afterwards
+	IngestURLs []string
+	Admins     []*admin.Client
+}
+
+// A Load is one run of the providers and the shop.
+type Load struct {
+	Options
+	endpoints       endpoint.Set
+	client          *http.Client
+	webhooks, calls lines
+	unregistered    chan registration
+	registered      []admin.OrderRegistration
+
+	mu      sync.Mutex
+	history check.History
+}
+
+// New prepares a load.
+func New(options Options) (*Load, error) {
+	settings, err := config.Parse("the load's config", []byte(Config))
+	if err != nil {
+		return nil, err
+	}
+	endpoints, err := endpoint.NewSet(settings)
+	return &Load{
+		Options:      options,
+		endpoints:    endpoints,
+		client:       &http.Client{Timeout: requestTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: webhookLines + callLines}},
+		webhooks:     newLines(options.IngestURLs, webhookLines),
+		calls:        newLines(options.IngestURLs, callLines),
+		unregistered: make(chan registration, maxUnregistered),
+	}, err
+}
+
+// Run begins stories until it has sent its events and enough is closed. It returns once all are told to their ends.
+func (l *Load) Run(ctx context.Context, enough <-chan struct{}) error {
+	defer l.client.CloseIdleConnections()
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return l.keepShop(groupCtx) })
+	group.Go(func() error {
+		defer close(l.unregistered)
+		stories, ctx := errgroup.WithContext(groupCtx)
+		stories.SetLimit(maxOpenStories)
+		random, began := rand.New(rand.NewPCG(l.Seed, 0)), time.Now()
+		for number, events := 0, 0; ctx.Err() == nil && (events < l.Events || !closed(enough)); number++ {
+			sleep(ctx, time.Until(began.Add(time.Duration(float64(events)/l.Rate*float64(time.Second)))))
+			s := write(random, number, began)
+			events += s.events
+			l.note(func(h *check.History) { h.Stories = append(h.Stories, s.Story) })
+			stories.Go(func() error {
+				if s.source.protocol != nil {
+					return l.converse(ctx, s)
+				}
+				return l.tell(ctx, s)
+			})
+		}
+		return stories.Wait()
+	})
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+// History returns what was written down. Nothing may be running.
+func (l *Load) History() check.History { return l.history }
+
+func (l *Load) note(add func(*check.History)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	add(&l.history)
+}
+
+func (l *Load) noteAttempt(attempt check.Attempt) {
+	attempt.End = time.Now()
+	l.note(func(h *check.History) { h.Attempts = append(h.Attempts, attempt) })
+}
+
+func closed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}
+
+func sleep(ctx context.Context, duration time.Duration) {
+	select {
+	case <-time.After(duration):
+	case <-ctx.Done():
+	}
+}

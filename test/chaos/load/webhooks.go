@@ -1,0 +1,49 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/test/chaos/check"
+)
+
+// tell sends all of a story's webhooks side by side, and has its order registered at some point among them.
+func (l *Load) tell(ctx context.Context, s script) error {
+	var deliveries errgroup.Group
+	for _, d := range s.deliveries {
+		deliveries.Go(func() error { return l.deliver(ctx, s.source.name, d) })
+	}
+	if s.End.Status != "" {
+		sleep(ctx, s.registration)
+		l.register(ctx, s)
+	}
+	return deliveries.Wait()
+}
+
+// deliver signs each attempt afresh. A forger tries once.
+func (l *Load) deliver(ctx context.Context, endpoint string, d delivery) error {
+	key := secret
+	if d.forged {
+		key = wrongSecret
+	}
+	sleep(ctx, d.delay)
+	return persist(ctx, func() error {
+		message, err := l.endpoints[endpoint].Adapter.(provider.Webhook).Simulate(d.Step, key, time.Now())
+		if err != nil {
+			return backoff.Permanent(err)
+		}
+		attempt := check.Attempt{Event: check.Event{Source: endpoint, ID: check.Fingerprint(message.Body)}, Order: d.Order, Start: time.Now()}
+		status, _, err := l.post(ctx, l.webhooks, endpoint, message)
+		attempt.Outcome = outcome(status, err)
+		if l.noteAttempt(attempt); attempt.Outcome == check.OK || d.forged {
+			return nil
+		}
+		return errors.Join(fmt.Errorf("%s of %s: status %d", d.Type, d.Order, status), err)
+	})
+}

@@ -1,0 +1,16 @@
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+)
+
+// Apply takes every webhook for a new one.
+func (l *Ledger) Apply(ctx context.Context, batch Batch) (Result, error) {
+	for i := range batch.Events {
+		if !batch.Events[i].Local {
+			batch.Events[i].ID = rand.Text()
+		}
+	}
+	return l.soundApply(ctx, batch)
+}

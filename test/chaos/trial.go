@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tillwire/tillwire/test/chaos/check"
+	"github.com/tillwire/tillwire/test/chaos/fault"
+	"github.com/tillwire/tillwire/test/chaos/load"
+	"github.com/tillwire/tillwire/test/chaos/site"
+	"github.com/tillwire/tillwire/test/rig"
+)
+
+const trialTimeout = 15 * time.Minute
+
+// A trial is one load and one plan of faults, on a site of its own.
+type trial struct {
+	name     string
+	seed     uint64
+	binaries rig.Binaries
+	lanes    []fault.Lane
+	events   int
+	rate     float64
+}
+
+// A result is what is kept of a trial, as history.json.
+type result struct {
+	Faults []fault.Record
+	check.Verdict
+	check.History
+	// Recovery is the time from the end of the load and the faults until nothing was left to apply or publish.
+	Recovery time.Duration
+}
+
+// run returns an error only if the trial could not be held. What the services did wrong is in the result.
+func (t trial) run(ctx context.Context, dir string, kafka *site.Kafka) (r result, err error) {
+	fmt.Printf("\n%s\n", t.name)
+	dir = filepath.Join(dir, t.name)
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return r, err
+	}
+	s, err := site.Start(ctx, site.Options{Name: t.name, Dir: dir, Kafka: kafka, Binaries: t.binaries, Config: load.Config, Secrets: load.Secrets})
+	if err != nil {
+		return r, err
+	}
+	defer s.Close()
+	traffic, err := load.New(load.Options{Seed: t.seed, Events: t.events, Rate: t.rate, IngestURLs: s.IngestURLs(), Admins: s.AdminClients()})
+	if err != nil {
+		return r, err
+	}
+
+	stall := t.strain(ctx, s, traffic, &r)
+	if ctx.Err() != nil {
+		return r, context.Cause(ctx)
+	}
+	r.History = traffic.History()
+	for _, record := range r.Faults {
+		if record.Restore != nil {
+			r.Restores = append(r.Restores, *record.Restore)
+		}
+	}
+	if stall == nil { // otherwise all that is merely late would count as lost
+		state, err := s.ReadBack(ctx)
+		if err != nil {
+			return r, err
+		}
+		r.Verdict = check.Check(r.History, state)
+	}
+	if stall = errors.Join(stall, s.Troubles()); stall != nil {
+		r.Anomalies = append(r.Anomalies, check.Anomaly{Kind: check.Stalled, Evidence: stall.Error()})
+	}
+	r.print()
+
+	s.Close()
+	if err := r.save(filepath.Join(dir, "history.json")); err != nil || len(r.Anomalies) > 0 {
+		return r, err
+	}
+	return r, s.Discard(ctx)
+}
+
+// strain sends the load for at least as long as the faults go on, and then lets the site drain.
+func (t trial) strain(ctx context.Context, s *site.Site, traffic *load.Load, r *result) error {
+	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	defer cancel()
+	healed := make(chan struct{})
+	both, bothCtx := errgroup.WithContext(ctx)
+	both.Go(func() error { return traffic.Run(bothCtx, healed) })
+	both.Go(func() error {
+		defer close(healed)
+		return fault.Inject(bothCtx, s, t.seed, t.lanes, func(record fault.Record) {
+			printFault(record)
+			r.Faults = append(r.Faults, record)
+		})
+	})
+	if err := both.Wait(); err != nil {
+		return err
+	}
+
+	ended := time.Now()
+	if err := s.Drain(ctx); err != nil {
+		return err
+	}
+	r.Recovery = time.Since(ended)
+	if err := traffic.RegisterAgain(ctx); err != nil {
+		return err
+	}
+	return s.Drain(ctx)
+}
+
+func (r result) save(path string) error {
+	encoded, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, encoded, 0o600)
+}
