@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tillwire/tillwire/pkg/orderstatus"
+	"github.com/tillwire/tillwire/test/bench/load"
+)
+
+// check fails unless each of a load's orders is at its story's end, in the database and on the status topic.
+// The baseline's tables and events have the same names as far as it looks.
+func (s *site) check(ctx context.Context, l *load.Load) error {
+	stored := map[string]orderstatus.Status{}
+	var id string
+	var status orderstatus.Status
+	rows, _ := s.db.Query(ctx, `SELECT id, status FROM orders WHERE id LIKE $1`, l.Prefix()+"%")
+	if _, err := pgx.ForEachRow(rows, []any{&id, &status}, func() error {
+		stored[id] = status
+		return nil
+	}); err != nil {
+		return err
+	}
+
+	told := map[string]orderstatus.Data{}
+	err := s.readToEnd(ctx, s.statusTopic(), func(record *kgo.Record) error {
+		var event orderstatus.Event
+		err := json.Unmarshal(record.Value, &event)
+		if event.Data.Sequence > told[event.Data.OrderID].Sequence {
+			told[event.Data.OrderID] = event.Data
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return compare(l, stored, told)
+}
+
+func compare(l *load.Load, stored map[string]orderstatus.Status, told map[string]orderstatus.Data) error {
+	for order := range l.Orders {
+		if id, want := l.OrderID(order), l.End(order); stored[id] != want || told[id].Status != want {
+			return fmt.Errorf("order %s should be %s; the database says %q, and the topic %q", id, want, stored[id], told[id].Status)
+		}
+	}
+	return nil
+}
+
+func (s *site) readToEnd(ctx context.Context, topic string, each func(*kgo.Record) error) error {
+	left, err := s.recordsIn(ctx, topic)
+	if err != nil {
+		return err
+	}
+	consumer, err := kgo.NewClient(kgo.SeedBrokers(s.kafka.Brokers()), kgo.ConsumeTopics(topic))
+	if err != nil {
+		return err
+	}
+	defer consumer.Close()
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	for left > 0 {
+		fetches := consumer.PollFetches(ctx)
+		if err := fetches.Err(); err != nil {
+			return fmt.Errorf("read %s: %w", topic, err)
+		}
+		for record := range fetches.RecordsAll() {
+			if err := each(record); err != nil {
+				return err
+			}
+			left--
+		}
+	}
+	return nil
+}
+
+func (s *site) recordsIn(ctx context.Context, topic string) (records int64, err error) {
+	ends, err := s.admin.ListEndOffsets(ctx, topic)
+	if err != nil {
+		return 0, err
+	}
+	ends.Each(func(end kadm.ListedOffset) { records += end.Offset })
+	return records, ends.Error()
+}

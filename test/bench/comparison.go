@@ -1,0 +1,68 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log"
+	"slices"
+)
+
+// A side is one of the two things that a ratio compares. Its measure is given a new site each time.
+type side struct {
+	name    string
+	measure func(s *site, concurrency int) (run, error)
+	// concurrencies, if there are several, are each tried once, and the quickest is kept.
+	concurrencies []int
+}
+
+// A comparison is the round whose ratio is the median. A round runs one side straight after the other.
+type comparison struct {
+	Ratio    float64   `json:"ratio"`
+	Rounds   []float64 `json:"rounds"`
+	Measured run       `json:"measured"`
+	Against  run       `json:"against"`
+}
+
+func (l *lab) compare(ctx context.Context, rounds int, far bool, measured, against side) (comparison, error) {
+	var all []comparison
+	var ratios []float64
+	for range rounds {
+		theirs, err := l.quickest(ctx, far, against)
+		if err != nil {
+			return comparison{}, err
+		}
+		against.concurrencies = []int{theirs.Concurrency}
+		ours, err := l.quickest(ctx, far, measured)
+		if err != nil {
+			return comparison{}, err
+		}
+		all = append(all, comparison{Ratio: ours.PerSecond / theirs.PerSecond, Measured: ours, Against: theirs})
+		ratios = append(ratios, all[len(all)-1].Ratio)
+	}
+	slices.SortFunc(all, func(a, b comparison) int { return cmp.Compare(a.Ratio, b.Ratio) })
+	median := all[(len(all)-1)/2]
+	median.Rounds = ratios
+	return median, nil
+}
+
+func (l *lab) quickest(ctx context.Context, far bool, of side) (best run, err error) {
+	if len(of.concurrencies) == 0 {
+		of.concurrencies = []int{0}
+	}
+	for _, concurrency := range of.concurrencies {
+		var r run
+		if err := l.onSite(ctx, far, func(s *site) (err error) {
+			r, err = of.measure(s, concurrency)
+			return err
+		}); err != nil {
+			return run{}, fmt.Errorf("%s: %w", of.name, err)
+		}
+		r.Concurrency = concurrency
+		log.Print(r.describe(of.name))
+		if r.PerSecond > best.PerSecond {
+			best = r
+		}
+	}
+	return best, nil
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tillwire/tillwire/pkg/orderstatus"
+	"github.com/tillwire/tillwire/test/bench/load"
+)
+
+// A latency is how long things took, in milliseconds, at a steady rate.
+type latency struct {
+	Share     float64     `json:"share_of_capacity"`
+	PerSecond float64     `json:"per_second"`
+	Ack       percentiles `json:"ack_ms"`
+	Status    percentiles `json:"status_event_ms"`
+}
+
+type percentiles struct {
+	P50 float64 `json:"p50"`
+	P99 float64 `json:"p99"`
+}
+
+func percentilesOf(times []time.Duration) percentiles {
+	slices.Sort(times)
+	at := func(percent int) float64 { return times[len(times)*percent/100].Seconds() * 1000 }
+	return percentiles{at(50), at(99)}
+}
+
+// latency counts from when a request was due, not from when it was sent, so a stall cannot hide its queue.
+// The status event is an order's order.paid, as a consumer gets it, against the first event that pays.
+func (s *site) latency(ctx context.Context, l *load.Load, perSecond float64) (latency, error) {
+	processor, err := s.prepare(ctx, l)
+	if err != nil {
+		return latency{}, err
+	}
+	ingest, err := s.start(ctx, "ingest", "", nil)
+	if err != nil {
+		return latency{}, err
+	}
+	firstToPay := map[string]int{}
+	for i, e := range slices.Backward(l.Events) {
+		if e.Pays() {
+			firstToPay[l.OrderID(e.Order)] = i
+		}
+	}
+	g := generator{ingest.URL, requestsOf(l), connections}
+	if err := s.exec(ctx, "CHECKPOINT"); err != nil {
+		return latency{}, err
+	}
+	began := time.Now().Add(time.Second) // for the connections and the consumer
+	due := func(i int) time.Time { return began.Add(time.Duration(float64(i) / perSecond * float64(time.Second))) }
+
+	var answered []time.Time
+	var toAck, toStatus []time.Duration
+	limited, cancel := context.WithDeadline(ctx, due(len(l.Events)).Add(time.Minute))
+	defer cancel()
+	both, limited := errgroup.WithContext(limited)
+	both.Go(func() (err error) {
+		answered, err = g.pace(limited, due)
+		return err
+	})
+	both.Go(func() error {
+		return s.awaitPaid(limited, len(firstToPay), func(order string) { toStatus = append(toStatus, time.Since(due(firstToPay[order]))) })
+	})
+	if err := both.Wait(); err != nil {
+		return latency{}, err
+	}
+	for i, at := range answered {
+		toAck = append(toAck, at.Sub(due(i)))
+	}
+	if err := awaitIdle(ctx, processor); err != nil {
+		return latency{}, err
+	}
+	return latency{PerSecond: perSecond, Ack: percentilesOf(toAck), Status: percentilesOf(toStatus)}, s.check(ctx, l)
+}
+
+func (s *site) awaitPaid(ctx context.Context, orders int, paid func(order string)) error {
+	consumer, err := kgo.NewClient(kgo.SeedBrokers(s.kafka.Brokers()), kgo.ConsumeTopics(s.statusTopic()))
+	if err != nil {
+		return err
+	}
+	defer consumer.Close()
+	for orders > 0 {
+		fetches := consumer.PollFetches(ctx)
+		if err := fetches.Err(); err != nil {
+			return fmt.Errorf("wait for %d more paid orders: %w", orders, err)
+		}
+		for record := range fetches.RecordsAll() {
+			event, err := orderstatus.Parse(record.Value)
+			if err != nil {
+				return err
+			}
+			if event.Type == "order.paid" {
+				paid(event.Data.OrderID)
+				orders--
+			}
+		}
+	}
+	return nil
+}

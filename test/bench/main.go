@@ -1,0 +1,79 @@
+// Command bench measures Tillwire against three baselines, side by side, on Apache Kafka and PostgreSQL.
+// It needs Linux, Java and Maven. docs/performance.md has the method and the figures.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/tillwire/tillwire/internal/service"
+)
+
+type flags struct {
+	Quick      bool     `help:"Measure only the first three ratios, once each."`
+	JSON       bool     `name:"json" help:"Print JSON."`
+	Only       []string `enum:"${parts}" placeholder:"PART" help:"Measure only some of: ${parts}."`
+	Deliveries int      `default:"111112" help:"Deliveries in a run, of which nine in ten are distinct."`
+	Chart      string   `placeholder:"FILE" help:"Also draw the first three ratios, as SVG."`
+}
+
+func main() {
+	var names []string
+	for _, p := range parts {
+		names = append(names, p.name)
+	}
+	var f flags
+	cli := kong.Parse(&f, kong.Vars{"parts": strings.Join(names, ",")})
+	if f.Deliveries < 10_000 || f.Deliveries > 1_000_000 {
+		cli.Fatalf("--deliveries must be from 10,000 to 1,000,000")
+	}
+	if len(f.Only) == 0 {
+		if f.Only = names; f.Quick {
+			f.Only = names[:3]
+		}
+	}
+	log.SetFlags(log.Ltime)
+	ctx, cancel := context.WithTimeout(service.SignalContext(), 2*time.Hour)
+	err := f.run(ctx)
+	cancel()
+	cli.FatalIfErrorf(err)
+}
+
+func (f flags) run(ctx context.Context) error {
+	l, err := newLab(ctx)
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	u := &suite{lab: l, deliveries: f.Deliveries, rounds: 3, quick: f.Quick, report: &report{}}
+	if f.Quick {
+		u.rounds = 1
+	}
+	if err := u.warmUp(ctx); err != nil {
+		return err
+	}
+	for _, p := range parts {
+		if slices.Contains(f.Only, p.name) {
+			if err := p.measure(u, ctx); err != nil {
+				return fmt.Errorf("%s: %w", p.name, err)
+			}
+		}
+	}
+
+	if f.Chart != "" {
+		if err := u.report.writeChart(f.Chart); err != nil {
+			return err
+		}
+	}
+	if f.JSON {
+		return u.report.writeJSON(os.Stdout)
+	}
+	return u.report.writeText(os.Stdout)
+}

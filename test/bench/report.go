@@ -1,0 +1,113 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+)
+
+// A report holds what was measured. What was not is zero, and left out of the JSON.
+type report struct {
+	Drain    comparison `json:"drain,omitzero"`
+	EndToEnd comparison `json:"end_to_end,omitzero"`
+	Ingest   comparison `json:"ingest,omitzero"`
+	Aged     comparison `json:"aged,omitzero"`
+	Hot      comparison `json:"hot,omitzero"`
+
+	FarDrain    comparison `json:"drain_with_1ms_delay,omitzero"`
+	FarEndToEnd comparison `json:"end_to_end_with_1ms_delay,omitzero"`
+	FarHot      comparison `json:"hot_with_1ms_delay,omitzero"`
+
+	FreshEvents  int                `json:"fresh_stored_events,omitzero"`
+	AgedEvents   int                `json:"aged_stored_events,omitzero"`
+	LongBacklog  run                `json:"long_backlog,omitzero"`
+	BytesEach    map[string]float64 `json:"bytes_per_event,omitzero"`
+	Latencies    []latency          `json:"latency,omitzero"`
+	Registration comparison         `json:"registration,omitzero"`
+	Replay       run                `json:"replay,omitzero"`
+	Reprocess    run                `json:"replay_reprocess,omitzero"`
+}
+
+func (r *report) writeJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(struct {
+		Drain    float64            `json:"drain_vs_per_event,omitzero"`
+		EndToEnd float64            `json:"end_to_end_vs_synchronous,omitzero"`
+		Ingest   float64            `json:"ingest_vs_noop,omitzero"`
+		Aged     float64            `json:"aged_vs_fresh,omitzero"`
+		Hot      float64            `json:"hot_vs_spread,omitzero"`
+		PeakRSS  map[string]float64 `json:"peak_rss_mib"`
+		Details  *report            `json:"details"`
+	}{r.Drain.Ratio, r.EndToEnd.Ratio, r.Ingest.Ratio, r.Aged.Ratio, r.Hot.Ratio, r.peakRSS(), r})
+}
+
+func (r *report) peakRSS() map[string]float64 {
+	peaks := map[string]float64{}
+	for _, measured := range []run{r.Drain.Measured, r.EndToEnd.Measured, r.Ingest.Measured, r.Hot.Measured} {
+		for name, peak := range measured.PeakRSSMiB {
+			peaks[name] = max(peaks[name], peak)
+		}
+	}
+	if peak, measured := r.LongBacklog.PeakRSSMiB["processor"]; measured {
+		peaks["processor_long_backlog"] = peak
+	}
+	return peaks
+}
+
+type named struct {
+	name string
+	comparison
+}
+
+func (r *report) comparisons() []named {
+	return slices.DeleteFunc([]named{
+		{"drain_vs_per_event", r.Drain}, {"end_to_end_vs_synchronous", r.EndToEnd}, {"ingest_vs_noop", r.Ingest},
+		{"aged_vs_fresh", r.Aged}, {"hot_vs_spread", r.Hot},
+		{"drain_vs_per_event, 1 ms delay", r.FarDrain}, {"end_to_end_vs_synchronous, 1 ms delay", r.FarEndToEnd},
+		{"hot_vs_spread, 1 ms delay", r.FarHot}, {"registration, in bulk against one by one", r.Registration},
+	}, func(c named) bool { return c.Ratio == 0 })
+}
+
+func (r *report) writeText(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\tratio\ta second\tagainst\tCPU µs each")
+	for _, c := range r.comparisons() {
+		fmt.Fprintf(table, "%s\t%.2f\t%.0f\t%.0f\t%s\n", c.name, c.Ratio, c.Measured.PerSecond, c.Against.PerSecond, list(c.Measured.CPUMicros))
+	}
+	fmt.Fprintf(table, "\npeak_rss_mib: %s\n", list(r.peakRSS()))
+	if r.BytesEach != nil {
+		fmt.Fprintf(table, "bytes per event: %s\n", list(r.BytesEach))
+	}
+	if r.Replay.PerSecond > 0 {
+		fmt.Fprintf(table, "replay: %.0f records a second, and %.0f with --reprocess\n", r.Replay.PerSecond, r.Reprocess.PerSecond)
+	}
+	for _, l := range r.Latencies {
+		fmt.Fprintf(table, "at %.0f a second: ack p50 %.1f ms, p99 %.1f ms; status event p50 %.1f ms, p99 %.1f ms\n",
+			l.PerSecond, l.Ack.P50, l.Ack.P99, l.Status.P50, l.Status.P99)
+	}
+	return table.Flush()
+}
+
+func (r run) describe(name string) string {
+	if r.Concurrency > 0 {
+		name = fmt.Sprintf("%s ×%d", name, r.Concurrency)
+	}
+	text := fmt.Sprintf("%-16s %7.0f a second; CPU µs each: %s", name, r.PerSecond, list(r.CPUMicros))
+	if len(r.PeakRSSMiB) > 0 {
+		text += "; peak MiB: " + list(r.PeakRSSMiB)
+	}
+	return text
+}
+
+func list(figures map[string]float64) string {
+	var items []string
+	for _, name := range slices.Sorted(maps.Keys(figures)) {
+		items = append(items, fmt.Sprintf("%s %.1f", name, figures[name]))
+	}
+	return strings.Join(items, ", ")
+}

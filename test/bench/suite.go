@@ -1,0 +1,179 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"slices"
+)
+
+// A suite is all the measurements, at one size.
+type suite struct {
+	*lab
+	deliveries int // in a run of Tillwire; the slower baselines get fewer, so as to run about as long
+	rounds     int
+	quick      bool
+	report     *report
+}
+
+type part struct {
+	name    string
+	measure func(*suite, context.Context) error
+}
+
+// parts are in the order of running. The first three are those of a quick run.
+var parts = []part{
+	{"ingest", (*suite).ingestVsNoOp},
+	{"drain", func(u *suite, ctx context.Context) (err error) {
+		u.report.Drain, err = u.drainVsPerEvent(ctx, u.rounds, false)
+		return err
+	}},
+	{"end-to-end", func(u *suite, ctx context.Context) (err error) {
+		u.report.EndToEnd, err = u.endToEndVsSynchronous(ctx, u.rounds, false)
+		return err
+	}},
+	{"hot", (*suite).hotVsSpread},
+	{"latency", (*suite).latencies},
+	{"far", (*suite).farDatabase},
+	{"registration", (*suite).registrations},
+	{"replay", (*suite).replays},
+	{"aged", (*suite).agedVsFresh},
+}
+
+// warmUp lets the broker's JVM compile what it will run.
+func (u *suite) warmUp(ctx context.Context) error {
+	_, err := u.quickest(ctx, false, u.endToEndSide(ctx, "warm-up"))
+	return err
+}
+
+func (u *suite) drainSide(ctx context.Context, name string, hot bool) side {
+	return side{name: name, measure: func(s *site, _ int) (run, error) { return s.drain(ctx, u.newLoad(u.deliveries, hot), 1, "") }}
+}
+
+func (u *suite) endToEndSide(ctx context.Context, name string) side {
+	return side{name: name, measure: func(s *site, _ int) (run, error) { return s.endToEnd(ctx, u.newLoad(u.deliveries, false)) }}
+}
+
+// choices leaves a quick run the concurrencies that a full one finds best on two cores.
+func (u *suite) choices(quick []int, others ...int) []int {
+	if u.quick {
+		return quick
+	}
+	return slices.Sorted(slices.Values(append(others, quick...)))
+}
+
+func (u *suite) ingestVsNoOp(ctx context.Context) (err error) {
+	u.report.Ingest, err = u.compare(ctx, u.rounds, false,
+		side{name: "ingest", measure: func(s *site, _ int) (run, error) { return s.ingest(ctx, u.newLoad(u.deliveries, false)) }},
+		side{name: "no-op", concurrencies: []int{64, connections}, measure: func(s *site, connections int) (run, error) {
+			return s.noOp(ctx, u.newLoad(u.deliveries, false), connections)
+		}})
+	return err
+}
+
+func (u *suite) drainVsPerEvent(ctx context.Context, rounds int, far bool) (comparison, error) {
+	return u.compare(ctx, rounds, far, u.drainSide(ctx, "drain", false),
+		side{name: "per event", concurrencies: u.choices([]int{4}, 2, 8), measure: func(s *site, processors int) (run, error) {
+			return s.drain(ctx, u.newLoad(u.deliveries/20, false), processors, "processor: {batch_size: 1}")
+		}})
+}
+
+func (u *suite) endToEndVsSynchronous(ctx context.Context, rounds int, far bool) (comparison, error) {
+	return u.compare(ctx, rounds, far, u.endToEndSide(ctx, "end to end"),
+		side{name: "synchronous", concurrencies: u.choices([]int{16, 32}, 8, 64, 128), measure: func(s *site, pool int) (run, error) {
+			return s.synchronous(ctx, u.newLoad(u.deliveries/5, false), pool)
+		}})
+}
+
+func (u *suite) hotVsSpread(ctx context.Context) (err error) {
+	u.report.Hot, err = u.compare(ctx, u.rounds, false, u.drainSide(ctx, "hot", true), u.drainSide(ctx, "spread", false))
+	return err
+}
+
+func (u *suite) farDatabase(ctx context.Context) (err error) {
+	log.Print("with 1 ms of delay to PostgreSQL:")
+	if u.report.FarDrain, err = u.drainVsPerEvent(ctx, 1, true); err != nil {
+		return err
+	}
+	if u.report.FarEndToEnd, err = u.endToEndVsSynchronous(ctx, 1, true); err != nil {
+		return err
+	}
+	u.report.FarHot, err = u.compare(ctx, 1, true, u.drainSide(ctx, "hot", true), u.drainSide(ctx, "spread", false))
+	return err
+}
+
+func (u *suite) latencies(ctx context.Context) (err error) {
+	const seconds = 10
+	capacity := u.report.EndToEnd.Measured
+	if capacity.PerSecond == 0 {
+		if capacity, err = u.quickest(ctx, false, u.endToEndSide(ctx, "end to end")); err != nil {
+			return err
+		}
+	}
+	for _, share := range []float64{0.001, 0.1, 0.5} {
+		if err := u.onSite(ctx, false, func(s *site) error {
+			rate := share * capacity.PerSecond
+			measured, err := s.latency(ctx, u.newLoad(max(int(rate*seconds), 100), false), rate)
+			measured.Share = share
+			u.report.Latencies = append(u.report.Latencies, measured)
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *suite) registrations(ctx context.Context) (err error) {
+	register := func(name string, deliveries int, inBulk bool) side {
+		return side{name: name, measure: func(s *site, _ int) (run, error) { return s.register(ctx, u.newLoad(deliveries, false), inBulk) }}
+	}
+	u.report.Registration, err = u.compare(ctx, 1, false, register("in bulk", 2*u.deliveries, true), register("one by one", u.deliveries/5, false))
+	return err
+}
+
+func (u *suite) replays(ctx context.Context) error {
+	return u.onSite(ctx, false, func(s *site) (err error) {
+		l := u.newLoad(u.deliveries, false)
+		if _, err = s.drain(ctx, l, 1, ""); err != nil {
+			return err
+		}
+		if u.report.Replay, err = s.replay(ctx, l); err != nil {
+			return err
+		}
+		u.report.Reprocess, err = s.replay(ctx, l, "--reprocess")
+		return err
+	})
+}
+
+// agedVsFresh drains a long backlog, and a usual one on what that leaves. Then it ages the database and drains again.
+func (u *suite) agedVsFresh(ctx context.Context) error {
+	return u.onSite(ctx, false, func(s *site) (err error) {
+		r, long := u.report, u.newLoad(10*u.deliveries, false)
+		if r.LongBacklog, err = s.drain(ctx, long, 1, ""); err != nil {
+			return err
+		}
+		log.Print(r.LongBacklog.describe("long backlog"))
+		if r.BytesEach, err = s.bytesEach(ctx, long); err != nil {
+			return err
+		}
+		for _, step := range []struct {
+			times  int
+			stored *int
+			run    *run
+		}{{1, &r.FreshEvents, &r.Aged.Against}, {10, &r.AgedEvents, &r.Aged.Measured}} {
+			if err := s.age(ctx, step.times); err != nil {
+				return err
+			}
+			if *step.stored, err = s.storedEvents(ctx); err != nil {
+				return err
+			}
+			if *step.run, err = s.drain(ctx, u.newLoad(u.deliveries, false), 1, ""); err != nil {
+				return err
+			}
+			log.Print(step.run.describe(fmt.Sprint(*step.stored, " stored")))
+		}
+		r.Aged.Ratio = r.Aged.Measured.PerSecond / r.Aged.Against.PerSecond
+		return nil
+	})
+}
