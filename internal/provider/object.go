@@ -35,10 +35,8 @@ type Object struct {
 	err    *error
 }
 
-type field struct {
-	name  string
-	value gjson.Result
-}
+// A field's value stays JSON until it is asked for, which most never are.
+type field struct{ name, raw string }
 
 // ParseObject reads a body that must be one JSON object.
 func ParseObject(body []byte) (Object, error) {
@@ -64,14 +62,14 @@ func PeekObject(body []byte, path string) Object {
 func withoutBOM(body []byte) []byte { return bytes.TrimPrefix(body, []byte("\uFEFF")) }
 
 func newObject(path string, value gjson.Result, err *error) Object {
-	object := Object{path: path, raw: value.Raw, err: err}
+	fields := make([]field, 0, 64) // on the stack
 	if value.IsObject() {
 		value.ForEach(func(name, value gjson.Result) bool {
-			object.fields = append(object.fields, field{name.Str, value})
+			fields = append(fields, field{name.Str, value.Raw})
 			return true
 		})
 	}
-	return object
+	return Object{path: path, raw: value.Raw, fields: append([]field(nil), fields...), err: err}
 }
 
 // Err returns the first complaint about this object or any read from it.
@@ -97,7 +95,7 @@ func (o Object) get(name string) gjson.Result {
 		if value.Exists() {
 			o.Fail(name, "appears twice")
 		}
-		value = o.fields[i].value
+		value = gjson.Parse(o.fields[i].raw)
 	}
 	if value.Type == gjson.Null {
 		return gjson.Result{}

@@ -2,9 +2,11 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/tillwire/tillwire/internal/event"
 	"github.com/tillwire/tillwire/internal/rules"
@@ -50,8 +52,9 @@ func (tx *Tx) Load(ctx context.Context, book *rules.Book, payments []rules.Payme
 		SELECT o.* FROM unnest($1::text[]) AS k(id),
 		LATERAL (SELECT `+orderColumns+` FROM orders WHERE id = k.id FOR UPDATE) o`, orders,
 	), func(row pgx.Row) error {
-		order, err := scanOrder(row)
-		tx.storedOrders[order.ID] = true
+		var stored orderRow
+		order, err := stored.scan(row)
+		tx.storedOrders[order.ID] = stored
 		book.AddOrder(order)
 		return err
 	})
@@ -60,9 +63,13 @@ func (tx *Tx) Load(ctx context.Context, book *rules.Book, payments []rules.Payme
 		SELECT p.* FROM unnest($1::text[]) AS k(id),
 		LATERAL (SELECT `+paymentColumns+` FROM payments WHERE order_id = k.id OFFSET 0) p`, orders,
 	), func(row pgx.Row) error {
-		payment, err := scanPayment(row)
-		book.AddPayment(payment)
-		return err
+		var payment rules.Payment
+		var facts pgtype.UndecodedBytes
+		if err := row.Scan(&payment.Key.Source, &payment.Key.ID, &payment.Owner, &payment.JoinedTo, &facts); err != nil || tx.storedPayments[payment.Key] {
+			return err // most are those just locked, and not worth decoding again
+		}
+		book.AddPayment(&payment)
+		return json.Unmarshal(facts, &payment.Facts)
 	})
 	return tx.send(ctx, "lock orders")
 }
@@ -109,19 +116,4 @@ func (tx *Tx) MustHold(keys []rules.PaymentKey) (err error) {
 		}
 	}
 	return err
-}
-
-const (
-	orderColumns   = `id, coalesce(status, ''), amount, currency, captured, refunded, version, sequence, created_at, memory`
-	paymentColumns = `source, payment_id, coalesce(order_id, ''), coalesce(joined_to, ''), facts`
-)
-
-func scanOrder(row pgx.Row) (*rules.Order, error) {
-	var o rules.Order
-	return &o, row.Scan(&o.ID, &o.Status, &o.Amount, &o.Currency, &o.Captured, &o.Refunded, &o.Version, &o.Sequence, &o.CreatedAt, &o.Memory)
-}
-
-func scanPayment(row pgx.Row) (*rules.Payment, error) {
-	var p rules.Payment
-	return &p, row.Scan(&p.Key.Source, &p.Key.ID, &p.Owner, &p.JoinedTo, &p.Facts)
 }

@@ -1,9 +1,10 @@
 package store
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/tillwire/tillwire/internal/event"
 	"github.com/tillwire/tillwire/internal/rules"
@@ -27,8 +28,15 @@ type Work struct {
 // Save queues the work's writes. They take effect with the commit, together or not at all.
 func (tx *Tx) Save(work Work) {
 	oldPayments, newPayments := split(work.Payments, func(p *rules.Payment) bool { return tx.storedPayments[p.Key] })
-	orders := column(work.Settlements, func(s rules.Settlement) *rules.Order { return s.Order })
-	oldOrders, newOrders := split(orders, func(o *rules.Order) bool { return tx.storedOrders[o.ID] })
+	var oldOrders, newOrders []orderRow
+	for _, settlement := range work.Settlements {
+		row := rowOfOrder(settlement.Order)
+		if stored, found := tx.storedOrders[row.id]; !found {
+			newOrders = append(newOrders, row)
+		} else if row != stored { // most events change only a payment
+			oldOrders = append(oldOrders, row)
+		}
+	}
 
 	tx.insertEvents(work.Entries)
 	tx.writePayments(newPayments, work.At, `
@@ -120,21 +128,21 @@ const orderRows = `(
 	FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[], $5::bigint[], $6::bigint[], $7::bigint[], $8::bigint[],
 		$9::timestamptz[], $10::json[]) AS u(id, status, amount, currency, captured, refunded, version, sequence, created_at, memory)) n`
 
-func (tx *Tx) writeOrders(orders []*rules.Order, statement string) {
+func (tx *Tx) writeOrders(orders []orderRow, statement string) {
 	if len(orders) == 0 {
 		return
 	}
 	tx.queue.Queue(statement,
-		column(orders, func(o *rules.Order) string { return o.ID }),
-		column(orders, func(o *rules.Order) string { return string(o.Status) }),
-		column(orders, func(o *rules.Order) *int64 { return o.Amount }),
-		column(orders, func(o *rules.Order) string { return o.Currency }),
-		column(orders, func(o *rules.Order) int64 { return o.Captured }),
-		column(orders, func(o *rules.Order) int64 { return o.Refunded }),
-		column(orders, func(o *rules.Order) int64 { return o.Version }),
-		column(orders, func(o *rules.Order) int64 { return o.Sequence }),
-		column(orders, func(o *rules.Order) time.Time { return o.CreatedAt }),
-		column(orders, func(o *rules.Order) *rules.Memory { return &o.Memory }),
+		column(orders, func(o orderRow) string { return o.id }),
+		column(orders, func(o orderRow) string { return o.status }),
+		column(orders, func(o orderRow) pgtype.Int8 { return o.amount }),
+		column(orders, func(o orderRow) string { return o.currency }),
+		column(orders, func(o orderRow) int64 { return o.captured }),
+		column(orders, func(o orderRow) int64 { return o.refunded }),
+		column(orders, func(o orderRow) int64 { return o.version }),
+		column(orders, func(o orderRow) int64 { return o.sequence }),
+		column(orders, func(o orderRow) time.Time { return o.createdAt }),
+		column(orders, func(o orderRow) string { return o.memory }),
 	)
 }
 
@@ -191,12 +199,4 @@ func (tx *Tx) writeReviews(settlements []rules.Settlement, at time.Time) {
 			at,
 		)
 	}
-}
-
-func encodeFacts(facts []rules.Fact) []byte {
-	if facts == nil {
-		return []byte("[]")
-	}
-	encoded, _ := json.Marshal(facts) // strings and integers always encode
-	return encoded
 }

@@ -16,13 +16,17 @@ import (
 const maxAttempts = 25
 
 // The timeouts free the locks of a frozen process before its partitions find their next owner. Plans are
-// made afresh because one that was cached on a small table goes bad as the table grows. All of it is local
-// to the transaction, so it works behind PgBouncer.
+// made afresh because one that was cached on a small table goes bad as the table grows. They may use only
+// indexes, since for a batch of 1,000 keys the planner would rather read a table of 100,000 rows whole.
+// All of it is local to the transaction, so it works behind PgBouncer.
 const transactionSettings = `SELECT
 	set_config('lock_timeout', '20s', true),
 	set_config('statement_timeout', '25s', true),
 	set_config('idle_in_transaction_session_timeout', '15s', true),
 	set_config('plan_cache_mode', 'force_custom_plan', true),
+	set_config('enable_seqscan', 'off', true),
+	set_config('enable_hashjoin', 'off', true),
+	set_config('enable_mergejoin', 'off', true),
 	set_config('jit', 'off', true)`
 
 // A Tx is a transaction that changes orders. Statements queue up and travel together with the next one
@@ -42,7 +46,7 @@ type Tx struct {
 	marks Marks // as they were before it began
 
 	storedPayments map[rules.PaymentKey]bool
-	storedOrders   map[string]bool
+	storedOrders   map[string]orderRow
 	filledOutbox   bool
 	asked          []rules.PaymentKey // the payments that are locked if they exist, sorted
 	// further outlives an attempt. It holds the payments that earlier ones turned out to need.
@@ -74,7 +78,7 @@ func (s *Store) attempt(ctx context.Context, further *[]rules.PaymentKey, work f
 		conn:           conn,
 		queue:          &pgx.Batch{},
 		storedPayments: map[rules.PaymentKey]bool{},
-		storedOrders:   map[string]bool{},
+		storedOrders:   map[string]orderRow{},
 		further:        further,
 	}
 	if marks := s.marks.Load(); marks != nil {
