@@ -11,6 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/heap"
 )
 
 // Main is the whole life of a service's binary: flags, logs as JSON, and a drain on SIGTERM or SIGINT.
@@ -28,6 +29,7 @@ func Main(name, description string, options Options) int {
 }
 
 func run(name, configPath string, options Options) (err error) {
+	heap.Pad()
 	ctx := SignalContext()
 	if options.Config, err = config.Load(configPath); err != nil {
 		return err

@@ -10,9 +10,11 @@ import (
 	"os"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/heap"
 )
 
 func main() {
+	heap.Pad() // as the services do
 	webhook := func(w http.ResponseWriter, r *http.Request) {
 		if _, err := io.Copy(io.Discard, r.Body); err != nil {
 			w.WriteHeader(http.StatusBadRequest)
@@ -24,7 +26,7 @@ func main() {
 			log.Fatal(err)
 		}
 		go func() {
-			log.Fatal(relay(context.Background(), url, os.Getenv(config.KafkaBrokers), os.Getenv("TOPIC")))
+			log.Fatal(relay(context.Background(), handler.pool.Config().ConnConfig, os.Getenv(config.KafkaBrokers), os.Getenv("TOPIC")))
 		}()
 		webhook = handler.ServeHTTP
 	}

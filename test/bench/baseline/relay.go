@@ -9,8 +9,8 @@ import (
 )
 
 // relay publishes the outbox in large batches, so that it costs the baseline as little as it can.
-func relay(ctx context.Context, url, broker, topic string) error {
-	conn, err := pgx.Connect(ctx, url)
+func relay(ctx context.Context, config *pgx.ConnConfig, broker, topic string) error {
+	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return err
 	}
