@@ -56,6 +56,8 @@ type Ingest struct {
 type Processor struct {
 	// BatchSize is the most records in one transaction. A batch never waits to fill.
 	BatchSize int `yaml:"batch_size"`
+	// Workers is how many members of the group the process is. Each has its own partitions and transactions.
+	Workers int `yaml:"workers"`
 }
 
 // Default returns the settings of a file that has only endpoints.
@@ -71,7 +73,7 @@ func Default() Config {
 			RefusalBurst: 100,
 			RefusalRate:  10,
 		},
-		Processor: Processor{BatchSize: 1000},
+		Processor: Processor{BatchSize: 1000, Workers: 2},
 		Reconcile: Reconcile{
 			Interval:    Duration{5 * time.Minute},
 			StuckAfter:  Duration{15 * time.Minute},
@@ -111,6 +113,7 @@ func (c *Config) validate(root Section) error {
 		root.Require("ingest.refusal_rate", c.Ingest.RefusalRate >= 0.001, "must be 0.001 or more"),
 		within(root, "ingest.drain_delay", c.Ingest.DrainDelay.Duration, 0, time.Minute),
 		within(root, "processor.batch_size", c.Processor.BatchSize, 1, 10_000),
+		within(root, "processor.workers", c.Processor.Workers, 1, 12),
 		c.Reconcile.validate(root),
 		c.Retention.complete(root, c.Kafka.Retention.Duration),
 		c.Tokens.validate(root),

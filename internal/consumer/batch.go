@@ -104,6 +104,8 @@ func (s *session) commitBatch(ctx context.Context, records []decoded) error {
 	s.metrics.observe(readings)
 	s.Metrics.Observe(result.Entries)
 	if s.Observer != nil {
+		s.observing.Lock()
+		defer s.observing.Unlock()
 		s.Observer(readings, result)
 	}
 	return nil

@@ -7,6 +7,7 @@ package consumer
 import (
 	"context"
 	"log/slog"
+	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -19,7 +20,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// An Observer is told of each batch after it has committed.
+// An Observer is told of each batch after it has committed, and of one at a time.
 type Observer func(readings []decode.Reading, result ledger.Result)
 
 // Options are what a [Consumer] is made of.
@@ -30,16 +31,18 @@ type Options struct {
 	Watch     catchup.Watch
 	Decoder   decode.Decoder
 	BatchSize int
+	Workers   int
 	Observer  Observer // may be nil
 	Metrics   *eventmetrics.Metrics
 	Registry  prometheus.Registerer
 	Log       *slog.Logger
 }
 
-// A Consumer is one member of the processors' group.
+// A Consumer is a process's members of the processors' group. While one waits for the database, another decodes.
 type Consumer struct {
 	Options
-	metrics *metrics
+	metrics   *metrics
+	observing sync.Mutex
 }
 
 // New registers the consumer's metrics, at zero.
@@ -47,10 +50,16 @@ func New(options Options) *Consumer {
 	return &Consumer{Options: options, metrics: newMetrics(options.Registry, options.Decoder.Endpoints)}
 }
 
-// Run consumes until ctx ends, and then finishes the batch in flight.
+// Run consumes until ctx ends, and then finishes the batches in flight.
 func (c *Consumer) Run(ctx context.Context) {
-	// It returns only when ctx has ended.
-	_ = retry.Until(ctx, c.Log, "consume", func(ctx context.Context) error {
-		return (&session{Consumer: c}).run(ctx)
-	})
+	var workers sync.WaitGroup
+	for range c.Workers {
+		workers.Go(func() {
+			// It returns only when ctx has ended.
+			_ = retry.Until(ctx, c.Log, "consume", func(ctx context.Context) error {
+				return (&session{Consumer: c}).run(ctx)
+			})
+		})
+	}
+	workers.Wait()
 }

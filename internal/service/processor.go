@@ -65,6 +65,7 @@ func (s *Service) addProcessor(ctx context.Context) error {
 		Watch:     s.watch(),
 		Decoder:   decode.Decoder{Keys: s.keys, Endpoints: s.endpoints},
 		BatchSize: s.Config.Processor.BatchSize,
+		Workers:   s.Config.Processor.Workers,
 		Observer:  observe,
 		Metrics:   office.Metrics,
 		Registry:  s.registry,

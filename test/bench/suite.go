@@ -47,7 +47,7 @@ func (u *suite) warmUp(ctx context.Context) error {
 }
 
 func (u *suite) drainSide(ctx context.Context, name string, hot bool) side {
-	return side{name: name, measure: func(s *site, _ int) (run, error) { return s.drain(ctx, u.newLoad(u.deliveries, hot), 1, "") }}
+	return side{name: name, measure: func(s *site, _ int) (run, error) { return s.drain(ctx, u.newLoad(u.deliveries, hot), "") }}
 }
 
 func (u *suite) endToEndSide(ctx context.Context, name string) side {
@@ -73,8 +73,8 @@ func (u *suite) ingestVsNoOp(ctx context.Context) (err error) {
 
 func (u *suite) drainVsPerEvent(ctx context.Context, rounds int, far bool) (comparison, error) {
 	return u.compare(ctx, rounds, far, u.drainSide(ctx, "drain", false),
-		side{name: "per event", concurrencies: u.choices([]int{4}, 2, 8), measure: func(s *site, processors int) (run, error) {
-			return s.drain(ctx, u.newLoad(u.deliveries/20, false), processors, "processor: {batch_size: 1}")
+		side{name: "per event", concurrencies: u.choices([]int{6}, 2, 12), measure: func(s *site, workers int) (run, error) {
+			return s.drain(ctx, u.newLoad(u.deliveries/15, false), fmt.Sprintf("processor: {batch_size: 1, workers: %d}", workers))
 		}})
 }
 
@@ -135,7 +135,7 @@ func (u *suite) registrations(ctx context.Context) (err error) {
 func (u *suite) replays(ctx context.Context) error {
 	return u.onSite(ctx, false, func(s *site) (err error) {
 		l := u.newLoad(u.deliveries, false)
-		if _, err = s.drain(ctx, l, 1, ""); err != nil {
+		if _, err = s.drain(ctx, l, ""); err != nil {
 			return err
 		}
 		if u.report.Replay, err = s.replay(ctx, l); err != nil {
@@ -150,7 +150,7 @@ func (u *suite) replays(ctx context.Context) error {
 func (u *suite) agedVsFresh(ctx context.Context) error {
 	return u.onSite(ctx, false, func(s *site) (err error) {
 		r, long := u.report, u.newLoad(10*u.deliveries, false)
-		if r.LongBacklog, err = s.drain(ctx, long, 1, ""); err != nil {
+		if r.LongBacklog, err = s.drain(ctx, long, ""); err != nil {
 			return err
 		}
 		log.Print(r.LongBacklog.describe("long backlog"))
@@ -168,7 +168,7 @@ func (u *suite) agedVsFresh(ctx context.Context) error {
 			if *step.stored, err = s.storedEvents(ctx); err != nil {
 				return err
 			}
-			if *step.run, err = s.drain(ctx, u.newLoad(u.deliveries, false), 1, ""); err != nil {
+			if *step.run, err = s.drain(ctx, u.newLoad(u.deliveries, false), ""); err != nil {
 				return err
 			}
 			log.Print(step.run.describe(fmt.Sprint(*step.stored, " stored")))

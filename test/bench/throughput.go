@@ -8,11 +8,10 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/test/bench/load"
-	"github.com/tillwire/tillwire/test/rig"
 )
 
-// drain times new processors, from their start, on a backlog that waits for them.
-func (s *site) drain(ctx context.Context, l *load.Load, processors int, settings string) (run, error) {
+// drain times a new processor, from its start, on a backlog that waits for it.
+func (s *site) drain(ctx context.Context, l *load.Load, settings string) (run, error) {
 	if _, err := s.prepare(ctx, l); err != nil {
 		return run{}, err
 	}
@@ -22,12 +21,10 @@ func (s *site) drain(ctx context.Context, l *load.Load, processors int, settings
 	if err := s.fillBacklog(ctx, l); err != nil {
 		return run{}, err
 	}
-	r, err := s.time(ctx, len(l.Events), func() (err error) {
-		var processor *rig.Service
-		for range processors {
-			if processor, err = s.start(ctx, "processor", settings, nil); err != nil {
-				return err
-			}
+	r, err := s.time(ctx, len(l.Events), func() error {
+		processor, err := s.start(ctx, "processor", settings, nil)
+		if err != nil {
+			return err
 		}
 		return awaitIdle(ctx, processor)
 	})
