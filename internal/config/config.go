@@ -115,8 +115,8 @@ func (c *Config) validate(root Section) error {
 		within(root, "processor.batch_size", c.Processor.BatchSize, 1, 10_000),
 		within(root, "processor.workers", c.Processor.Workers, 1, 12),
 		c.Reconcile.validate(root),
-		c.Retention.complete(root, c.Kafka.Retention.Duration),
 		c.Tokens.validate(root),
+		c.Retention.complete(root, c.Kafka.Retention.Duration, c.Reconcile.GiveUpAfter.Duration),
 		root.Require("endpoints", len(c.Endpoints) > 0, "must name at least one endpoint"),
 	)
 }
