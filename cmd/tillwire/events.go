@@ -14,8 +14,8 @@ import (
 )
 
 type eventsCommand struct {
-	List listEventsCommand `cmd:"" default:"withargs" help:"List an order's events, newest first."`
-	Show showEventCommand  `cmd:"" help:"Show one event, or its bytes."`
+	List listEventsCommand `cmd:"" default:"withargs" help:"List an order's events, newest first." example:"tillwire events list A-1001"`
+	Show showEventCommand  `cmd:"" help:"Show one event, or its bytes." example:"tillwire events show evt_81 --raw"`
 }
 
 type listEventsCommand struct {

@@ -14,6 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/tillwire/tillwire/internal/broker"
+	"github.com/tillwire/tillwire/internal/cli"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/service"
@@ -21,21 +22,22 @@ import (
 
 type commands struct {
 	globals
+	cli.Flags
 
-	Demo       demoCommand       `cmd:"" help:"Play a few orders' worth of webhooks on servers of its own, and tell what became of them."`
-	Dev        devCommand        `cmd:"" help:"Run both services, a broker and a PostgreSQL until stopped."`
-	Send       sendCommand       `cmd:"" help:"Send a signed webhook, or make a payment's calls, as a provider would."`
+	Demo       demoCommand       `cmd:"" help:"Play a few orders' worth of webhooks on servers of its own, and tell what became of them." example:"tillwire demo"`
+	Dev        devCommand        `cmd:"" help:"Run both services, a broker and a PostgreSQL until stopped." example:"tillwire dev" example:"tillwire dev --config tillwire.yaml --data ./data"`
+	Send       sendCommand       `cmd:"" help:"Send a signed webhook, or make a payment's calls, as a provider would." example:"tillwire send payment.succeeded A-1001 --times 2" example:"tillwire send refund.succeeded A-1001 --amount 700 --endpoint stripe"`
 	Orders     ordersCommand     `cmd:"" help:"List, show, register and cancel orders."`
 	Events     eventsCommand     `cmd:"" help:"List an order's events, or show one with its bytes."`
 	Reviews    reviewsCommand    `cmd:"" help:"List, show, accept and dismiss what needs a person."`
 	Payments   paymentsCommand   `cmd:"" help:"Find payments, and attach those that have no order."`
-	Rejections rejectionsCommand `cmd:"" help:"List refused requests and quarantined records."`
-	Reconcile  reconcileCommand  `cmd:"" help:"Ask the providers for what their webhooks have not told."`
-	Status     statusCommand     `cmd:"" help:"Tell how much work is waiting."`
-	Tail       tailCommand       `cmd:"" help:"Print order-status events as they are published."`
-	Replay     replayCommand     `cmd:"" help:"Read the raw topic again, or publish the orders' statuses again."`
-	Resume     resumeCommand     `cmd:"" help:"Let a stopped partition go on: accept its gap, or quarantine what stops it."`
-	Migrate    migrateCommand    `cmd:"" help:"Bring the database's schema up to date. A processor does so by itself."`
+	Rejections rejectionsCommand `cmd:"" help:"List refused requests and quarantined records." example:"tillwire rejections --limit 10"`
+	Reconcile  reconcileCommand  `cmd:"" help:"Ask the providers for what their webhooks have not told." example:"tillwire reconcile --order A-1001" example:"tillwire reconcile --since 36h --dry-run"`
+	Status     statusCommand     `cmd:"" help:"Tell how much work is waiting." example:"tillwire status --json"`
+	Tail       tailCommand       `cmd:"" help:"Print order-status events as they are published." example:"tillwire tail --from-start --order A-1001"`
+	Replay     replayCommand     `cmd:"" help:"Read the raw topic again, or publish the orders' statuses again." example:"tillwire replay --quarantined --dry-run" example:"tillwire replay --republish --order A-1001"`
+	Resume     resumeCommand     `cmd:"" help:"Let a stopped partition go on: accept its gap, or quarantine what stops it." example:"tillwire resume --partition 3"`
+	Migrate    migrateCommand    `cmd:"" help:"Bring the database's schema up to date. A processor does so by itself." example:"tillwire migrate"`
 }
 
 func main() {
@@ -45,12 +47,19 @@ func main() {
 	}
 }
 
+var program = cli.Program{
+	Name:        "tillwire",
+	Description: "Tillwire turns payment webhooks into one correct status per order.",
+	Examples:    []string{"tillwire demo", "tillwire orders show A-1001 --json"},
+}
+
+func newParser(chosen *commands, options ...kong.Option) *kong.Kong {
+	return program.Parser(chosen, append(options, kong.Vars{"steps": strings.Join(provider.StepTypes, ",")})...)
+}
+
 func run(ctx context.Context, arguments []string, env config.Env, stdout, stderr io.Writer) error {
-	var cli commands
-	parser := kong.Must(&cli, kong.Name("tillwire"), kong.Writers(stdout, stderr),
-		kong.Description("Tillwire turns payment webhooks into one correct status per order."),
-		kong.Vars{"steps": strings.Join(provider.StepTypes, ",")},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+	var chosen commands
+	parser := newParser(&chosen, kong.Writers(stdout, stderr))
 	if len(arguments) == 0 {
 		arguments = []string{"--help"}
 	}
@@ -62,7 +71,7 @@ func run(ctx context.Context, arguments []string, env config.Env, stdout, stderr
 		return err
 	}
 	command.BindTo(ctx, (*context.Context)(nil))
-	err = command.Run(&session{globals: cli.globals, given: env, stdout: stdout, stderr: stderr})
+	err = command.Run(&session{globals: chosen.globals, given: env, stdout: stdout, stderr: stderr})
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted && !errors.Is(err, broker.ErrRefused) {
 		return fmt.Errorf("%w\nThe address must be one that the certificate names. %s and %s say whom to trust", err, config.AdminTLS.CA, config.IngestTLS.CA)
 	}

@@ -136,6 +136,29 @@ func TestANewcomersFirstSteps(t *testing.T) {
 	Equal(t, "refunded", order.Refunded, 700)
 }
 
+func TestSendMakesPaymesAndClicksCalls(t *testing.T) {
+	t.Parallel()
+	term := terminal{t, filepath.Join(t.TempDir(), "data")}
+	term.dev()
+	for endpoint, calls := range map[string][]string{
+		"payme": {"CheckPerformTransaction", "CreateTransaction", "PerformTransaction", "state 2"},
+		"click": {"Prepare", "Complete", "0 Success"},
+	} {
+		order := "order-" + endpoint
+		pay := "send payment.succeeded " + order + " --currency UZS --endpoint " + endpoint
+		term.expectError(pay, "the call was refused") // nobody has registered the order
+		term.expect("orders register " + order + " 5000 UZS")
+		term.expectError(pay+" --amount 4999", "the call was refused")
+		term.expectError(pay+" --forge", "the call was refused")
+		term.expect("orders show "+order+" --json", `"status":"pending"`)
+		term.expect(pay+" --times 2", calls...)
+		term.expect("orders show "+order+" --json", `"status":"paid"`, `"captured":5000`)
+		term.expectError("send dispute.opened "+order+" --endpoint "+endpoint, "there is no dispute.opened")
+	}
+	term.expect("send refund.succeeded order-payme --currency UZS --endpoint payme", "CancelTransaction", "state -2")
+	term.expect("orders show order-payme --json", `"status":"refunded"`)
+}
+
 func TestSendKeepsAwayFromLiveMode(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "tillwire.yaml")
 	Must(t, os.WriteFile(path, []byte("endpoints: {shop: {provider: hmac, secrets: [{env: SECRET}]}}"), 0o600))

@@ -11,11 +11,11 @@ import (
 )
 
 type ordersCommand struct {
-	List       listOrdersCommand    `cmd:"" default:"withargs" help:"List orders, newest first."`
-	Show       showOrderCommand     `cmd:"" help:"Show an order with its payments, history and reviews."`
-	Register   registerOrderCommand `cmd:"" help:"Say what an order costs."`
-	Cancel     cancelOrderCommand   `cmd:"" help:"Give an unpaid order up, for good."`
-	Refundable refundableCommand    `cmd:"" help:"Say whether a provider that asks first may refund an order."`
+	List       listOrdersCommand    `cmd:"" default:"withargs" help:"List orders, newest first." example:"tillwire orders list --status disputed"`
+	Show       showOrderCommand     `cmd:"" help:"Show an order with its payments, history and reviews." example:"tillwire orders show A-1001"`
+	Register   registerOrderCommand `cmd:"" help:"Say what an order costs." example:"tillwire orders register A-1001 5000 USD"`
+	Cancel     cancelOrderCommand   `cmd:"" help:"Give an unpaid order up, for good." example:"tillwire orders cancel A-1001"`
+	Refundable refundableCommand    `cmd:"" help:"Say whether a provider that asks first may refund an order." example:"tillwire orders refundable A-1001 no"`
 }
 
 type listOrdersCommand struct {

@@ -7,9 +7,9 @@ import (
 )
 
 type paymentsCommand struct {
-	Unattached unattachedCommand    `cmd:"" default:"withargs" help:"List the payments that name no order, newest first."`
-	Find       findPaymentCommand   `cmd:"" help:"Find a payment, and its order, by any of its ids."`
-	Attach     attachPaymentCommand `cmd:"" help:"Count a payment that has no registered order for one."`
+	Unattached unattachedCommand    `cmd:"" default:"withargs" help:"List the payments that name no order, newest first." example:"tillwire payments unattached"`
+	Find       findPaymentCommand   `cmd:"" help:"Find a payment, and its order, by any of its ids." example:"tillwire payments find pi_3Nq"`
+	Attach     attachPaymentCommand `cmd:"" help:"Count a payment that has no registered order for one." example:"tillwire payments attach stripe pi_3Nq A-1001 --note 'Paid by link'"`
 }
 
 type unattachedCommand struct{ paging }

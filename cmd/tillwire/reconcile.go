@@ -13,13 +13,12 @@ import (
 	"github.com/tillwire/tillwire/internal/ledger"
 	"github.com/tillwire/tillwire/internal/money"
 	"github.com/tillwire/tillwire/internal/reconcile"
-	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
 type reconcileCommand struct {
 	Order  string `xor:"scope" required:"" placeholder:"ID" help:"Ask about this order, through the admin API."`
-	Since  moment `xor:"scope" required:"" placeholder:"TIME" help:"Find all that was missed since an RFC 3339 time, a date, or an age such as 36h. Needs the config, the database and the APIs' keys."`
+	Since  moment `xor:"scope" required:"" placeholder:"TIME" help:"Find all that was missed since an RFC 3339 time, a date, or an age such as 36h. Needs the config, both servers and the APIs' keys."`
 	DryRun bool   `help:"Ask the providers, and only tell what would change."`
 }
 
@@ -32,7 +31,7 @@ func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
 
 	// This can take hours, which is too long for a request, so it runs here.
 	if !c.Since.Before(time.Now()) {
-		return errors.New("--since is not in the past")
+		return errors.New("--since takes a time in the past")
 	}
 	cfg, err := s.config()
 	if err != nil {
@@ -42,11 +41,16 @@ func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	db, err := store.Open(ctx, s.env())
+	cluster, err := s.reachKafka(ctx, cfg)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
+	defer cluster.Close()
+	db, closeStore, err := s.openStore(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	defer closeStore()
 	reconciler, err := reconcile.New(reconcile.Options{
 		Settings: cfg.Reconcile, Endpoints: endpoints, Env: s.env(), Store: db, Ledger: ledger.New(db, cfg.Policy()),
 		Log: slog.New(slog.NewTextHandler(s.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -9,6 +10,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/ledger"
@@ -25,6 +30,10 @@ func TestReconcileSinceRepairsADayAndItsDryRunForetellsIt(t *testing.T) {
 	t.Parallel()
 	api, database, dir := stripetest.New(t), Database(t), t.TempDir()
 	env := config.Env{config.DatabaseURL: database, config.File: filepath.Join(dir, "tillwire.yaml"), "KEY": stripetest.Key}
+	kafka, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "payments.raw"))
+	Must(t, err)
+	defer kafka.Close()
+	env[config.KafkaBrokers] = kafka.ListenAddrs()[0]
 	Must(t, os.WriteFile(env[config.File], fmt.Appendf(nil,
 		"endpoints: {stripe: {provider: stripe, secrets: [{env: S}], api: {key_env: KEY, base_url: %q, rate: 1000}}}", api.URL), 0o600))
 	tillwire := func(line string) (string, error) {
@@ -86,4 +95,18 @@ This was a dry run, and nothing was written.
 			t.Errorf("tillwire %s: got %v, want an error with %q", line, err, want)
 		}
 	}
+
+	// The processors' group is ahead of the database, as after a restore.
+	api.Fail(0, 0)
+	api.Play(step(provider.PaymentSucceeded, "cart", time.Minute))
+	client, err := kgo.NewClient(kgo.SeedBrokers(kafka.ListenAddrs()...))
+	Must(t, err)
+	defer client.Close()
+	lost := &kgo.Record{Topic: "payments.raw"}
+	Must(t, client.ProduceSync(t.Context(), lost).FirstErr())
+	Must(t, kadm.NewClient(client).CommitAllOffsets(t.Context(), "tillwire-processor", kadm.OffsetsFromRecords(*lost)))
+	before = rows()
+	_, err = tillwire("reconcile --since 1d")
+	Equal(t, fmt.Sprintf("%v is for catching up", err), errors.Is(err, ledger.ErrCatchingUp), true)
+	Equal(t, "rows of a database that is behind", rows(), before)
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/tillwire/tillwire/internal/catchup"
 	"github.com/tillwire/tillwire/internal/ledger"
 	"github.com/tillwire/tillwire/internal/money"
 	"github.com/tillwire/tillwire/internal/replay"
@@ -47,14 +46,11 @@ func (c *replayCommand) Run(ctx context.Context, s *session) error {
 	if endpoints := topic.decoder.Endpoints; c.Endpoint != "" && endpoints[c.Endpoint] == nil {
 		return fmt.Errorf("the config has no endpoint %q; it has %s", c.Endpoint, strings.Join(endpoints.Names(), ", "))
 	}
-	db, err := store.Open(ctx, s.env())
+	db, closeStore, err := s.openStore(ctx, topic.cluster)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
-	if err := (catchup.Watch{Cluster: topic.cluster, Store: db}).Mark(ctx); err != nil {
-		return err
-	}
+	defer closeStore()
 
 	bar := progressbar.NewOptions64(-1, progressbar.OptionSetWriter(s.stderr), progressbar.OptionSetVisibility(isTerminal(s.stderr)),
 		progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))

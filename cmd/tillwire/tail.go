@@ -24,7 +24,7 @@ func (c *tailCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	cluster, err := broker.Connect(cfg, s.env(), s.log())
+	cluster, err := s.reachKafka(ctx, cfg)
 	if err != nil {
 		return err
 	}
@@ -46,9 +46,6 @@ func (c *tailCommand) Run(ctx context.Context, s *session) error {
 
 // followStatuses passes order-status events to take, until it wants no more or ctx ends. It joins no group.
 func followStatuses(ctx context.Context, cluster *broker.Cluster, from kgo.Offset, take func(orderstatus.Event) (more bool, err error)) error {
-	if err := cluster.Ping(ctx); err != nil {
-		return fmt.Errorf("reach the broker: %w", err)
-	}
 	client, err := cluster.NewConsumer(kgo.ConsumeTopics(cluster.Status), kgo.ConsumeResetOffset(from))
 	if err != nil {
 		return err

@@ -3,12 +3,15 @@ package main
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/tillwire/tillwire/internal/broker"
+	"github.com/tillwire/tillwire/internal/catchup"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/decode"
 	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/record"
+	"github.com/tillwire/tillwire/internal/store"
 )
 
 // A topicReader reads the raw topic itself, for the commands that handle payloads: the admin API never does.
@@ -30,12 +33,39 @@ func (s *session) openTopic(ctx context.Context) (*topicReader, error) {
 	if err := errors.Join(problems[:]...); err != nil {
 		return nil, err
 	}
-	if r.cluster, err = broker.Connect(cfg, s.env(), s.log()); err != nil {
+	r.cluster, err = s.reachKafka(ctx, cfg)
+	return r, err
+}
+
+func (s *session) reachKafka(ctx context.Context, cfg *config.Config) (*broker.Cluster, error) {
+	cluster, err := broker.Connect(cfg, s.env(), s.log())
+	if err != nil {
 		return nil, err
 	}
-	if err := r.cluster.Ping(ctx); err != nil {
-		r.cluster.Close()
+	if err := cluster.Ping(ctx); err != nil {
+		cluster.Close()
 		return nil, errors.Join(errors.New("no broker in "+config.KafkaBrokers+" answers"), err)
 	}
-	return r, nil
+	return cluster, nil
+}
+
+// openStore opens the database for a command that writes to it. Until it is closed, the store is told how far
+// the processors are, so that it decides nothing on a database that has lost commits.
+func (s *session) openStore(ctx context.Context, cluster *broker.Cluster) (db *store.Store, closeStore func(), err error) {
+	if db, err = store.Open(ctx, s.env()); err != nil {
+		return nil, nil, err
+	}
+	watch := catchup.Watch{Cluster: cluster, Store: db, Log: s.log()}
+	if err := watch.Mark(ctx); err != nil {
+		db.Close()
+		return nil, nil, err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() { watch.KeepMarks(ctx) })
+	return db, func() {
+		stop()
+		watching.Wait()
+		db.Close()
+	}, nil
 }

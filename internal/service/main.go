@@ -8,8 +8,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/alecthomas/kong"
-
+	"github.com/tillwire/tillwire/internal/cli"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/heap"
 )
@@ -19,8 +18,15 @@ import (
 func Main(name, description string, options Options) int {
 	var flags struct {
 		Config string `required:"" env:"TILLWIRE_CONFIG" placeholder:"FILE" help:"The config file."`
+		cli.Flags
 	}
-	kong.Parse(&flags, kong.Name(name), kong.Description(description))
+	parser := cli.Program{
+		Name:        name,
+		Description: description + " Addresses and secrets come from the environment; `tillwire check` tells what is amiss there.",
+		Examples:    []string{name + " --config /etc/tillwire/tillwire.yaml"},
+	}.Parser(&flags)
+	_, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
 	if err := run(name, flags.Config, options); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
 		return 1
