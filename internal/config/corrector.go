@@ -21,6 +21,10 @@ func (c corrector) Visit(node ast.Node) ast.Visitor {
 			node.Values[i] = asWritten(item)
 		}
 	case *ast.MappingValueNode:
+		switch node.Key.(type) {
+		case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode: // a provider's event types may be 00 and 0
+			node.Key = ast.String(node.Key.GetToken())
+		}
 		node.Value = asWritten(node.Value)
 	case *ast.MappingNode:
 		// The library lets the later value of a key stand. YAML puts a mapping's own keys over merged ones.

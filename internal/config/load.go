@@ -93,14 +93,24 @@ func (s Section) Require(key string, ok bool, complaint string) error {
 	return fmt.Errorf("%s: %s %s", where, strings.TrimSuffix(s.path+key, "."), hideSecrets(complaint))
 }
 
-// line returns the line of a key, or of the endpoint that lacks it, or 0.
+// Key returns the key for [Section.Require] of an entry whose name is the user's, and so may hold dots.
+func Key(under, entry string) string {
+	if name.MatchString(entry) {
+		return under + "." + entry
+	}
+	return under + ".'" + strings.ReplaceAll(entry, "'", `\'`) + "'"
+}
+
+// line returns the line of a key, or of the nearest part of the file that lacks it, or 0.
 func (s Section) line(key string) int {
 	if s.node == nil {
 		return 0
 	}
-	if path, err := yaml.PathString("$." + key); err == nil {
-		if node, err := path.FilterNode(s.node); err == nil && node != nil {
-			return node.GetToken().Position.Line
+	for ; key != ""; key = key[:max(0, strings.LastIndex(key, "."))] {
+		if path, err := yaml.PathString("$." + key); err == nil {
+			if node, err := path.FilterNode(s.node); err == nil && node != nil {
+				return node.GetToken().Position.Line
+			}
 		}
 	}
 	if s.path == "" {

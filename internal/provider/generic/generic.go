@@ -1,4 +1,5 @@
-// Package generic adapts senders of Tillwire's own payload, signed with a plain HMAC or as Standard Webhooks.
+// Package generic adapts any sender of JSON that signs with a plain HMAC or as Standard Webhooks. A mapping
+// says how its bodies are read, and Tillwire's own payload is the default one.
 package generic
 
 import (
@@ -16,9 +17,10 @@ import (
 // Settings are the keys that both providers have.
 type Settings struct {
 	config.Common `yaml:",inline"`
-	Tolerance     config.Duration `yaml:"tolerance"`
-	EventTypes    []string        `yaml:"event_types"`
-	OrderIDKey    string          `yaml:"order_id_key"`
+	Tolerance     config.Duration  `yaml:"tolerance"`
+	EventTypes    []string         `yaml:"event_types"`
+	OrderIDKey    string           `yaml:"order_id_key"`
+	Mapping       *mappingSettings `yaml:"mapping"`
 }
 
 type hmacSettings struct {
@@ -73,20 +75,24 @@ func mayBeKept(header string) bool {
 type adapter struct {
 	settings Settings
 	scheme   signature.Scheme
+	mapping  *mapping
 	types    provider.TypeFilter
 }
 
 func newAdapter(endpoint config.Endpoint, settings Settings, scheme signature.Scheme) (provider.Webhook, error) {
-	types, err := provider.NewTypeFilter(endpoint, provider.StepTypes, settings.EventTypes)
-	return &adapter{settings: settings, scheme: scheme, types: types}, errors.Join(err,
-		endpoint.Require("tolerance", settings.Tolerance.Duration > 0, "must be above zero"),
-		endpoint.Require("order_id_key", settings.OrderIDKey != "", "may not be empty"),
-		endpoint.Require("order_id_key", !slices.Contains(reservedFields, settings.OrderIDKey), "names a field that has another meaning"))
+	_, headerID := scheme.(signature.Standard)
+	mapping, err := newMapping(endpoint, settings, headerID)
+	if err != nil {
+		return nil, err
+	}
+	types, err := provider.NewTypeFilter(endpoint, mapping.theirTypes(), settings.EventTypes)
+	return &adapter{settings: settings, scheme: scheme, mapping: mapping, types: types}, errors.Join(err,
+		endpoint.Require("tolerance", settings.Tolerance.Duration > 0, "must be above zero"))
 }
 
 func (a *adapter) Settings() config.Common { return a.settings.Common }
 
-func (a *adapter) Types() []string { return provider.StepTypes }
+func (a *adapter) Types() []string { return a.mapping.theirTypes() }
 
 func (a *adapter) Headers() []string { return a.scheme.Headers() }
 

@@ -173,12 +173,17 @@ func FuzzKeyAndRead(f *testing.F) {
 	for _, story := range stories {
 		f.Add(story.second.Body)
 	}
-	e, webhook := endpointWith(f, "provider: hmac")
+	f.Add([]byte(acmePaid))
+	builtIn, _ := endpointWith(f, "provider: hmac")
+	other, err := mapped()
+	Must(f, err)
 	f.Fuzz(func(t *testing.T, body []byte) {
-		key := webhook.Key(body)
-		if events, err := e.Read(provider.Message{Body: body}); err == nil && events[0].Ignored == "" {
-			report := events[0].Report
-			Equal(t, "key", key, cmp.Or(append(report.Orders(), report.Payment)...))
+		for _, e := range []*endpoint.Endpoint{builtIn, other} {
+			key := e.Adapter.(provider.Webhook).Key(body)
+			if events, err := e.Read(provider.Message{Body: body}); err == nil && events[0].Ignored == "" {
+				report := events[0].Report
+				Equal(t, "key", key, cmp.Or(append(report.Orders(), report.Payment)...))
+			}
 		}
 	})
 }

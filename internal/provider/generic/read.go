@@ -2,6 +2,7 @@ package generic
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/rules"
@@ -11,8 +12,8 @@ import (
 type meaning struct {
 	kind       rules.Kind
 	stage      rules.Stage
-	idField    string // names the refund or dispute
-	needsMoney bool   // without an amount the event would move the wrong sum
+	item       field // names the refund or dispute
+	needsMoney bool  // without an amount the event would move the wrong sum
 }
 
 var meanings = map[string]meaning{
@@ -21,64 +22,116 @@ var meanings = map[string]meaning{
 	provider.PaymentSucceeded:  {rules.Attempt, rules.StageSucceeded, "", true},
 	provider.PaymentFailed:     {rules.Attempt, rules.StageFailed, "", false},
 	provider.PaymentCancelled:  {rules.Attempt, rules.StageCancelled, "", false},
-	provider.RefundSucceeded:   {rules.Refund, rules.StageSucceeded, "refund_id", true},
-	provider.RefundFailed:      {rules.Refund, rules.StageFailed, "refund_id", false},
-	provider.DisputeOpened:     {rules.Dispute, rules.StageOpen, "dispute_id", false},
-	provider.DisputeWon:        {rules.Dispute, rules.StageWon, "dispute_id", false},
-	provider.DisputeLost:       {rules.Dispute, rules.StageLost, "dispute_id", true},
+	provider.RefundSucceeded:   {rules.Refund, rules.StageSucceeded, fieldRefund, true},
+	provider.RefundFailed:      {rules.Refund, rules.StageFailed, fieldRefund, false},
+	provider.DisputeOpened:     {rules.Dispute, rules.StageOpen, fieldDispute, false},
+	provider.DisputeWon:        {rules.Dispute, rules.StageWon, fieldDispute, false},
+	provider.DisputeLost:       {rules.Dispute, rules.StageLost, fieldDispute, true},
 }
 
-// reservedFields cannot hold the order's id. payment_id can, for a sender that has one id for both.
-var reservedFields = []string{"id", "type", "refund_id", "dispute_id", "amount", "currency", "version", "occurred_at"}
+// A payload is a body with the layout to read it by.
+type payload struct {
+	provider.Object
+	*mapping
+	layout layout
+}
+
+// open reads a body's type, which decides its layout.
+func (m *mapping) open(body provider.Object) (p payload, theirType string) {
+	p = payload{body, m, m.common}
+	read := provider.Object.Scalar
+	if m.strict {
+		read = provider.Object.Text
+	}
+	var parts []string
+	for _, path := range m.common[fieldType].source {
+		// The events that say nothing of a payment need not have its status.
+		if part := read(body.Follow(path)); part != "" {
+			parts = append(parts, part)
+		}
+	}
+	theirType = strings.Join(parts, joiner)
+	if own, known := m.layouts[m.types[theirType]]; known {
+		p.layout = own
+	}
+	return p, theirType
+}
+
+// find returns where a field is, if it has a path and the body has a value there.
+func (p payload) find(f field) (holder provider.Object, name string, found bool) {
+	if !p.layout.has(f) {
+		return holder, "", false
+	}
+	holder, name = p.Follow(p.layout[f].source[0])
+	return holder, name, holder.Has(name)
+}
+
+func (p payload) require(needed ...field) {
+	for _, f := range needed {
+		if _, _, found := p.find(f); !found && p.layout.has(f) {
+			p.Fail(p.layout[f].source[0].String(), "is missing")
+		}
+	}
+}
+
+func (p payload) id(f field) string {
+	if holder, name, found := p.find(f); found {
+		return holder.ID(name)
+	}
+	return ""
+}
+
+var joinerEscape = strings.NewReplacer(`\`, `\\`, joiner, `\`+joiner)
+
+// eventID joins its parts so that no two lists of them give the same id.
+func (p payload) eventID() string {
+	paths := p.layout[fieldID].source
+	if len(paths) < 2 {
+		return p.id(fieldID)
+	}
+	parts := make([]string, len(paths))
+	for i, path := range paths {
+		parts[i] = joinerEscape.Replace(provider.Object.Scalar(p.Follow(path)))
+		if parts[i] == "" && !p.layout[fieldType].has(path) {
+			p.Fail(path.String(), "is missing")
+		}
+	}
+	return strings.Join(parts, joiner)
+}
 
 func (a *adapter) Key(body []byte) string {
-	payload := provider.PeekObject(body, "@this")
-	return cmp.Or(payload.ID(a.settings.OrderIDKey), payload.ID("payment_id"))
+	p, _ := a.mapping.open(provider.PeekObject(body, "@this"))
+	if order := p.id(fieldOrder); order != "" {
+		return order
+	}
+	return p.id(fieldPayment)
 }
 
 func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
-	payload, err := provider.ParseObject(message.Body)
+	body, err := provider.ParseObject(message.Body)
 	if err != nil {
 		return nil, err
 	}
-	payload.Require("type")
-	event := provider.Event{Type: payload.Text("type")}
-	if err := payload.Err(); err != nil {
+	p, theirType := a.mapping.open(body)
+	p.require(fieldType)
+	if err := p.Err(); err != nil {
 		return nil, err
 	}
 	// Standard Webhooks signs an id in a header, and a body need not repeat it.
-	event.ID = cmp.Or(payload.ID("id"), message.Header.Get("Webhook-Id"))
-	if event.Ignored = a.types.Ignores(event.Type); event.Ignored != "" {
+	event := provider.Event{Type: theirType, ID: cmp.Or(p.eventID(), message.Header.Get("Webhook-Id"))}
+	if event.Ignored = a.types.Ignores(theirType); event.Ignored != "" {
 		return []provider.Event{event}, nil
 	}
-	event.Report = a.report(payload, meanings[event.Type])
-	return []provider.Event{event}, payload.Err()
+	event.Report = p.report(meanings[p.types[theirType]])
+	return []provider.Event{event}, p.Err()
 }
 
-func (a *adapter) report(payload provider.Object, says meaning) rules.Report {
-	if says.needsMoney {
-		payload.Require("amount", "currency")
-	}
-	word := rules.Fact{
-		Kind:     says.kind,
-		Stage:    says.stage,
-		Numbered: payload.Has("version"),
-		Version:  payload.Count("version"),
-		At:       payload.Time("occurred_at"),
-		Amount:   payload.Count("amount"),
-		Currency: payload.Currency("currency"),
-	}
-	if says.idField != "" {
-		word.ID = payload.ID(says.idField)
-	}
-	if says.kind == rules.Attempt && says.stage == rules.StageSucceeded {
-		word.Captured = word.Amount
-	}
-
-	order := payload.ID(a.settings.OrderIDKey)
-	report := rules.Report{Payment: cmp.Or(payload.ID("payment_id"), order), Facts: []rules.Fact{word}}
+func (p payload) report(says meaning) rules.Report {
+	word := p.word(says)
+	order := p.id(fieldOrder)
+	report := rules.Report{Payment: cmp.Or(p.id(fieldPayment), order), Facts: []rules.Fact{word}}
 	if report.Payment == "" {
-		payload.Fail(a.settings.OrderIDKey, "is missing")
+		p.Fail(cmp.Or(p.layout[fieldOrder].String(), p.layout[fieldPayment].String()), "is missing")
 	}
 	if order != "" {
 		report.Facts = append(report.Facts, rules.Fact{Kind: rules.Claim, ID: order})
@@ -89,4 +142,27 @@ func (a *adapter) report(payload provider.Object, says meaning) rules.Report {
 		report.Facts = append(report.Facts, word)
 	}
 	return report
+}
+
+func (p payload) word(says meaning) rules.Fact {
+	if says.needsMoney {
+		p.require(fieldAmount, fieldCurrency)
+	}
+	word := rules.Fact{Kind: says.kind, Stage: says.stage, ID: p.id(says.item), Currency: p.currency}
+	if holder, name, found := p.find(fieldVersion); found {
+		word.Numbered, word.Version = true, p.readCount(holder, name)
+	}
+	if holder, name, found := p.find(fieldTime); found {
+		word.At = p.readTime(holder, name)
+	}
+	if holder, name, found := p.find(fieldCurrency); found {
+		word.Currency = holder.Currency(name)
+	}
+	if holder, name, found := p.find(fieldAmount); found {
+		word.Amount = p.readAmount(holder, name, word.Currency)
+	}
+	if says.kind == rules.Attempt && says.stage == rules.StageSucceeded {
+		word.Captured = word.Amount
+	}
+	return word
 }

@@ -2,6 +2,8 @@ package generic
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/provider"
@@ -9,22 +11,75 @@ import (
 )
 
 func (a *adapter) Simulate(step provider.Step, secret string, now time.Time) (provider.Message, error) {
-	says, known := meanings[step.Type]
-	if !known {
-		return provider.Message{}, fmt.Errorf("cannot simulate %q", step.Type)
+	body, err := a.mapping.write(step)
+	if err != nil {
+		return provider.Message{}, err
 	}
-	payload := provider.JSON{}.
-		Text("id", step.EventID).
-		Text("type", step.Type).
-		Text(a.settings.OrderIDKey, step.Order).
-		Text("payment_id", step.Payment).
-		Number("amount", step.Amount).
-		Text("currency", step.Currency).
-		Text("occurred_at", step.At.UTC().Format(time.RFC3339Nano))
-	if says.idField != "" {
-		payload.Text(says.idField, step.Item)
-	}
-	body := payload.Bytes()
 	header, err := signature.Sign(a.scheme, secret, signature.Message{ID: step.EventID, Time: now, Body: body})
 	return provider.Message{Header: header, Body: body}, err
+}
+
+// write makes the body that the mapping reads as a step. Where two fields share a path, the one that says
+// more about the money gets it.
+func (m *mapping) write(step provider.Step) ([]byte, error) {
+	theirs := m.theirTypes()
+	at := slices.IndexFunc(theirs, func(name string) bool { return m.types[name] == step.Type })
+	switch {
+	case at < 0:
+		return nil, fmt.Errorf("%w: mapping.types leads none of the provider's types to %s", provider.ErrNoSuchStep, step.Type)
+	case m.currency != "" && step.Currency != m.currency:
+		return nil, fmt.Errorf("the endpoint's mapping has the fixed_currency %s, so it cannot carry %s", m.currency, step.Currency)
+	}
+
+	l, body := m.layouts[step.Type], &draft{}
+	put := func(f field, write func(holder provider.JSON, name string)) {
+		for _, path := range l[f].source {
+			write(body.reach(path))
+		}
+	}
+	text := func(f field, value string) {
+		put(f, func(holder provider.JSON, name string) { holder.Text(name, value) })
+	}
+	text(fieldID, step.EventID)
+	put(fieldTime, func(holder provider.JSON, name string) { m.writeTime(holder, name, step.At) })
+	text(meanings[step.Type].item, step.Item)
+	text(fieldPayment, step.Payment)
+	text(fieldOrder, step.Order)
+	text(fieldCurrency, step.Currency)
+	put(fieldAmount, func(holder provider.JSON, name string) { m.writeAmount(holder, name, step.Amount, step.Currency) })
+	parts := strings.SplitN(theirs[at], joiner, len(l[fieldType].source))
+	for i, path := range l[fieldType].source {
+		if holder, name := body.reach(path); i < len(parts) {
+			holder.Text(name, parts[i])
+		} else {
+			delete(holder, name)
+		}
+	}
+	return body.finish().Bytes(), nil
+}
+
+// A draft is an object that is being written. A position in an array becomes a name, which reads the same.
+type draft struct {
+	values provider.JSON
+	nested map[string]*draft
+}
+
+func (d *draft) reach(p path) (holder provider.JSON, name string) {
+	if d.values == nil {
+		d.values, d.nested = provider.JSON{}, map[string]*draft{}
+	}
+	if len(p) == 1 {
+		return d.values, p[0]
+	}
+	if d.nested[p[0]] == nil {
+		d.nested[p[0]] = &draft{}
+	}
+	return d.nested[p[0]].reach(p[1:])
+}
+
+func (d *draft) finish() provider.JSON {
+	for name, nested := range d.nested {
+		d.values.Object(name, nested.finish())
+	}
+	return d.values
 }

@@ -1,0 +1,58 @@
+package generic
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A path is the names that lead from the top of a body to a value.
+type path []string
+
+// A source is where a field is read: at no path, at one, or at several whose values are joined.
+type source []path
+
+// joiner stands between the paths of a source, and between their values.
+const joiner = "+"
+
+var (
+	// What JSONPath and templates give a meaning is refused, rather than looked for as part of a name.
+	pathShape = regexp.MustCompile(`^` + namePattern + `(\.` + namePattern + `)*$`)
+	pathName  = regexp.MustCompile(namePattern)
+	escaped   = regexp.MustCompile(`\\(.)`)
+)
+
+const namePattern = `(?:\\.|[^\\.\[\]{}*$/\s])+`
+
+func parseSource(text string) (source, error) {
+	var paths source
+	for part := range strings.SplitSeq(text, joiner) {
+		if part = strings.TrimSpace(part); !pathShape.MatchString(part) {
+			return nil, errors.New("must be a path of names and positions, such as data.items.0.id")
+		}
+		names := pathName.FindAllString(part, -1)
+		for i, name := range names {
+			names[i] = escaped.ReplaceAllString(name, "$1")
+		}
+		paths = append(paths, names)
+	}
+	return paths, nil
+}
+
+func (p path) String() string { return strings.Join(p, ".") }
+
+// holds reports whether another path leads through this one's value.
+func (p path) holds(other path) bool { return len(p) < len(other) && slices.Equal(p, other[:len(p)]) }
+
+func (s source) has(p path) bool {
+	return slices.ContainsFunc(s, func(own path) bool { return slices.Equal(own, p) })
+}
+
+func (s source) String() string {
+	parts := make([]string, len(s))
+	for i, p := range s {
+		parts[i] = p.String()
+	}
+	return strings.Join(parts, " "+joiner+" ")
+}
