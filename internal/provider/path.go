@@ -18,7 +18,7 @@ func (o Object) Follow(path []string) (holder Object, name string) {
 		}
 		o = Object{path: o.path + name + ".", err: o.err}
 		for i, item := range value.Array() {
-			o.fields = append(o.fields, field{strconv.Itoa(i), item})
+			o.fields = append(o.fields, field{strconv.Itoa(i), item.Raw})
 		}
 	}
 	return o, path[last]
