@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -94,4 +95,16 @@ func TestTheServicesHaveAVersionAndAnExampleThatParses(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTheManualListsEveryCommand(t *testing.T) {
+	page, err := os.ReadFile("../../docs/commands.md")
+	Must(t, err)
+	eachCommand(func(words []string, _ *kong.Node) {
+		if len(words) == 0 {
+			return
+		}
+		row := regexp.MustCompile("(?m)^\\| \\[?`" + strings.Join(words, "`.*`") + "`")
+		Equal(t, strings.Join(words, " ")+" is in the table", row.Match(page), true)
+	})
 }

@@ -26,6 +26,8 @@ type commands struct {
 
 	Demo       demoCommand       `cmd:"" help:"Play a few orders' worth of webhooks on servers of its own, and tell what became of them." example:"tillwire demo"`
 	Dev        devCommand        `cmd:"" help:"Run both services, a broker and a PostgreSQL until stopped." example:"tillwire dev" example:"tillwire dev --config tillwire.yaml --data ./data"`
+	Check      checkCommand      `cmd:"" help:"Tell what is wrong with the config, the secrets and the servers, and how to mend it. Changes nothing." example:"tillwire check --config tillwire.yaml" example:"tillwire check --service ingest --strict --json"`
+	Verify     verifyCommand     `cmd:"" help:"Tell why a saved request's signature fails, and what its body says." example:"tillwire verify body.json --endpoint stripe --headers headers.txt --at 2h" example:"tillwire verify sample.json --unsigned"`
 	Send       sendCommand       `cmd:"" help:"Send a signed webhook, or make a payment's calls, as a provider would." example:"tillwire send payment.succeeded A-1001 --times 2" example:"tillwire send refund.succeeded A-1001 --amount 700 --endpoint stripe"`
 	Orders     ordersCommand     `cmd:"" help:"List, show, register and cancel orders."`
 	Events     eventsCommand     `cmd:"" help:"List an order's events, or show one with its bytes."`
@@ -67,7 +69,7 @@ func run(ctx context.Context, arguments []string, env config.Env, stdout, stderr
 	if err != nil {
 		return fmt.Errorf("%w (see tillwire --help)", err)
 	}
-	if err := env.CheckFiles(); err != nil {
+	if err := env.CheckFiles(); err != nil && command.Command() != "check" { // which lists it with the rest
 		return err
 	}
 	command.BindTo(ctx, (*context.Context)(nil))

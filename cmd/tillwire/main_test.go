@@ -119,6 +119,7 @@ func TestANewcomersFirstSteps(t *testing.T) {
 	term.expect("reviews", "B-2", "unknown_order")
 	term.expect("tail --from-start --count 1", "order.paid", "A-1: pending → paid")
 	term.expect("migrate", "up to date")
+	term.expect("check --strict --timeout 2m", "Problems: 0. Warnings: 0.")
 	term.expect("status", "Open reviews")
 	term.expectError("orders cancel A-1", "already paid")
 	stop()

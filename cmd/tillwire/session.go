@@ -51,8 +51,10 @@ func (s *session) env() config.Env {
 	return env
 }
 
+func (s *session) configFile() string { return cmp.Or(s.Config, s.env().Get(config.File)) }
+
 func (s *session) config() (*config.Config, error) {
-	path := cmp.Or(s.Config, s.env().Get(config.File))
+	path := s.configFile()
 	if path == "" {
 		return nil, errors.New("this needs the config: pass --config FILE, or start `tillwire dev`")
 	}

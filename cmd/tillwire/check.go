@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/checkup"
+)
+
+type checkCommand struct {
+	Service string        `enum:"both,ingest,processor" default:"both" help:"Check only what one service needs: ingest or processor."`
+	Offline bool          `help:"Ask no server and no provider."`
+	Strict  bool          `help:"Fail on warnings too."`
+	Timeout time.Duration `default:"15s" help:"How long to wait for the servers."`
+}
+
+type checked struct {
+	OK       bool              `json:"ok"`
+	Problems int               `json:"problems"`
+	Warnings int               `json:"warnings"`
+	Findings []checkup.Finding `json:"findings"`
+}
+
+func (c *checkCommand) Run(ctx context.Context, s *session) error {
+	if c.Timeout <= 0 {
+		return errors.New("--timeout must be above zero")
+	}
+	result := checked{Findings: checkup.Run(ctx, checkup.Options{
+		ConfigFile: s.configFile(), Env: s.env(), Ingest: c.Service != "processor", Processor: c.Service != "ingest",
+		Offline: c.Offline, Timeout: c.Timeout,
+	})}
+	for _, finding := range result.Findings {
+		if finding.Level == checkup.Problem {
+			result.Problems++
+		} else if finding.Level == checkup.Warning {
+			result.Warnings++
+		}
+	}
+	result.OK = result.Problems == 0 && (result.Warnings == 0 || !c.Strict)
+	if err := show(s, result, printChecked); err != nil || result.OK {
+		return err
+	}
+	return errors.New("the check failed")
+}
+
+func printChecked(out io.Writer, result checked) {
+	var rows [][]string
+	for _, f := range result.Findings {
+		rows = append(rows, []string{string(f.Level), f.Area, f.Subject, f.Detail})
+		if f.Mend != "" {
+			rows = append(rows, []string{"", "", "", "→ " + f.Mend})
+		}
+	}
+	printTable(out, rows...)
+	fmt.Fprintf(out, "\nProblems: %d. Warnings: %d.\n", result.Problems, result.Warnings)
+}

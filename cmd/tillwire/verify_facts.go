@@ -1,0 +1,90 @@
+package main
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+// A readEvent is what the processor makes of one event of a body.
+type readEvent struct {
+	ID         string           `json:"id,omitempty"`
+	Type       string           `json:"type,omitempty"`
+	Payment    string           `json:"payment,omitempty"`
+	Orders     []string         `json:"orders,omitempty"`
+	Facts      []rules.Fact     `json:"facts,omitempty"`
+	Lookup     string           `json:"lookup,omitempty"` // the object that the provider's API is asked for
+	Ignored    provider.Ignored `json:"ignored,omitempty"`
+	Unreadable string           `json:"unreadable,omitempty"`
+}
+
+// readEvents takes a body the way of a request that was accepted. The calls of a provider that asks give none.
+func readEvents(to *endpoint.Endpoint, header http.Header, body []byte) []readEvent {
+	read := []readEvent{}
+	webhook, ok := to.Adapter.(provider.Webhook)
+	if !ok {
+		return read
+	}
+	kept := http.Header{}
+	for _, name := range webhook.Headers() {
+		kept.Set(name, header.Get(name))
+	}
+	parts := [][]byte{body}
+	if batcher, batches := webhook.(provider.Batcher); batches {
+		parts = batcher.Split(body)
+	}
+	for _, part := range parts {
+		events, err := to.Read(provider.Message{Header: kept, Body: part, Vouched: to.Login != nil})
+		if err != nil {
+			read = append(read, readEvent{Unreadable: err.Error()})
+		}
+		for _, e := range events {
+			event := readEvent{ID: e.ID, Type: e.Type, Payment: e.Report.Payment, Orders: e.Report.Orders(), Facts: e.Report.Facts, Ignored: e.Ignored}
+			if e.Lookup != nil {
+				event.Lookup = e.Lookup.ID
+			}
+			read = append(read, event)
+		}
+	}
+	return read
+}
+
+func (e readEvent) print(out io.Writer) {
+	var rows [][]string
+	for _, row := range [][]string{
+		{"Event", e.ID}, {"Type", e.Type}, {"Payment", e.Payment}, {"Order", strings.Join(e.Orders, ", ")},
+		{"Looks up", e.Lookup}, {"Ignored", provider.Explanations[e.Ignored]}, {"Unreadable", e.Unreadable},
+	} {
+		if row[1] != "" {
+			rows = append(rows, row)
+		}
+	}
+	printTable(out, rows...)
+	factLayout.printSection(out, e.Facts)
+}
+
+var factLayout = layout[rules.Fact]{
+	heading: []string{"FACT", "ID", "STAGE", "AMOUNT", "CAPTURED", "VERSION", "AT"},
+	row: func(f rules.Fact) []string {
+		var amount, captured, version, at string
+		if f.Amount != 0 {
+			amount = money.Format(f.Amount, f.Currency)
+		}
+		if f.Captured != 0 {
+			captured = money.Format(f.Captured, f.Currency)
+		}
+		if f.Numbered {
+			version = number(f.Version)
+		}
+		if f.At != 0 {
+			at = when(time.UnixMicro(f.At))
+		}
+		return []string{string(f.Kind), f.ID, string(f.Stage), amount, captured, version, at}
+	},
+}
