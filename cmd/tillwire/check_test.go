@@ -6,6 +6,8 @@ import (
 	"io"
 	"maps"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
 	"testing"
@@ -189,4 +191,51 @@ func TestCheckJudgesTheTopicsAndTheDatabase(t *testing.T) {
 			EXECUTE format('ALTER DATABASE %I SET default_transaction_read_only = on', current_database());
 		END $$`)
 	expectAll(t, i.check(t, nil, nil), "has [99999]", "synchronous_commit off", "problem database server: it takes no writes")
+}
+
+func TestCheckKnowsAUserWithoutRights(t *testing.T) {
+	t.Parallel()
+	i := newInstallation(t)
+	reader, err := url.Parse(i.env[config.DatabaseURL])
+	Must(t, err)
+	reader.RawQuery += "&role=pg_read_all_data"
+	asReader := config.Env{config.DatabaseURL: strings.Replace(reader.String(), "?&", "?", 1)}
+	expectAll(t, i.check(t, asReader, nil), "ok=false", "may not create tables")
+	_, err = runIn(t, i.env, "migrate")
+	Must(t, err)
+	expectAll(t, i.check(t, asReader, nil), "cannot read and write the tables", "ok database migrations")
+}
+
+func TestCheckTriesEachProvidersKey(t *testing.T) {
+	t.Parallel()
+	i := newInstallation(t)
+	for status, want := range map[int]string{
+		http.StatusOK: "ok api shop", http.StatusUnauthorized: "→ Set KEY", http.StatusForbidden: "→ Give the key the rights",
+		http.StatusServiceUnavailable: "warning api shop: the key is untried",
+	} {
+		api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			Equal(t, "method", r.Method, http.MethodGet)
+			w.WriteHeader(status)
+			fmt.Fprint(w, `{"error_code": -16, "entity": "collection", "items": []}`)
+		}))
+		defer api.Close()
+		for _, edits := range [][]string{
+			{"stripe", "razorpay", "rate:", "key_id: rzp_live_1, rate:"},
+			{"stripe", "click\n    service_id: 1", "rate:", "merchant_user_id: 1, rate:"},
+		} {
+			expectAll(t, i.check(t, nil, append(edits, i.api.URL, api.URL)), want)
+		}
+	}
+}
+
+func TestCheckGivesUpOnSilentServers(t *testing.T) {
+	t.Parallel()
+	i := newInstallation(t)
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	Must(t, err)
+	defer listener.Close()
+	silent := listener.Addr().String()
+	expectAll(t, i.check(t, config.Env{config.KafkaBrokers: silent, config.DatabaseURL: "postgres://" + silent + "/d"},
+		[]string{i.api.URL, "http://" + silent}, "--timeout", "300ms"),
+		"problems=3", "problem kafka brokers", "problem database server", "problem api shop")
 }

@@ -33,11 +33,8 @@ func Parse(name string, content []byte) (*Config, error) {
 		return nil, root.explain(err)
 	}
 	tree, err := parser.ParseBytes(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), 0)
-	if err != nil && bytes.ContainsRune(text, '\u00a0') { // it comes with text from a web page, and cannot be seen
-		return nil, fmt.Errorf("%w; the file has no-break spaces, which YAML does not take for spaces", root.explain(err))
-	}
 	if err != nil {
-		return nil, root.explain(err)
+		return nil, fmt.Errorf("%w%s", root.explain(err), pastingHint(text))
 	}
 	documents := slices.DeleteFunc(tree.Docs, func(d *ast.DocumentNode) bool {
 		return d.Body == nil || d.Body.Type() == ast.DirectiveType
@@ -66,6 +63,20 @@ func Parse(name string, content []byte) (*Config, error) {
 		config.Endpoints = append(config.Endpoints, endpoint)
 	}
 	return config, config.validate(root)
+}
+
+// pastingHint names what comes with text from a web page or another editor, where the parser's error does not.
+func pastingHint(text []byte) string {
+	switch lines := "\n" + string(text); {
+	case strings.Contains(lines, "\n```"):
+		return "; take out the lines with ```, which are Markdown's"
+	case strings.Contains(lines, "\u00a0"):
+		return "; the file has no-break spaces, which YAML does not take for spaces"
+	case strings.Contains(lines, "\n\t"):
+		return "; indent with spaces, since YAML takes no tabs there"
+	default:
+		return ""
+	}
 }
 
 // A Section is a part of the file. It knows its lines, so that a complaint can point at one.

@@ -38,7 +38,11 @@ type Time struct{ time.Time }
 // UnmarshalYAML implements [yaml.NodeUnmarshaler]. The library's own reading turns a mistyped time into
 // the zero time, and a secret with that would never retire.
 func (t *Time) UnmarshalYAML(node ast.Node) error {
-	parsed, err := time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(node.GetToken().Value, " ", "T", 1)))
+	text := strings.ToUpper(strings.Replace(node.GetToken().Value, " ", "T", 1))
+	parsed, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		parsed, err = time.Parse("2006-01-02T15:04:05-0700", text) // as date +%z writes a zone
+	}
 	if err != nil {
 		return &yaml.SyntaxError{Token: node.GetToken(), Message: "expected a time with its zone, such as 2027-01-31T00:00:00Z"}
 	}

@@ -4,6 +4,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -127,7 +128,7 @@ func (q inquiry) signer(body []byte) (candidate, bool) {
 // login judges a request whose signature is good.
 func (q inquiry) login() (Verdict, error) {
 	signer, _ := q.signer(q.Body)
-	verdict := Verdict{Valid: true, Secret: signer.Env, Detail: "It matches " + signer.Env + "."}
+	verdict := Verdict{Valid: true, Secret: signer.Env, Detail: "It matches " + cmp.Or(signer.Env, "several secrets, each for some of its items") + "."}
 	if q.to.Login == nil {
 		return verdict, nil
 	} else if q.Header == nil {
