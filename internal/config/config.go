@@ -43,8 +43,9 @@ type Kafka struct {
 
 // Ingest holds the limits of the public port.
 type Ingest struct {
-	MaxBodyBytes int64    `yaml:"max_body_bytes"`
-	AckTimeout   Duration `yaml:"ack_timeout"`
+	MaxBodyBytes   int64    `yaml:"max_body_bytes"`
+	MaxConnections int      `yaml:"max_connections"`
+	AckTimeout     Duration `yaml:"ack_timeout"`
 	// An address may have RefusalBurst requests refused at once, and RefusalRate a second, before it gets 429.
 	RefusalBurst int     `yaml:"refusal_burst"`
 	RefusalRate  float64 `yaml:"refusal_rate"`
@@ -68,10 +69,11 @@ func Default() Config {
 		Orders:   Orders{Unknown: "hold"},
 		Kafka:    Kafka{Partitions: 12, Retention: Duration{7 * 24 * time.Hour}},
 		Ingest: Ingest{
-			MaxBodyBytes: 1 << 20,
-			AckTimeout:   Duration{3500 * time.Millisecond},
-			RefusalBurst: 100,
-			RefusalRate:  10,
+			MaxBodyBytes:   1 << 20,
+			MaxConnections: 6000,
+			AckTimeout:     Duration{3500 * time.Millisecond},
+			RefusalBurst:   100,
+			RefusalRate:    10,
 		},
 		Processor: Processor{BatchSize: 1000, Workers: 2},
 		Reconcile: Reconcile{
@@ -108,6 +110,7 @@ func (c *Config) validate(root Section) error {
 		within(root, "kafka.replication_factor", c.Kafka.ReplicationFactor, 0, 9),
 		root.Require("kafka.retention", c.Kafka.Retention.Duration >= time.Hour, "must be 1h or more"),
 		within(root, "ingest.max_body_bytes", c.Ingest.MaxBodyBytes, 1<<10, 8<<20),
+		within(root, "ingest.max_connections", c.Ingest.MaxConnections, 10, 1_000_000),
 		within(root, "ingest.ack_timeout", c.Ingest.AckTimeout.Duration, 100*time.Millisecond, 30*time.Second),
 		within(root, "ingest.refusal_burst", c.Ingest.RefusalBurst, 1, 1_000_000),
 		root.Require("ingest.refusal_rate", c.Ingest.RefusalRate >= 0.001, "must be 0.001 or more"),

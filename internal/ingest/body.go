@@ -2,37 +2,31 @@ package ingest
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"io"
 	"net/http"
+	"net/netip"
+	"os"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/tillwire/tillwire/internal/config"
 )
 
-const (
-	// Nearly every webhook is smaller than this, and is read at once.
-	smallBodyBytes = 16 << 10
-	// Larger ones share a budget of memory. Addresses with many refusals have a small one of their own, so
-	// that a flood of large forgeries cannot use up everyone's.
-	largeBodiesBytes        = 32 << 20
-	suspectLargeBodiesBytes = 8 << 20
-	budgetWait              = 400 * time.Millisecond
-)
+// Nearly every webhook is smaller than this, and is read at once. Larger ones need room in a budget.
+const smallBodyBytes = 16 << 10
 
 type bodyReader struct {
 	maxBytes              int64
-	budget, suspectBudget *semaphore.Weighted
+	budget, suspectBudget *budget
+	shares                shares
 }
 
 func newBodyReader(limits config.Ingest) *bodyReader {
 	return &bodyReader{
 		maxBytes:      limits.MaxBodyBytes,
-		budget:        semaphore.NewWeighted(largeBodiesBytes),
-		suspectBudget: semaphore.NewWeighted(suspectLargeBodiesBytes),
+		budget:        newBudget(largeBodiesBytes),
+		suspectBudget: newBudget(suspectLargeBodiesBytes),
+		shares:        shares{bytes: map[netip.Prefix]int64{}},
 	}
 }
 
@@ -47,38 +41,44 @@ func (b *bodyReader) read(req request, offenders *offenders) (body []byte, relea
 		body = make([]byte, size)
 		_, err := io.ReadFull(req.Body, body)
 		return body, release, refusalOfRead(err)
+	case size < 0:
+		size = b.maxBytes
 	}
 
 	// The start is read first, so that a small body of unannounced length, or a sender that only holds the
 	// connection open, takes nothing from the budget.
 	source := http.MaxBytesReader(req.response, req.Body, b.maxBytes)
-	var buffer bytes.Buffer
-	if read, err := buffer.ReadFrom(io.LimitReader(source, smallBodyBytes)); err != nil || read < smallBodyBytes {
-		return buffer.Bytes(), release, refusalOfRead(err)
+	start, err := io.ReadAll(io.LimitReader(source, smallBodyBytes))
+	if err != nil || len(start) < smallBodyBytes {
+		return start, release, refusalOfRead(err)
 	}
-	if size < 0 {
-		size = b.maxBytes
-	}
+
+	announced := b.shares.add(req.from, size)
+	defer b.shares.add(req.from, -size)
 	budget := b.budget
-	if offenders.suspect(req.from, req.received) {
+	if announced > addressShareBytes || offenders.suspect(req.from, req.received) {
 		budget = b.suspectBudget
 	}
-	ctx, cancel := context.WithTimeout(req.Context(), budgetWait)
-	defer cancel()
-	if budget.Acquire(ctx, size) != nil {
+	if !budget.take(size) {
 		return nil, release, overloaded
 	}
-	buffer.Grow(int(size) - buffer.Len() + bytes.MinRead)
-	_, err := buffer.ReadFrom(source)
-	return buffer.Bytes(), func() { budget.Release(size) }, refusalOfRead(err)
+	defer budget.hurry(func() {
+		_ = http.NewResponseController(req.response).SetReadDeadline(time.Now()) // fails only if the connection has ended
+	})()
+	buffer := bytes.NewBuffer(append(make([]byte, 0, size+bytes.MinRead), start...))
+	_, err = buffer.ReadFrom(source)
+	return buffer.Bytes(), func() { budget.give(size) }, refusalOfRead(err)
 }
 
 func refusalOfRead(err error) *refusal {
+	if err == nil {
+		return nil
+	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return tooLarge
 	}
-	if err != nil {
-		return incompleteBody
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return tooSlow
 	}
-	return nil
+	return incompleteBody
 }

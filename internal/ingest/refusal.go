@@ -22,6 +22,7 @@ var (
 	wrongMethod         = &refusal{"wrong_method", http.StatusMethodNotAllowed, provider.NotPost, 0}
 	tooLarge            = &refusal{"too_large", http.StatusRequestEntityTooLarge, provider.Malformed, 0}
 	incompleteBody      = &refusal{"incomplete_body", http.StatusBadRequest, provider.Malformed, 0}
+	tooSlow             = &refusal{"too_slow", http.StatusRequestTimeout, provider.Unavailable, 0}
 	signatureMissing    = &refusal{"signature_missing", http.StatusBadRequest, provider.Unauthentic, 0}
 	signatureMalformed  = &refusal{"signature_malformed", http.StatusBadRequest, provider.Malformed, 0}
 	signatureMismatch   = &refusal{"signature_mismatch", http.StatusBadRequest, provider.Unauthentic, 0}
@@ -34,7 +35,7 @@ var (
 
 	// endpointRefusals are those that a request to a known endpoint can get.
 	endpointRefusals = []*refusal{
-		wrongMethod, tooLarge, incompleteBody, signatureMissing, signatureMalformed, signatureMismatch,
+		wrongMethod, tooLarge, incompleteBody, tooSlow, signatureMissing, signatureMalformed, signatureMismatch,
 		timestampOff, rateLimited, overloaded, brokerUnavailable, addressNotAllowed, databaseUnavailable,
 	}
 )

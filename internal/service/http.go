@@ -26,9 +26,12 @@ const (
 	checkTimeout   = 2 * time.Second
 )
 
-// serve serves until ctx ends, and then finishes the requests in flight. Their contexts do not end with ctx.
 func (s *Service) serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	server := &http.Server{
+	return s.runServer(ctx, s.newServer(handler), listener)
+}
+
+func (s *Service) newServer(handler http.Handler) *http.Server {
+	return &http.Server{
 		Handler:           s.proxies.unwrap(handler),
 		ReadHeaderTimeout: readHeaderTimeout,
 		ReadTimeout:       readTimeout,
@@ -37,6 +40,10 @@ func (s *Service) serve(ctx context.Context, listener net.Listener, handler http
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          log.New(serverLog{s.Log}, "", 0),
 	}
+}
+
+// runServer serves until ctx ends, and then finishes the requests in flight. Their contexts do not end with ctx.
+func (s *Service) runServer(ctx context.Context, server *http.Server, listener net.Listener) error {
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {

@@ -5,11 +5,18 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/connguard"
 	"github.com/tillwire/tillwire/internal/desk"
 	"github.com/tillwire/tillwire/internal/ingest"
 	"github.com/tillwire/tillwire/internal/rejection"
 )
+
+// Providers send about a dozen, and each proxy adds a few.
+const maxHeaders = 100
 
 func (s *Service) addIngest(ctx context.Context) error {
 	limits := s.Config.Ingest
@@ -54,6 +61,11 @@ func (s *Service) addIngest(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	server := s.newServer(handler)
+	connguard.Limit(server, limits.MaxConnections, promauto.With(s.registry).NewCounter(prometheus.CounterOpts{
+		Name: "tillwire_connections_evicted_total", Help: "Connections that were closed to make room for a new one.",
+	}).Inc)
+	listener = connguard.LimitHeaders(server, listener, maxHeaders)
 
 	s.parts = append(s.parts, func(ctx context.Context) error {
 		// The drain, in order: readiness fails, the balancer notices, requests finish, their refusals go out.
@@ -61,7 +73,7 @@ func (s *Service) addIngest(ctx context.Context) error {
 		serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 		defer stop()
 		context.AfterFunc(ctx, func() { time.AfterFunc(limits.DrainDelay.Duration, stop) })
-		return s.serve(serving, listener, handler)
+		return s.runServer(serving, server, listener)
 	})
 	return nil
 }

@@ -104,3 +104,16 @@ func TestThePublicPortServesOnlyWebhooks(t *testing.T) {
 		Equal(t, "GET "+path, call(t, http.MethodGet, base+path, nil, nil).status, want)
 	}
 }
+
+func TestThePublicPortBoundsConnectionsAndHeaders(t *testing.T) {
+	s := newSystem(t)
+	s.config += "ingest: {max_connections: 10}"
+	s.startIngest()
+	const request = "GET / HTTP/1.1\r\nHost: x\r\n"
+	for range 12 {
+		Equal(t, "a connection that then stays idle", statusOn(t, s.dial(request+"\r\n")), http.StatusNotFound)
+	}
+	s.ingest.awaitMetric("tillwire_connections_evicted_total", 2)
+	s.send("stripe", paid("A"))
+	Equal(t, "101 headers", statusOn(t, s.dial(request+strings.Repeat("A: b\r\n", 100)+"\r\n")), http.StatusRequestHeaderFieldsTooLarge)
+}
