@@ -1,0 +1,83 @@
+package payme
+
+import (
+	"context"
+	"encoding/json"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/rules"
+)
+
+// An emptyDesk knows no order and no transaction, and holds the parser to what a real one can be asked.
+type emptyDesk struct {
+	provider.Desk
+	t *testing.T
+}
+
+func (d emptyDesk) Decide(_ context.Context, payment, order string, decide provider.Decision) error {
+	must(d.t, rules.CheckID(payment))
+	if order != "" {
+		must(d.t, rules.CheckOrderID(order))
+	}
+	_, err := decide(provider.Situation{Now: time.Now(), Order: &rules.Order{ID: order}})
+	return err
+}
+
+func (d emptyDesk) Consider(_ context.Context, order string) (provider.Situation, error) {
+	must(d.t, rules.CheckOrderID(order))
+	return provider.Situation{Order: &rules.Order{ID: order}}, nil
+}
+
+func (d emptyDesk) Statement(_ context.Context, from, to time.Time, _ func(string, event.Transaction) error) error {
+	if min(from.Year(), to.Year()) < 1970 || max(from.Year(), to.Year()) > 9999 {
+		d.t.Fatalf("the database cannot be asked for %s to %s", from, to)
+	}
+	return nil
+}
+
+// Any bytes get a short JSON-RPC answer, verified or not, and nothing unfit to store gets past the parser.
+func FuzzAnswer(f *testing.F) {
+	for method := range methods {
+		f.Add([]byte(`{"id":1,"method":"` + method + `","params":{"id":"5305e3bab097f420a62ced0b","time":1773462413000,"amount":500000,` +
+			`"account":{"order_id":"A-1"},"reason":5,"from":0,"to":9007199254740993000,"type":"PERFORM","fiscal_data":{"receipt_id":1}}}`))
+	}
+	for _, seed := range []string{
+		``, `[]`, `{"id":01}`, `{"id":"\ud800","method":"\u0000"}`, "{\"id\":\"\xff\"}", `{"id":1e999,"method":"GetStatement","params":[]}`,
+		`{"id":"a","method":"CheckPerformTransaction","params":{"amount":1,"account":{"order_id":197}}}`,
+		`{"id":"a","method":"CheckTransaction","params":{"id":"\u0000"}}`,
+	} {
+		f.Add([]byte(seed))
+	}
+	a := &adapter{settings: settings{OrderIDKey: "order_id", HeldCode: codeOrderHeld}}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		reply, err := a.Answer(t.Context(), emptyDesk{t: t}, body)
+		must(t, err)
+		if refusal := a.Refuse(provider.Unauthentic, body); codeOf(t, reply.Body) != reply.Code || codeOf(t, refusal) != codeUnauthorized {
+			t.Fatalf("a wrong code in %s, which counts as %d, or in the refusal %s", reply.Body, reply.Code, refusal)
+		}
+	})
+}
+
+func codeOf(t *testing.T, body []byte) int {
+	t.Helper()
+	var answer struct {
+		ID, Result json.RawMessage
+		Error      struct{ Code int }
+	}
+	must(t, json.Unmarshal(body, &answer))
+	if !utf8.Valid(body) || len(body) > 2<<10 || answer.ID == nil || (answer.Result == nil) == (answer.Error.Code == 0) {
+		t.Fatalf("not a short JSON-RPC answer: %q", body)
+	}
+	return answer.Error.Code
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
