@@ -54,19 +54,19 @@ var refusalCauses = map[string]explanation{
 var quarantineCauses = map[string]explanation{
 	decode.Unreadable: {
 		"The provider signed it, but the body is not in the endpoint's format, or a value is past a limit.",
-		"The list below names the fault. If a setting or a newer Tillwire mends it, run tillwire replay while Kafka still holds the record."},
+		"The list below names the fault. If a setting or a newer Tillwire mends it, run “tillwire replay --quarantined” while Kafka still holds the record."},
 	decode.BadSeal: {
 		"Something other than Tillwire wrote to the raw topic, or the record was changed there.",
 		"No order was touched. Find out who may write to the topic."},
 	decode.UnknownKey: {
 		"It is sealed with a key that the processor lacks, and an operator let its partition go on.",
-		"Add the key to TILLWIRE_SEAL_KEYS, and run tillwire replay."},
+		"Add the key to TILLWIRE_SEAL_KEYS, and run “tillwire replay --quarantined”."},
 	decode.UnknownEndpoint: {
 		"It is for an endpoint that the processor lacks, and an operator let its partition go on.",
-		"Add the endpoint to the processor's config, and run tillwire replay."},
+		"Add the endpoint to the processor's config, and run “tillwire replay --quarantined”."},
 	decode.UnknownFormat: {
 		"A newer Tillwire wrote it, and an operator let its partition go on.",
-		"Upgrade the processors, and run tillwire replay."},
+		"Upgrade the processors, and run “tillwire replay --quarantined”."},
 }
 
 // During an upgrade, ingest may be newer than the processor.

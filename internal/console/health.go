@@ -149,7 +149,7 @@ func rejectionConcerns(totals []store.RejectionTotal) (found []concern) {
 	}
 	if quarantined > 0 {
 		found = append(found, concern{Tone: warn, Title: plural(quarantined, "record") + " in quarantine",
-			Text: "No order has heard what is in there.", Link: link("rejections")})
+			Text: "What is in there counts for no order.", Link: link("rejections")})
 	}
 	return found
 }

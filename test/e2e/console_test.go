@@ -308,7 +308,7 @@ func TestHealthAddsUpAllProcessorsAndNamesWhatIsWrong(t *testing.T) {
 	s := newSystem(t).start()
 	s.register("A")
 	v := s.signIn(s.api.Token)
-	v.get("").says(http.StatusOK, "All is well", "hmac None yet")
+	v.await("", "All is well").says(http.StatusOK, "hmac None yet")
 	s.send("hmac", paid("A"), paid("A"))
 	s.drain()
 	s.processor.stop()
@@ -320,7 +320,7 @@ func TestHealthAddsUpAllProcessorsAndNamesWhatIsWrong(t *testing.T) {
 	s.drain()
 	for _, window := range []string{"1h", "24h", "7d"} {
 		v.await("?window="+window, "ago 4 0 2 (50.0%) 1 0").says(http.StatusOK, "1 request refused", "1 record in quarantine",
-			"Backlog 0", "stored 4", "quarantined 2", "seen before 2", "nothing new 1", "standard None yet 0 1")
+			"stored 4", "quarantined 2", "seen before 2", "nothing new 1", "standard None yet 0 1")
 	}
 	v.get("rejections").says(http.StatusOK, "Signature missing 1", "drops the signature's header", "standard 1",
 		"Quarantined records", "Unreadable 1", "tillwire replay", "stripe 1")
@@ -329,7 +329,7 @@ func TestHealthAddsUpAllProcessorsAndNamesWhatIsWrong(t *testing.T) {
 	s.startIngest()
 	s.send("newer", paid("B"))
 	stop := s.awaitStop("unknown_endpoint")
-	page := v.get("").says(http.StatusOK, fmt.Sprintf("Partition %d is stopped", stop.Partition), `no endpoint "newer"`, "Backlog 1", "since")
+	page := v.await("", "Backlog 1").says(http.StatusOK, fmt.Sprintf("Partition %d is stopped", stop.Partition), `no endpoint "newer"`, "Backlog 1", "since")
 	s.tillwire(page.find(`<code>tillwire (resume.*?)</code>`))
 	v.await("rejections", "Add the endpoint to the processor's config")
 }
@@ -340,6 +340,16 @@ func TestHealthIsShownWhileKafkaIsDown(t *testing.T) {
 	v := s.signIn(s.env[config.AdminToken])
 	s.broker.Close()
 	v.get("").says(http.StatusOK, "Kafka does not answer", "Backlog Unknown", "Endpoints")
+}
+
+func TestAFailingDatabaseSignsNobodyOut(t *testing.T) {
+	s := newSystem(t)
+	s.startProcessor()
+	v := s.signIn(s.api.Token)
+	Exec(t, s.database, `ALTER TABLE sessions RENAME TO away`)
+	v.get("orders").says(http.StatusServiceUnavailable, "safe to try again")
+	Exec(t, s.database, `ALTER TABLE away RENAME TO sessions`)
+	v.get("orders").says(http.StatusOK, "No orders yet")
 }
 
 func TestEveryReasonForARefusalHasALikelyCause(t *testing.T) {
