@@ -71,6 +71,20 @@ func TestTheStoredFormat(t *testing.T) {
 	Equal(t, "opened", fmt.Sprint(opened), fmt.Sprint(golden))
 }
 
+func TestOnlyTheSealerCanVouch(t *testing.T) {
+	ring, vouched, pretending := keyring(t, oldKey), golden, golden
+	vouched.Vouched = true
+	pretending.Header = http.Header{}
+	pretending.Header.Set("tillwire-vouched", "true") // as a request's header, kept by an endpoint's settings
+	for _, r := range []record.Record{vouched, pretending} {
+		opened, err := ring.Open(ring.Seal("raw", "A", r))
+		Must(t, err)
+		Equal(t, "opened", fmt.Sprint(opened), fmt.Sprint(r))
+	}
+	_, err := ring.Open(stored(strings.Replace(goldenHeaders, "X-Signature", "tillwire-vouched=true\nX-Signature", 1), goldenBody))
+	Equal(t, "a mark that was added on the topic", err, record.ErrBadSeal)
+}
+
 func TestNoChangedRecordOpens(t *testing.T) {
 	ring := keyring(t, oldKey)
 	refused := func(headers, body string, want error) {
