@@ -95,7 +95,7 @@ func (s *session) commitBatch(ctx context.Context, records []decoded) error {
 		return err
 	}
 	for _, advance := range batch.Advances {
-		*s.partitions[advance.To.Partition] = partition{Offset: advance.To, uncommitted: true}
+		s.partitions[advance.To.Partition].Offset = advance.To
 	}
 	for _, record := range batch.Quarantined {
 		s.Log.Warn("record quarantined", "partition", record.Position.Partition, "offset", record.Position.Offset,

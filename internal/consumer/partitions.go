@@ -54,7 +54,7 @@ func (s *session) claim(ctx context.Context, assigned assignment) (assignment, e
 			}
 			continue
 		}
-		p.uncommitted = true
+		p.inLog = true
 		s.client.ResumeFetchPartitions(map[string][]int32{s.Cluster.Raw: {p.Partition}}) // an earlier stop paused it
 		from[p.Partition] = kgo.NewOffset().At(p.Next).WithEpoch(p.LeaderEpoch)
 	}

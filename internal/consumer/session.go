@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/internal/store"
@@ -25,7 +24,8 @@ const (
 // A session is one stay in the group.
 type session struct {
 	*Consumer
-	client *kgo.Client
+	client    *kgo.Client
+	committer *committer
 
 	mu         sync.Mutex // the group's callbacks run beside the poll loop
 	partitions map[int32]*partition
@@ -33,7 +33,7 @@ type session struct {
 
 type partition struct {
 	store.Offset      // as the database has it
-	uncommitted  bool // Kafka has not been told of it yet
+	inLog        bool // the offset is a place in the topic as it is now
 }
 
 func (s *session) run(ctx context.Context) (err error) {
@@ -63,6 +63,8 @@ func (s *session) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer s.client.CloseAllowingRebalance()
+	s.committer = startCommitter(ctx, s.client, s.Log)
+	defer s.committer.finish()
 
 	for nextTick := time.Now().Add(tickInterval); ctx.Err() == nil; s.client.AllowRebalance() {
 		if err := s.poll(ctx, nextTick); err != nil {
@@ -98,7 +100,7 @@ func (s *session) poll(ctx context.Context, deadline time.Time) error {
 		return err
 	}
 	// PostgreSQL has committed. Dying here loses nothing and repeats nothing, as its offsets are the true ones.
-	s.commit(ctx)
+	s.commit()
 	return nil
 }
 
@@ -114,28 +116,17 @@ func (s *session) fetchFailed(ctx context.Context, failure kgo.FetchError) error
 	return fmt.Errorf("read %s: %w", s.Cluster.Raw, failure.Err)
 }
 
-// commit tells Kafka how far the database is. That feeds lag tools, and shows when the database has lost
-// commits. A failure is harmless, and the next poll tries again.
-func (s *session) commit(ctx context.Context) {
+// commit offers Kafka all of the session's offsets. It follows every poll, also an idle one, and so makes up
+// for a commit that failed, or that a partition's last owner sent late.
+func (s *session) commit() {
 	var last []*kgo.Record
 	for _, p := range s.partitions {
-		if p.uncommitted && p.Next >= p.CatchUpTo { // or a second restore would find no trace of the first
+		if p.inLog && p.Next >= p.CatchUpTo { // or a second restore would find no trace of the first
 			last = append(last, &kgo.Record{Topic: s.Cluster.Raw, Partition: p.Partition, Offset: p.Next - 1, LeaderEpoch: p.LeaderEpoch})
 		}
 	}
-	if len(last) == 0 {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	if err := s.client.CommitRecords(ctx, last...); err != nil {
-		if !errors.Is(err, kerr.RebalanceInProgress) {
-			s.Log.Warn("cannot commit offsets to Kafka; will try again", "error", err)
-		}
-		return
-	}
-	for _, record := range last {
-		s.partitions[record.Partition].uncommitted = false
+	if len(last) > 0 {
+		s.committer.offer(last)
 	}
 }
 

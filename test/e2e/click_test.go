@@ -112,7 +112,7 @@ func TestClicksFieldsAreSignedAsSentAndReadStrictly(t *testing.T) {
 	Must(t, err)
 	for amount, want := range map[string]string{
 		"1150.3": "0", "1150.30": "0", "1150.3000": "0", "1150": "-2", "1150.29": "-2", "1150.301": "-2", "99999999999999999999": "-2",
-		"1150,30": "-8", "1.1503e3": "-8", "-1150.3": "-8", "1150.": "-8", " 1150.3": "-8",
+		"1150,30": "-8", "1.1503e3": "-8", "-1150.3": "-8", "1150.": "-8", " 1150.3": "-8", //nolint:gocritic // the space is the point
 	} {
 		Equal(t, "an amount of "+amount, s.click(clickAttempt{id: int64(len(amount)), order: "заказ 1&2", amount: amount}), want)
 	}

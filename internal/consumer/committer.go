@@ -1,0 +1,47 @@
+package consumer
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// A committer tells Kafka how far the database is. That feeds lag tools, and shows when the database has
+// lost commits. It works beside the batches, which need not wait for a coordinator that is slow or away.
+type committer struct {
+	latest chan []*kgo.Record // the last applied record of each partition
+	done   chan struct{}
+}
+
+func startCommitter(ctx context.Context, client *kgo.Client, log *slog.Logger) *committer {
+	c := &committer{latest: make(chan []*kgo.Record, 1), done: make(chan struct{})}
+	go func() {
+		defer close(c.done)
+		for last := range c.latest {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+			if err := client.CommitRecords(ctx, last...); err != nil && !errors.Is(err, kerr.RebalanceInProgress) {
+				log.Warn("cannot commit offsets to Kafka; will try again", "error", err)
+			}
+			cancel()
+		}
+	}()
+	return c
+}
+
+// offer replaces the offsets that wait their turn. Only one goroutine may call it.
+func (c *committer) offer(last []*kgo.Record) {
+	select {
+	case <-c.latest:
+	default:
+	}
+	c.latest <- last
+}
+
+// finish waits until the last offer has been tried.
+func (c *committer) finish() {
+	close(c.latest)
+	<-c.done
+}
