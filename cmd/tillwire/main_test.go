@@ -87,6 +87,7 @@ func (term terminal) dev() (await func(string), stop func()) {
 		Eventually(term.t, "dev prints "+text, func() bool { return term.t.Failed() || strings.Contains(out.String(), text) })
 	}
 	await("Tillwire is running in test mode")
+	await("Sign in to the console")
 	return await, stop
 }
 

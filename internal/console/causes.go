@@ -12,7 +12,7 @@ type explanation struct{ Cause, Remedy string }
 var refusalCauses = map[string]explanation{
 	"signature_mismatch": {
 		"The endpoint's secret is not the one that the provider signs with, or a proxy changes the body. A few, from strange addresses, are forgeries.",
-		"Compare the secret with the provider's dashboard: test and live secrets differ. Then have the provider send again."},
+		"Compare the secret with the provider's dashboard, where test and live secrets differ. “tillwire verify” tells why a saved request fails."},
 	"signature_missing": {
 		"The sender is not the provider, a proxy drops the signature's header, or the endpoint has the wrong provider.",
 		"If the address is the provider's or your proxy's, check which headers reach ingest."},
@@ -32,8 +32,11 @@ var refusalCauses = map[string]explanation{
 		"The body is over the limit.",
 		"If the provider really sends such bodies, raise ingest.max_body_bytes."},
 	"incomplete_body": {
-		"The sender hung up, or was too slow, before the body had arrived.",
+		"The sender hung up before the body had arrived.",
 		"A few are harmless. If there are many, look at the network and at your proxy's timeouts."},
+	"too_slow": {
+		"The body did not arrive in time: a bad connection, or someone who holds connections open.",
+		"A provider will send again. If there are many from one address, block it at your proxy."},
 	"address_not_allowed": {
 		"The request came from outside the endpoint's allowed addresses, or ingest sees your proxy's address in place of the sender's.",
 		"Compare the address with the provider's list, and name your proxies in TILLWIRE_TRUSTED_PROXIES."},

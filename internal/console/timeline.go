@@ -87,6 +87,12 @@ func tell(f rules.Fact) string {
 		return "The payment " + outcome
 	case f.Kind == rules.Capture, f.Kind == rules.Refund, f.Kind == rules.Dispute:
 		return fmt.Sprintf("A %s %s", f.Kind, outcome)
+	case f.Kind == rules.Ruling:
+		return "A dispute " + outcome
+	case f.Kind == rules.Presumption:
+		return amount + " counts as captured, since capture is automatic"
+	case f.Kind == rules.Reversal:
+		return "What was captured is refunded"
 	case f.Kind == rules.RefundTotal && f.Amount > 0:
 		return "Refunds stand at " + amount
 	case f.Kind == rules.Approval && f.Amount > 0:

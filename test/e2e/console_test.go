@@ -91,11 +91,13 @@ func (p webPage) text() string {
 func (p webPage) says(status int, texts ...string) webPage {
 	p.t.Helper()
 	Equal(p.t, "the status of "+p.address, p.status, status)
-	rest, found := p.text(), false
+	rest := p.text()
 	for _, text := range texts {
-		if _, rest, found = strings.Cut(rest, text); !found {
+		_, after, found := strings.Cut(rest, text)
+		if !found {
 			p.t.Fatalf("%s lacks %q, or has it too early:\n%s", p.address, text, p.text())
 		}
+		rest = after
 	}
 	return p
 }
@@ -332,6 +334,19 @@ func TestHealthAddsUpAllProcessorsAndNamesWhatIsWrong(t *testing.T) {
 	page := v.await("", "Backlog 1").says(http.StatusOK, fmt.Sprintf("Partition %d is stopped", stop.Partition), `no endpoint "newer"`, "Backlog 1", "since")
 	s.tillwire(page.find(`<code>tillwire (resume.*?)</code>`))
 	v.await("rejections", "Add the endpoint to the processor's config")
+}
+
+func TestTheConsoleTellsOfAProviderThatAsks(t *testing.T) {
+	s := newUzbekSystem(t).start()
+	s.registerSoum("A")
+	s.twice("CreateTransaction", creation("1", "A", tiyin, 0), 1)
+	s.twice("PerformTransaction", named("1"), 2)
+	s.drain()
+	s.processor.stop() // which writes its counts
+	s.startProcessor()
+	v := s.signIn(s.api.Token)
+	v.get("").says(http.StatusOK, "payme", "ago 2 0 0 0 0")
+	v.get("order?id=A").says(http.StatusOK, "1,000.00 UZS is pending", "Other attempts are kept off", "1,000.00 UZS succeeded", "Pending to Paid")
 }
 
 func TestHealthIsShownWhileKafkaIsDown(t *testing.T) {
