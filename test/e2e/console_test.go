@@ -346,7 +346,7 @@ func TestTheConsoleTellsOfAProviderThatAsks(t *testing.T) {
 	s.startProcessor()
 	v := s.signIn(s.api.Token)
 	v.get("").says(http.StatusOK, "payme", "ago 2 0 0 0 0")
-	v.get("order?id=A").says(http.StatusOK, "1,000.00 UZS is pending", "Other attempts are kept off", "1,000.00 UZS succeeded", "Pending to Paid")
+	v.get("order?id=A").says(http.StatusOK, "Other attempts are kept off", "1,000.00 UZS is pending", "1,000.00 UZS succeeded", "Pending to Paid")
 }
 
 func TestHealthIsShownWhileKafkaIsDown(t *testing.T) {
