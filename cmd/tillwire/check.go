@@ -33,10 +33,12 @@ func (c *checkCommand) Run(ctx context.Context, s *session) error {
 		Offline: c.Offline, Timeout: c.Timeout,
 	})}
 	for _, finding := range result.Findings {
-		if finding.Level == checkup.Problem {
+		switch finding.Level {
+		case checkup.Problem:
 			result.Problems++
-		} else if finding.Level == checkup.Warning {
+		case checkup.Warning:
 			result.Warnings++
+		case checkup.OK, checkup.Skipped:
 		}
 	}
 	result.OK = result.Problems == 0 && (result.Warnings == 0 || !c.Strict)

@@ -25,19 +25,19 @@ type commands struct {
 	cli.Flags
 
 	Demo       demoCommand       `cmd:"" help:"Play a few orders' worth of webhooks on servers of its own, and tell what became of them." example:"tillwire demo"`
-	Dev        devCommand        `cmd:"" help:"Run both services, a broker and a PostgreSQL until stopped." example:"tillwire dev" example:"tillwire dev --config tillwire.yaml --data ./data"`
-	Check      checkCommand      `cmd:"" help:"Tell what is wrong with the config, the secrets and the servers, and how to mend it. Changes nothing." example:"tillwire check --config tillwire.yaml" example:"tillwire check --service ingest --strict --json"`
-	Verify     verifyCommand     `cmd:"" help:"Tell why a saved request's signature fails, and what its body says." example:"tillwire verify body.json --endpoint stripe --headers headers.txt --at 2h" example:"tillwire verify sample.json --unsigned"`
-	Send       sendCommand       `cmd:"" help:"Send a signed webhook, or make a payment's calls, as a provider would." example:"tillwire send payment.succeeded A-1001 --times 2" example:"tillwire send refund.succeeded A-1001 --amount 700 --endpoint stripe"`
+	Dev        devCommand        `cmd:"" help:"Run both services, a broker and a PostgreSQL until stopped." example:"tillwire dev\ntillwire dev --config tillwire.yaml --data ./data"`
+	Check      checkCommand      `cmd:"" help:"Tell what is wrong with the config, the secrets and the servers, and how to mend it. Changes nothing." example:"tillwire check --config tillwire.yaml\ntillwire check --service ingest --strict --json"`
+	Verify     verifyCommand     `cmd:"" help:"Tell why a saved request's signature fails, and what its body says." example:"tillwire verify body.json --endpoint stripe --headers headers.txt --at 2h\ntillwire verify sample.json --unsigned"`
+	Send       sendCommand       `cmd:"" help:"Send a signed webhook, or make a payment's calls, as a provider would." example:"tillwire send payment.succeeded A-1001 --times 2\ntillwire send refund.succeeded A-1001 --amount 700 --endpoint stripe"`
 	Orders     ordersCommand     `cmd:"" help:"List, show, register and cancel orders."`
 	Events     eventsCommand     `cmd:"" help:"List an order's events, or show one with its bytes."`
 	Reviews    reviewsCommand    `cmd:"" help:"List, show, accept and dismiss what needs a person."`
 	Payments   paymentsCommand   `cmd:"" help:"Find payments, and attach those that have no order."`
 	Rejections rejectionsCommand `cmd:"" help:"List refused requests and quarantined records." example:"tillwire rejections --limit 10"`
-	Reconcile  reconcileCommand  `cmd:"" help:"Ask the providers for what their webhooks have not told." example:"tillwire reconcile --order A-1001" example:"tillwire reconcile --since 36h --dry-run"`
+	Reconcile  reconcileCommand  `cmd:"" help:"Ask the providers for what their webhooks have not told." example:"tillwire reconcile --order A-1001\ntillwire reconcile --since 36h --dry-run"`
 	Status     statusCommand     `cmd:"" help:"Tell how much work is waiting." example:"tillwire status --json"`
 	Tail       tailCommand       `cmd:"" help:"Print order-status events as they are published." example:"tillwire tail --from-start --order A-1001"`
-	Replay     replayCommand     `cmd:"" help:"Read the raw topic again, or publish the orders' statuses again." example:"tillwire replay --quarantined --dry-run" example:"tillwire replay --republish --order A-1001"`
+	Replay     replayCommand     `cmd:"" help:"Read the raw topic again, or publish the orders' statuses again." example:"tillwire replay --quarantined --dry-run\ntillwire replay --republish --order A-1001"`
 	Resume     resumeCommand     `cmd:"" help:"Let a stopped partition go on: accept its gap, or quarantine what stops it." example:"tillwire resume --partition 3"`
 	Migrate    migrateCommand    `cmd:"" help:"Bring the database's schema up to date. A processor does so by itself." example:"tillwire migrate"`
 }

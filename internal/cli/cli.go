@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/alecthomas/kong"
 )
@@ -52,7 +53,7 @@ func (p Program) printHelp(options kong.HelpOptions, ctx *kong.Context) error {
 }
 
 func examplesOf(command *kong.Node) []string {
-	examples := command.Tag.GetAll("example")
+	examples := strings.FieldsFunc(command.Tag.Get("example"), func(r rune) bool { return r == '\n' })
 	for _, child := range command.Children {
 		examples = append(examples, examplesOf(child)...)
 	}

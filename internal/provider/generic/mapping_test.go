@@ -195,7 +195,7 @@ func TestSimulatedStepsFollowTheMapping(t *testing.T) {
 	_, webhook := endpointWith(t, "provider: hmac, mapping: {fixed_currency: EUR, types: {ok: payment.succeeded}}")
 	for want, step := range map[string]provider.Step{
 		"the provider sends nothing for this step: mapping.types leads none of the provider's types to dispute.won": {Type: provider.DisputeWon, Currency: "EUR"},
-		"the endpoint's mapping has the fixed_currency EUR, so it cannot carry USD":      {Type: provider.PaymentSucceeded, Currency: "USD"},
+		"the endpoint's mapping has the fixed_currency EUR, so it cannot carry USD":                                 {Type: provider.PaymentSucceeded, Currency: "USD"},
 	} {
 		_, err := webhook.Simulate(step, "secret", now)
 		Equal(t, "refusal", fmt.Sprint(err), want)
