@@ -12,9 +12,7 @@ import (
 )
 
 // LoseCommits leaves processors not knowing that their transactions took effect.
-var LoseCommits = Fault{"lose the answers to processors' commits", func(ctx context.Context, t *turn) error {
-	return t.loseCommits(ctx, t.site.Processors)
-}}
+var LoseCommits = Fault{"lose the answers to processors' commits", loseProcessorsCommits}
 
 var databaseFaults = Lane{
 	{"crash PostgreSQL", crashPostgres},
@@ -30,7 +28,7 @@ var databaseFaults = Lane{
 	}},
 	{"silence a processor's database", func(ctx context.Context, t *turn) error { return t.silence(ctx, t.pick(t.site.Processors).Database) }},
 	LoseCommits,
-	{"lose the answers to ingests' commits", func(ctx context.Context, t *turn) error { return t.loseCommits(ctx, t.site.Ingests) }},
+	{"lose the answers to ingests' commits", loseIngestsCommits},
 }
 
 func databaseLinks(services []*site.Service) (links []*site.Link) {
@@ -67,37 +65,58 @@ func restore(ctx context.Context, t *turn) error {
 	if err := s.Postgres.BackUp(ctx, backup); err != nil {
 		return err
 	}
-	backedUp, err := s.Applied(ctx)
+	undone, err := t.holdThroughABatch(ctx, 2*time.Second, 5*time.Second)
 	if err != nil {
 		return err
 	}
-	t.hold(ctx, 2*time.Second, 5*time.Second)
-	if err := site.Await(ctx, func() error {
-		applied, err := s.Applied(ctx)
-		if t.Target = fmt.Sprint(applied-backedUp, " records back"); applied <= backedUp {
-			return errors.Join(err, errors.New("nothing was applied after the backup"))
-		}
-		return nil
-	}); err != nil {
-		return err
-	}
+	t.Target = fmt.Sprint(undone, " records back")
 	s.Postgres.End(syscall.SIGQUIT)
 	s.PostgresDir, t.Restore.RestoredAt = backup, time.Now()
 	return s.StartPostgres(ctx)
 }
 
-// loseCommits goes on until it has had an effect.
-func (t *turn) loseCommits(ctx context.Context, services []*site.Service) error {
-	links := databaseLinks(services)
+// holdThroughABatch is hold, and goes on until a consumer has committed. It returns how many records were applied.
+func (t *turn) holdThroughABatch(ctx context.Context, least, most time.Duration) (int64, error) {
+	before, err := t.site.Applied(ctx)
+	if err != nil {
+		return 0, err
+	}
+	t.hold(ctx, least, most)
+	var after int64
+	err = site.Await(ctx, func() (err error) {
+		if after, err = t.site.Applied(ctx); err == nil && after == before {
+			return errors.New("no record was applied")
+		}
+		return err
+	})
+	return after - before, err
+}
+
+func loseProcessorsCommits(ctx context.Context, t *turn) error {
+	links := databaseLinks(t.site.Processors)
+	defer impose(site.Condition{LosesCommits: true}, links...)()
+	if _, err := t.holdThroughABatch(ctx, 0, time.Second); err != nil {
+		return err
+	}
+	return t.awaitLostCommit(ctx, links)
+}
+
+func loseIngestsCommits(ctx context.Context, t *turn) error {
+	links := databaseLinks(t.site.Ingests)
 	defer impose(site.Condition{LosesCommits: true}, links...)()
 	t.hold(ctx, time.Second, 3*time.Second)
+	return t.awaitLostCommit(ctx, links)
+}
+
+// awaitLostCommit keeps a fault that has had no effect from being counted.
+func (t *turn) awaitLostCommit(ctx context.Context, links []*site.Link) error {
 	return site.Await(ctx, func() error {
 		var lost int64
 		for _, link := range links {
 			lost += link.LostCommits.Swap(0)
 		}
-		if t.Target = fmt.Sprint(lost, " lost"); lost == 0 {
-			return errors.New("nothing has committed")
+		if t.Target = fmt.Sprint(lost, " answers"); lost == 0 {
+			return errors.New("no commit has passed")
 		}
 		return nil
 	})

@@ -10,45 +10,45 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/store"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/internal/testenv"
 )
 
-func TestMain(m *testing.M) { Main(m) }
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestTheReadBackFitsTheSchema(t *testing.T) {
-	address := Database(t)
+	address := testenv.Database(t)
 	db, err := store.Open(t.Context(), config.Env{config.DatabaseURL: address})
-	Must(t, err)
+	testenv.Must(t, err)
 	defer db.Close()
 	_, err = db.Migrate(t.Context())
-	Must(t, err)
+	testenv.Must(t, err)
 	_, err = readDatabase(t.Context(), address, nil)
-	Must(t, err)
+	testenv.Must(t, err)
 }
 
 // linked returns a link to a new database that has an empty table t, a way to connect through it, and a
 // connection around it.
 func linked(t *testing.T) (link *Link, through func() *pgx.Conn, around *pgx.Conn) {
-	address, err := url.Parse(Database(t))
-	Must(t, err)
+	address, err := url.Parse(testenv.Database(t))
+	testenv.Must(t, err)
 	connect := func() *pgx.Conn {
 		conn, err := pgx.Connect(t.Context(), address.String())
-		Must(t, err)
+		testenv.Must(t, err)
 		t.Cleanup(func() { conn.Close(context.Background()) })
 		return conn
 	}
 	around = connect()
 	_, err = around.Exec(t.Context(), `CREATE TABLE t (n integer)`)
-	Must(t, err)
+	testenv.Must(t, err)
 	link, err = newLink(t.Context(), address.Host)
-	Must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(link.Stop)
 	address.Host = link.Listen
 	return link, connect, around
 }
 
 func rows(t *testing.T, conn *pgx.Conn) (n int) {
-	Must(t, conn.QueryRow(t.Context(), `SELECT count(*) FROM t`).Scan(&n))
+	testenv.Must(t, conn.QueryRow(t.Context(), `SELECT count(*) FROM t`).Scan(&n))
 	return n
 }
 
@@ -57,11 +57,11 @@ func TestALostCommitHasTakenEffect(t *testing.T) {
 	conn := through()
 	link.Set(Condition{LosesCommits: true})
 	_, err := conn.Exec(t.Context(), `BEGIN; SELECT FROM t; COMMIT`)
-	Must(t, err)
+	testenv.Must(t, err)
 	_, err = conn.Exec(t.Context(), `BEGIN; INSERT INTO t VALUES (1); COMMIT`)
-	Equal(t, "the client has an error", err != nil, true)
-	Equal(t, "rows", rows(t, around), 1)
-	Equal(t, "lost commits", link.LostCommits.Load(), 1)
+	testenv.Equal(t, "the client has an error", err != nil, true)
+	testenv.Equal(t, "rows", rows(t, around), 1)
+	testenv.Equal(t, "lost commits", link.LostCommits.Load(), 1)
 }
 
 func TestWhatASilentLinkHeldArrivesLater(t *testing.T) {
@@ -78,8 +78,8 @@ func TestWhatASilentLinkHeldArrivesLater(t *testing.T) {
 		t.Fatalf("got an answer: %v", err)
 	case <-time.After(300 * time.Millisecond):
 	}
-	Equal(t, "rows during the silence", rows(t, around), 0)
+	testenv.Equal(t, "rows during the silence", rows(t, around), 0)
 	link.Set(Condition{})
-	Must(t, <-answered)
-	Equal(t, "rows after it", rows(t, around), 1)
+	testenv.Must(t, <-answered)
+	testenv.Equal(t, "rows after it", rows(t, around), 1)
 }

@@ -1,10 +1,17 @@
 package ledger
 
-import "context"
+import (
+	"context"
+
+	"github.com/tillwire/tillwire/internal/store"
+)
 
 // Apply commits a batch's offsets, and only then its effects.
 func (l *Ledger) Apply(ctx context.Context, batch Batch) (Result, error) {
-	if _, err := l.soundApply(ctx, Batch{Advances: batch.Advances}); err != nil {
+	if err := l.store.Transact(ctx, func(tx *store.Tx) error {
+		tx.Advance(batch.Advances)
+		return nil
+	}); err != nil {
 		return Result{}, err
 	}
 	batch.Advances = nil
