@@ -51,6 +51,9 @@ func findBinaries(ctx context.Context, wantMajor string, notices io.Writer) (str
 		return "", fmt.Errorf("%s is %s, which has no programs of PostgreSQL %s", BinVariable, dir,
 			cmp.Or(wantMajor, strconv.Itoa(oldestMajor)+" or newer"))
 	}
+	if ctx.Err() != nil { // then the search was cut short, and says nothing of what is installed
+		return "", ctx.Err()
+	}
 	dir, err := download(ctx, notices)
 	if err != nil {
 		return "", fmt.Errorf("found no PostgreSQL %d or newer, and cannot download one; install it, or set %s: %w", oldestMajor, BinVariable, err)

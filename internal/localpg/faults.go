@@ -18,6 +18,7 @@ func (s *Server) BackUp(ctx context.Context, dir string) error {
 		return err
 	}
 	output, err := account.command(ctx, "pg_basebackup", "--dbname", s.URL("postgres"), "--pgdata", filepath.Join(dir, "data"),
+		"--wal-method", "fetch", // streaming would fork a child that outlives ctx
 		"--checkpoint", "fast", "--no-sync", "--no-manifest").CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("pg_basebackup: %w\n%s", err, output)
