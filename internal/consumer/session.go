@@ -46,8 +46,8 @@ func (s *session) run(ctx context.Context) (err error) {
 
 	s.mu.Lock() // the callbacks may start before the client is assigned
 	s.partitions = map[int32]*partition{}
-	s.client, err = s.Cluster.NewConsumer(
-		kgo.ConsumerGroup(s.Cluster.ProcessorGroup),
+	var leave func()
+	s.client, leave, err = s.Cluster.NewMember(s.Cluster.ProcessorGroup,
 		kgo.ConsumeTopics(s.Cluster.Raw),
 		kgo.SessionTimeout(sessionTimeout),
 		kgo.HeartbeatInterval(time.Second),
@@ -62,7 +62,7 @@ func (s *session) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	defer s.client.CloseAllowingRebalance()
+	defer leave()
 	s.committer = startCommitter(ctx, s.client, s.Log)
 	defer s.committer.finish()
 

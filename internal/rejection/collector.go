@@ -36,8 +36,7 @@ type Collector struct {
 func (c *Collector) Run(ctx context.Context) {
 	// It returns only when ctx has ended.
 	_ = retry.Until(ctx, c.Log, "collect rejections", func(ctx context.Context) error {
-		client, err := c.Cluster.NewConsumer(
-			kgo.ConsumerGroup(c.Cluster.RejectionGroup),
+		client, leave, err := c.Cluster.NewMember(c.Cluster.RejectionGroup,
 			kgo.ConsumeTopics(c.Cluster.Rejected),
 			kgo.SessionTimeout(10*time.Second),
 			kgo.DisableAutoCommit(),
@@ -45,7 +44,7 @@ func (c *Collector) Run(ctx context.Context) {
 		if err != nil {
 			return err
 		}
-		defer client.Close()
+		defer leave()
 		for {
 			if err := c.collect(ctx, client); err != nil {
 				return err

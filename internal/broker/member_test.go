@@ -1,0 +1,51 @@
+package broker_test
+
+import (
+	"log/slog"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/tillwire/tillwire/internal/broker"
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/testenv"
+)
+
+func TestAMemberLeavesAGroupThatDoesNotAnswer(t *testing.T) {
+	kafka := testenv.EmbeddedBroker(t)
+	joining := make(chan struct{})
+	joined := sync.OnceFunc(func() { close(joining) })
+	for _, key := range []kmsg.Key{kmsg.JoinGroup, kmsg.LeaveGroup} {
+		kafka.ControlKey(int16(key), func(kmsg.Request) (kmsg.Response, error, bool) {
+			kafka.KeepControl()
+			joined()
+			return nil, nil, true
+		})
+	}
+	settings, err := config.Parse("config", []byte("endpoints: {a: {provider: hmac, secrets: [{env: A}]}}"))
+	testenv.Must(t, err)
+	cluster, err := broker.Connect(settings, config.Env{config.KafkaBrokers: kafka.ListenAddrs()[0]}, slog.New(slog.DiscardHandler))
+	testenv.Must(t, err)
+	defer cluster.Close()
+	client, leave, err := cluster.NewMember("group", kgo.ConsumeTopics("topic"))
+	testenv.Must(t, err)
+	_, err = kadm.NewClient(client).CreateTopic(t.Context(), 1, 1, nil, "topic")
+	testenv.Must(t, err)
+	client.ForceMetadataRefresh()
+	<-joining
+
+	left := make(chan struct{})
+	go func() {
+		leave()
+		close(left)
+	}()
+	select {
+	case <-left:
+	case <-time.After(30 * time.Second):
+		t.Fatal("it still waits for the group, and an orchestrator would have killed it by now")
+	}
+}
