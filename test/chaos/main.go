@@ -21,7 +21,7 @@ import (
 
 const (
 	// A seed's events are paced over about the time that its faults take.
-	faultsTake = 70 * time.Second
+	faultsTake = 80 * time.Second
 	// A planted bug needs little load.
 	plantedEvents, plantedRate = 1000, 300
 )

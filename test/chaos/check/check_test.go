@@ -100,7 +100,7 @@ func TestEachHistoryGetsItsAnomalies(t *testing.T) {
 		{"a review without a story", func(r *run) { r.Reviews["B"] = []Review{{Reason: "unknown_order"}} }, []Kind{Invented}},
 		{"news without a story", func(r *run) { r.Published["B"] = []Change{paidChange} }, []Kind{Invented}},
 		{"a payment without an order", func(r *run) { r.Unattached = []string{"pi_9"} }, []Kind{Invented}},
-		{"a record set aside", func(r *run) { r.State.Quarantined = []string{"bad_seal"} }, []Kind{Quarantined}},
+		{"a record set aside", func(r *run) { r.Quarantined = []string{"bad_seal"} }, []Kind{Quarantined}},
 
 		{"another status", func(r *run) { r.move("order.disputed", Standing{"disputed", 100, 0}) }, []Kind{WrongEnd}},
 		{"money counted twice", func(r *run) { r.move("order.updated", Standing{"paid", 200, 0}) }, []Kind{WrongEnd}},

@@ -76,7 +76,7 @@ func (c *checker) checkStrays() {
 	for _, payment := range c.Unattached {
 		c.report(Invented, "", "payment %s belongs to no order", payment)
 	}
-	for _, record := range c.State.Quarantined {
+	for _, record := range c.Quarantined {
 		c.report(Quarantined, "", "%s", record)
 	}
 }

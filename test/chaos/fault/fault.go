@@ -57,7 +57,7 @@ func Inject(ctx context.Context, s *site.Site, seed uint64, lanes []Lane, done f
 			random := rand.New(rand.NewPCG(seed, uint64(i+1)))
 			for _, fault := range lane {
 				t := &turn{site: s, random: random}
-				if t.hold(ctx, time.Second, 4*time.Second); ctx.Err() != nil {
+				if t.hold(ctx, time.Second/2, 5*time.Second/2); ctx.Err() != nil {
 					return ctx.Err()
 				}
 				t.Name, t.Start = fault.Name, time.Now()
