@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tillwire/tillwire/internal/localkafka"
+	"github.com/tillwire/tillwire/internal/localpg"
+	"github.com/tillwire/tillwire/test/rig"
+)
+
+// servers are what all scenarios share.
+type servers struct {
+	dir      string
+	binaries rig.Binaries
+	kafka    *localkafka.Cluster
+	postgres *localpg.Server
+}
+
+func startServers(ctx context.Context, dir string) (*servers, error) {
+	if err := os.Chmod(dir, 0o711); err != nil { // under root, PostgreSQL runs as another user
+		return nil, err
+	}
+	s := &servers{dir: dir}
+	var starts errgroup.Group
+	starts.Go(func() (err error) {
+		s.binaries, err = rig.Build(ctx, dir)
+		return err
+	})
+	starts.Go(func() (err error) {
+		s.kafka, err = localkafka.Start(ctx, localkafka.Options{Dir: filepath.Join(dir, "kafka")})
+		return err
+	})
+	starts.Go(func() (err error) {
+		s.postgres, err = localpg.Start(ctx, localpg.Options{Dir: filepath.Join(dir, "postgres"), Notices: os.Stderr})
+		return err
+	})
+	if err := starts.Wait(); err != nil {
+		s.stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *servers) stop() {
+	if s.kafka != nil {
+		s.kafka.Stop()
+	}
+	if s.postgres != nil {
+		s.postgres.Stop()
+	}
+}
