@@ -51,9 +51,14 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	events := make([]provider.Event, len(n.items))
 	for at, item := range n.items {
 		item.fields.Require("eventCode")
+		var more unsigned
+		if message.Vouched {
+			more = item.unsigned()
+		}
 		// Adyen has no event id. It calls two items the same by code and reference, but a refusal can be
 		// followed by a success under both.
 		event := provider.Event{ID: strings.Join([]string{item.account, item.code, item.reference, item.success}, ":"), Type: item.code}
+		event.ID += item.occurrence(more) // also if it is ignored: a replay withdraws by id
 		switch {
 		case told && live != a.live:
 			event.Ignored = provider.OtherMode
@@ -63,18 +68,14 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 			event.Ignored = a.types.Ignores(item.code)
 		}
 		if event.Ignored == "" {
-			a.read(&event, item, message.Vouched)
+			a.read(&event, item, more)
 		}
 		events[at] = event
 	}
 	return events, n.envelope.Err()
 }
 
-func (a *adapter) read(event *provider.Event, i item, vouched bool) {
-	var more unsigned
-	if vouched {
-		more = i.unsigned()
-	}
+func (a *adapter) read(event *provider.Event, i item, more unsigned) {
 	if i.reference == "" {
 		i.fields.Fail("pspReference", "is missing")
 	}
@@ -89,7 +90,6 @@ func (a *adapter) read(event *provider.Event, i item, vouched bool) {
 		facts = i.dispute()
 	default:
 		facts = a.paymentFacts(i, more)
-		event.ID += i.occurrence(more)
 	}
 	if len(facts) == 0 {
 		event.Ignored = provider.NoPayment

@@ -179,6 +179,22 @@ func TestACopyWithOtherUnsignedFieldsIsTheSameEvent(t *testing.T) {
 	}
 }
 
+// A replay finds what it must withdraw by the id of the event that is now ignored.
+func TestAnIgnoredItemKeepsTheIDThatItWasAppliedUnder(t *testing.T) {
+	before, _ := Endpoint(t, manual+login)
+	for _, keys := range []string{", accounts: [Other]", ", event_types: [REFUND]"} {
+		after, _ := Endpoint(t, manual+login+keys)
+		for _, message := range messages([]item{authorised.on(1), captured.on(1), captureFailed.on(2), recaptured.on(3)}, true) {
+			applied, err := before.Read(message)
+			Must(t, err)
+			ignored, err := after.Read(message)
+			Must(t, err)
+			Equal(t, keys+": ignored only now", applied[0].Ignored == "" && ignored[0].Ignored != "", true)
+			Equal(t, keys+": id", ignored[0].ID, applied[0].ID)
+		}
+	}
+}
+
 func TestAmountsBecomeISOMinorUnits(t *testing.T) {
 	e, _ := Endpoint(t, automatic)
 	for currency, value := range map[string]int64{"CLP": 500000, "ISK": 500000, "CVE": 50, "IDR": 50, "JPY": 5000, "KWD": 5000, "USD": 5000} {
