@@ -24,9 +24,13 @@ func (p *OrderPath) Resolve(huma.Context) []error {
 	return nil
 }
 
+type refundability struct {
+	Refundable bool `json:"refundable"`
+}
+
 type setRefundableInput struct {
 	OrderPath
-	Body admin.Refundability
+	Body refundability
 }
 
 func (a *API) setRefundable(ctx context.Context, in *setRefundableInput) (*answer[admin.Order], error) {

@@ -48,11 +48,19 @@ func (a *API) registerOrder(ctx context.Context, in *registerInput) (*registerOu
 	return &registerOutput{http.StatusOK, order.Body}, nil
 }
 
-type registerManyInput struct {
-	Body admin.Registrations
+type registrations struct {
+	Orders []admin.OrderRegistration `json:"orders" maxItems:"1000"`
 }
 
-func (a *API) registerOrders(ctx context.Context, in *registerManyInput) (*answer[admin.RegistrationResults], error) {
+type registrationResults struct {
+	Results []admin.RegistrationResult `json:"results" doc:"One for each order, in the order of the request"`
+}
+
+type registerManyInput struct {
+	Body registrations
+}
+
+func (a *API) registerOrders(ctx context.Context, in *registerManyInput) (*answer[registrationResults], error) {
 	results := make([]admin.RegistrationResult, len(in.Body.Orders))
 	places := make(map[string]int, len(results))
 	var valid []ledger.OrderRegistration
@@ -74,7 +82,7 @@ func (a *API) registerOrders(ctx context.Context, in *registerManyInput) (*answe
 	for i, order := range valid {
 		results[places[order.OrderID]] = resultView(order.OrderID, registered[i])
 	}
-	return &answer[admin.RegistrationResults]{admin.RegistrationResults{Results: results}}, nil
+	return &answer[registrationResults]{registrationResults{Results: results}}, nil
 }
 
 func resultView(id string, r ledger.Registered) admin.RegistrationResult {

@@ -1,0 +1,62 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// Status says how much work is waiting.
+type Status struct {
+	Backlog     int64  `json:"backlog" doc:"Records not yet applied, by the broker's end offsets at the time of the call. Above 0 until a catch-up has ended"`
+	CatchingUp  bool   `json:"catching_up" doc:"The database has lost commits and is reading them back from the topic"`
+	Outbox      int64  `json:"outbox" doc:"Rows not yet published"`
+	OpenReviews int64  `json:"open_reviews"`
+	Stopped     []Stop `json:"stopped" doc:"Partitions that wait for an operator"`
+}
+
+// A Stop is a partition that cannot go on by itself.
+type Stop struct {
+	Partition int32  `json:"partition"`
+	Offset    int64  `json:"offset"`
+	Reason    string `json:"reason"`
+	Detail    string `json:"detail"`
+}
+
+// A Resumption is what was given up to let a stopped partition go on.
+type Resumption struct {
+	Stop
+	Lost  bool      `json:"lost" doc:"Records are gone. Otherwise they are only quarantined, and can be replayed"`
+	Since time.Time `json:"since,omitzero" doc:"When the first of them can have arrived; absent if that is unknown"`
+}
+
+// A Rejection is a quarantined record, or the requests that one ingest process refused for one reason
+// within a minute. It never holds a payload.
+type Rejection struct {
+	Kind      string    `json:"kind" enum:"refused,quarantined"`
+	Endpoint  string    `json:"endpoint" doc:"Empty if it named none, or none that can be trusted"`
+	Reason    string    `json:"reason"`
+	Detail    string    `json:"detail,omitempty"`
+	Count     int64     `json:"count"`
+	FirstAt   time.Time `json:"first_at"`
+	At        time.Time `json:"at" doc:"The time of the latest"`
+	Address   string    `json:"address,omitempty" doc:"Where the latest refused request came from"`
+	Partition *int32    `json:"partition,omitempty" doc:"Where a quarantined record lies"`
+	Offset    *int64    `json:"offset,omitempty"`
+}
+
+// Status says how much work is waiting.
+func (c *Client) Status(ctx context.Context) (Status, error) {
+	return call[Status](ctx, c, http.MethodGet, "/v1/status", noBody)
+}
+
+// Resume gives up what stops a partition. Once it has, a repeat is a [*Problem] of status 409.
+func (c *Client) Resume(ctx context.Context, stop Stop) (Resumption, error) {
+	return call[Resumption](ctx, c, http.MethodPost, fmt.Sprintf("/v1/stops/%d/%d/resume", stop.Partition, stop.Offset), noBody)
+}
+
+// Rejections lists refused requests and quarantined records.
+func (c *Client) Rejections(ctx context.Context, page Page) (List[Rejection], error) {
+	return call[List[Rejection]](ctx, c, http.MethodGet, "/v1/rejections"+page.query(), noBody)
+}
