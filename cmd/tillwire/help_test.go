@@ -4,7 +4,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -71,13 +70,8 @@ func TestEveryCommandHasAVersionAndExamplesThatParse(t *testing.T) {
 
 func TestTheServicesHaveAVersionAndAnExampleThatParses(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", dir, "../ingest", "../processor")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
 	try := func(words ...string) (string, error) {
-		command := exec.CommandContext(t.Context(), filepath.Join(dir, words[0]), words[1:]...)
+		command := exec.CommandContext(t.Context(), Binary(t, "../"+words[0]), words[1:]...)
 		command.Env = []string{}
 		out, err := command.CombinedOutput()
 		return string(out), err

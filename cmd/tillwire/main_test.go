@@ -16,22 +16,7 @@ import (
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
-type screen struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (s *screen) Write(text []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.Write(text)
-}
-
-func (s *screen) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.String()
-}
+func TestMain(m *testing.M) { Main(m) }
 
 // A terminal runs commands with no environment but a data directory.
 type terminal struct {
@@ -40,7 +25,7 @@ type terminal struct {
 }
 
 func (term terminal) try(line string) (string, error) {
-	var out screen
+	var out Output
 	err := run(term.t.Context(), append(strings.Split(line, " "), "--data", term.data), config.Env{}, &out, io.Discard)
 	return out.String(), err
 }
@@ -69,7 +54,7 @@ func (term terminal) expectError(line, text string) {
 func (term terminal) dev() (await func(string), stop func()) {
 	const anyPort = "127.0.0.1:0"
 	ctx, cancel := context.WithCancel(context.Background())
-	var out screen
+	var out Output
 	var running sync.WaitGroup
 	running.Go(func() {
 		env := config.Env{config.IngestAddr: anyPort, config.AdminAddr: anyPort, config.MetricsAddr: anyPort}

@@ -24,8 +24,6 @@ import (
 	. "github.com/tillwire/tillwire/internal/testenv"
 )
 
-func TestMain(m *testing.M) { Main(m) }
-
 func TestReconcileSinceRepairsADayAndItsDryRunForetellsIt(t *testing.T) {
 	t.Parallel()
 	api, database, dir := stripetest.New(t), Database(t), t.TempDir()

@@ -1,12 +1,12 @@
 package rules_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	. "github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/testenv/permute"
 )
 
 const (
@@ -128,19 +128,6 @@ func outcomeOf(order *Order) outcome {
 	return got
 }
 
-func permutations(reports []Report) [][]Report {
-	if len(reports) <= 1 {
-		return [][]Report{reports}
-	}
-	var all [][]Report
-	for i, first := range reports {
-		for _, rest := range permutations(slices.Delete(slices.Clone(reports), i, i+1)) {
-			all = append(all, append([]Report{first}, rest...))
-		}
-	}
-	return all
-}
-
 func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 	paid := about("a", succeeded(total))
 	hold := about("a", attempt(StageAuthorized, total, 0, 1))
@@ -231,7 +218,7 @@ func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 			outcome{Paid, 2 * total, 0, "overpaid"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			for i, events := range permutations(story.events) {
+			for i, events := range permute.All(story.events) {
 				s := registeredShop()
 				s.receive(events...)
 				if got := outcomeOf(s.order()); got != story.want {

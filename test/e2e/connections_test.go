@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -67,13 +66,7 @@ func TestTheVerbsReachTLSPortsWithSecretsFromFiles(t *testing.T) {
 	s.certify(config.AdminTLS, authority, "admin")
 	s.start()
 
-	const source = "../../cmd/tillwire"
-	_, err := os.ReadDir(source) // tells the test cache that the result depends on these files
-	Must(t, err)
-	binary := filepath.Join(t.TempDir(), "tillwire")
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, source).CombinedOutput(); err != nil {
-		t.Fatalf("build tillwire: %v\n%s", err, output)
-	}
+	binary := Binary(t, tillwireSource)
 	env := []string{
 		"HOME=" + t.TempDir(),
 		"SECRET_FILE=" + s.env["SECRET_FILE"],

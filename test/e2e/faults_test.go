@@ -138,32 +138,43 @@ func TestTheOutboxWaitsForTheBroker(t *testing.T) {
 	Equal(t, "events published", len(s.published("A")), 1)
 }
 
-func TestProcessorsThatStartTogetherShareTheWork(t *testing.T) {
-	s := newSystem(t)
+// startThreeProcessors starts them together, with ingest, and returns one that the test may stop.
+func (s *system) startThreeProcessors() *process {
+	s.t.Helper()
 	first, second := s.launch(service.Options{Processor: true}), s.launch(service.Options{Processor: true})
 	s.start()
 	first.whenReady()
 	second.whenReady()
-	Equal(t, "times migrated", strings.Count(s.logs.String(), "migrated the database"), 1)
+	Equal(s.t, "times migrated", strings.Count(s.logs.String(), "migrated the database"), 1)
+	return first
+}
 
-	// A payment and its refund have different keys, so they race in different partitions and processors.
-	const orders = 60
+// raceRefunds sends each order's payment and refund at once, and checks how they end. The two have different
+// keys, so they race in different partitions and processors.
+func (s *system) raceRefunds(orders int, halfway func()) {
+	s.t.Helper()
 	var senders sync.WaitGroup
 	for i := range orders {
 		order := fmt.Sprint("A", i)
 		for _, message := range []provider.Message{s.message("stripe", paid(order)), s.message("stripe", step(provider.RefundSucceeded, order))} {
-			senders.Go(func() { Equal(t, "answer", s.post("stripe", message).status, http.StatusOK) })
+			senders.Go(func() { Equal(s.t, "answer", s.post("stripe", message).status, http.StatusOK) })
 		}
 		s.register(order)
 		if i == orders/2 {
-			first.stop()
+			halfway()
 		}
 	}
 	senders.Wait()
 	for i := range orders {
-		Equal(t, "history", s.story(fmt.Sprint("A", i)), "paid refunded")
+		Equal(s.t, "history", s.story(fmt.Sprint("A", i)), "paid refunded")
 	}
-	Equal(t, "events published", len(s.records(statusTopic)), 2*orders)
+	Equal(s.t, "events published", len(s.records(statusTopic)), 2*orders)
+}
+
+func TestProcessorsThatStartTogetherShareTheWork(t *testing.T) {
+	s := newSystem(t)
+	first := s.startThreeProcessors()
+	s.raceRefunds(60, first.stop)
 }
 
 func TestStoppingIngestFinishesTheRequestsInFlight(t *testing.T) {

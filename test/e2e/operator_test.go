@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/config"
@@ -19,17 +18,7 @@ import (
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
-var tillwireBinary = sync.OnceValues(func() (string, error) {
-	dir, err := os.MkdirTemp("", "tillwire-e2e-")
-	if err != nil {
-		return "", err
-	}
-	AtExit(func() { _ = os.RemoveAll(dir) })
-	if out, err := exec.Command("go", "build", "-o", dir, "../../cmd/tillwire").CombinedOutput(); err != nil { //nolint:noctx // it outlives each test
-		return "", fmt.Errorf("%w: %s", err, out)
-	}
-	return filepath.Join(dir, "tillwire"), nil
-})
+const tillwireSource = "../../cmd/tillwire"
 
 // A run is what a command printed.
 type run struct {
@@ -42,8 +31,7 @@ type run struct {
 // tillwire runs a command line, whose arguments hold no spaces, with the system's config and environment.
 func (s *system) tillwire(line string) run {
 	s.t.Helper()
-	binary, err := tillwireBinary()
-	Must(s.t, err)
+	binary := Binary(s.t, tillwireSource)
 	env, dir := maps.Clone(s.env), s.t.TempDir()
 	env["HOME"], env[config.File], env[config.AdminAddr] = dir, filepath.Join(dir, "tillwire.yaml"), s.api.BaseURL
 	Must(s.t, os.WriteFile(env[config.File], s.configFile(), 0o600))
@@ -54,7 +42,7 @@ func (s *system) tillwire(line string) run {
 	for name, value := range env {
 		command.Env = append(command.Env, name+"="+value)
 	}
-	err = command.Run()
+	err := command.Run()
 	return run{s.t, line, stdout.String(), stderr.String(), err}
 }
 

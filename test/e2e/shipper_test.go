@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -17,13 +16,7 @@ import (
 
 func TestTheShipperShipsOnceAcrossDuplicatesAndARestart(t *testing.T) {
 	s := newSystem(t).start()
-	const source = "../../examples/shipper"
-	_, err := os.ReadDir(source) // tells the test cache that the result depends on these files
-	Must(t, err)
-	binary, warehouse := filepath.Join(t.TempDir(), "shipper"), Database(t)
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, source).CombinedOutput(); err != nil {
-		t.Fatalf("build the shipper: %v\n%s", err, output)
-	}
+	binary, warehouse := Binary(t, "../../examples/shipper"), Database(t)
 	// Each run has a new group, and so reads the whole topic again: the worst that a restart can do.
 	runShipper := func(group string) {
 		shipper := exec.CommandContext(t.Context(), binary,

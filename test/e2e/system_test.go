@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -48,7 +47,7 @@ type system struct {
 	database string // reaches the database directly, whatever env says
 	prefix   string
 	broker   *kfake.Cluster // nil unless the test asked for the embedded broker
-	logs     logs
+	logs     Output
 
 	ingest, processor *process // the latest of each
 	api               *admin.Client
@@ -228,23 +227,6 @@ func call(t *testing.T, method, url string, header http.Header, body []byte) ans
 		return answer{body: err.Error()}
 	}
 	return answer{response.StatusCode, response.Header, string(text)}
-}
-
-type logs struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (l *logs) Write(line []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(line)
-}
-
-func (l *logs) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
 }
 
 func (s *system) awaitLog(text string) {

@@ -8,31 +8,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/providertest"
 	"github.com/tillwire/tillwire/internal/rules"
 	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/signature"
 )
 
 var now = time.Unix(1800000000, 0)
-
-func configure(keys string) (*endpoint.Endpoint, error) {
-	cfg, err := config.Parse("f.yaml", []byte("endpoints: {e: {secrets: [{env: S}], "+keys+"}}"))
-	if err != nil {
-		return nil, err
-	}
-	set, err := endpoint.NewSet(cfg)
-	return set["e"], err
-}
-
-func endpointWith(t testing.TB, keys string) (*endpoint.Endpoint, provider.Webhook) {
-	t.Helper()
-	e, err := configure(keys)
-	Must(t, err)
-	return e, e.Adapter.(provider.Webhook)
-}
 
 func payload(eventType, fields string) provider.Message {
 	return provider.Message{Body: fmt.Appendf(nil, `{"id":1,"type":%q,%s}`, eventType, fields)}
@@ -67,7 +51,7 @@ var (
 )
 
 func TestStoriesEndTheSameInEitherOrder(t *testing.T) {
-	e, _ := endpointWith(t, "provider: hmac")
+	e, _ := providertest.Endpoint(t, "provider: hmac")
 	for name, story := range stories {
 		for _, messages := range [][]provider.Message{{story.first, story.second}, {story.second, story.first}} {
 			book := rules.NewBook(rules.Policy{})
@@ -87,7 +71,7 @@ func TestStoriesEndTheSameInEitherOrder(t *testing.T) {
 }
 
 func TestWhatIsNotApplied(t *testing.T) {
-	e, _ := endpointWith(t, "provider: hmac, event_types: [Payment.Succeeded, payment.failed, refund.succeeded, dispute.lost]")
+	e, _ := providertest.Endpoint(t, "provider: hmac, event_types: [Payment.Succeeded, payment.failed, refund.succeeded, dispute.lost]")
 	for want, message := range map[string]provider.Message{
 		"unknown_type":                          payload("invoice.sent", `"amount":"any"`),
 		"disabled_type":                         about("payment.pending", 1, ""),
@@ -102,17 +86,12 @@ func TestWhatIsNotApplied(t *testing.T) {
 		"payment id holds a control character":  about("payment.succeeded", 1, `,"payment_id":"a\u0000"`),
 		"order id is longer than 200 bytes":     payload("payment.failed", `"order_id":`+strings.Repeat("9", 201)),
 	} {
-		events, err := e.Read(message)
-		got := fmt.Sprint(err)
-		if err == nil {
-			got = string(events[0].Ignored)
-		}
-		Equal(t, "fate", got, want)
+		Equal(t, "fate", providertest.Fate(e, message), want)
 	}
 }
 
 func TestTheSignedHeaderStandsInForAMissingID(t *testing.T) {
-	e, _ := endpointWith(t, "provider: standard")
+	e, _ := providertest.Endpoint(t, "provider: standard")
 	for id, want := range map[string]string{`"evt_1"`: "evt_1", "null": "msg_1"} {
 		events, err := e.Read(provider.Message{
 			Header: http.Header{"Webhook-Id": {"msg_1"}},
@@ -133,7 +112,7 @@ func TestSettingsShapeTheSignature(t *testing.T) {
 			Base64: true, SignatureHeader: "x-sig", TimestampHeader: "x-at", Prefix: "v1=",
 		},
 	} {
-		e, webhook := endpointWith(t, keys)
+		e, webhook := providertest.Endpoint(t, keys)
 		verifier, err := webhook.Verifier([]signature.Secret{secret})
 		Must(t, err)
 		for _, stepType := range provider.StepTypes {
@@ -162,7 +141,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"provider: hmac, event_types: [payment.canceled]": `event_types[0] is "payment.canceled", which is none of`,
 		"provider: standard, encoding: hex":               `unknown field "encoding"`,
 	} {
-		if _, err := configure(keys); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := providertest.Configure(keys); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", keys, err, want)
 		}
 	}
@@ -174,7 +153,7 @@ func FuzzKeyAndRead(f *testing.F) {
 		f.Add(story.second.Body)
 	}
 	f.Add([]byte(acmePaid))
-	builtIn, _ := endpointWith(f, "provider: hmac")
+	builtIn, _ := providertest.Endpoint(f, "provider: hmac")
 	other, err := mapped()
 	Must(f, err)
 	f.Fuzz(func(t *testing.T, body []byte) {

@@ -9,6 +9,7 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/providertest"
 	. "github.com/tillwire/tillwire/internal/testenv"
 )
 
@@ -124,9 +125,9 @@ func TestAMappingReadsAnotherPayload(t *testing.T) {
 }
 
 func TestAMappingMayChangeOneThing(t *testing.T) {
-	e, _ := endpointWith(t, "provider: hmac, order_id_key: cart, mapping: {amounts: decimal, fixed_currency: EUR}")
+	e, _ := providertest.Endpoint(t, "provider: hmac, order_id_key: cart, mapping: {amounts: decimal, fixed_currency: EUR}")
 	Equal(t, "reading", told(e, payload("payment.succeeded", `"cart":7,"amount":"1.5"`)), "1 key=7 7[7] attempt[] succeeded 150 EUR at=0")
-	e, _ = endpointWith(t, "provider: hmac")
+	e, _ = providertest.Endpoint(t, "provider: hmac")
 	Equal(t, "without a mapping", told(e, payload("payment.succeeded", `"order_id":7,"amount":"15","currency":"EUR"`)), "amount is not an integer from 0 to 2^53-1")
 }
 
@@ -192,7 +193,7 @@ func TestSimulatedStepsFollowTheMapping(t *testing.T) {
 		}
 	}
 
-	_, webhook := endpointWith(t, "provider: hmac, mapping: {fixed_currency: EUR, types: {ok: payment.succeeded}}")
+	_, webhook := providertest.Endpoint(t, "provider: hmac, mapping: {fixed_currency: EUR, types: {ok: payment.succeeded}}")
 	for want, step := range map[string]provider.Step{
 		"the provider sends nothing for this step: mapping.types leads none of the provider's types to dispute.won": {Type: provider.DisputeWon, Currency: "EUR"},
 		"the endpoint's mapping has the fixed_currency EUR, so it cannot carry USD":                                 {Type: provider.PaymentSucceeded, Currency: "USD"},

@@ -15,6 +15,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/rules"
 	"github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/internal/testenv/permute"
 )
 
 // Configure returns the endpoint that some keys of a YAML flow mapping describe, in live mode. Its secret is in SECRET.
@@ -59,7 +60,7 @@ func EndsAs(t testing.TB, e *endpoint.Endpoint, currency string, messages []prov
 		testenv.Must(t, err)
 		events = append(events, slices.DeleteFunc(read, func(event provider.Event) bool { return event.Ignored != "" })...)
 	}
-	for _, arrivals := range permutations(events) {
+	for _, arrivals := range permute.All(events) {
 		if got := ending(t, currency, arrivals); got != want {
 			t.Fatalf("got %q, want %q, after %+v", got, want, arrivals)
 		}
@@ -92,18 +93,6 @@ func ending(t testing.TB, currency string, arrivals []provider.Event) string {
 		}
 	}
 	return fmt.Sprintf("%s %d/%d%s", status, order.Captured, order.Refunded, reviews)
-}
-
-func permutations(events []provider.Event) (all [][]provider.Event) {
-	if len(events) < 2 {
-		return [][]provider.Event{events}
-	}
-	for at, last := range events {
-		for _, others := range permutations(slices.Concat(events[:at], events[at+1:])) {
-			all = append(all, slices.Concat(others, []provider.Event{last}))
-		}
-	}
-	return all
 }
 
 // PublicPayload reads a file that a provider published. Those are theirs to license, so the repository has none,

@@ -3,7 +3,6 @@ package stripe_test
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/rules"
 	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/internal/testenv/permute"
 )
 
 // The payloads tell of order A, for 5000 USD, and its intent pi_1 with the Charge ch_1. Each builder takes
@@ -173,9 +173,9 @@ func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 				Must(t, report.Validate())
 				reports = append(reports, report)
 			}
-			for arrival := range permutations(len(reports)) {
-				if got := play(t, reports, slices.Concat(arrival, arrival)); got != story.want {
-					t.Fatalf("in the order %v: got %q, want %q", arrival, got, story.want)
+			for _, arrival := range permute.All(reports) {
+				if got := play(t, slices.Concat(arrival, arrival)); got != story.want {
+					t.Fatalf("in the order %+v: got %q, want %q", arrival, got, story.want)
 				}
 			}
 		})
@@ -191,15 +191,15 @@ func TestASessionWithNoTotalPaysNothing(t *testing.T) {
 
 // play returns where order A ends. A forbidden move counts as made, since the order of arrival decides
 // whether it was forbidden.
-func play(t *testing.T, reports []rules.Report, arrival []int) string {
+func play(t *testing.T, reports []rules.Report) string {
 	t.Helper()
 	book, now := rules.NewBook(rules.Policy{}), time.Unix(100, 0)
 	order := book.Order("A")
 	terms, err := order.Register(rules.Registration{Amount: 5000, Currency: "USD"}, false, now)
 	Must(t, err)
 	book.State("A", *terms)
-	for _, i := range arrival {
-		book.Report("stripe", reports[i])
+	for _, report := range reports {
+		book.Report("stripe", report)
 		book.Settle(now)
 	}
 	status, reviews := order.Status, ""
@@ -209,20 +209,4 @@ func play(t *testing.T, reports []rules.Report, arrival []int) string {
 		}
 	}
 	return fmt.Sprintf("%s %d/%d%s", status, order.Captured, order.Refunded, reviews)
-}
-
-func permutations(n int) iter.Seq[[]int] {
-	return func(yield func([]int) bool) {
-		if n == 0 {
-			yield(nil)
-			return
-		}
-		for rest := range permutations(n - 1) {
-			for at := range n {
-				if !yield(slices.Insert(slices.Clone(rest), at, n-1)) {
-					return
-				}
-			}
-		}
-	}
 }
