@@ -3,12 +3,10 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"golang.org/x/term"
@@ -43,44 +41,6 @@ func isTerminal(out io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// printTable prints rows in columns.
-func printTable(out io.Writer, rows ...[]string) {
-	var aligned strings.Builder
-	columns := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for _, cell := range row {
-			fmt.Fprint(columns, printable(cell), "\t")
-		}
-		fmt.Fprintln(columns)
-	}
-	_ = columns.Flush() // a Builder cannot fail
-	for line := range strings.Lines(aligned.String()) {
-		fmt.Fprintln(out, strings.TrimRight(line, " \n"))
-	}
-}
-
-// A layout is how one kind of thing appears in a table.
-type layout[T any] struct {
-	heading []string
-	row     func(T) []string
-}
-
-func (l layout[T]) print(out io.Writer, items []T) {
-	rows := [][]string{l.heading}
-	for _, item := range items {
-		rows = append(rows, l.row(item))
-	}
-	printTable(out, rows...)
-}
-
-// printSection prints a table after a blank line, or nothing if it would be empty.
-func (l layout[T]) printSection(out io.Writer, items []T) {
-	if len(items) > 0 {
-		fmt.Fprintln(out)
-		l.print(out, items)
-	}
-}
-
 // show prints a value as JSON if that was asked for, and otherwise for people.
 func show[T any](s *session, value T, forPeople func(io.Writer, T)) error {
 	if s.JSON {
@@ -101,25 +61,6 @@ func ask[T any](ctx context.Context, s *session, call func(context.Context, *adm
 		return err
 	}
 	return show(s, answer, forPeople)
-}
-
-// paging holds the flags of every list.
-type paging struct {
-	Limit  int    `default:"50" help:"The most rows to print."`
-	Cursor string `help:"Go on where an earlier list ended."`
-}
-
-func (p paging) page() admin.Page { return admin.Page{Cursor: p.Cursor, Limit: p.Limit} }
-
-func (l layout[T]) printList(out io.Writer, list admin.List[T]) {
-	if len(list.Data) == 0 {
-		fmt.Fprintln(out, "None.")
-		return
-	}
-	l.print(out, list.Data)
-	if list.Next != nil {
-		fmt.Fprintf(out, "\nMore with --cursor %s\n", printable(*list.Next))
-	}
 }
 
 func when(at time.Time) string { return at.UTC().Format("2006-01-02 15:04:05Z") }

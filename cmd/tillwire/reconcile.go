@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/ledger"
 	"github.com/tillwire/tillwire/internal/money"
 	"github.com/tillwire/tillwire/internal/reconcile"
@@ -33,11 +32,7 @@ func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
 	if !c.Since.Before(time.Now()) {
 		return errors.New("--since takes a time in the past")
 	}
-	cfg, err := s.config()
-	if err != nil {
-		return err
-	}
-	endpoints, err := endpoint.NewSet(cfg)
+	cfg, endpoints, err := s.endpoints()
 	if err != nil {
 		return err
 	}

@@ -119,16 +119,12 @@ func stepsOf(e *endpoint.Endpoint) (count int) {
 }
 
 func (c *sendCommand) endpoint(s *session) (*endpoint.Endpoint, error) {
-	cfg, err := s.config()
+	cfg, endpoints, err := s.endpoints()
 	if err != nil {
 		return nil, err
 	}
 	if cfg.Live() && !c.Live {
 		return nil, errors.New("the config is in live mode, where this would count as a real payment; pass --live if you mean it")
-	}
-	endpoints, err := endpoint.NewSet(cfg)
-	if err != nil {
-		return nil, err
 	}
 	names := endpoints.Names()
 	fullest := slices.MaxFunc(names, func(a, b string) int { return stepsOf(endpoints[a]) - stepsOf(endpoints[b]) })

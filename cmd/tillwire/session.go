@@ -15,6 +15,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/dev"
+	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/tlsconfig"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
@@ -59,6 +60,15 @@ func (s *session) config() (*config.Config, error) {
 		return nil, errors.New("this needs the config: pass --config FILE, or start `tillwire dev`")
 	}
 	return config.Load(path)
+}
+
+func (s *session) endpoints() (*config.Config, endpoint.Set, error) {
+	cfg, err := s.config()
+	if err != nil {
+		return nil, nil, err
+	}
+	endpoints, err := endpoint.NewSet(cfg)
+	return cfg, endpoints, err
 }
 
 func (s *session) admin() (*admin.Client, error) { return adminClient(s.env()) }

@@ -34,11 +34,7 @@ type verified struct {
 }
 
 func (c *verifyCommand) Run(s *session) error {
-	cfg, err := s.config()
-	if err != nil {
-		return err
-	}
-	endpoints, err := endpoint.NewSet(cfg)
+	cfg, endpoints, err := s.endpoints()
 	if err != nil {
 		return err
 	}

@@ -154,7 +154,7 @@ func (o *Order) conflictReviews(payments []*Payment, standings []Standing) []Rev
 			cause.payment(standing)
 			conflict(payment.Key, cause, "has several disputes, and a ruling that does not say which it is on")
 		}
-		if payment.Facts.standing(Doubt, "").Stage == StageOpen {
+		if payment.Doubted() {
 			var cause fingerprint
 			cause.texts(string(Doubt))
 			conflict(payment.Key, cause, "succeeded, but a later word, which is not signed, says that it failed")

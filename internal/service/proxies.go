@@ -78,3 +78,9 @@ func parseHop(text string) (netip.Addr, bool) {
 	}
 	return addr.Unmap().WithZone(""), addr.IsValid()
 }
+
+// CheckProxies returns the error with which the list of trusted proxies would stop a start.
+func CheckProxies(env config.Env) error {
+	_, err := proxiesFromEnv(env)
+	return err
+}

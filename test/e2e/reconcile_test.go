@@ -1,18 +1,14 @@
 package e2e
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/stripe/stripetest"
 	. "github.com/tillwire/tillwire/internal/testenv"
@@ -129,47 +125,6 @@ func TestAKnownPaymentNeedsNoSearchAndASecondOneIsFound(t *testing.T) {
 	s.awaitStory("declined", "failed paid")
 }
 
-func TestALostRefundIsSweptUpAndItsWebhookIsThenADuplicate(t *testing.T) {
-	s := newSystem(t)
-	api := s.withStripeAPI(sweepingRunner, "")
-	s.start().register("A")
-	s.deliver(api.Play(paid("A")))
-	refund := api.PlayUnlisted(justNow(step(provider.RefundSucceeded, "A")))
-	Eventually(t, "the cursor has passed the refund", func() bool {
-		return Count(t, s.database, fmt.Sprintf("sweeps WHERE swept_until > to_timestamp(%d)", time.Now().Unix())) == 1
-	})
-	Equal(t, "before the list has it", s.story("A"), "paid")
-
-	api.Put(refund)
-	s.awaitStory("A", "paid refunded")
-	s.deliver(refund)
-	s.processor.awaitMetric(`tillwire_events_duplicate_total{endpoint="stripe"}`, 1)
-	awaitRise(t, "further sweeps", 4, func() int { return api.Requests("/v1/events") })
-	Equal(t, "outcomes", s.outcomes(), "applied applied")
-	Equal(t, "findings", s.processor.metric("tillwire_reconcile_findings_total"), 1)
-}
-
-func TestTheSweepGoesOnFromItsCursorThroughManyPages(t *testing.T) {
-	s := newSystem(t)
-	api := s.withStripeAPI(sweepingRunner, "")
-	s.startProcessor()
-	Eventually(t, "there is a cursor", func() bool { return Count(t, s.database, "sweeps") == 1 })
-	s.processor.stop()
-
-	// As if the processor had been down for two days.
-	Exec(t, s.database, "UPDATE sweeps SET swept_until = now() - interval '2 days'")
-	const missed = 230
-	for i := range missed {
-		api.Play(paid(fmt.Sprint("A", i)))
-	}
-	api.Put(fmt.Sprintf(`{"object":"event","id":"evt_bad","type":"charge.succeeded","created":%d,"data":{"object":7}}`, anHourAgo.Unix()))
-	s.startProcessor()
-	s.processor.awaitMetric("tillwire_reconcile_findings_total", missed)
-	Equal(t, "unreadable", s.processor.metric("tillwire_reconcile_unreadable_total"), 1)
-	s.register("A0")
-	Equal(t, "the oldest", s.story("A0"), "paid")
-}
-
 func TestAThinEventIsResolvedByReadingItsObject(t *testing.T) {
 	s := newSystem(t)
 	api := s.withStripeAPI(idleRunner, "")
@@ -192,94 +147,6 @@ func TestAThinEventIsResolvedByReadingItsObject(t *testing.T) {
 	s.awaitStory("A", "paid refunded")
 	Eventually(t, "no lookup is left", func() bool { return Count(t, s.database, "lookups") == 0 })
 	Equal(t, "requests for the event's URL", api.Requests("followed"), 0)
-}
-
-func TestConfirmHoldsAPaymentUntilTheAPIAgrees(t *testing.T) {
-	s := newSystem(t)
-	api := s.withStripeAPI(idleRunner, "confirm: true")
-	s.start().register("A")
-	api.Fail(http.StatusUnauthorized, stripetest.Always)
-	s.deliver(api.PlayUnlisted(paid("A")))
-	Eventually(t, "the lookup has failed", func() bool { return s.processor.metric(`tillwire_reconcile_failures_total{task="lookups"}`) > 0 })
-	Equal(t, "while the API does not answer", s.story("A"), "")
-	api.Fail(0, 0)
-	s.awaitStory("A", "paid")
-
-	// The confirmation is on the topic, so an empty database needs no API.
-	s.processor.stop()
-	s.database = Database(t)
-	s.env[config.DatabaseURL] = s.database
-	api.Fail(http.StatusUnauthorized, stripetest.Always)
-	s.startProcessor()
-	s.drain()
-	Equal(t, "the rebuilt order", s.order("A").Status, "paid")
-	Eventually(t, "no lookup is left", func() bool { return Count(t, s.database, "lookups") == 0 })
-}
-
-func TestConfirmDoesNotBelieveWhatTheAPIContradicts(t *testing.T) {
-	s := newSystem(t)
-	api := s.withStripeAPI(idleRunner, "confirm: true")
-	s.start().register("unknown", "cheaper", "declined", "elsewhere")
-	cheaper, elsewhere := paid("cheaper"), paid("elsewhere")
-	cheaper.Amount, elsewhere.Order = 1, "another"
-	for _, truth := range []provider.Step{cheaper, elsewhere, step(provider.PaymentFailed, "declined")} {
-		api.PlayUnlisted(truth)
-	}
-	s.send("stripe", paid("unknown"), paid("cheaper"), paid("declined"), paid("elsewhere"))
-
-	s.awaitStory("unknown", "?stuck")
-	s.awaitStory("cheaper", "updated ?stuck ?underpaid")
-	s.awaitStory("declined", "failed ?stuck")
-	s.awaitStory("elsewhere", "?conflict ?stuck")
-
-	api.PlayUnlisted(paid("declined"))
-	Equal(t, "closed", strings.Join(s.reconcile("declined", false).Orders[0].Closed, " "), "stuck")
-	Equal(t, "once the API agrees", s.story("declined"), "failed paid")
-}
-
-func TestOnlyABegunPaymentIsStuckWhereNobodyCanBeAsked(t *testing.T) {
-	s := newSystem(t)
-	s.config = "reconcile: " + eagerRunner + defaultEndpoints
-	s.start().register("cart", "intent", "declined", "pending", "held")
-	s.deliver(`{"id":"evt_1","object":"event","type":"payment_intent.created","created":1700000000,"data":{"object":{"id":"pi_1",
-		"object":"payment_intent","status":"requires_payment_method","amount":5000,"currency":"usd","metadata":{"order_id":"intent"}}}}`)
-	s.send("hmac", step(provider.PaymentFailed, "declined"), step(provider.PaymentAuthorized, "held"))
-	s.send("stripe", step(provider.PaymentPending, "pending"))
-
-	s.awaitStory("pending", "?stuck")
-	s.awaitStory("held", "authorized ?stuck")
-	Eventually(t, "each order has been checked again", func() bool {
-		return Count(t, s.database, "checks WHERE due_at > since + interval '1s' AND has_payment = (order_id <> 'cart')") == 5
-	})
-	Equal(t, "a cart", s.story("cart"), "")
-	Equal(t, "an intent that nobody paid", s.story("intent"), "")
-	Equal(t, "a declined card", s.story("declined"), "failed")
-	Equal(t, "the stuck payment's events", Count(t, s.database, "events WHERE subject = 'pay_held'"), 2)
-
-	s.send("hmac", paid("held"))
-	Equal(t, "once it is paid", s.story("held"), "authorized paid")
-}
-
-func TestTheFinalAgeEndsTheChecksAndFlagsMoneyUnderWay(t *testing.T) {
-	s := newSystem(t)
-	api := s.withStripeAPI("{interval: 20ms, stuck_after: 100ms, give_up_after: 3s}", "")
-	s.start().register("cart", "held")
-	s.deliver(api.PlayUnlisted(step(provider.PaymentAuthorized, "held")))
-	s.awaitStory("held", "authorized ?stuck")
-	Eventually(t, "the schedule is empty", func() bool { return Count(t, s.database, "checks") == 0 })
-
-	searches := api.Requests(`"cart"`)
-	if searches < 1 || searches > 5 { // at 0.1, 0.3, 0.9, 2.7 and 3 seconds
-		t.Errorf("the cart was searched for %d times", searches)
-	}
-	awaitRise(t, "further passes", 10, func() int { return api.Requests("/v1/events") })
-	Equal(t, "searches after the final age", api.Requests(`"cart"`), searches)
-	Equal(t, "the cart", s.story("cart"), "")
-
-	// A new payment brings the order back.
-	s.deliver(api.PlayUnlisted(step(provider.PaymentFailed, "cart")))
-	api.PlayUnlisted(paid("cart"))
-	Eventually(t, "the cart is paid", func() bool { return s.order("cart").Status == "paid" })
 }
 
 func TestOneOfTwoProcessorsReconcilesAndTheOtherTakesOver(t *testing.T) {
@@ -365,62 +232,4 @@ func TestAnOrderThatNamesAnEndpointIsNotSoughtElsewhere(t *testing.T) {
 	s.deliver(api.PlayUnlisted(step(provider.PaymentFailed, "A")))
 	s.drain()
 	Equal(t, "asked once it has a payment there", fmt.Sprint(s.reconcile("A", false).Asked), "[stripe]")
-}
-
-func TestClicksStatusCallsSettleALostCompleteAndADoubt(t *testing.T) {
-	s := newSystem(t)
-	// Click has been paid for every order but "lapsed".
-	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.Contains(r.URL.Path, "/lapsed/") {
-			fmt.Fprint(w, `{"error_code":-16}`)
-		} else {
-			fmt.Fprint(w, `{"error_code":0,"payment_id":31,"payment_status":2}`)
-		}
-	}))
-	t.Cleanup(api.Close)
-	s.config = fmt.Sprintf(`
-reconcile: %s
-endpoints:
-  click:
-    {provider: click, service_id: 1, secrets: [{env: SECRET}], reservation: 200ms,
-     api: {key_env: SECRET, merchant_user_id: 2, base_url: %q, rate: 1000}}
-`, eagerRunner, api.URL)
-	s.startProcessor().stop() // no checks until the stories are told
-	Exec(t, s.database, "INSERT INTO leases VALUES ('reconciler', 'the test', now() + interval '1 hour')")
-	s.start()
-
-	endpoints, err := endpoint.NewSet(s.parsedConfig())
-	Must(t, err)
-	click := endpoints["click"].Adapter.(provider.Dialogue)
-	play := func(stepType, order, payment string, repeatAs func(*provider.Message)) {
-		_, err := s.api.RegisterOrder(t.Context(), order, admin.Registration{Amount: total, Currency: "UZS"})
-		Must(t, err)
-		_, err = click.Play(provider.Step{Type: stepType, Order: order, Payment: order + payment, Amount: total}, webhookSecret,
-			func(call provider.Message) ([]byte, error) {
-				body := s.post("click", call).body
-				if repeatAs != nil {
-					repeatAs(&call)
-					s.post("click", call)
-				}
-				return []byte(body), nil
-			})
-		Must(t, err)
-	}
-	play(provider.PaymentPending, "lost", "1", nil)
-	play(provider.PaymentPending, "lapsed", "1", nil)
-	play(provider.PaymentFailed, "twice", "1", nil)
-	play(provider.PaymentPending, "twice", "2", nil)
-	play(provider.PaymentSucceeded, "doubted", "1", func(call *provider.Message) {
-		if bytes.Contains(call.Body, []byte("action=1")) {
-			call.Body = bytes.Replace(call.Body, []byte("error=0"), []byte("error=-5017"), 1)
-		}
-	})
-	Equal(t, "in doubt", s.story("doubted"), "paid ?conflict")
-
-	Exec(t, s.database, "DELETE FROM leases")
-	s.awaitStory("lost", "paid")
-	Equal(t, "captured", s.order("lost").Captured, total)
-	s.awaitStory("doubted", "paid")
-	s.awaitStory("twice", "failed ?stuck")
-	s.awaitStory("lapsed", "?stuck") // an error code does not say that nothing was paid
 }

@@ -2,15 +2,8 @@
 package e2e
 
 import (
-	"bytes"
-	"context"
 	"crypto/rand"
 	"fmt"
-	"io"
-	"log/slog"
-	"maps"
-	"net/http"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -121,112 +114,6 @@ func (s *system) startProcessor() *process {
 	s.processor = s.launch(service.Options{Processor: true}).whenReady()
 	s.api = &admin.Client{BaseURL: s.processor.url(config.AdminAddr), Token: s.env[config.AdminToken]}
 	return s.processor
-}
-
-// A process is a running service.
-type process struct {
-	*service.Service
-	t       *testing.T
-	cancel  context.CancelFunc
-	stopped chan struct{}
-	err     error
-}
-
-// launch starts a service and does not wait for it.
-func (s *system) launch(options service.Options) *process {
-	s.t.Helper()
-	options.Config, options.Env = s.parsedConfig(), maps.Clone(s.env)
-	options.Log = slog.New(slog.NewJSONHandler(&s.logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	ctx, cancel := context.WithCancel(context.Background())
-	p := &process{t: s.t, cancel: cancel, stopped: make(chan struct{})}
-	var err error
-	p.Service, err = service.New(ctx, options)
-	Must(s.t, err)
-	go func() {
-		defer close(p.stopped)
-		p.err = p.Run(ctx)
-	}()
-	s.t.Cleanup(func() {
-		cancel()
-		<-p.stopped
-	})
-	return p
-}
-
-func (p *process) whenReady() *process {
-	p.t.Helper()
-	select {
-	case <-p.Ready():
-	case <-p.stopped:
-		p.t.Fatalf("the service did not start: %v", p.err)
-	}
-	return p
-}
-
-// stop does what SIGTERM does.
-func (p *process) stop() {
-	p.t.Helper()
-	p.cancel()
-	<-p.stopped
-	Must(p.t, p.err)
-}
-
-func (p *process) url(variable string) string { return p.Addrs.URL(variable, "") }
-
-// get asks the health port.
-func (p *process) get(path string) answer {
-	p.t.Helper()
-	return call(p.t, http.MethodGet, p.url(config.MetricsAddr)+path, nil, nil)
-}
-
-// metric returns the sum of the series whose name and labels begin so. There must be one.
-func (p *process) metric(series string) (sum float64) {
-	p.t.Helper()
-	found := false
-	for line := range strings.Lines(p.get("/metrics").body) {
-		if strings.HasPrefix(line, series) {
-			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
-			Must(p.t, err)
-			sum, found = sum+value, true
-		}
-	}
-	if !found {
-		p.t.Fatalf("no series begins with %s", series)
-	}
-	return sum
-}
-
-// awaitMetric waits for a value. Counters rise a moment after the commit that a drain waits for.
-func (p *process) awaitMetric(series string, want float64) {
-	p.t.Helper()
-	Eventually(p.t, fmt.Sprint(series, " is ", want), func() bool { return p.metric(series) == want })
-}
-
-type answer struct {
-	status int
-	header http.Header
-	body   string
-}
-
-// call makes a request. It may be called from any goroutine: with no answer, the status is 0.
-func call(t *testing.T, method, url string, header http.Header, body []byte) answer {
-	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, url, bytes.NewReader(body))
-	if err != nil {
-		t.Error(err)
-		return answer{}
-	}
-	maps.Copy(request.Header, header)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return answer{body: err.Error()}
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	if err != nil {
-		return answer{body: err.Error()}
-	}
-	return answer{response.StatusCode, response.Header, string(text)}
 }
 
 func (s *system) awaitLog(text string) {

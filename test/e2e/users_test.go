@@ -3,8 +3,12 @@ package e2e
 // This file plays the parts around the system: providers, the shop, and consumers of its topics.
 
 import (
+	"bytes"
+	"io"
+	"maps"
 	"net/http"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -197,4 +201,31 @@ func (s *system) published(order string) (events []orderstatus.Event) {
 		}
 	}
 	return events
+}
+
+type answer struct {
+	status int
+	header http.Header
+	body   string
+}
+
+// call makes a request. It may be called from any goroutine: with no answer, the status is 0.
+func call(t *testing.T, method, url string, header http.Header, body []byte) answer {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, url, bytes.NewReader(body))
+	if err != nil {
+		t.Error(err)
+		return answer{}
+	}
+	maps.Copy(request.Header, header)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return answer{body: err.Error()}
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if err != nil {
+		return answer{body: err.Error()}
+	}
+	return answer{response.StatusCode, response.Header, string(text)}
 }

@@ -1,0 +1,51 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/provider"
+	. "github.com/tillwire/tillwire/internal/testenv"
+)
+
+func TestALostRefundIsSweptUpAndItsWebhookIsThenADuplicate(t *testing.T) {
+	s := newSystem(t)
+	api := s.withStripeAPI(sweepingRunner, "")
+	s.start().register("A")
+	s.deliver(api.Play(paid("A")))
+	refund := api.PlayUnlisted(justNow(step(provider.RefundSucceeded, "A")))
+	Eventually(t, "the cursor has passed the refund", func() bool {
+		return Count(t, s.database, fmt.Sprintf("sweeps WHERE swept_until > to_timestamp(%d)", time.Now().Unix())) == 1
+	})
+	Equal(t, "before the list has it", s.story("A"), "paid")
+
+	api.Put(refund)
+	s.awaitStory("A", "paid refunded")
+	s.deliver(refund)
+	s.processor.awaitMetric(`tillwire_events_duplicate_total{endpoint="stripe"}`, 1)
+	awaitRise(t, "further sweeps", 4, func() int { return api.Requests("/v1/events") })
+	Equal(t, "outcomes", s.outcomes(), "applied applied")
+	Equal(t, "findings", s.processor.metric("tillwire_reconcile_findings_total"), 1)
+}
+
+func TestTheSweepGoesOnFromItsCursorThroughManyPages(t *testing.T) {
+	s := newSystem(t)
+	api := s.withStripeAPI(sweepingRunner, "")
+	s.startProcessor()
+	Eventually(t, "there is a cursor", func() bool { return Count(t, s.database, "sweeps") == 1 })
+	s.processor.stop()
+
+	// As if the processor had been down for two days.
+	Exec(t, s.database, "UPDATE sweeps SET swept_until = now() - interval '2 days'")
+	const missed = 230
+	for i := range missed {
+		api.Play(paid(fmt.Sprint("A", i)))
+	}
+	api.Put(fmt.Sprintf(`{"object":"event","id":"evt_bad","type":"charge.succeeded","created":%d,"data":{"object":7}}`, anHourAgo.Unix()))
+	s.startProcessor()
+	s.processor.awaitMetric("tillwire_reconcile_findings_total", missed)
+	Equal(t, "unreadable", s.processor.metric("tillwire_reconcile_unreadable_total"), 1)
+	s.register("A0")
+	Equal(t, "the oldest", s.story("A0"), "paid")
+}
