@@ -4,7 +4,7 @@ package heap
 // A service keeps a few megabytes and makes hundreds of garbage a second, and Go collects whenever the heap
 // has doubled. The ballast counts as kept, yet takes no memory, since nothing touches it. Unlike a higher
 // GOGC it adds a fixed amount of garbage, and no multiple of what an overload keeps.
-var ballast []byte
+var ballast []byte //nolint:unused // being kept is its use
 
 // Pad lets 32 MiB more garbage gather between collections.
 func Pad() { ballast = make([]byte, 32<<20) }

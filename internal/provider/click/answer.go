@@ -77,7 +77,7 @@ func (a *adapter) decide(ctx context.Context, desk provider.Desk, r request) (co
 	case noSuchOrder && r.declined:
 		return codeCancelled, 0, nil
 	case noSuchOrder:
-		return codeNoOrder, 0, nil
+		return codeNoOrder, 0, nil //nolint:nilerr // an id that no order can have gets Click's own code
 	case action == actionComplete:
 		// Click does not promise that a Complete keeps its Prepare's id. But an id that is another attempt's
 		// finds that attempt, so a signature cannot be bent to fit this one.
