@@ -24,6 +24,14 @@ CREATE TABLE offsets (
 -- The orders that a catch-up has given facts, and has yet to derive.
 CREATE TABLE unsettled (order_id text COLLATE "C" PRIMARY KEY);
 
+-- Differs after a restart, a failover, and a restore of the server, the database or its tables.
+CREATE FUNCTION incarnation() RETURNS text LANGUAGE sql STABLE
+RETURN concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), pg_relation_filepath('offsets'));
+
+-- The incarnation that is known to hold every local event on the topic. No other may decide anything.
+CREATE TABLE vouched (incarnation text PRIMARY KEY);
+INSERT INTO vouched VALUES (incarnation());
+
 -- The dedup records. The body stays in Kafka, at (partition, "offset"); a local event has no such place.
 CREATE TABLE events (
     source      text COLLATE "C" NOT NULL,

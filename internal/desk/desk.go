@@ -52,6 +52,10 @@ func (o Office) Desks(endpoints endpoint.Set) map[string]*Desk {
 
 // Decide implements [provider.Desk].
 func (d *Desk) Decide(ctx context.Context, payment, order string, decide provider.Decision) error {
+	before, err := d.Store.Incarnation(ctx)
+	if err != nil {
+		return err
+	}
 	standing, err := d.commit(ctx, payment, order, decide)
 	if err != nil || standing == nil {
 		return err
@@ -61,7 +65,15 @@ func (d *Desk) Decide(ctx context.Context, payment, order string, decide provide
 	if err != nil {
 		return err
 	}
-	return d.Topic.Copy(ctx, message)
+	if err := d.Topic.Copy(ctx, message); err != nil {
+		return err
+	}
+	// A database that was replaced before the copy arrived may have decided otherwise since.
+	after, err := d.Store.Incarnation(ctx)
+	if err == nil && after.ID != before.ID {
+		return ledger.ErrCatchingUp
+	}
+	return err
 }
 
 // commit returns the event that tells the payment's transaction as it stands afterwards, if it has one.

@@ -8,7 +8,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// ErrCatchingUp refuses a decision while the database is being rebuilt from the topic.
+// ErrCatchingUp refuses a decision while the topic may hold something that the database has lost.
 var ErrCatchingUp = errors.New("the database is catching up from the topic; try again shortly")
 
 // Settle derives some of the orders that a catch-up has touched, and publishes where they stand: their
@@ -66,7 +66,7 @@ func loadWhole(ctx context.Context, tx *store.Tx, book *rules.Book, scope Scope)
 	if err := tx.Flush(ctx); err != nil { // an empty scope has sent nothing
 		return err
 	}
-	if lag.Behind || lag.Unsettled {
+	if lag.Behind || lag.Unsettled || !lag.Vouched {
 		return ErrCatchingUp
 	}
 	return nil

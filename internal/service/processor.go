@@ -8,6 +8,7 @@ import (
 	"github.com/tillwire/tillwire/internal/access"
 	"github.com/tillwire/tillwire/internal/activity"
 	"github.com/tillwire/tillwire/internal/adminapi"
+	"github.com/tillwire/tillwire/internal/catchup"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/console"
 	"github.com/tillwire/tillwire/internal/consumer"
@@ -44,7 +45,13 @@ func (s *Service) addProcessor(ctx context.Context) error {
 		return err
 	}
 	s.checks["postgresql"] = db.Ping
-	s.prepare = append(s.prepare, func(ctx context.Context) error { return s.migrate(ctx, db) })
+	probation := &catchup.Probation{Watch: s.watch()}
+	s.prepare = append(s.prepare,
+		func(ctx context.Context) error { return s.migrate(ctx, db) },
+		// With no backlog, the first request after a restart of everything then need not be refused.
+		func(ctx context.Context) error {
+			return retry.Until(ctx, s.Log, "check the database", probation.Review)
+		})
 
 	api := &adminapi.API{Tokens: tokens, Store: db, Ledger: books, Cluster: s.cluster, Endpoints: s.endpoints, Reconciler: reconciler, Log: s.Log}
 	web := &console.Console{
@@ -75,7 +82,7 @@ func (s *Service) addProcessor(ctx context.Context) error {
 	collector := &rejection.Collector{Cluster: s.cluster, Store: db, Keys: s.keys, Log: s.Log}
 	pruner := retention.Pruner{Ages: s.Config.Retention, Cluster: s.cluster, Store: db, Log: s.Log}
 	workers := []func(context.Context){
-		events.Run, collector.Run, reconciler.Run, pruner.Run, counter.Prune,
+		events.Run, collector.Run, reconciler.Run, pruner.Run, counter.Prune, probation.Run,
 		func(ctx context.Context) { s.watch().Run(ctx, books) },
 	}
 	for _, d := range office.Desks(s.endpoints) {

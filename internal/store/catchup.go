@@ -31,6 +31,7 @@ func (s *Store) Expect(marks Marks) { s.marks.Store(&marks) }
 type Lag struct {
 	Behind    bool // some facts are still missing
 	Unsettled bool // some orders are not derived from the facts that came back
+	Vouched   bool // see [Incarnation]
 }
 
 // belowMarks selects the partitions whose loss has not been noted yet. Offsets of another topic cannot be compared.
@@ -45,8 +46,8 @@ func (tx *Tx) Lag() *Lag {
 	partitions, offsets := tx.marks.columns()
 	tx.queue.Queue(`
 		SELECT EXISTS (`+belowMarks+`) OR EXISTS (SELECT FROM offsets WHERE $1 IN (topic_id, '') AND next_offset < catch_up_to),
-			EXISTS (SELECT FROM unsettled)`, tx.marks.TopicID, partitions, offsets,
-	).QueryRow(func(row pgx.Row) error { return row.Scan(&lag.Behind, &lag.Unsettled) })
+			EXISTS (SELECT FROM unsettled), `+isVouched, tx.marks.TopicID, partitions, offsets,
+	).QueryRow(func(row pgx.Row) error { return row.Scan(&lag.Behind, &lag.Unsettled, &lag.Vouched) })
 	return lag
 }
 

@@ -22,9 +22,9 @@ func (s *Store) OrderEvents(ctx context.Context, view OrderView, page Page) (ent
 	}
 	err = s.snapshot(ctx, "list events", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
-			SELECT `+entryColumns+` FROM events
-			WHERE (source, subject) IN (SELECT * FROM unnest($4::text[], $5::text[]))
-				AND (received_at, source || ' ' || event_id) < ($1, $2)
+			SELECT `+entryColumns+` FROM (SELECT DISTINCT * FROM unnest($4::text[], $5::text[])) AS k(namespace, id),
+				LATERAL (SELECT * FROM events WHERE subject = k.id OFFSET 0) e
+			WHERE source = k.namespace AND (received_at, source || ' ' || event_id) < ($1, $2)
 			ORDER BY received_at DESC, source || ' ' || event_id DESC LIMIT $3`,
 			page.before(), page.BeforeID, page.Limit,
 			column(subjects, func(k rules.PaymentKey) string { return k.Source }),

@@ -16,18 +16,20 @@ import (
 const maxAttempts = 25
 
 // The timeouts free the locks of a frozen process before its partitions find their next owner. Plans are
-// made afresh because one that was cached on a small table goes bad as the table grows. They may use only
-// indexes, since for a batch of 1,000 keys the planner would rather read a table of 100,000 rows whole.
-// All of it is local to the transaction, so it works behind PgBouncer.
+// made afresh because one that was cached on a small table goes bad as the table grows. All of it is local
+// to the transaction, so it works behind PgBouncer.
 const transactionSettings = `SELECT
 	set_config('lock_timeout', '20s', true),
 	set_config('statement_timeout', '25s', true),
 	set_config('idle_in_transaction_session_timeout', '15s', true),
 	set_config('plan_cache_mode', 'force_custom_plan', true),
+	set_config('jit', 'off', true)`
+
+// A writer finds its rows by key. For 1,000 keys the planner would rather read a table of 100,000 rows whole.
+const writerSettings = transactionSettings + `,
 	set_config('enable_seqscan', 'off', true),
 	set_config('enable_hashjoin', 'off', true),
-	set_config('enable_mergejoin', 'off', true),
-	set_config('jit', 'off', true)`
+	set_config('enable_mergejoin', 'off', true)`
 
 // A Tx is a transaction that changes orders. Statements queue up and travel together with the next one
 // whose answer is needed, so a batch of any size takes four round trips.
@@ -85,7 +87,7 @@ func (s *Store) attempt(ctx context.Context, further *[]rules.PaymentKey, work f
 		tx.marks = *marks
 	}
 	tx.queue.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-	tx.queue.Queue(transactionSettings)
+	tx.queue.Queue(writerSettings)
 
 	if err = work(tx); err == nil {
 		tx.queue.Queue(`COMMIT`)

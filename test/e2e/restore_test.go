@@ -80,6 +80,7 @@ func (s *system) busyDay() {
 func (s *system) awaitCatchUp() {
 	s.t.Helper()
 	s.awaitLog("caught up")
+	Eventually(s.t, "the database decides again", func() bool { return Count(s.t, s.database, "vouched WHERE incarnation = incarnation()") == 1 })
 	s.drain()
 }
 
@@ -186,6 +187,36 @@ func TestHalfRebuiltStateDecidesNothingAndTellsNobody(t *testing.T) {
 	events := s.published("A")
 	Equal(t, "what consumers are told again", fmt.Sprint(events[len(events)-2].ID, " ", events[len(events)-2].Data.FinalStatus), "A:paid refunded")
 	s.twice("PerformTransaction", named("b"), 2)
+}
+
+func TestARestoreThatLosesOnlyUnreadLocalEventsDecidesNothingTwice(t *testing.T) {
+	s := newUzbekSystem(t).start()
+	s.registerSoum("A")
+	s.drain()
+	s.processor.stop()
+	restore := s.backUp()
+	created := s.twice("CreateTransaction", creation("a", "A", tiyin, 0), 1)
+	restore() // the database's offsets are still the group's
+
+	Equal(t, "the repeat", s.payme("CreateTransaction", creation("a", "A", tiyin, 0)), "-32400")
+	Equal(t, "a second reservation", s.payme("CreateTransaction", creation("b", "A", tiyin, 0)), "-32400")
+	s.startProcessor()
+	var answer string
+	Eventually(t, "the database decides again", func() bool {
+		answer = s.payme("CreateTransaction", creation("a", "A", tiyin, 0))
+		return answer != "-32400"
+	})
+	Equal(t, "the repeat", answer, created.Raw)
+}
+
+func TestAStoppedPartitionDoesNotKeepARestartedDatabaseFromDeciding(t *testing.T) {
+	s := newSystem(t).start()
+	s.stopPartitionOf("elsewhere")
+	s.awaitStop("unknown_key")
+	Exec(t, s.database, `UPDATE vouched SET incarnation = 'an earlier one'`)
+	Eventually(t, "a registration is taken", func() bool {
+		return s.admin(http.MethodPut, "/v1/orders/A", `{"amount":1,"currency":"USD"}`).status == http.StatusCreated
+	})
 }
 
 func TestAnEmptyDatabaseOnALogThatHasLostItsStartWaitsForAnOperator(t *testing.T) {
