@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -20,7 +21,7 @@ type flags struct {
 	Quick      bool     `help:"Measure only the first three ratios, once each."`
 	JSON       bool     `name:"json" help:"Print JSON."`
 	Only       []string `enum:"${parts}" placeholder:"PART" help:"Measure only some of: ${parts}."`
-	Deliveries int      `default:"111112" help:"Deliveries in a run, of which nine in ten are distinct."`
+	Deliveries int      `help:"Deliveries in a run, of which nine in ten are distinct. Default: 111,112, or 80,000 if quick."`
 	Chart      string   `placeholder:"FILE" help:"Also draw the first three ratios, as SVG."`
 }
 
@@ -31,6 +32,10 @@ func main() {
 	}
 	var f flags
 	cli := kong.Parse(&f, kong.Vars{"parts": strings.Join(names, ",")})
+	if f.Quick {
+		f.Deliveries = cmp.Or(f.Deliveries, 80_000)
+	}
+	f.Deliveries = cmp.Or(f.Deliveries, 111_112)
 	if f.Deliveries < 10_000 || f.Deliveries > 1_000_000 {
 		cli.Fatalf("--deliveries must be from 10,000 to 1,000,000")
 	}

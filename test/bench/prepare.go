@@ -87,7 +87,7 @@ func (s *site) fillBacklog(ctx context.Context, l *load.Load) error {
 		return err
 	}
 	defer cluster.Close()
-	producer, err := cluster.NewProducer(time.Minute)
+	producer, err := cluster.NewWebhookProducer(time.Minute)
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,9 @@ func (s *system) busyDay() {
 func (s *system) awaitCatchUp() {
 	s.t.Helper()
 	s.awaitLog("caught up")
-	Eventually(s.t, "the database decides again", func() bool { return Count(s.t, s.database, "vouched WHERE incarnation = incarnation()") == 1 })
+	Eventually(s.t, "the database decides again", func() bool {
+		return Count(s.t, s.env[config.DatabaseURL], "vouched WHERE incarnation = incarnation()") == 1
+	})
 	s.drain()
 }
 
