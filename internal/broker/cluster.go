@@ -90,17 +90,27 @@ func (c *Cluster) Ping(ctx context.Context) error { return explain(c.client.Ping
 // Its buffer is bounded, and it gives a record up after about the timeout; the record may be in the log
 // all the same, which deduplication absorbs.
 func (c *Cluster) NewProducer(timeout time.Duration) (*kgo.Client, error) {
+	return c.newProducer(timeout, kgo.AllowIdempotentProduceCancellation())
+}
+
+// NewWebhookProducer is [Cluster.NewProducer] for records that come one by one. It keeps one request in flight
+// to each broker, where an idempotent producer keeps five, so its batches are several times as large. That
+// keeps them in order too; a retry may write one twice, as the providers do anyway.
+func (c *Cluster) NewWebhookProducer(timeout time.Duration) (*kgo.Client, error) {
+	return c.newProducer(timeout, kgo.DisableIdempotentWrite(), kgo.MaxProduceRequestsInflightPerBroker(1))
+}
+
+func (c *Cluster) newProducer(timeout time.Duration, options ...kgo.Opt) (*kgo.Client, error) {
 	timeout = max(timeout, time.Second) // the client's least
-	return c.newClient(
+	return c.newClient(append(options,
 		kgo.RequiredAcks(kgo.AllISRAcks()),
 		kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)), // murmur2, as Java's clients
 		kgo.ProducerLinger(0),                                // under load, records gather while the request before is in flight
 		kgo.ProducerBatchMaxBytes(c.maxRecordBytes),
 		kgo.MaxBufferedBytes(maxBufferedBytes),
-		kgo.AllowIdempotentProduceCancellation(),
 		kgo.RecordDeliveryTimeout(timeout),
 		kgo.ProduceRequestTimeout(timeout),
-	)
+	)...)
 }
 
 // NewConsumer returns a client whose fetches are bounded in size.

@@ -6,9 +6,11 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"hash"
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -21,7 +23,7 @@ const minKeyLength = 32
 // A Keyring seals with its first key and opens with any. It is safe for concurrent use.
 type Keyring struct {
 	sealingID string
-	keys      map[string][]byte // by id
+	keys      map[string]*sync.Pool // of HMACs, by the key's id
 }
 
 // KeyringFromEnv reads the seal keys.
@@ -30,13 +32,13 @@ func KeyringFromEnv(env config.Env) (*Keyring, error) {
 	if err != nil {
 		return nil, err
 	}
-	ring := &Keyring{sealingID: keyID(keys[0]), keys: map[string][]byte{}}
+	ring := &Keyring{sealingID: keyID(keys[0]), keys: map[string]*sync.Pool{}}
 	for i, key := range keys {
 		if len(key) < minKeyLength {
 			return nil, fmt.Errorf("%s: key %d is shorter than %d characters; make one with: openssl rand -hex 32",
 				config.SealKeys, i+1, minKeyLength)
 		}
-		ring.keys[keyID(key)] = []byte(key)
+		ring.keys[keyID(key)] = &sync.Pool{New: func() any { return hmac.New(sha256.New, []byte(key)) }}
 	}
 	return ring, nil
 }
@@ -119,13 +121,15 @@ func (k *Keyring) Open(sealed *kgo.Record) (Record, error) {
 	return r, nil
 }
 
-func seal(key []byte, headers []kgo.RecordHeader, body []byte) []byte {
+func seal(key *sync.Pool, headers []kgo.RecordHeader, body []byte) []byte {
 	head := make([]byte, 0, 512)
 	for _, header := range headers {
 		head = append(binary.BigEndian.AppendUint32(head, uint32(len(header.Key))), header.Key...)
 		head = append(binary.BigEndian.AppendUint32(head, uint32(len(header.Value))), header.Value...)
 	}
-	mac := hmac.New(sha256.New, key)
+	mac := key.Get().(hash.Hash)
+	defer key.Put(mac)
+	mac.Reset()
 	mac.Write(binary.BigEndian.AppendUint32(head, uint32(len(body))))
 	mac.Write(body)
 	return hex.AppendEncode(nil, mac.Sum(head[:0]))

@@ -20,7 +20,7 @@ const maxHeaders = 100
 
 func (s *Service) addIngest(ctx context.Context) error {
 	limits := s.Config.Ingest
-	producer, err := s.cluster.NewProducer(limits.AckTimeout.Duration)
+	producer, err := s.cluster.NewWebhookProducer(limits.AckTimeout.Duration)
 	if err != nil {
 		return err
 	}

@@ -5,11 +5,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/rules"
 )
 
 func (a *adapter) Key(body []byte) string {
+	// Most events name their order, and this finds it without reading the other fields.
+	if order := gjson.GetBytes(body, a.orderPath).Str; order != "" && namesOrder(gjson.GetBytes(body, "data.object.object").Str) {
+		return order
+	}
 	object := provider.PeekObject(body, "data.object")
 	return cmp.Or(a.orderID(object), paymentID(object))
 }
@@ -109,16 +115,18 @@ func (a *adapter) hasRequiredMetadata(object provider.Object) bool {
 // orderID returns the order that an object names. The metadata of a Refund or Dispute is its own, not the
 // payment's, so those name none.
 func (a *adapter) orderID(object provider.Object) string {
-	switch object.Text("object") {
-	case "payment_intent", "charge", "checkout.session":
-		order := object.Object("metadata").ID(a.settings.OrderIDKey)
-		if a.settings.NoClientReference {
-			return order
-		}
-		return cmp.Or(order, object.Text("client_reference_id"))
-	default:
+	if !namesOrder(object.Text("object")) {
 		return ""
 	}
+	order := object.Object("metadata").ID(a.settings.OrderIDKey)
+	if a.settings.NoClientReference {
+		return order
+	}
+	return cmp.Or(order, object.Text("client_reference_id"))
+}
+
+func namesOrder(kind string) bool {
+	return kind == "payment_intent" || kind == "charge" || kind == "checkout.session"
 }
 
 func paymentID(object provider.Object) string {

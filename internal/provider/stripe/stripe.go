@@ -8,6 +8,8 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/signature"
@@ -40,9 +42,10 @@ type settings struct {
 }
 
 type adapter struct {
-	settings settings
-	live     bool
-	types    provider.TypeFilter
+	settings  settings
+	live      bool
+	types     provider.TypeFilter
+	orderPath string // of the order id in a body
 }
 
 var _ provider.Webhook = (*adapter)(nil)
@@ -61,7 +64,7 @@ func New(endpoint config.Endpoint, live bool) (provider.Adapter, error) {
 	if s.API != nil {
 		err = errors.Join(err, s.API.Complete(endpoint, defaultBaseURL, live))
 	}
-	return &adapter{settings: s, live: live, types: types}, errors.Join(err,
+	return &adapter{settings: s, live: live, types: types, orderPath: "data.object.metadata." + gjson.Escape(s.OrderIDKey)}, errors.Join(err,
 		endpoint.Require("confirm", !s.Confirm || s.API != nil, "needs api, as in: api: {key_env: STRIPE_API_KEY}"),
 		endpoint.Require("tolerance", s.Tolerance.Duration > 0, "must be above zero"),
 		endpoint.Require("order_id_key", s.OrderIDKey != "", "may not be empty"))
