@@ -91,6 +91,7 @@ func TestANewcomersFirstSteps(t *testing.T) {
 
 	await, stop := term.dev()
 	term.expectError("dev", "another `tillwire dev` is running")
+	term.expectError("orders register A-1 50.00 usd", "minor units")
 	term.expect("orders register A-1 5000 usd", "pending", "50.00 USD")
 	term.expect("send payment.succeeded A-1 --times 2 --endpoint stripe", "200 OK")
 	await("applied: order A-1 is paid")

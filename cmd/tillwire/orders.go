@@ -38,15 +38,15 @@ func (c *showOrderCommand) Run(ctx context.Context, s *session) error {
 }
 
 type registerOrderCommand struct {
-	Order    string `arg:"" help:"The order's id."`
-	Amount   int64  `arg:"" help:"The total in minor units: 5000 for 50.00 USD."`
-	Currency string `arg:"" help:"An ISO 4217 code."`
-	Endpoint string `help:"The endpoint whose provider to ask about the order."`
+	Order    string     `arg:"" help:"The order's id."`
+	Amount   minorUnits `arg:"" help:"The total in minor units: 5000 for 50.00 USD."`
+	Currency string     `arg:"" help:"An ISO 4217 code."`
+	Endpoint string     `help:"The endpoint whose provider to ask about the order."`
 }
 
 func (c *registerOrderCommand) Run(ctx context.Context, s *session) error {
 	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
-		return api.RegisterOrder(ctx, c.Order, admin.Registration{Amount: c.Amount, Currency: c.Currency, Endpoint: c.Endpoint})
+		return api.RegisterOrder(ctx, c.Order, admin.Registration{Amount: int64(c.Amount), Currency: c.Currency, Endpoint: c.Endpoint})
 	}, printOrder)
 }
 

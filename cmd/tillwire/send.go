@@ -19,17 +19,17 @@ import (
 )
 
 type sendCommand struct {
-	Type     string `arg:"" enum:"${steps}" help:"What happened: ${enum}."`
-	Order    string `arg:"" help:"The order's id."`
-	Amount   int64  `default:"5000" help:"Of the payment, refund or dispute, in minor units."`
-	Currency string `default:"USD" help:"An ISO 4217 code."`
-	Endpoint string `help:"The endpoint to call, in its provider's format. Default: the first by name of those with webhooks for the most types."`
-	Payment  string `help:"The payment's id. Default: pay_ and the order's id."`
-	Item     string `help:"The id of the refund or dispute. Default: item_ and the order's id."`
-	ID       string `help:"The event's id, where the provider signs one. Default: a new one."`
-	Times    int    `default:"1" help:"Send it this many times, up to 1000."`
-	Forge    bool   `help:"Sign with a wrong secret."`
-	Live     bool   `help:"Allow a config in live mode, where a made-up payment ships real goods."`
+	Type     string     `arg:"" enum:"${steps}" help:"What happened: ${enum}."`
+	Order    string     `arg:"" help:"The order's id."`
+	Amount   minorUnits `default:"5000" help:"Of the payment, refund or dispute, in minor units."`
+	Currency string     `default:"USD" help:"An ISO 4217 code."`
+	Endpoint string     `help:"The endpoint to call, in its provider's format. Default: the first by name of those with webhooks for the most types."`
+	Payment  string     `help:"The payment's id. Default: pay_ and the order's id."`
+	Item     string     `help:"The id of the refund or dispute. Default: item_ and the order's id."`
+	ID       string     `help:"The event's id, where the provider signs one. Default: a new one."`
+	Times    int        `default:"1" help:"Send it this many times, up to 1000."`
+	Forge    bool       `help:"Sign with a wrong secret."`
+	Live     bool       `help:"Allow a config in live mode, where a made-up payment ships real goods."`
 }
 
 type sent struct {
@@ -66,7 +66,7 @@ func (c *sendCommand) Run(ctx context.Context, s *session) error {
 	step := provider.Step{
 		EventID: cmp.Or(c.ID, "evt_"+strings.ToLower(rand.Text()[:14])),
 		Type:    c.Type, Order: c.Order, Payment: cmp.Or(c.Payment, "pay_"+c.Order), Item: cmp.Or(c.Item, "item_"+c.Order),
-		Amount: c.Amount, Currency: currency, At: time.Now(),
+		Amount: int64(c.Amount), Currency: currency, At: time.Now(),
 	}
 	for range c.Times {
 		answer, err := from.Send(ctx, step)
