@@ -49,7 +49,8 @@ func (s *site) latency(ctx context.Context, l *load.Load, perSecond float64) (la
 			firstToPay[l.OrderID(e.Order)] = i
 		}
 	}
-	g := generator{ingest.URL, requestsOf(l), connections}
+	// Each connection gets a request a second at least, since ingest closes one that stays silent.
+	g := generator{ingest.URL, requestsOf(l), min(connections, max(int(perSecond), 1))}
 	if err := s.exec(ctx, "CHECKPOINT"); err != nil {
 		return latency{}, err
 	}
