@@ -44,7 +44,7 @@ CREATE TABLE events (
     type        text             NOT NULL,
     endpoint    text             NOT NULL,
     facts       json,                      -- what it said of the payment
-    PRIMARY KEY (source, event_id)
+    PRIMARY KEY (event_id, source) -- the id first: it settles a comparison, and can be searched for alone
 );
 CREATE INDEX events_by_subject ON events (subject);
 CREATE INDEX events_by_time ON events (received_at);
@@ -56,7 +56,7 @@ CREATE TABLE payments (
     order_id   text COLLATE "C",
     joined_to  text COLLATE "C", -- set if payment_id is only an alias; that payment has the facts
     facts      json             NOT NULL,
-    PRIMARY KEY (source, payment_id),
+    PRIMARY KEY (payment_id, source),
     CHECK (order_id IS NULL OR joined_to IS NULL)
 ) WITH (fillfactor = 85);
 CREATE INDEX payments_by_order ON payments (order_id) WHERE order_id IS NOT NULL;

@@ -10,15 +10,6 @@ import (
 	"github.com/tillwire/tillwire/internal/rules"
 )
 
-// sourcesOf lists a table's sources by skipping through its primary key. An id alone can then be found
-// without an index that every write would pay for.
-func sourcesOf(table string) string {
-	return `ARRAY(WITH RECURSIVE s AS (
-		SELECT min(source) AS source FROM ` + table + ` UNION ALL
-		SELECT (SELECT min(source) FROM ` + table + ` WHERE source > s.source) FROM s WHERE s.source IS NOT NULL
-	) SELECT source FROM s WHERE source IS NOT NULL)`
-}
-
 // A FoundEvent is an event with the order that it counts for, if there is one.
 type FoundEvent struct {
 	Entry
@@ -34,7 +25,7 @@ func (s *Store) FindEvents(ctx context.Context, id string) (found []FoundEvent, 
 					SELECT p.order_id FROM payments named JOIN payments p
 						ON (p.source, p.payment_id) = (named.source, coalesce(named.joined_to, named.payment_id))
 					WHERE (named.source, named.payment_id) = (e.source, e.subject)) END AS owner
-				FROM events e WHERE event_id = $1 AND source = ANY(`+sourcesOf("events")+`)
+				FROM events e WHERE event_id = $1
 			) e ORDER BY source`, id,
 		), func(row pgx.Row) error {
 			var stored entryRow
@@ -65,7 +56,7 @@ func (s *Store) FindPayments(ctx context.Context, id string) (found []FoundPayme
 	err = s.snapshot(ctx, "find payments", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
 			SELECT `+paymentColumns+`, created_at FROM payments WHERE (source, payment_id) IN (
-				SELECT source, coalesce(joined_to, payment_id) FROM payments WHERE payment_id = $1 AND source = ANY(`+sourcesOf("payments")+`))
+				SELECT source, coalesce(joined_to, payment_id) FROM payments WHERE payment_id = $1)
 			ORDER BY source`, id,
 		), appendTo(&found, scanFoundPayment))
 	})
