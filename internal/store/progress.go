@@ -33,7 +33,9 @@ func (s *Store) Progress(ctx context.Context) (Progress, error) {
 			return err
 		})
 		batch.Queue(`SELECT count(*) FROM unsettled`).QueryRow(func(row pgx.Row) error { return row.Scan(&progress.Unsettled) })
-		eachRow(batch.Queue(`SELECT count(*), min(created_at) FROM outbox HAVING count(*) > 0`), func(row pgx.Row) error {
+		// By the index, since the table keeps the size of the longest queue that it has ever held.
+		batch.Queue(`SET LOCAL enable_seqscan = off`)
+		eachRow(batch.Queue(`SELECT count(*), min(created_at) FROM (SELECT created_at FROM outbox ORDER BY id) o HAVING count(*) > 0`), func(row pgx.Row) error {
 			return row.Scan(&progress.Outbox.Count, &progress.Outbox.Oldest)
 		})
 		eachRow(batch.Queue(`SELECT reason, count(*), min(opened_at) FROM reviews WHERE closed_at IS NULL GROUP BY reason`), func(row pgx.Row) error {

@@ -1,0 +1,31 @@
+package store_test
+
+import (
+	"testing"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/store"
+	. "github.com/tillwire/tillwire/internal/testenv"
+)
+
+func TestMain(m *testing.M) { Main(m) }
+
+func TestProgressReadsOnlyTheOutboxRowsThatWait(t *testing.T) {
+	url := Database(t)
+	db, err := store.Open(t.Context(), config.Env{config.DatabaseURL: url})
+	Must(t, err)
+	defer db.Close()
+	_, err = db.Migrate(t.Context())
+	Must(t, err)
+	Exec(t, url, `INSERT INTO outbox (created_at, local, key, body) VALUES (to_timestamp(9), false, 'a', ''), (to_timestamp(7), false, 'b', '')`)
+
+	progress, err := db.Progress(t.Context())
+	Must(t, err)
+	Equal(t, "rows", progress.Outbox.Count, 2)
+	Equal(t, "oldest", progress.Outbox.Oldest.Unix(), 7)
+
+	db.Close() // a connection hands in its statistics as it ends
+	const statistics = `pg_stat_user_tables WHERE relname = 'outbox' AND `
+	Eventually(t, "the read is counted", func() bool { return Count(t, url, statistics+`seq_tup_read + idx_tup_fetch > 0`) == 1 })
+	Equal(t, "tables read whole", Count(t, url, statistics+`seq_tup_read > 0`), 0)
+}
