@@ -3,10 +3,56 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
+	"math"
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 )
+
+// agedVsFresh drains a long backlog, and usual ones on what that leaves. Then it ages the database to ten
+// times that backlog and drains again.
+func (u *suite) agedVsFresh(ctx context.Context) error {
+	return u.onSite(ctx, false, func(s *site) (err error) {
+		r, long := u.report, u.newLoad(10*u.deliveries, false)
+		if r.LongBacklog, err = s.drain(ctx, long, ""); err != nil {
+			return err
+		}
+		log.Print(r.LongBacklog.describe("long backlog"))
+		if r.BytesEach, err = s.bytesEach(ctx, long); err != nil {
+			return err
+		}
+		var fresh, aged []run
+		if r.FreshEvents, fresh, err = u.drainsAtAge(ctx, s, 1); err != nil {
+			return err
+		}
+		times := math.Ceil(10 * 10 / float64(10+len(fresh))) // each of those drains stored a tenth more
+		if r.AgedEvents, aged, err = u.drainsAtAge(ctx, s, int(times)); err != nil {
+			return err
+		}
+		r.Aged = medianOf(aged, fresh)
+		return nil
+	})
+}
+
+// drainsAtAge returns how many events were stored before the first of its drains.
+func (u *suite) drainsAtAge(ctx context.Context, s *site, times int) (stored int, drains []run, err error) {
+	if err := s.age(ctx, times); err != nil {
+		return 0, nil, err
+	}
+	if stored, err = s.storedEvents(ctx); err != nil {
+		return 0, nil, err
+	}
+	for range u.rounds {
+		r, err := s.drain(ctx, u.newLoad(u.deliveries, false), "")
+		if err != nil {
+			return 0, nil, err
+		}
+		log.Print(r.describe(fmt.Sprint(stored, " stored")))
+		drains = append(drains, r)
+	}
+	return stored, drains, nil
+}
 
 // idColumns are what must differ between the copies of a row.
 var idColumns = map[string][]string{

@@ -16,7 +16,7 @@ type side struct {
 	concurrencies []int
 }
 
-// A comparison is the round whose ratio is the median. A round runs one side straight after the other.
+// A comparison is the round whose ratio is the median.
 type comparison struct {
 	Ratio    float64   `json:"ratio"`
 	Rounds   []float64 `json:"rounds"`
@@ -24,26 +24,32 @@ type comparison struct {
 	Against  run       `json:"against"`
 }
 
-func (l *lab) compare(ctx context.Context, rounds int, far bool, measured, against side) (comparison, error) {
+// compare runs one side straight after the other in each round.
+func (l *lab) compare(ctx context.Context, rounds int, far bool, measured, against side) (_ comparison, err error) {
+	ours, theirs := make([]run, rounds), make([]run, rounds)
+	for i := range rounds {
+		if theirs[i], err = l.quickest(ctx, far, against); err != nil {
+			return comparison{}, err
+		}
+		against.concurrencies = []int{theirs[i].Concurrency}
+		if ours[i], err = l.quickest(ctx, far, measured); err != nil {
+			return comparison{}, err
+		}
+	}
+	return medianOf(ours, theirs), nil
+}
+
+func medianOf(ours, theirs []run) comparison {
 	var all []comparison
 	var ratios []float64
-	for range rounds {
-		theirs, err := l.quickest(ctx, far, against)
-		if err != nil {
-			return comparison{}, err
-		}
-		against.concurrencies = []int{theirs.Concurrency}
-		ours, err := l.quickest(ctx, far, measured)
-		if err != nil {
-			return comparison{}, err
-		}
-		all = append(all, comparison{Ratio: ours.PerSecond / theirs.PerSecond, Measured: ours, Against: theirs})
-		ratios = append(ratios, all[len(all)-1].Ratio)
+	for i := range ours {
+		ratios = append(ratios, ours[i].PerSecond/theirs[i].PerSecond)
+		all = append(all, comparison{Ratio: ratios[i], Measured: ours[i], Against: theirs[i]})
 	}
 	slices.SortFunc(all, func(a, b comparison) int { return cmp.Compare(a.Ratio, b.Ratio) })
 	median := all[(len(all)-1)/2]
 	median.Rounds = ratios
-	return median, nil
+	return median
 }
 
 func (l *lab) quickest(ctx context.Context, far bool, of side) (best run, err error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	"github.com/tillwire/tillwire/test/bench/load"
 )
@@ -51,6 +52,9 @@ func (s *site) latency(ctx context.Context, l *load.Load, perSecond float64) (la
 	}
 	// Each connection gets a request a second at least, since ingest closes one that stays silent.
 	g := generator{ingest.URL, requestsOf(l), min(connections, max(int(perSecond), 1))}
+	if err := s.awaitWorkers(ctx); err != nil {
+		return latency{}, err
+	}
 	if err := s.exec(ctx, "CHECKPOINT"); err != nil {
 		return latency{}, err
 	}
@@ -79,6 +83,21 @@ func (s *site) latency(ctx context.Context, l *load.Load, perSecond float64) (la
 		return latency{}, err
 	}
 	return latency{PerSecond: perSecond, Ack: percentilesOf(toAck), Status: percentilesOf(toStatus)}, s.check(ctx, l)
+}
+
+// awaitWorkers waits out the rebalances of a processor's start, which a short registration does not outlast.
+func (s *site) awaitWorkers(ctx context.Context) error {
+	return await(ctx, "each worker has its partitions", func() (bool, error) {
+		name := s.name + ".tillwire-processor"
+		groups, err := s.admin.DescribeGroups(ctx, name)
+		working := 0
+		for _, member := range groups[name].Members {
+			if assigned, ok := member.Assigned.AsConsumer(); ok && len(assigned.Topics) > 0 {
+				working++
+			}
+		}
+		return groups[name].State == "Stable" && working == config.Default().Processor.Workers, err
+	})
 }
 
 func (s *site) awaitPaid(ctx context.Context, orders int, paid func(order string)) error {

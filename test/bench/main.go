@@ -57,7 +57,7 @@ func (f flags) run(ctx context.Context) error {
 		return err
 	}
 	defer l.close()
-	u := &suite{lab: l, deliveries: f.Deliveries, rounds: 3, quick: f.Quick, report: &report{}}
+	u := &suite{lab: l, deliveries: f.Deliveries, rounds: 5, quick: f.Quick, report: &report{}}
 	if f.Quick {
 		u.rounds = 1
 	}

@@ -148,35 +148,3 @@ func (u *suite) replays(ctx context.Context) error {
 		return err
 	})
 }
-
-// agedVsFresh drains a long backlog, and a usual one on what that leaves. Then it ages the database and drains again.
-func (u *suite) agedVsFresh(ctx context.Context) error {
-	return u.onSite(ctx, false, func(s *site) (err error) {
-		r, long := u.report, u.newLoad(10*u.deliveries, false)
-		if r.LongBacklog, err = s.drain(ctx, long, ""); err != nil {
-			return err
-		}
-		log.Print(r.LongBacklog.describe("long backlog"))
-		if r.BytesEach, err = s.bytesEach(ctx, long); err != nil {
-			return err
-		}
-		for _, step := range []struct {
-			times  int
-			stored *int
-			run    *run
-		}{{1, &r.FreshEvents, &r.Aged.Against}, {10, &r.AgedEvents, &r.Aged.Measured}} {
-			if err := s.age(ctx, step.times); err != nil {
-				return err
-			}
-			if *step.stored, err = s.storedEvents(ctx); err != nil {
-				return err
-			}
-			if *step.run, err = s.drain(ctx, u.newLoad(u.deliveries, false), ""); err != nil {
-				return err
-			}
-			log.Print(step.run.describe(fmt.Sprint(*step.stored, " stored")))
-		}
-		r.Aged.Ratio = r.Aged.Measured.PerSecond / r.Aged.Against.PerSecond
-		return nil
-	})
-}
