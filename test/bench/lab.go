@@ -35,7 +35,9 @@ type lab struct {
 	serial   uint64 // names sites and seeds loads
 }
 
-func newLab(ctx context.Context) (l *lab, err error) {
+// newLab gives a quick run a JVM without its optimizing compiler, which would take up to a quarter of the CPU
+// for all of so short a run.
+func newLab(ctx context.Context, quick bool) (l *lab, err error) {
 	l = &lab{}
 	defer func() {
 		if err != nil {
@@ -58,7 +60,7 @@ func newLab(ctx context.Context) (l *lab, err error) {
 		return l, err
 	}
 	l.kafka, err = localkafka.Start(ctx, localkafka.Options{
-		Dir: filepath.Join(l.dir, "kafka"), HeapMiB: 1024, Throughput: true,
+		Dir: filepath.Join(l.dir, "kafka"), HeapMiB: 1024, Throughput: !quick,
 		Properties: map[string]string{"log.segment.delete.delay.ms": "0"},
 	})
 	if err != nil {

@@ -52,7 +52,7 @@ func main() {
 }
 
 func (f flags) run(ctx context.Context) error {
-	l, err := newLab(ctx)
+	l, err := newLab(ctx, f.Quick)
 	if err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func (u *suite) choices(quick []int, others ...int) []int {
 func (u *suite) ingestVsNoOp(ctx context.Context) (err error) {
 	u.report.Ingest, err = u.compare(ctx, u.rounds, false,
 		side{name: "ingest", measure: func(s *site, _ int) (run, error) { return s.ingest(ctx, u.newLoad(u.deliveries, false)) }},
-		side{name: "no-op", concurrencies: u.choices([]int{64}, connections), measure: func(s *site, connections int) (run, error) {
+		side{name: "no-op", concurrencies: u.choices([]int{connections}, 64), measure: func(s *site, connections int) (run, error) {
 			return s.noOp(ctx, u.newLoad(u.deliveries, false), connections)
 		}})
 	return err
@@ -75,7 +75,7 @@ func (u *suite) ingestVsNoOp(ctx context.Context) (err error) {
 
 func (u *suite) drainVsPerEvent(ctx context.Context, rounds int, far bool) (comparison, error) {
 	return u.compare(ctx, rounds, far, u.drainSide(ctx, "drain", false),
-		side{name: "per event", concurrencies: u.choices([]int{12}, 2, 6), measure: func(s *site, workers int) (run, error) {
+		side{name: "per event", concurrencies: u.choices([]int{6}, 2, 12), measure: func(s *site, workers int) (run, error) {
 			s.env[config.DatabaseURL] += "&default_query_exec_mode=cache_statement&pool_max_conns=24"
 			return s.drain(ctx, u.newLoad(u.deliveries/20, false), fmt.Sprintf("processor: {batch_size: 1, workers: %d}", workers))
 		}})
@@ -83,7 +83,7 @@ func (u *suite) drainVsPerEvent(ctx context.Context, rounds int, far bool) (comp
 
 func (u *suite) endToEndVsSynchronous(ctx context.Context, rounds int, far bool) (comparison, error) {
 	return u.compare(ctx, rounds, far, u.endToEndSide(ctx, "end to end"),
-		side{name: "synchronous", concurrencies: u.choices([]int{16}, 8, 32, 64), measure: func(s *site, pool int) (run, error) {
+		side{name: "synchronous", concurrencies: u.choices([]int{32}, 8, 16, 64), measure: func(s *site, pool int) (run, error) {
 			return s.synchronous(ctx, u.newLoad(u.deliveries/5, false), pool)
 		}})
 }
