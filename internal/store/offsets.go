@@ -122,12 +122,3 @@ func (s *Store) ResumePartition(ctx context.Context, from, to Offset) (time.Time
 	}
 	return lastAt.Time, nil
 }
-
-// collect reads all rows. The error of a failed query comes out here too.
-func collect[Row any](rows pgx.Rows, step string, scan pgx.RowToFunc[Row]) ([]Row, error) {
-	all, err := pgx.CollectRows(rows, scan)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", step, err)
-	}
-	return all, nil
-}

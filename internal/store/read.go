@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -32,19 +31,6 @@ type OrderView struct {
 	Memos    map[rules.PaymentKey]json.RawMessage // of the payments that have a transaction
 	History  []rules.Change                       // without ids and sequences
 	Reviews  []Review                             // the open ones
-}
-
-// snapshot runs the statements that fill queues on one snapshot, in one round trip.
-func (s *Store) snapshot(ctx context.Context, step string, fill func(*pgx.Batch)) error {
-	batch := &pgx.Batch{}
-	batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
-	batch.Queue(transactionSettings)
-	fill(batch)
-	batch.Queue(`COMMIT`)
-	if err := s.pool.SendBatch(ctx, batch).Close(); err != nil {
-		return fmt.Errorf("%s: %w", step, err)
-	}
-	return nil
 }
 
 // Order reads an order that anything has named, registered or not.
@@ -77,14 +63,6 @@ func (s *Store) Order(ctx context.Context, id string) (view OrderView, err error
 		return view, ErrNotFound
 	}
 	return view, err
-}
-
-func appendTo[Row any](rows *[]Row, scan func(pgx.Row) (Row, error)) func(pgx.Row) error {
-	return func(row pgx.Row) error {
-		scanned, err := scan(row)
-		*rows = append(*rows, scanned)
-		return err
-	}
 }
 
 // Orders lists the registered orders that have one of the statuses, newest first.

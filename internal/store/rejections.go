@@ -98,6 +98,39 @@ func (s *Store) Rejections(ctx context.Context, page Page) ([]Rejection, error) 
 	})
 }
 
+// A RejectionTotal is all the rejections of one reason at one endpoint.
+type RejectionTotal struct {
+	Quarantined      bool
+	Reason, Endpoint string
+	Count            int64
+	FirstAt, LastAt  time.Time
+}
+
+// RejectionTotals adds up the requests that were refused from a time on, and the whole quarantine, which
+// still waits for someone however old it is. The largest total comes first.
+func (s *Store) RejectionTotals(ctx context.Context, since time.Time) (totals []RejectionTotal, err error) {
+	err = s.snapshot(ctx, "add up rejections", func(batch *pgx.Batch) {
+		// The ids of quarantined records begin alike, so the primary key finds them.
+		eachRow(batch.Queue(`
+			SELECT partition IS NOT NULL, reason, endpoint, sum(count)::bigint, min(first_at), max(last_at) FROM rejections
+			WHERE last_at >= $1 OR id LIKE 'raw/%' GROUP BY 1, 2, 3 ORDER BY 4 DESC, 2, 3`, since,
+		), appendTo(&totals, func(row pgx.Row) (t RejectionTotal, err error) {
+			err = row.Scan(&t.Quarantined, &t.Reason, &t.Endpoint, &t.Count, &t.FirstAt, &t.LastAt)
+			return t, err
+		}))
+	})
+	return totals, err
+}
+
+// QuarantinedSince counts the records that were quarantined after a time, and that no replay has recovered.
+func (s *Store) QuarantinedSince(ctx context.Context, since time.Time) (count int64, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT count(*) FROM rejections WHERE last_at > $1 AND partition IS NOT NULL`, since).Scan(&count)
+	if err != nil {
+		return 0, fmt.Errorf("count the quarantine: %w", err)
+	}
+	return count, nil
+}
+
 type nullPosition struct {
 	partition *int32
 	offset    *int64

@@ -59,17 +59,6 @@ func (tx *Tx) Save(work Work) {
 	tx.insertOutbox(work.Outbox, work.At)
 }
 
-func split[Row any](rows []Row, test func(Row) bool) (pass, fail []Row) {
-	for _, row := range rows {
-		if test(row) {
-			pass = append(pass, row)
-		} else {
-			fail = append(fail, row)
-		}
-	}
-	return pass, fail
-}
-
 func (tx *Tx) insertEvents(entries []Entry) {
 	entries, _ = split(entries, func(e Entry) bool { return e.Outcome != event.Duplicate })
 	if len(entries) == 0 {

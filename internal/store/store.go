@@ -85,12 +85,3 @@ const (
 	relayLock
 	numberingLock
 )
-
-// column picks one field from each row, for the arrays that set-based statements take.
-func column[Row, Field any](rows []Row, field func(Row) Field) []Field {
-	fields := make([]Field, len(rows))
-	for i, row := range rows {
-		fields[i] = field(row)
-	}
-	return fields
-}

@@ -132,15 +132,3 @@ func (tx *Tx) rollBack(ctx context.Context) {
 		_, _ = tx.conn.Exec(ctx, `ROLLBACK`)
 	}
 }
-
-// eachRow calls read for each row of a queued statement's answer.
-func eachRow(query *pgx.QueuedQuery, read func(pgx.Row) error) {
-	query.Query(func(rows pgx.Rows) error {
-		for rows.Next() {
-			if err := read(rows); err != nil {
-				return err
-			}
-		}
-		return rows.Err()
-	})
-}
