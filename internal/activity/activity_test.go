@@ -5,22 +5,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/event"
 	"github.com/tillwire/tillwire/internal/ledger"
 	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/store/storetest"
 	. "github.com/tillwire/tillwire/internal/testenv"
 )
 
 func TestMain(m *testing.M) { Main(m) }
 
 func TestCounter_CountsACallOnceAndOutlastsAFailedWrite(t *testing.T) {
-	url := Database(t)
-	db, err := store.Open(t.Context(), config.Env{config.DatabaseURL: url})
-	Must(t, err)
-	defer db.Close()
-	_, err = db.Migrate(t.Context())
-	Must(t, err)
+	db, url := storetest.New(t)
 
 	at := time.Now().Truncate(time.Minute)
 	call := event.Event{Key: event.Key{ID: "call"}, Endpoint: "payme", ReceivedAt: at, Local: true, Transaction: &event.Transaction{}}

@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/event"
 	"github.com/tillwire/tillwire/internal/ledger"
 	"github.com/tillwire/tillwire/internal/rules"
 	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/store/storetest"
 	. "github.com/tillwire/tillwire/internal/testenv"
 )
 
@@ -28,12 +28,7 @@ type books struct {
 
 func newBooks(t *testing.T) *books {
 	t.Parallel()
-	url := Database(t)
-	db, err := store.Open(t.Context(), config.Env{config.DatabaseURL: url})
-	Must(t, err)
-	t.Cleanup(db.Close)
-	_, err = db.Migrate(t.Context())
-	Must(t, err)
+	db, url := storetest.New(t)
 	return &books{ledger.New(db, rules.Policy{}), t, url, db}
 }
 

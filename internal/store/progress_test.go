@@ -3,20 +3,14 @@ package store_test
 import (
 	"testing"
 
-	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/store/storetest"
 	. "github.com/tillwire/tillwire/internal/testenv"
 )
 
 func TestMain(m *testing.M) { Main(m) }
 
 func TestProgressReadsOnlyTheOutboxRowsThatWait(t *testing.T) {
-	url := Database(t)
-	db, err := store.Open(t.Context(), config.Env{config.DatabaseURL: url})
-	Must(t, err)
-	defer db.Close()
-	_, err = db.Migrate(t.Context())
-	Must(t, err)
+	db, url := storetest.New(t)
 	Exec(t, url, `INSERT INTO outbox (created_at, local, key, body) VALUES (to_timestamp(9), false, 'a', ''), (to_timestamp(7), false, 'b', '')`)
 
 	progress, err := db.Progress(t.Context())

@@ -8,21 +8,15 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/store/storetest"
 	"github.com/tillwire/tillwire/internal/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestTheReadBackFitsTheSchema(t *testing.T) {
-	address := testenv.Database(t)
-	db, err := store.Open(t.Context(), config.Env{config.DatabaseURL: address})
-	testenv.Must(t, err)
-	defer db.Close()
-	_, err = db.Migrate(t.Context())
-	testenv.Must(t, err)
-	_, err = readDatabase(t.Context(), address, nil)
+	_, address := storetest.New(t)
+	_, err := readDatabase(t.Context(), address, nil)
 	testenv.Must(t, err)
 }
 

@@ -1,0 +1,22 @@
+// Package storetest gives a test a store of its own.
+package storetest
+
+import (
+	"testing"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/testenv"
+)
+
+// New returns a store on a new, migrated database, and that database's URL. It is closed when the test ends.
+func New(t testing.TB) (db *store.Store, url string) {
+	t.Helper()
+	url = testenv.Database(t)
+	db, err := store.Open(t.Context(), config.Env{config.DatabaseURL: url})
+	testenv.Must(t, err)
+	t.Cleanup(db.Close)
+	_, err = db.Migrate(t.Context())
+	testenv.Must(t, err)
+	return db, url
+}
