@@ -88,15 +88,14 @@ func (s *site) latency(ctx context.Context, l *load.Load, perSecond float64) (la
 // awaitWorkers waits out the rebalances of a processor's start, which a short registration does not outlast.
 func (s *site) awaitWorkers(ctx context.Context) error {
 	return await(ctx, "each worker has its partitions", func() (bool, error) {
-		name := s.name + ".tillwire-processor"
-		groups, err := s.admin.DescribeGroups(ctx, name)
-		working := 0
-		for _, member := range groups[name].Members {
+		groups, err := s.admin.DescribeGroups(ctx, s.group())
+		group, working := groups[s.group()], 0
+		for _, member := range group.Members {
 			if assigned, ok := member.Assigned.AsConsumer(); ok && len(assigned.Topics) > 0 {
 				working++
 			}
 		}
-		return groups[name].State == "Stable" && working == config.Default().Processor.Workers, err
+		return group.State == "Stable" && working == config.Default().Processor.Workers, err
 	})
 }
 

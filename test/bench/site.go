@@ -94,6 +94,7 @@ func (s *site) remove(ctx context.Context) error {
 
 func (s *site) rawTopic() string    { return s.name + ".payments.raw" }
 func (s *site) statusTopic() string { return s.name + ".orders.status" }
+func (s *site) group() string       { return s.name + ".tillwire-processor" }
 
 // configFile leaves everything at its default but for the settings given.
 func (s *site) configFile(settings string) string {
