@@ -1,5 +1,5 @@
 # Tillwire on one host, for trying it out: with a single broker, a lost disk loses acknowledged events.
-# Secrets come from the environment or from .env; docs/docker.md shows how to make them.
+# Secrets come from the environment or from .env; docs/operations/docker.md shows how to make them.
 name: tillwire
 
 x-tillwire: &tillwire
@@ -21,7 +21,7 @@ x-tillwire: &tillwire
 x-environment: &environment
   TILLWIRE_KAFKA_BROKERS: kafka:9092
   TILLWIRE_METRICS_ADDR: ":9180"
-  TILLWIRE_SEAL_KEYS: ${TILLWIRE_SEAL_KEYS:?see docs/docker.md}
+  TILLWIRE_SEAL_KEYS: ${TILLWIRE_SEAL_KEYS:?see docs/operations/docker.md}
 
 services:
   ingest:
@@ -29,8 +29,8 @@ services:
     command: [ingest]
     environment:
       <<: *environment
-      STRIPE_WEBHOOK_SECRET: ${STRIPE_WEBHOOK_SECRET:?see docs/docker.md}
-      HMAC_WEBHOOK_SECRET: ${HMAC_WEBHOOK_SECRET:?see docs/docker.md}
+      STRIPE_WEBHOOK_SECRET: ${STRIPE_WEBHOOK_SECRET:?see docs/operations/docker.md}
+      HMAC_WEBHOOK_SECRET: ${HMAC_WEBHOOK_SECRET:?see docs/operations/docker.md}
     ports:
       - 127.0.0.1:8080:8080
       - 127.0.0.1:9180:9180
@@ -43,9 +43,9 @@ services:
     environment:
       <<: *environment
       TILLWIRE_DATABASE_URL: postgres://tillwire@postgres:5432/tillwire?sslmode=disable
-      PGPASSWORD: ${POSTGRES_PASSWORD:?see docs/docker.md} # apart from the URL, so that it needs no escaping
+      PGPASSWORD: ${POSTGRES_PASSWORD:?see docs/operations/docker.md} # apart from the URL, so that it needs no escaping
       TILLWIRE_ADMIN_ADDR: ":8081"
-      TILLWIRE_ADMIN_TOKEN: ${TILLWIRE_ADMIN_TOKEN:?see docs/docker.md}
+      TILLWIRE_ADMIN_TOKEN: ${TILLWIRE_ADMIN_TOKEN:?see docs/operations/docker.md}
     ports:
       - 127.0.0.1:8081:8081
       - 127.0.0.1:9181:9180
@@ -87,7 +87,7 @@ services:
     restart: unless-stopped
     environment:
       POSTGRES_USER: tillwire
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/docker.md}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/operations/docker.md}
     ports:
       - 127.0.0.1:15432:5432
     volumes:

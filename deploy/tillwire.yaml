@@ -1,4 +1,4 @@
-# The config of docker-compose.yml. docs/configuration.md lists every key.
+# The config of docker-compose.yml. docs/reference/configuration.md lists every key.
 mode: test
 endpoints:
   stripe:

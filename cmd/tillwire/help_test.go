@@ -92,7 +92,7 @@ func TestTheServicesHaveAVersionAndAnExampleThatParses(t *testing.T) {
 }
 
 func TestTheManualListsEveryCommand(t *testing.T) {
-	page, err := os.ReadFile("../../docs/commands.md")
+	page, err := os.ReadFile("../../docs/reference/commands.md")
 	Must(t, err)
 	eachCommand(func(words []string, _ *kong.Node) {
 		if len(words) == 0 {

@@ -199,7 +199,7 @@ func TestVerifyRefusesWhatItCannotJudge(t *testing.T) {
 }
 
 func TestTheMappingInTheDocsGivesWhatTheySay(t *testing.T) {
-	page, err := os.ReadFile("../../docs/providers/generic.md")
+	page, err := os.ReadFile("../../docs/guides/providers/generic.md")
 	Must(t, err)
 	_, example, _ := strings.Cut(string(page), "### A worked example")
 	blocks := regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(example, 3)

@@ -22,7 +22,7 @@ tests:
           - exp_labels: {severity: warning, endpoint: stripe}
             exp_annotations:
               summary: "stripe has gone silent."
-              runbook: docs/alerts.md#tillwireendpointsilent
+              runbook: docs/operations/alerts.md#tillwireendpointsilent
 
   - name: every night is quiet
     interval: 5m
@@ -47,7 +47,7 @@ tests:
           - exp_labels: {severity: warning, endpoint: stripe}
             exp_annotations:
               summary: "stripe has gone silent."
-              runbook: docs/alerts.md#tillwireendpointsilent
+              runbook: docs/operations/alerts.md#tillwireendpointsilent
 
   - name: an endpoint with few events stops for a day
     interval: 5m
@@ -62,7 +62,7 @@ tests:
           - exp_labels: {severity: warning, endpoint: stripe}
             exp_annotations:
               summary: "stripe has gone silent."
-              runbook: docs/alerts.md#tillwireendpointsilent
+              runbook: docs/operations/alerts.md#tillwireendpointsilent
 
   - name: an endpoint is taken out of the config, and another was never used
     interval: 5m
@@ -98,7 +98,7 @@ tests:
           - exp_labels: {severity: warning, endpoint: stripe}
             exp_annotations:
               summary: "The share of duplicates at stripe has risen to 50%."
-              runbook: docs/alerts.md#tillwireduplicatesrising
+              runbook: docs/operations/alerts.md#tillwireduplicatesrising
 
   - name: two endpoints have always had the same events, and a quiet one gets a few twice
     interval: 5m

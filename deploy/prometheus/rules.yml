@@ -1,5 +1,5 @@
 # Tillwire's rules, for one installation with any number of ingests and processors.
-# docs/alerts.md says what to do about each alert.
+# docs/operations/alerts.md says what to do about each alert.
 groups:
   - name: tillwire-services
     rules:
@@ -9,7 +9,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "No ingest is running, so webhooks are not being taken."
-          runbook: docs/alerts.md#tillwireingestdown
+          runbook: docs/operations/alerts.md#tillwireingestdown
 
       - alert: TillwireProcessorDown
         expr: absent(up{job="tillwire-processor"} == 1)
@@ -17,7 +17,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "No processor is running, so no order changes."
-          runbook: docs/alerts.md#tillwireprocessordown
+          runbook: docs/operations/alerts.md#tillwireprocessordown
 
       - alert: TillwireInstanceDown
         expr: |
@@ -27,7 +27,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.job }} at {{ $labels.instance }} is down, while others run."
-          runbook: docs/alerts.md#tillwireinstancedown
+          runbook: docs/operations/alerts.md#tillwireinstancedown
 
       - alert: TillwireServerUnreachable
         expr: max by (server) (tillwire_server_up) == 0
@@ -35,7 +35,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "No processor can read from {{ $labels.server }}."
-          runbook: docs/alerts.md#tillwireserverunreachable
+          runbook: docs/operations/alerts.md#tillwireserverunreachable
 
       - alert: TillwireProcessorCutOff
         expr: |
@@ -45,7 +45,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The processor at {{ $labels.instance }} cannot read from {{ $labels.server }}, while others can."
-          runbook: docs/alerts.md#tillwireprocessorcutoff
+          runbook: docs/operations/alerts.md#tillwireprocessorcutoff
 
   - name: tillwire-webhooks
     rules:
@@ -60,7 +60,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Rejections for {{ $labels.reason }} have jumped{{ with $labels.endpoint }} at {{ . }}{{ end }}."
-          runbook: docs/alerts.md#tillwirerejectionspike
+          runbook: docs/operations/alerts.md#tillwirerejectionspike
 
       # The share is judged for each ingest, or one with a wrong secret would hide among the others.
       - alert: TillwireSignatureFailures
@@ -73,7 +73,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Signatures keep failing at {{ $labels.endpoint }}."
-          runbook: docs/alerts.md#tillwiresignaturefailures
+          runbook: docs/operations/alerts.md#tillwiresignaturefailures
 
       # It waits for longer than its window, so that a change of Kafka's leaders wakes nobody.
       - alert: TillwireWebhooksTurnedAway
@@ -84,7 +84,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Ingest is turning requests away at {{ $labels.endpoint }}: {{ $labels.reason }}."
-          runbook: docs/alerts.md#tillwirewebhooksturnedaway
+          runbook: docs/operations/alerts.md#tillwirewebhooksturnedaway
 
       # An hour or a day is compared with the same one a week ago, which allows for nights and weekends, or in the
       # first week with yesterday's. The first line leaves out an endpoint that is no longer configured.
@@ -108,7 +108,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.endpoint }} has gone silent."
-          runbook: docs/alerts.md#tillwireendpointsilent
+          runbook: docs/operations/alerts.md#tillwireendpointsilent
 
   # Every processor reports these gauges for the whole installation, but one that is cut off from a server holds on
   # to what it last saw, and its ages keep rising. So it is believed only when no other can see that server.
@@ -161,7 +161,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The oldest unprocessed event has waited for over 5 minutes."
-          runbook: docs/alerts.md#tillwirebacklogageing
+          runbook: docs/operations/alerts.md#tillwirebacklogageing
 
       # A catch-up reads old events, whose times say nothing of today's speed.
       - alert: TillwireSlowProcessing
@@ -172,7 +172,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Over 1% of events take more than 5 seconds from receipt to state."
-          runbook: docs/alerts.md#tillwireslowprocessing
+          runbook: docs/operations/alerts.md#tillwireslowprocessing
 
       - alert: TillwirePartitionStopped
         expr: tillwire:stopped_partitions:max > 0
@@ -180,7 +180,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Stopped partitions wait for an operator: {{ $value }}."
-          runbook: docs/alerts.md#tillwirepartitionstopped
+          runbook: docs/operations/alerts.md#tillwirepartitionstopped
 
       # A gauge from the database, since a counter that rises before its process is first scraped shows no increase.
       - alert: TillwireRecordsQuarantined
@@ -188,7 +188,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Records quarantined in the last 24 hours: {{ $value }}."
-          runbook: docs/alerts.md#tillwirerecordsquarantined
+          runbook: docs/operations/alerts.md#tillwirerecordsquarantined
 
       # Ingest counts the events of Payme and Click, and the processors count the rest.
       - record: tillwire:duplicate_share:30m
@@ -215,7 +215,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The share of duplicates at {{ $labels.endpoint }} has risen to {{ $value | humanizePercentage }}."
-          runbook: docs/alerts.md#tillwireduplicatesrising
+          runbook: docs/operations/alerts.md#tillwireduplicatesrising
 
       - alert: TillwireOutboxStuck
         expr: tillwire:outbox_age_seconds:max > 120
@@ -223,7 +223,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "A message has waited in the outbox for over 2 minutes."
-          runbook: docs/alerts.md#tillwireoutboxstuck
+          runbook: docs/operations/alerts.md#tillwireoutboxstuck
 
       - alert: TillwireCatchUpUnfinished
         expr: tillwire:catching_up:max == 1
@@ -231,7 +231,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The database has been catching up from the topic for over 15 minutes."
-          runbook: docs/alerts.md#tillwirecatchupunfinished
+          runbook: docs/operations/alerts.md#tillwirecatchupunfinished
 
       - alert: TillwireReviewsAgeing
         expr: tillwire:oldest_review_age_seconds:max > 24 * 3600
@@ -239,7 +239,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A review has been open for over a day."
-          runbook: docs/alerts.md#tillwirereviewsageing
+          runbook: docs/operations/alerts.md#tillwirereviewsageing
 
   - name: tillwire-reconciler
     rules:
@@ -250,7 +250,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The reconciler's task {{ $labels.task }} keeps failing."
-          runbook: docs/alerts.md#tillwirereconcilerfailing
+          runbook: docs/operations/alerts.md#tillwirereconcilerfailing
 
       - alert: TillwireReconcilerBehind
         expr: |
@@ -260,7 +260,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The reconciler's task {{ $labels.task }} has fallen behind."
-          runbook: docs/alerts.md#tillwirereconcilerbehind
+          runbook: docs/operations/alerts.md#tillwirereconcilerbehind
 
       - alert: TillwireReconcilerAbsent
         expr: max(tillwire_reconcile_runner) == 0
@@ -268,4 +268,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "No processor runs the reconciler."
-          runbook: docs/alerts.md#tillwirereconcilerabsent
+          runbook: docs/operations/alerts.md#tillwirereconcilerabsent

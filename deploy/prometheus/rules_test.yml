@@ -21,7 +21,7 @@ tests:
           - exp_labels: {severity: warning, job: tillwire-ingest, instance: i1}
             exp_annotations:
               summary: "tillwire-ingest at i1 is down, while others run."
-              runbook: docs/alerts.md#tillwireinstancedown
+              runbook: docs/operations/alerts.md#tillwireinstancedown
       - {alertname: TillwireIngestDown, eval_time: 12m, exp_alerts: []}
       - alertname: TillwireIngestDown
         eval_time: 18m
@@ -29,7 +29,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: "No ingest is running, so webhooks are not being taken."
-              runbook: docs/alerts.md#tillwireingestdown
+              runbook: docs/operations/alerts.md#tillwireingestdown
       - {alertname: TillwireInstanceDown, eval_time: 30m, exp_alerts: []}
       - {alertname: TillwireProcessorDown, eval_time: 30m, exp_alerts: []}
 
@@ -48,7 +48,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: "No processor is running, so no order changes."
-              runbook: docs/alerts.md#tillwireprocessordown
+              runbook: docs/operations/alerts.md#tillwireprocessordown
       - {alertname: TillwireIngestDown, eval_time: 21m, exp_alerts: []}
 
   - name: one processor loses PostgreSQL, and later the other
@@ -70,14 +70,14 @@ tests:
           - exp_labels: {severity: warning, instance: p1, server: postgresql}
             exp_annotations:
               summary: "The processor at p1 cannot read from postgresql, while others can."
-              runbook: docs/alerts.md#tillwireprocessorcutoff
+              runbook: docs/operations/alerts.md#tillwireprocessorcutoff
       - alertname: TillwireServerUnreachable
         eval_time: 18m
         exp_alerts:
           - exp_labels: {severity: critical, server: postgresql}
             exp_annotations:
               summary: "No processor can read from postgresql."
-              runbook: docs/alerts.md#tillwireserverunreachable
+              runbook: docs/operations/alerts.md#tillwireserverunreachable
       - {alertname: TillwireProcessorCutOff, eval_time: 30m, exp_alerts: []}
 
   - name: rejections jump, shared between two ingests
@@ -95,7 +95,7 @@ tests:
           - exp_labels: {severity: warning, endpoint: stripe, reason: too_large}
             exp_annotations:
               summary: "Rejections for too_large have jumped at stripe."
-              runbook: docs/alerts.md#tillwirerejectionspike
+              runbook: docs/operations/alerts.md#tillwirerejectionspike
 
   - name: rejections jump where there is no past, and no endpoint
     interval: 1m
@@ -109,7 +109,7 @@ tests:
           - exp_labels: {severity: warning, reason: unknown_endpoint}
             exp_annotations:
               summary: "Rejections for unknown_endpoint have jumped."
-              runbook: docs/alerts.md#tillwirerejectionspike
+              runbook: docs/operations/alerts.md#tillwirerejectionspike
 
   - name: scanners that never stop, and a few rejections after none
     interval: 5m
@@ -140,7 +140,7 @@ tests:
           - exp_labels: {severity: critical, endpoint: stripe}
             exp_annotations:
               summary: "Signatures keep failing at stripe."
-              runbook: docs/alerts.md#tillwiresignaturefailures
+              runbook: docs/operations/alerts.md#tillwiresignaturefailures
 
   - name: forgeries among real traffic, one burst of them, and a rare one on an idle endpoint
     interval: 1m
@@ -179,7 +179,7 @@ tests:
           - exp_labels: {severity: critical, endpoint: stripe, reason: broker_unavailable}
             exp_annotations:
               summary: "Ingest is turning requests away at stripe: broker_unavailable."
-              runbook: docs/alerts.md#tillwirewebhooksturnedaway
+              runbook: docs/operations/alerts.md#tillwirewebhooksturnedaway
 
   - name: a change of Kafka's leaders, a trickle of overload, and the senders' own faults
     interval: 1m
@@ -216,7 +216,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: "The oldest unprocessed event has waited for over 5 minutes."
-              runbook: docs/alerts.md#tillwirebacklogageing
+              runbook: docs/operations/alerts.md#tillwirebacklogageing
 
   - name: a processor that is cut off is believed only once the other is too
     interval: 1m
@@ -261,7 +261,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: "The oldest unprocessed event has waited for over 5 minutes."
-              runbook: docs/alerts.md#tillwirebacklogageing
+              runbook: docs/operations/alerts.md#tillwirebacklogageing
       - {alertname: TillwireOutboxStuck, eval_time: 25m, exp_alerts: []}
       - {alertname: TillwirePartitionStopped, eval_time: 25m, exp_alerts: []}
       - {alertname: TillwireCatchUpUnfinished, eval_time: 25m, exp_alerts: []}
@@ -292,7 +292,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: "Over 1% of events take more than 5 seconds from receipt to state."
-              runbook: docs/alerts.md#tillwireslowprocessing
+              runbook: docs/operations/alerts.md#tillwireslowprocessing
 
   - name: a slow processor has under 1% of the events
     interval: 1m
@@ -334,7 +334,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: "The database has been catching up from the topic for over 15 minutes."
-              runbook: docs/alerts.md#tillwirecatchupunfinished
+              runbook: docs/operations/alerts.md#tillwirecatchupunfinished
 
   - name: a stopped partition counts once, and goes on after a restart
     interval: 1m
@@ -350,7 +350,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: "Stopped partitions wait for an operator: 1."
-              runbook: docs/alerts.md#tillwirepartitionstopped
+              runbook: docs/operations/alerts.md#tillwirepartitionstopped
       - {alertname: TillwirePartitionStopped, eval_time: 11m, exp_alerts: []}
 
   - name: records are quarantined before the first scrape, and then replayed
@@ -367,7 +367,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: "Records quarantined in the last 24 hours: 3."
-              runbook: docs/alerts.md#tillwirerecordsquarantined
+              runbook: docs/operations/alerts.md#tillwirerecordsquarantined
       - {alertname: TillwireRecordsQuarantined, eval_time: 7m, exp_alerts: []}
 
   - name: the outbox is busy, and then stuck
@@ -385,7 +385,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: "A message has waited in the outbox for over 2 minutes."
-              runbook: docs/alerts.md#tillwireoutboxstuck
+              runbook: docs/operations/alerts.md#tillwireoutboxstuck
 
   - name: a review turns a day old
     interval: 1m
@@ -402,7 +402,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: "A review has been open for over a day."
-              runbook: docs/alerts.md#tillwirereviewsageing
+              runbook: docs/operations/alerts.md#tillwirereviewsageing
 
   - name: every sweep fails, also after the lease has moved
     interval: 5m
@@ -418,7 +418,7 @@ tests:
           - exp_labels: {severity: warning, task: sweep}
             exp_annotations:
               summary: "The reconciler's task sweep keeps failing."
-              runbook: docs/alerts.md#tillwirereconcilerfailing
+              runbook: docs/operations/alerts.md#tillwirereconcilerfailing
 
   - name: a short outage fails many lookups
     interval: 1m
@@ -449,7 +449,7 @@ tests:
           - exp_labels: {severity: warning, task: lookups}
             exp_annotations:
               summary: "The reconciler's task lookups has fallen behind."
-              runbook: docs/alerts.md#tillwirereconcilerbehind
+              runbook: docs/operations/alerts.md#tillwirereconcilerbehind
       - {alertname: TillwireReconcilerBehind, eval_time: 25m, exp_alerts: []}
       - alertname: TillwireReconcilerBehind
         eval_time: 40m
@@ -457,7 +457,7 @@ tests:
           - exp_labels: {severity: warning, task: sweep}
             exp_annotations:
               summary: "The reconciler's task sweep has fallen behind."
-              runbook: docs/alerts.md#tillwirereconcilerbehind
+              runbook: docs/operations/alerts.md#tillwirereconcilerbehind
 
   - name: a long interval allows a long lag
     interval: 1m
@@ -484,4 +484,4 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: "No processor runs the reconciler."
-              runbook: docs/alerts.md#tillwirereconcilerabsent
+              runbook: docs/operations/alerts.md#tillwirereconcilerabsent

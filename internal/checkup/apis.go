@@ -44,7 +44,7 @@ func (c *checkup) api(ctx context.Context, e *endpoint.Endpoint) []Finding {
 	case status == http.StatusUnauthorized:
 		s.problem(oneLine(err), keyMend)
 	case status == http.StatusForbidden:
-		s.problem(oneLine(err), "Give the key the rights to read that the provider's page in docs/providers lists.")
+		s.problem(oneLine(err), "Give the key the rights to read that the provider's page in docs/guides/providers lists.")
 	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
 		s.warn(fmt.Sprintf("the key is untried, since the API answered %d", status), "Check again later.")
 	default:

@@ -91,10 +91,10 @@ func (c *checkup) readConfig() []Finding {
 	}
 	cfg, err := config.Load(c.ConfigFile)
 	if cfg == nil {
-		s.failed(err, "Correct the file, or the path to it. docs/configuration.md lists the keys.")
+		s.failed(err, "Correct the file, or the path to it. docs/reference/configuration.md lists the keys.")
 		return s.findings
 	}
-	const mend = "Correct that key. docs/configuration.md and the provider's page list what it takes."
+	const mend = "Correct that key. docs/reference/configuration.md and the provider's page list what it takes."
 	s.failed(err, mend)
 	endpoints, err := endpoint.NewSet(cfg)
 	s.failed(err, mend)

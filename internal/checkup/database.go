@@ -96,13 +96,13 @@ func partitions(ctx context.Context, db *store.Store, rawLog func() broker.Log) 
 	for _, offset := range offsets {
 		if stop := offset.Stop; stop.Reason != "" {
 			s.problem(fmt.Sprintf("%d is stopped (%s): %s", offset.Partition, stop.Reason, stop.Detail),
-				fmt.Sprintf("Follow docs/runbook.md, which may end in `tillwire resume --partition %d`.", offset.Partition))
+				fmt.Sprintf("Follow docs/operations/runbook.md, which may end in `tillwire resume --partition %d`.", offset.Partition))
 		}
 	}
 	id := rawLog().TopicID
 	if id != "" && slices.ContainsFunc(offsets, func(o store.Offset) bool { return o.TopicID != id && o.Stop.Reason == "" }) {
 		s.problem("the database's offsets belong to another topic than the one on these brokers",
-			"See that "+config.KafkaBrokers+", kafka.topic_prefix and "+config.DatabaseURL+" are of one installation. If the topic was made anew, follow docs/runbook.md.")
+			"See that "+config.KafkaBrokers+", kafka.topic_prefix and "+config.DatabaseURL+" are of one installation. If the topic was made anew, follow docs/operations/runbook.md.")
 	}
 	return s.or("none is stopped")
 }

@@ -13,13 +13,13 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 )
 
-const rightsMend = "Grant this Kafka user the rights that docs/connections.md lists."
+const rightsMend = "Grant this Kafka user the rights that docs/operations/connections.md lists."
 
 // kafka also returns what the raw topic holds, if it could be read.
 func (c *checkup) kafka(ctx context.Context) (findings []Finding, log broker.Log) {
 	s := subject("kafka", "brokers")
 	cluster, err := broker.Connect(c.config, c.Env, quiet)
-	if s.failed(err, "Set "+config.KafkaBrokers+" to HOST:PORT,HOST:PORT. docs/connections.md has the variables for TLS and SASL.") {
+	if s.failed(err, "Set "+config.KafkaBrokers+" to HOST:PORT,HOST:PORT. docs/operations/connections.md has the variables for TLS and SASL.") {
 		return s.findings, log
 	}
 	defer cluster.Close()
@@ -32,7 +32,7 @@ func (c *checkup) kafka(ctx context.Context) (findings []Finding, log broker.Log
 	}
 	switch {
 	case errors.Is(err, broker.ErrRefused):
-		s.problem(oneLine(err), "Make those variables agree with the brokers' listener; see docs/connections.md.")
+		s.problem(oneLine(err), "Make those variables agree with the brokers' listener; see docs/operations/connections.md.")
 	case err != nil:
 		s.problem("none answers: "+oneLine(err), "See that Kafka runs, and that this host reaches "+config.KafkaBrokers+" and the addresses that the brokers advertise.")
 	}

@@ -39,7 +39,7 @@ var manglings = []struct {
 	{"as text, where it should be decoded from hex", sameKey, func(s string) string { return hex.EncodeToString([]byte(s)) }},
 }
 
-const sameKey = "Have the sender take the secret as the provider's page in docs/providers says."
+const sameKey = "Have the sender take the secret as the provider's page in docs/guides/providers says."
 
 func (q inquiry) mangledSecret() (Verdict, bool) {
 	for _, secret := range q.secrets {

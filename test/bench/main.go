@@ -1,5 +1,5 @@
 // Command bench measures Tillwire against three baselines, side by side, on Apache Kafka and PostgreSQL.
-// It needs Linux, Java and Maven. docs/performance.md has the method and the figures.
+// It needs Linux, Java and Maven. docs/operations/performance.md has the method and the figures.
 package main
 
 import (

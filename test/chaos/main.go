@@ -1,5 +1,5 @@
 // Command chaos runs Tillwire on Apache Kafka and PostgreSQL, breaks all of it under load, and checks that the
-// promises held. See docs/fault-run.md.
+// promises held. See docs/development/fault-run.md.
 package main
 
 import (

@@ -157,7 +157,7 @@ func TestEveryAlertHasBothCasesAnEntryAndAPanel(t *testing.T) {
 			}
 		}
 	}
-	page, panels, alerts := string(fileAt(t, "../../docs/alerts.md")), shippedPanels(t), 0
+	page, panels, alerts := string(fileAt(t, "../../docs/operations/alerts.md")), shippedPanels(t), 0
 	for _, r := range shippedRules(t) {
 		if r.Alert == "" {
 			continue
@@ -166,7 +166,7 @@ func TestEveryAlertHasBothCasesAnEntryAndAPanel(t *testing.T) {
 		Equal(t, r.Alert+" has a case that fires", fires[r.Alert], true)
 		Equal(t, r.Alert+" has a case that does not", rests[r.Alert], true)
 		Equal(t, r.Alert+" has an entry", strings.Contains(page, "\n### "+r.Alert+"\n"), true)
-		Equal(t, r.Alert+"'s runbook", r.Annotations["runbook"], "docs/alerts.md#"+strings.ToLower(r.Alert))
+		Equal(t, r.Alert+"'s runbook", r.Annotations["runbook"], "docs/operations/alerts.md#"+strings.ToLower(r.Alert))
 		Equal(t, r.Alert+" has a panel", slices.ContainsFunc(panels, func(p panel) bool { return strings.Contains(p.Description, r.Alert) }), true)
 	}
 	// promtool passes a case that expects silence of an alert that does not exist.

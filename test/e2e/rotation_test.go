@@ -1,6 +1,6 @@
 package e2e
 
-// This file walks the procedures of docs/deploying.md, with payments at every stage of each rolling restart.
+// This file walks the procedures of docs/operations/deploying.md, with payments at every stage of each rolling restart.
 
 import (
 	"crypto/rand"

@@ -1,6 +1,6 @@
 package e2e
 
-// Each procedure of docs/runbook.md is a test here, but for the restore, which has a file of its own.
+// Each procedure of docs/operations/runbook.md is a test here, but for the restore, which has a file of its own.
 
 import (
 	"net/http"

@@ -21,7 +21,7 @@ type right struct {
 	operation          kadm.ACLOperation
 }
 
-// leastRights is the table in docs/connections.md.
+// leastRights is the table in docs/operations/connections.md.
 var leastRights = []right{
 	{user: IngestUser, topic: rawTopic, operation: kadm.OpWrite},
 	{user: IngestUser, topic: rawTopic, operation: kadm.OpDescribeConfigs},

@@ -1,6 +1,6 @@
 // Command overload pushes Tillwire's real binaries past their limits, on Apache Kafka and PostgreSQL of its
 // own, on loopback. It fails if a service passes its cap on memory, or answers wrongly or late.
-// docs/limits.md has the method and the figures.
+// docs/reference/limits.md has the method and the figures.
 package main
 
 import (

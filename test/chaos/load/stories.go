@@ -6,7 +6,7 @@ import (
 )
 
 // A plot is a story before it has an order. Its amounts are quarters of the order's total. Each end is written
-// out from docs/order-rules.md, and not worked out by any code.
+// out from docs/concepts/order-rules.md, and not worked out by any code.
 type plot struct {
 	name  string
 	beats []beat
