@@ -6,13 +6,13 @@ import (
 	"os"
 	"testing"
 
-	"github.com/tillwire/tillwire/internal/adminapi"
+	"github.com/tillwire/tillwire/internal/admin/api"
 )
 
 var update = flag.Bool("update", false, "rewrite openapi.yaml from the routes")
 
 func TestOpenAPI_FileIsCurrent(t *testing.T) {
-	want, err := adminapi.OpenAPI()
+	want, err := api.OpenAPI()
 	if err != nil {
 		t.Fatal(err)
 	}

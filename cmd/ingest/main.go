@@ -4,10 +4,10 @@ package main
 import (
 	"os"
 
-	"github.com/tillwire/tillwire/internal/service"
+	"github.com/tillwire/tillwire/internal/app"
 )
 
 func main() {
-	os.Exit(service.Main("ingest", "Receives payment webhooks, verifies them and publishes them to Kafka.",
-		service.Options{Ingest: true}))
+	os.Exit(app.Main("ingest", "Receives payment webhooks, verifies them and publishes them to Kafka.",
+		app.Options{Ingest: true}))
 }

@@ -4,10 +4,10 @@ package main
 import (
 	"os"
 
-	"github.com/tillwire/tillwire/internal/service"
+	"github.com/tillwire/tillwire/internal/app"
 )
 
 func main() {
-	os.Exit(service.Main("processor", "Applies payment events to orders, publishes their statuses and serves the admin API.",
-		service.Options{Processor: true}))
+	os.Exit(app.Main("processor", "Applies payment events to orders, publishes their statuses and serves the admin API.",
+		app.Options{Processor: true}))
 }

@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/checkup"
+	"github.com/tillwire/tillwire/internal/tool/check"
 )
 
 type checkCommand struct {
@@ -18,27 +18,27 @@ type checkCommand struct {
 }
 
 type checked struct {
-	OK       bool              `json:"ok"`
-	Problems int               `json:"problems"`
-	Warnings int               `json:"warnings"`
-	Findings []checkup.Finding `json:"findings"`
+	OK       bool            `json:"ok"`
+	Problems int             `json:"problems"`
+	Warnings int             `json:"warnings"`
+	Findings []check.Finding `json:"findings"`
 }
 
 func (c *checkCommand) Run(ctx context.Context, s *session) error {
 	if c.Timeout <= 0 {
 		return errors.New("--timeout must be above zero")
 	}
-	result := checked{Findings: checkup.Run(ctx, checkup.Options{
+	result := checked{Findings: check.Run(ctx, check.Options{
 		ConfigFile: s.configFile(), Env: s.env(), Ingest: c.Service != "processor", Processor: c.Service != "ingest",
 		Offline: c.Offline, Timeout: c.Timeout,
 	})}
 	for _, finding := range result.Findings {
 		switch finding.Level {
-		case checkup.Problem:
+		case check.Problem:
 			result.Problems++
-		case checkup.Warning:
+		case check.Warning:
 			result.Warnings++
-		case checkup.OK, checkup.Skipped:
+		case check.OK, check.Skipped:
 		}
 	}
 	result.OK = result.Problems == 0 && (result.Warnings == 0 || !c.Strict)

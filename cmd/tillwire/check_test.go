@@ -16,11 +16,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/tillwire/tillwire/internal/checkup"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider/stripe/stripetest"
 	"github.com/tillwire/tillwire/internal/store"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/internal/tool/check"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 // runIn runs a command in an environment, and returns what it prints.
@@ -68,7 +68,7 @@ func (i installation) check(t *testing.T, changes config.Env, edits []string, fl
 	}
 	lines := fmt.Sprintf("ok=%v problems=%d\n", result.OK, result.Problems)
 	for _, f := range result.Findings {
-		Equal(t, f.Detail+": has a mend", f.Mend != "", f.Level == checkup.Problem || f.Level == checkup.Warning)
+		Equal(t, f.Detail+": has a mend", f.Mend != "", f.Level == check.Problem || f.Level == check.Warning)
 		lines += fmt.Sprintf("%s %s %s: %s → %s\n", f.Level, f.Area, f.Subject, f.Detail, f.Mend)
 	}
 	return lines

@@ -14,15 +14,15 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/tillwire/tillwire/internal/broker"
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/decode"
-	"github.com/tillwire/tillwire/internal/dev"
-	"github.com/tillwire/tillwire/internal/ledger"
-	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/processor/decode"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/sender"
 	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/tool/dev"
+	"github.com/tillwire/tillwire/internal/tool/send"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 )
@@ -60,7 +60,7 @@ func (*demoCommand) Run(ctx context.Context, s *session) (err error) {
 		Env:       config.Env{config.IngestAddr: anyPort, config.AdminAddr: anyPort, config.MetricsAddr: anyPort},
 		Notices:   s.stderr,
 		Quiet:     true,
-		Observer: func(_ []decode.Reading, result ledger.Result) {
+		Observer: func(_ []decode.Reading, result engine.Result) {
 			for _, entry := range result.Entries {
 				if !entry.Local {
 					d.applied <- entry
@@ -102,7 +102,7 @@ func (d *demo) play(ctx context.Context, story demoStory) (order admin.Order, er
 	if _, err := d.api.RegisterOrder(ctx, story.order, admin.Registration{Amount: story.total, Currency: story.currency}); err != nil {
 		return order, err
 	}
-	from, err := sender.New(d.stack.Endpoints[story.endpoint], d.stack.Env, d.stack.Env.URL(config.IngestAddr, ""), http.DefaultClient)
+	from, err := send.New(d.stack.Endpoints[story.endpoint], d.stack.Env, d.stack.Env.URL(config.IngestAddr, ""), http.DefaultClient)
 	if err != nil {
 		return order, err
 	}
@@ -133,7 +133,7 @@ func (d *demo) play(ctx context.Context, story demoStory) (order admin.Order, er
 	return order, nil
 }
 
-func (d *demo) deliver(ctx context.Context, from *sender.Sender, step provider.Step, forged bool) error {
+func (d *demo) deliver(ctx context.Context, from *send.Sender, step provider.Step, forged bool) error {
 	if forged {
 		from = from.Forger()
 	}
@@ -162,7 +162,7 @@ func (d *demo) deliver(ctx context.Context, from *sender.Sender, step provider.S
 
 // ship reads the order-status topic as a shop's warehouse would.
 func (d *demo) ship(ctx context.Context, events int) error {
-	cluster, err := broker.Connect(d.stack.Config, d.stack.Env, slog.New(slog.DiscardHandler))
+	cluster, err := kafka.Connect(d.stack.Config, d.stack.Env, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}

@@ -7,15 +7,15 @@ import (
 	"io"
 	"time"
 
+	"github.com/tillwire/tillwire/internal/admin/console"
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/console"
-	"github.com/tillwire/tillwire/internal/decode"
-	"github.com/tillwire/tillwire/internal/dev"
-	"github.com/tillwire/tillwire/internal/event"
-	"github.com/tillwire/tillwire/internal/ledger"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/processor/decode"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
 	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/tool/dev"
 )
 
 type devCommand struct {
@@ -29,7 +29,7 @@ func (c *devCommand) Run(ctx context.Context, s *session) error {
 		KafkaAddr: c.KafkaAddr,
 		Env:       s.given,
 		Notices:   s.stderr,
-		Observer:  func(readings []decode.Reading, result ledger.Result) { narrate(s.stdout, readings, result) },
+		Observer:  func(readings []decode.Reading, result engine.Result) { narrate(s.stdout, readings, result) },
 	})
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (*devCommand) welcome(s *session, stack *dev.Stack) {
 }
 
 // narrate prints a line for each event of a batch. Quarantined and refused ones are in the log already.
-func narrate(out io.Writer, readings []decode.Reading, result ledger.Result) {
+func narrate(out io.Writer, readings []decode.Reading, result engine.Result) {
 	line := func(endpoint, eventType, id, fate string) {
 		fmt.Fprintln(out, printable(fmt.Sprintf("%s  %s  %.80s  %.80s  %s", time.Now().Format(time.TimeOnly), endpoint, eventType, id, fate)))
 	}
@@ -92,7 +92,7 @@ func narrate(out io.Writer, readings []decode.Reading, result ledger.Result) {
 	}
 }
 
-func fate(entry store.Entry, order *rules.Order) string {
+func fate(entry store.Entry, order *order.Order) string {
 	switch {
 	case entry.Outcome == event.Duplicate:
 		return "duplicate: its id was seen before"

@@ -7,9 +7,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/tillwire/tillwire/internal/event"
-	"github.com/tillwire/tillwire/internal/record"
-	"github.com/tillwire/tillwire/internal/replay"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/kafka/record"
+	"github.com/tillwire/tillwire/internal/processor/replay"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 

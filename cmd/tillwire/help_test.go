@@ -10,7 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 // printed returns what a command line prints before it exits, which it must do with status 0.

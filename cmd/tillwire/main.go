@@ -13,16 +13,15 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/tillwire/tillwire/internal/broker"
-	"github.com/tillwire/tillwire/internal/cli"
+	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/service"
 )
 
 type commands struct {
 	globals
-	cli.Flags
+	app.Flags
 
 	Demo       demoCommand       `cmd:"" help:"Play a few orders' worth of webhooks on servers of its own, and tell what became of them." example:"tillwire demo"`
 	Dev        devCommand        `cmd:"" help:"Run both services, a broker and a PostgreSQL until stopped." example:"tillwire dev\ntillwire dev --config tillwire.yaml --data ./data"`
@@ -43,13 +42,13 @@ type commands struct {
 }
 
 func main() {
-	if err := run(service.SignalContext(), os.Args[1:], config.ProcessEnv(), os.Stdout, os.Stderr); err != nil {
+	if err := run(app.SignalContext(), os.Args[1:], config.ProcessEnv(), os.Stdout, os.Stderr); err != nil {
 		fmt.Fprintln(os.Stderr, "tillwire:", printableLines(err.Error()))
 		os.Exit(1)
 	}
 }
 
-var program = cli.Program{
+var program = app.Program{
 	Name:        "tillwire",
 	Description: "Tillwire turns payment webhooks into one correct status per order.",
 	Examples:    []string{"tillwire demo", "tillwire orders show A-1001 --json"},
@@ -74,7 +73,7 @@ func run(ctx context.Context, arguments []string, env config.Env, stdout, stderr
 	}
 	command.BindTo(ctx, (*context.Context)(nil))
 	err = command.Run(&session{globals: chosen.globals, given: env, stdout: stdout, stderr: stderr})
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted && !errors.Is(err, broker.ErrRefused) {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted && !errors.Is(err, kafka.ErrRefused) {
 		return fmt.Errorf("%w\nThe address must be one that the certificate names. %s and %s say whom to trust", err, config.AdminTLS.CA, config.IngestTLS.CA)
 	}
 	if _, unreachable := errors.AsType[*url.Error](err); unreachable {

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 

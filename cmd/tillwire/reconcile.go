@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/ledger"
-	"github.com/tillwire/tillwire/internal/money"
-	"github.com/tillwire/tillwire/internal/reconcile"
+	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/processor/reconcile"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
@@ -47,7 +47,7 @@ func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
 	}
 	defer closeStore()
 	reconciler, err := reconcile.New(reconcile.Options{
-		Settings: cfg.Reconcile, Endpoints: endpoints, Env: s.env(), Store: db, Ledger: ledger.New(db, cfg.Policy()),
+		Settings: cfg.Reconcile, Endpoints: endpoints, Env: s.env(), Store: db, Ledger: engine.New(db, cfg.Policy()),
 		Log: slog.New(slog.NewTextHandler(s.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
 	if err != nil {

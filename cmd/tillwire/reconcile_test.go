@@ -16,12 +16,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/ledger"
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/stripe/stripetest"
-	"github.com/tillwire/tillwire/internal/rules"
 	"github.com/tillwire/tillwire/internal/store"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func TestReconcileSinceRepairsADayAndItsDryRunForetellsIt(t *testing.T) {
@@ -48,8 +48,8 @@ func TestReconcileSinceRepairsADayAndItsDryRunForetellsIt(t *testing.T) {
 	db, err := store.Open(t.Context(), env)
 	Must(t, err)
 	defer db.Close()
-	for _, order := range []string{"A", "B", "cart"} {
-		_, err := ledger.New(db, rules.Policy{}).Register(t.Context(), order, rules.Registration{Amount: 5000, Currency: "USD"})
+	for _, orderID := range []string{"A", "B", "cart"} {
+		_, err := engine.New(db, order.Policy{}).Register(t.Context(), orderID, order.Registration{Amount: 5000, Currency: "USD"})
 		Must(t, err)
 	}
 	step := func(stepType, order string, age time.Duration) provider.Step {
@@ -105,6 +105,6 @@ This was a dry run, and nothing was written.
 	Must(t, kadm.NewClient(client).CommitAllOffsets(t.Context(), "tillwire-processor", kadm.OffsetsFromRecords(*lost)))
 	before = rows()
 	_, err = tillwire("reconcile --since 1d")
-	Equal(t, fmt.Sprintf("%v is for catching up", err), errors.Is(err, ledger.ErrCatchingUp), true)
+	Equal(t, fmt.Sprintf("%v is for catching up", err), errors.Is(err, engine.ErrCatchingUp), true)
 	Equal(t, "rows of a database that is behind", rows(), before)
 }

@@ -11,10 +11,10 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/tillwire/tillwire/internal/ledger"
-	"github.com/tillwire/tillwire/internal/money"
-	"github.com/tillwire/tillwire/internal/replay"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/processor/replay"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -34,7 +34,7 @@ func (c *replayCommand) Run(ctx context.Context, s *session) error {
 		return errors.New("--since is not before --until")
 	}
 	for _, id := range c.Order {
-		if err := rules.CheckOrderID(id); err != nil {
+		if err := order.CheckOrderID(id); err != nil {
 			return fmt.Errorf("--order %w", err)
 		}
 	}
@@ -55,7 +55,7 @@ func (c *replayCommand) Run(ctx context.Context, s *session) error {
 	bar := progressbar.NewOptions64(-1, progressbar.OptionSetWriter(s.stderr), progressbar.OptionSetVisibility(isTerminal(s.stderr)),
 		progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))
 	replayer := replay.Replayer{
-		Cluster: topic.cluster, Store: db, Ledger: ledger.New(db, topic.config.Policy()), Decoder: topic.decoder,
+		Cluster: topic.cluster, Store: db, Ledger: engine.New(db, topic.config.Policy()), Decoder: topic.decoder,
 		Progress: func(done, total int64) {
 			if total > 0 {
 				bar.ChangeMax64(total)
@@ -110,7 +110,7 @@ var replayLayout = layout[*replay.Change]{
 	},
 }
 
-func position(p rules.Position) string {
+func position(p order.Position) string {
 	text := cmp.Or(string(p.Status), "not registered")
 	if p.Captured > 0 {
 		text += ", " + money.Format(p.Captured, p.Currency) + " captured"

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/endpoint"
-	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/sender"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/tool/send"
 )
 
 type sendCommand struct {
@@ -55,7 +55,7 @@ func (c *sendCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	from, err := sender.New(to, env, env.URL(config.IngestAddr, config.DefaultIngestAddr), client)
+	from, err := send.New(to, env, env.URL(config.IngestAddr, config.DefaultIngestAddr), client)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (c *sendCommand) Run(ctx context.Context, s *session) error {
 }
 
 // eventIDs returns the ids that the processor will see. Where a provider signs none, they follow from the content.
-func eventIDs(to *endpoint.Endpoint, step provider.Step, answer sender.Answer) string {
+func eventIDs(to *endpoint.Endpoint, step provider.Step, answer send.Answer) string {
 	var ids []string
 	events, _ := to.Read(answer.Message) // what is unreadable has none, and is for the processor to report
 	for _, event := range events {

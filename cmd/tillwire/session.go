@@ -14,9 +14,8 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/dev"
-	"github.com/tillwire/tillwire/internal/endpoint"
-	"github.com/tillwire/tillwire/internal/tlsconfig"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/tool/dev"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
@@ -87,7 +86,7 @@ func adminClient(env config.Env) (*admin.Client, error) {
 
 // httpClient returns a client for one of Tillwire's ports, which trusts the authority that is named for it.
 func httpClient(env config.Env, port config.TLS) (*http.Client, error) {
-	roots, err := tlsconfig.Roots(env, port)
+	roots, err := config.TLSRoots(env, port)
 	if err != nil {
 		return nil, err
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/tillwire/tillwire/internal/broker"
-	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 )
 
@@ -45,7 +45,7 @@ func (c *tailCommand) Run(ctx context.Context, s *session) error {
 }
 
 // followStatuses passes order-status events to take, until it wants no more or ctx ends. It joins no group.
-func followStatuses(ctx context.Context, cluster *broker.Cluster, from kgo.Offset, take func(orderstatus.Event) (more bool, err error)) error {
+func followStatuses(ctx context.Context, cluster *kafka.Cluster, from kgo.Offset, take func(orderstatus.Event) (more bool, err error)) error {
 	client, err := cluster.NewConsumer(kgo.ConsumeTopics(cluster.Status), kgo.ConsumeResetOffset(from))
 	if err != nil {
 		return err

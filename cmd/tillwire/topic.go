@@ -5,19 +5,19 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/tillwire/tillwire/internal/broker"
-	"github.com/tillwire/tillwire/internal/catchup"
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/decode"
-	"github.com/tillwire/tillwire/internal/endpoint"
-	"github.com/tillwire/tillwire/internal/record"
+	"github.com/tillwire/tillwire/internal/engine/recovery"
+	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/kafka/record"
+	"github.com/tillwire/tillwire/internal/processor/decode"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
 // A topicReader reads the raw topic itself, for the commands that handle payloads: the admin API never does.
 type topicReader struct {
 	config  *config.Config
-	cluster *broker.Cluster
+	cluster *kafka.Cluster
 	decoder decode.Decoder
 }
 
@@ -37,8 +37,8 @@ func (s *session) openTopic(ctx context.Context) (*topicReader, error) {
 	return r, err
 }
 
-func (s *session) reachKafka(ctx context.Context, cfg *config.Config) (*broker.Cluster, error) {
-	cluster, err := broker.Connect(cfg, s.env(), s.log())
+func (s *session) reachKafka(ctx context.Context, cfg *config.Config) (*kafka.Cluster, error) {
+	cluster, err := kafka.Connect(cfg, s.env(), s.log())
 	if err != nil {
 		return nil, err
 	}
@@ -51,11 +51,11 @@ func (s *session) reachKafka(ctx context.Context, cfg *config.Config) (*broker.C
 
 // openStore opens the database for a command that writes to it. Until it is closed, the store is told how far
 // the processors are, so that it decides nothing on a database that has lost commits.
-func (s *session) openStore(ctx context.Context, cluster *broker.Cluster) (db *store.Store, closeStore func(), err error) {
+func (s *session) openStore(ctx context.Context, cluster *kafka.Cluster) (db *store.Store, closeStore func(), err error) {
 	if db, err = store.Open(ctx, s.env()); err != nil {
 		return nil, nil, err
 	}
-	watch := catchup.Watch{Cluster: cluster, Store: db, Log: s.log()}
+	watch := recovery.Watch{Cluster: cluster, Store: db, Log: s.log()}
 	if err := watch.Mark(ctx); err != nil {
 		db.Close()
 		return nil, nil, err

@@ -11,9 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/diagnose"
-	"github.com/tillwire/tillwire/internal/endpoint"
-	"github.com/tillwire/tillwire/internal/headerfile"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/tool/verify"
 )
 
 const maxHeaderFileBytes = 1 << 20
@@ -28,9 +27,9 @@ type verifyCommand struct {
 }
 
 type verified struct {
-	Endpoint  string            `json:"endpoint"`
-	Signature *diagnose.Verdict `json:"signature"` // nil if it was not checked
-	Events    []readEvent       `json:"events"`
+	Endpoint  string          `json:"endpoint"`
+	Signature *verify.Verdict `json:"signature"` // nil if it was not checked
+	Events    []readEvent     `json:"events"`
 }
 
 func (c *verifyCommand) Run(s *session) error {
@@ -42,7 +41,7 @@ func (c *verifyCommand) Run(s *session) error {
 	if err != nil {
 		return err
 	}
-	request := diagnose.Request{At: cmp.Or(c.At.Time, time.Now())}
+	request := verify.Request{At: cmp.Or(c.At.Time, time.Now())}
 	if request.Header, err = c.header(); err != nil {
 		return err
 	}
@@ -52,9 +51,9 @@ func (c *verifyCommand) Run(s *session) error {
 		return err
 	}
 
-	result, body := verified{Endpoint: to.Name}, diagnose.WithoutBOM(request.Body)
+	result, body := verified{Endpoint: to.Name}, verify.WithoutBOM(request.Body)
 	if !c.Unsigned {
-		verdict, err := diagnose.Explain(endpoints, to.Name, s.env(), request)
+		verdict, err := verify.Explain(endpoints, to.Name, s.env(), request)
 		if err != nil {
 			return fmt.Errorf("%w; with --unsigned the body is read without a secret", err)
 		}
@@ -95,14 +94,14 @@ func (c *verifyCommand) header() (header http.Header, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if header, err = headerfile.Parse(content); err != nil {
+		if header, err = verify.ParseHeaders(content); err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Headers, err)
 		}
 	}
 	if len(c.Header) == 0 {
 		return header, nil
 	}
-	given, err := headerfile.Parse([]byte(strings.Join(c.Header, "\n")))
+	given, err := verify.ParseHeaders([]byte(strings.Join(c.Header, "\n")))
 	if err != nil {
 		return nil, fmt.Errorf("--header: %w", err)
 	} else if header == nil {

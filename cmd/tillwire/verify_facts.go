@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/endpoint"
-	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
 
 // A readEvent is what the processor makes of one event of a body.
@@ -18,7 +18,7 @@ type readEvent struct {
 	Type       string           `json:"type,omitempty"`
 	Payment    string           `json:"payment,omitempty"`
 	Orders     []string         `json:"orders,omitempty"`
-	Facts      []rules.Fact     `json:"facts,omitempty"`
+	Facts      []order.Fact     `json:"facts,omitempty"`
 	Lookup     string           `json:"lookup,omitempty"` // the object that the provider's API is asked for
 	Ignored    provider.Ignored `json:"ignored,omitempty"`
 	Unreadable string           `json:"unreadable,omitempty"`
@@ -69,9 +69,9 @@ func (e readEvent) print(out io.Writer) {
 	factLayout.printSection(out, e.Facts)
 }
 
-var factLayout = layout[rules.Fact]{
+var factLayout = layout[order.Fact]{
 	heading: []string{"FACT", "ID", "STAGE", "AMOUNT", "CAPTURED", "VERSION", "AT"},
-	row: func(f rules.Fact) []string {
+	row: func(f order.Fact) []string {
 		var amount, captured, version, at string
 		if f.Amount != 0 {
 			amount = money.Format(f.Amount, f.Currency)

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/pkg/signature"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 const everyProvider = `
@@ -100,7 +100,7 @@ func TestVerifyKnowsEveryProvider(t *testing.T) {
 		result := b.expect(name, good, "", variable)
 		if _, sends := e.Adapter.(provider.Webhook); sends {
 			Equal(t, name+": order", strings.Join(result.Events[0].Orders, ""), "A/é")
-			Equal(t, name+": has the amount", slices.ContainsFunc(result.Events[0].Facts, func(f rules.Fact) bool { return f.Amount == 5000 }), true)
+			Equal(t, name+": has the amount", slices.ContainsFunc(result.Events[0].Facts, func(f order.Fact) bool { return f.Amount == 5000 }), true)
 		}
 		b.expect(name, b.request(name, provider.NewSecret()), "wrong_secret", variable)
 		b.expect(name, b.request(name, b.env["OLD"]), map[bool]string{true: "retired_secret", false: "other_endpoint"}[name == "stripe"], "OLD")

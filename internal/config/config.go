@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // Config is the config file. [Default] gives every value but the endpoints.
@@ -88,8 +88,8 @@ func Default() Config {
 func (c *Config) Live() bool { return c.Mode == "live" }
 
 // Policy returns the choices that the rules obey.
-func (c *Config) Policy() rules.Policy {
-	return rules.Policy{CreateUnknownOrders: c.Orders.Unknown == "create"}
+func (c *Config) Policy() order.Policy {
+	return order.Policy{CreateUnknownOrders: c.Orders.Unknown == "create"}
 }
 
 var logLevels = map[Word]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 const day = 24 * time.Hour

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 const mebibyte = 1 << 20

@@ -15,10 +15,9 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/desk"
-	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/internal/engine/synccall"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rejection"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
 
 // An outage fails every request, and one line in a while says as much.
@@ -31,8 +30,8 @@ type Options struct {
 	Env        config.Env      // holds the endpoints' secrets
 	Ready      <-chan struct{} // closed once the topics are in place
 	Publisher  *Publisher
-	Desks      map[string]*desk.Desk // of the endpoints whose providers ask questions
-	Rejections *rejection.Recorder
+	Desks      map[string]*synccall.Desk // of the endpoints whose providers ask questions
+	Rejections *Recorder
 	Registry   prometheus.Registerer
 	Log        *slog.Logger
 }

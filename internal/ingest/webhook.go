@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/record"
-	"github.com/tillwire/tillwire/internal/rules"
 )
 
 // takeWebhook answers a verified webhook once the broker has acknowledged it. Nothing about the body is a
@@ -51,7 +51,7 @@ func (h *Handler) publishWebhook(req request, webhook provider.Webhook, body []b
 			kept.Set(name, value)
 		}
 	}
-	return h.Publisher.Publish(context.Background(), key[:min(len(key), rules.MaxIDBytes)], record.Record{
+	return h.Publisher.Publish(context.Background(), key[:min(len(key), order.MaxIDBytes)], record.Record{
 		Kind: record.Webhook, Endpoint: req.route.Name, Source: req.route.Source, ReceivedAt: req.received, Header: kept, Body: body,
 		Vouched: req.route.Login != nil,
 	})

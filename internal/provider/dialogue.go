@@ -5,8 +5,8 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/event"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // A Dialogue is the adapter of a provider that asks before it moves money, and so needs answers from
@@ -21,7 +21,7 @@ type Dialogue interface {
 	Refuse(why Refusal, body []byte) []byte
 	// Tell says what a transaction amounts to. It gives all the facts each time, so that the latest copy
 	// on the topic is enough to rebuild the payment.
-	Tell(t event.Transaction) (eventType string, facts []rules.Fact, err error)
+	Tell(t event.Transaction) (eventType string, facts []order.Fact, err error)
 	// Expire decides on a transaction whose expiry has passed.
 	Expire(s Situation) (*event.Transaction, error)
 	// Play makes the calls that the provider would make for a step, and returns them.
@@ -67,7 +67,7 @@ type Situation struct {
 	Now time.Time
 	// Transaction is the stored one. If there is none, it is blank but for its order and an unused number.
 	Transaction event.Transaction
-	Order       *rules.Order
+	Order       *order.Order
 	// Reserved says that a payment is under way for the order, and ReservedElsewhere that it is another source's.
 	Reserved, ReservedElsewhere bool
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/event"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/pkg/signature"
 )
 
@@ -69,7 +69,7 @@ type Message struct {
 type Event struct {
 	ID      string
 	Type    string
-	Report  rules.Report
+	Report  order.Report
 	Lookup  *event.Lookup
 	Ignored Ignored
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // Marks are how far the processors' group has told Kafka that it is. It does so only after the database
@@ -68,9 +68,9 @@ func (s *Store) BeginCatchUp(ctx context.Context, marks Marks, ends map[int32]in
 }
 
 // MarkUnsettled queues a note that some locked orders have facts that they were not derived from.
-func (tx *Tx) MarkUnsettled(settlements []rules.Settlement) {
+func (tx *Tx) MarkUnsettled(settlements []order.Settlement) {
 	tx.queue.Queue(`INSERT INTO unsettled SELECT unnest($1::text[]) ON CONFLICT DO NOTHING`,
-		column(settlements, func(s rules.Settlement) string { return s.Order.ID }))
+		column(settlements, func(s order.Settlement) string { return s.Order.ID }))
 }
 
 // MarkSettled queues the removal of such notes, and returns the orders that had one. It is filled in by

@@ -7,17 +7,17 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/event"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // OrderEvents lists the events of an order and of its payments, newest first. A page's id is the event's
 // source, a space and its id.
 func (s *Store) OrderEvents(ctx context.Context, view OrderView, page Page) (entries []Entry, err error) {
-	subjects := append([]rules.PaymentKey{{Source: config.LocalSource, ID: view.Order.ID}}, view.Order.Contested...)
+	subjects := append([]order.PaymentKey{{Source: config.LocalSource, ID: view.Order.ID}}, view.Order.Contested...)
 	for _, payment := range view.Payments {
 		for _, id := range append(payment.Aliases(), payment.Key.ID) {
-			subjects = append(subjects, rules.PaymentKey{Source: payment.Key.Source, ID: id})
+			subjects = append(subjects, order.PaymentKey{Source: payment.Key.Source, ID: id})
 		}
 	}
 	err = s.snapshot(ctx, "list events", func(batch *pgx.Batch) {
@@ -27,14 +27,14 @@ func (s *Store) OrderEvents(ctx context.Context, view OrderView, page Page) (ent
 			WHERE source = k.namespace AND (received_at, source || ' ' || event_id) < ($1, $2)
 			ORDER BY received_at DESC, source || ' ' || event_id DESC LIMIT $3`,
 			page.before(), page.BeforeID, page.Limit,
-			column(subjects, func(k rules.PaymentKey) string { return k.Source }),
-			column(subjects, func(k rules.PaymentKey) string { return k.ID }),
+			column(subjects, func(k order.PaymentKey) string { return k.Source }),
+			column(subjects, func(k order.PaymentKey) string { return k.ID }),
 		), appendTo(&entries, scanEntry))
 	})
 	for i, entry := range entries {
 		entries[i] = entry.heldUnless(view.Order.Exists())
 		decisions := view.Order.Decisions
-		if at := slices.IndexFunc(decisions, func(d rules.Decision) bool { return event.DecisionID(d) == entry.ID }); at >= 0 {
+		if at := slices.IndexFunc(decisions, func(d order.Decision) bool { return event.DecisionID(d) == entry.ID }); at >= 0 {
 			entry.Decision = &decisions[at]
 		}
 	}
@@ -54,7 +54,7 @@ const entryColumns = `source, event_id, type, endpoint, received_at, subject, fa
 // An entryRow is a dedup record as entryColumns reads it.
 type entryRow struct {
 	event  event.Event
-	report rules.Report
+	report order.Report
 	stale  bool
 	at     nullPosition
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/tillwire/tillwire/internal/event"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // Seen returns those of the keys that already have a dedup record.
@@ -32,7 +32,7 @@ func (tx *Tx) Seen(ctx context.Context, keys []event.Key) (map[event.Key]bool, e
 
 // Load locks the payments, then the orders and any that those payments name, and adds them to the book
 // with those orders' other payments. The other payments need no lock: whoever changes one holds its order's.
-func (tx *Tx) Load(ctx context.Context, book *rules.Book, payments []rules.PaymentKey, orders []string) error {
+func (tx *Tx) Load(ctx context.Context, book *order.Book, payments []order.PaymentKey, orders []string) error {
 	locked, err := tx.lockPayments(ctx, payments)
 	if err != nil {
 		return err
@@ -63,7 +63,7 @@ func (tx *Tx) Load(ctx context.Context, book *rules.Book, payments []rules.Payme
 		SELECT p.* FROM unnest($1::text[]) AS k(id),
 		LATERAL (SELECT `+paymentColumns+` FROM payments WHERE order_id = k.id OFFSET 0) p`, orders,
 	), func(row pgx.Row) error {
-		var payment rules.Payment
+		var payment order.Payment
 		var facts pgtype.UndecodedBytes
 		if err := row.Scan(&payment.Key.Source, &payment.Key.ID, &payment.Owner, &payment.JoinedTo, &facts); err != nil || tx.storedPayments[payment.Key] {
 			return err // most are those just locked, and not worth decoding again
@@ -74,20 +74,20 @@ func (tx *Tx) Load(ctx context.Context, book *rules.Book, payments []rules.Payme
 	return tx.send(ctx, "lock orders")
 }
 
-func (tx *Tx) lockPayments(ctx context.Context, keys []rules.PaymentKey) ([]*rules.Payment, error) {
+func (tx *Tx) lockPayments(ctx context.Context, keys []order.PaymentKey) ([]*order.Payment, error) {
 	if keys = slices.Concat(keys, *tx.further); len(keys) == 0 {
 		return nil, nil
 	}
-	slices.SortFunc(keys, rules.PaymentKey.Compare)
+	slices.SortFunc(keys, order.PaymentKey.Compare)
 	keys = slices.Compact(keys)
 	tx.asked = keys
 
-	var locked []*rules.Payment
+	var locked []*order.Payment
 	eachRow(tx.queue.Queue(`
 		SELECT p.* FROM unnest($1::text[], $2::text[]) AS k(source, id),
 		LATERAL (SELECT `+paymentColumns+` FROM payments WHERE (source, payment_id) = (k.source, k.id) FOR UPDATE) p`,
-		column(keys, func(k rules.PaymentKey) string { return k.Source }),
-		column(keys, func(k rules.PaymentKey) string { return k.ID }),
+		column(keys, func(k order.PaymentKey) string { return k.Source }),
+		column(keys, func(k order.PaymentKey) string { return k.ID }),
 	), func(row pgx.Row) error {
 		payment, err := scanPayment(row)
 		tx.storedPayments[payment.Key] = true
@@ -98,10 +98,10 @@ func (tx *Tx) lockPayments(ctx context.Context, keys []rules.PaymentKey) ([]*rul
 		return nil, err
 	}
 
-	var targets []rules.PaymentKey
+	var targets []order.PaymentKey
 	for _, payment := range locked {
 		if payment.JoinedTo != "" {
-			targets = append(targets, rules.PaymentKey{Source: payment.Key.Source, ID: payment.JoinedTo})
+			targets = append(targets, order.PaymentKey{Source: payment.Key.Source, ID: payment.JoinedTo})
 		}
 	}
 	return locked, tx.MustHold(targets)
@@ -109,9 +109,9 @@ func (tx *Tx) lockPayments(ctx context.Context, keys []rules.PaymentKey) ([]*rul
 
 // MustHold checks that [Tx.Load] was asked for some payments. Locking one now would be out of order, so
 // its error makes the transaction start again, and take them with the rest.
-func (tx *Tx) MustHold(keys []rules.PaymentKey) (err error) {
+func (tx *Tx) MustHold(keys []order.PaymentKey) (err error) {
 	for _, key := range keys {
-		if _, held := slices.BinarySearchFunc(tx.asked, key, rules.PaymentKey.Compare); !held {
+		if _, held := slices.BinarySearchFunc(tx.asked, key, order.PaymentKey.Compare); !held {
 			*tx.further, err = append(*tx.further, key), errLockMore
 		}
 	}

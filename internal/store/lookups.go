@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/core/event"
 )
 
 // PaymentLookup is the kind of lookup that names a payment which is in question. Other kinds are an adapter's.

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/record"
+	"github.com/tillwire/tillwire/internal/kafka/record"
 )
 
 // ErrRelayBusy means that another process is publishing the outbox.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // Progress is the work that waits in the database, as of one moment.
@@ -15,7 +15,7 @@ type Progress struct {
 	Offsets   []Offset
 	Unsettled int64 // orders that a catch-up has yet to derive
 	Outbox    Queue
-	Reviews   map[rules.Reason]Queue
+	Reviews   map[order.Reason]Queue
 }
 
 // A Queue is a count of things that wait.
@@ -26,7 +26,7 @@ type Queue struct {
 
 // Progress reads the offsets and the outbox together: an event is always in one or behind the other.
 func (s *Store) Progress(ctx context.Context) (Progress, error) {
-	progress := Progress{Reviews: map[rules.Reason]Queue{}}
+	progress := Progress{Reviews: map[order.Reason]Queue{}}
 	err := s.snapshot(ctx, "read progress", func(batch *pgx.Batch) {
 		batch.Queue(`SELECT ` + offsetColumns + ` FROM offsets ORDER BY partition`).Query(func(rows pgx.Rows) (err error) {
 			progress.Offsets, err = pgx.CollectRows(rows, scanOffset)
@@ -39,7 +39,7 @@ func (s *Store) Progress(ctx context.Context) (Progress, error) {
 			return row.Scan(&progress.Outbox.Count, &progress.Outbox.Oldest)
 		})
 		eachRow(batch.Queue(`SELECT reason, count(*), min(opened_at) FROM reviews WHERE closed_at IS NULL GROUP BY reason`), func(row pgx.Row) error {
-			var reason rules.Reason
+			var reason order.Reason
 			var queue Queue
 			err := row.Scan(&reason, &queue.Count, &queue.Oldest)
 			progress.Reviews[reason] = queue

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/store/storetest"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func TestMain(m *testing.M) { Main(m) }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // A Page is the part of a list, newest first, that comes after the row with a time and an id.
@@ -26,10 +26,10 @@ func (p Page) before() time.Time {
 
 // An OrderView is an order with all that belongs to it, as of one moment.
 type OrderView struct {
-	Order    *rules.Order
-	Payments []*rules.Payment
-	Memos    map[rules.PaymentKey]json.RawMessage // of the payments that have a transaction
-	History  []rules.Change                       // without ids and sequences
+	Order    *order.Order
+	Payments []*order.Payment
+	Memos    map[order.PaymentKey]json.RawMessage // of the payments that have a transaction
+	History  []order.Change                       // without ids and sequences
 	Reviews  []Review                             // the open ones
 }
 
@@ -42,17 +42,17 @@ func (s *Store) Order(ctx context.Context, id string) (view OrderView, err error
 		})
 		eachRow(batch.Queue(`SELECT `+paymentColumns+` FROM payments WHERE order_id = $1 ORDER BY created_at, source, payment_id`, id),
 			appendTo(&view.Payments, scanPayment))
-		view.Memos = map[rules.PaymentKey]json.RawMessage{}
+		view.Memos = map[order.PaymentKey]json.RawMessage{}
 		eachRow(batch.Queue(`SELECT source, payment_id, memo FROM payments p JOIN transactions USING (source, payment_id) WHERE p.order_id = $1`, id),
 			func(row pgx.Row) error {
-				var key rules.PaymentKey
+				var key order.PaymentKey
 				var memo []byte
 				err := row.Scan(&key.Source, &key.ID, &memo)
 				view.Memos[key] = memo
 				return err
 			})
 		eachRow(batch.Queue(`SELECT version, type, from_status, to_status, at FROM history WHERE order_id = $1 ORDER BY version`, id),
-			appendTo(&view.History, func(row pgx.Row) (c rules.Change, err error) {
+			appendTo(&view.History, func(row pgx.Row) (c order.Change, err error) {
 				err = row.Scan(&c.Version, &c.Type, &c.From, &c.To, &c.At)
 				return c, err
 			}))
@@ -66,7 +66,7 @@ func (s *Store) Order(ctx context.Context, id string) (view OrderView, err error
 }
 
 // Orders lists the registered orders that have one of the statuses, newest first.
-func (s *Store) Orders(ctx context.Context, statuses []rules.Status, page Page) (orders []*rules.Order, err error) {
+func (s *Store) Orders(ctx context.Context, statuses []order.Status, page Page) (orders []*order.Order, err error) {
 	// One walk of the index for each status, so that the list of all orders needs no index of its own.
 	err = s.snapshot(ctx, "list orders", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`

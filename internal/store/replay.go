@@ -6,8 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tillwire/tillwire/internal/event"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // Events returns the dedup records of those keys that have one, with what each said.
@@ -27,12 +27,12 @@ func (tx *Tx) Events(ctx context.Context, keys []event.Key) (map[event.Key]*even
 }
 
 // PaymentEvents returns the events that spoke of some locked payments.
-func (tx *Tx) PaymentEvents(ctx context.Context, keys []rules.PaymentKey) (events []*event.Event, err error) {
+func (tx *Tx) PaymentEvents(ctx context.Context, keys []order.PaymentKey) (events []*event.Event, err error) {
 	eachRow(tx.queue.Queue(`
 		SELECT e.* FROM unnest($1::text[], $2::text[]) AS k(source, id),
 		LATERAL (SELECT `+entryColumns+` FROM events WHERE (source, subject) = (k.source, k.id) AND facts IS NOT NULL OFFSET 0) e`,
-		column(keys, func(k rules.PaymentKey) string { return k.Source }),
-		column(keys, func(k rules.PaymentKey) string { return k.ID }),
+		column(keys, func(k order.PaymentKey) string { return k.Source }),
+		column(keys, func(k order.PaymentKey) string { return k.ID }),
 	), appendTo(&events, func(row pgx.Row) (*event.Event, error) {
 		entry, err := scanEntry(row)
 		return entry.Event, err
@@ -79,14 +79,14 @@ func (s *Store) OrdersChanged(ctx context.Context, within Span, after string, li
 }
 
 // Owners returns the orders that some payments count for. A key may be an alias.
-func (s *Store) Owners(ctx context.Context, keys []rules.PaymentKey) ([]string, error) {
+func (s *Store) Owners(ctx context.Context, keys []order.PaymentKey) ([]string, error) {
 	rows, _ := s.pool.Query(ctx, `
 		SELECT DISTINCT p.order_id FROM unnest($1::text[], $2::text[]) AS k(source, payment_id)
 		JOIN payments named USING (source, payment_id)
 		JOIN payments p ON (p.source, p.payment_id) = (named.source, coalesce(named.joined_to, named.payment_id))
 		WHERE p.order_id IS NOT NULL`,
-		column(keys, func(k rules.PaymentKey) string { return k.Source }),
-		column(keys, func(k rules.PaymentKey) string { return k.ID }))
+		column(keys, func(k order.PaymentKey) string { return k.Source }),
+		column(keys, func(k order.PaymentKey) string { return k.ID }))
 	return collect(rows, "find the payments' orders", pgx.RowTo[string])
 }
 

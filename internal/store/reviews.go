@@ -8,12 +8,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // A Review is a review as it is stored.
 type Review struct {
-	rules.Review
+	order.Review
 	OrderID  string
 	OpenedAt time.Time
 	ClosedAt *time.Time
@@ -38,7 +38,7 @@ func (s *Store) Review(ctx context.Context, id string) (Review, error) {
 }
 
 // OpenReviews lists open reviews, newest first. An empty order id or reason matches all.
-func (s *Store) OpenReviews(ctx context.Context, orderID string, reason rules.Reason, page Page) (reviews []Review, err error) {
+func (s *Store) OpenReviews(ctx context.Context, orderID string, reason order.Reason, page Page) (reviews []Review, err error) {
 	err = s.snapshot(ctx, "list reviews", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
 			SELECT `+reviewColumns+` FROM reviews

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 const (
@@ -23,7 +23,7 @@ type orderRow struct {
 	createdAt                             time.Time // in UTC
 }
 
-func rowOfOrder(o *rules.Order) orderRow {
+func rowOfOrder(o *order.Order) orderRow {
 	memory, _ := json.Marshal(&o.Memory) // all of its fields encode
 	r := orderRow{
 		id: o.ID, status: string(o.Status), currency: o.Currency, memory: string(memory),
@@ -35,11 +35,11 @@ func rowOfOrder(o *rules.Order) orderRow {
 	return r
 }
 
-func (r *orderRow) scan(row pgx.Row) (*rules.Order, error) {
+func (r *orderRow) scan(row pgx.Row) (*order.Order, error) {
 	err := row.Scan(&r.id, &r.status, &r.amount, &r.currency, &r.captured, &r.refunded, &r.version, &r.sequence, &r.createdAt, &r.memory)
 	r.createdAt = r.createdAt.UTC()
-	o := &rules.Order{
-		ID: r.id, Status: rules.Status(r.status), Currency: r.currency,
+	o := &order.Order{
+		ID: r.id, Status: order.Status(r.status), Currency: r.currency,
 		Captured: r.captured, Refunded: r.refunded, Version: r.version, Sequence: r.sequence, CreatedAt: r.createdAt,
 	}
 	if r.amount.Valid {
@@ -51,14 +51,14 @@ func (r *orderRow) scan(row pgx.Row) (*rules.Order, error) {
 	return o, json.Unmarshal([]byte(r.memory), &o.Memory)
 }
 
-func scanOrder(row pgx.Row) (*rules.Order, error) { return new(orderRow).scan(row) }
+func scanOrder(row pgx.Row) (*order.Order, error) { return new(orderRow).scan(row) }
 
-func scanPayment(row pgx.Row) (*rules.Payment, error) {
-	var p rules.Payment
+func scanPayment(row pgx.Row) (*order.Payment, error) {
+	var p order.Payment
 	return &p, row.Scan(&p.Key.Source, &p.Key.ID, &p.Owner, &p.JoinedTo, &p.Facts)
 }
 
-func encodeFacts(facts []rules.Fact) []byte {
+func encodeFacts(facts []order.Fact) []byte {
 	if facts == nil {
 		return []byte("[]")
 	}

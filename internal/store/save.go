@@ -6,8 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/tillwire/tillwire/internal/event"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // An Entry is an event with what became of it.
@@ -20,14 +20,14 @@ type Entry struct {
 type Work struct {
 	At          time.Time
 	Entries     []Entry
-	Payments    []*rules.Payment   // sorted by key
-	Settlements []rules.Settlement // sorted by order
+	Payments    []*order.Payment   // sorted by key
+	Settlements []order.Settlement // sorted by order
 	Outbox      []Message          // in the order to publish
 }
 
 // Save queues the work's writes. They take effect with the commit, together or not at all.
 func (tx *Tx) Save(work Work) {
-	oldPayments, newPayments := split(work.Payments, func(p *rules.Payment) bool { return tx.storedPayments[p.Key] })
+	oldPayments, newPayments := split(work.Payments, func(p *order.Payment) bool { return tx.storedPayments[p.Key] })
 	var oldOrders, newOrders []orderRow
 	for _, settlement := range work.Settlements {
 		row := rowOfOrder(settlement.Order)
@@ -98,16 +98,16 @@ const paymentRows = `(
 	SELECT source, payment_id, nullif(order_id, '') AS order_id, nullif(joined_to, '') AS joined_to, facts, $6::timestamptz
 	FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::json[]) AS u(source, payment_id, order_id, joined_to, facts)) n`
 
-func (tx *Tx) writePayments(payments []*rules.Payment, at time.Time, statement string) {
+func (tx *Tx) writePayments(payments []*order.Payment, at time.Time, statement string) {
 	if len(payments) == 0 {
 		return
 	}
 	tx.queue.Queue(statement,
-		column(payments, func(p *rules.Payment) string { return p.Key.Source }),
-		column(payments, func(p *rules.Payment) string { return p.Key.ID }),
-		column(payments, func(p *rules.Payment) string { return p.Owner }),
-		column(payments, func(p *rules.Payment) string { return p.JoinedTo }),
-		column(payments, func(p *rules.Payment) []byte { return encodeFacts(p.Facts) }),
+		column(payments, func(p *order.Payment) string { return p.Key.Source }),
+		column(payments, func(p *order.Payment) string { return p.Key.ID }),
+		column(payments, func(p *order.Payment) string { return p.Owner }),
+		column(payments, func(p *order.Payment) string { return p.JoinedTo }),
+		column(payments, func(p *order.Payment) []byte { return encodeFacts(p.Facts) }),
 		at,
 	)
 }
@@ -136,12 +136,12 @@ func (tx *Tx) writeOrders(orders []orderRow, statement string) {
 }
 
 // ofOrder is a row that belongs to an order.
-type ofOrder[Row rules.Change | rules.Review] struct {
+type ofOrder[Row order.Change | order.Review] struct {
 	order string
 	row   Row
 }
 
-func flatten[Row rules.Change | rules.Review](settlements []rules.Settlement, rows func(rules.Settlement) []Row) []ofOrder[Row] {
+func flatten[Row order.Change | order.Review](settlements []order.Settlement, rows func(order.Settlement) []Row) []ofOrder[Row] {
 	var all []ofOrder[Row]
 	for _, settlement := range settlements {
 		for _, row := range rows(settlement) {
@@ -151,9 +151,9 @@ func flatten[Row rules.Change | rules.Review](settlements []rules.Settlement, ro
 	return all
 }
 
-func (tx *Tx) insertHistory(settlements []rules.Settlement, at time.Time) {
-	type change = ofOrder[rules.Change]
-	changes := flatten(settlements, func(s rules.Settlement) []rules.Change { return s.Changes })
+func (tx *Tx) insertHistory(settlements []order.Settlement, at time.Time) {
+	type change = ofOrder[order.Change]
+	changes := flatten(settlements, func(s order.Settlement) []order.Change { return s.Changes })
 	if len(changes) == 0 {
 		return
 	}
@@ -169,13 +169,13 @@ func (tx *Tx) insertHistory(settlements []rules.Settlement, at time.Time) {
 	)
 }
 
-func (tx *Tx) writeReviews(settlements []rules.Settlement, at time.Time) {
-	type review = ofOrder[rules.Review]
-	if closed := flatten(settlements, func(s rules.Settlement) []rules.Review { return s.Closed }); len(closed) > 0 {
+func (tx *Tx) writeReviews(settlements []order.Settlement, at time.Time) {
+	type review = ofOrder[order.Review]
+	if closed := flatten(settlements, func(s order.Settlement) []order.Review { return s.Closed }); len(closed) > 0 {
 		tx.queue.Queue(`UPDATE reviews SET closed_at = $2 WHERE id = ANY($1)`,
 			column(closed, func(r review) string { return r.row.ID }), at)
 	}
-	if opened := flatten(settlements, func(s rules.Settlement) []rules.Review { return s.Opened }); len(opened) > 0 {
+	if opened := flatten(settlements, func(s order.Settlement) []order.Review { return s.Opened }); len(opened) > 0 {
 		tx.queue.Queue(`
 			INSERT INTO reviews (id, order_id, reason, proposed, detail, opened_at)
 			SELECT *, $6::timestamptz FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[])

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // A FoundEvent is an event with the order that it counts for, if there is one.
@@ -41,12 +41,12 @@ func (s *Store) FindEvents(ctx context.Context, id string) (found []FoundEvent, 
 
 // A FoundPayment is a payment with the time at which it was first heard of.
 type FoundPayment struct {
-	*rules.Payment
+	*order.Payment
 	CreatedAt time.Time
 }
 
 func scanFoundPayment(row pgx.Row) (FoundPayment, error) {
-	p := FoundPayment{Payment: &rules.Payment{}}
+	p := FoundPayment{Payment: &order.Payment{}}
 	err := row.Scan(&p.Key.Source, &p.Key.ID, &p.Owner, &p.JoinedTo, &p.Facts, &p.CreatedAt)
 	return p, err
 }
@@ -78,7 +78,7 @@ func (s *Store) PaymentsWithoutOrder(ctx context.Context, page Page) (found []Fo
 }
 
 // OrdersBeginning returns the first orders, registered or not, whose ids begin with a text.
-func (s *Store) OrdersBeginning(ctx context.Context, prefix string, limit int) (orders []*rules.Order, err error) {
+func (s *Store) OrdersBeginning(ctx context.Context, prefix string, limit int) (orders []*order.Order, err error) {
 	err = s.snapshot(ctx, "find orders", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`SELECT `+orderColumns+` FROM orders WHERE id >= $1 AND id < $2 ORDER BY id LIMIT $3`,
 			prefix, prefix+string(utf8.MaxRune), limit), appendTo(&orders, scanOrder))

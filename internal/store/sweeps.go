@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/core/event"
 )
 
 // SweptUntil returns how far an endpoint's list of events has been read. A new one starts at a time.

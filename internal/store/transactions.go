@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/tillwire/tillwire/internal/event"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 const transactionColumns = `payment_id, revision, number, order_id, began, expiry, memo`
@@ -26,7 +26,7 @@ func scanTransaction(row pgx.Row) (payment string, t event.Transaction, err erro
 
 // Transaction returns the transaction of a payment that [Tx.Load] was asked for. If there is none and an
 // order is named, it returns a blank one for that order, with an unused number.
-func (tx *Tx) Transaction(ctx context.Context, key rules.PaymentKey, orderID string) (t event.Transaction, err error) {
+func (tx *Tx) Transaction(ctx context.Context, key order.PaymentKey, orderID string) (t event.Transaction, err error) {
 	eachRow(tx.queue.Queue(`SELECT `+transactionColumns+` FROM transactions WHERE (source, payment_id) = ($1, $2)`, key.Source, key.ID),
 		func(row pgx.Row) (err error) {
 			_, t, err = scanTransaction(row)
@@ -49,13 +49,13 @@ func (tx *Tx) Transaction(ctx context.Context, key rules.PaymentKey, orderID str
 
 // writeTransactions keeps the highest revision of each transaction that new events carry.
 func (tx *Tx) writeTransactions(entries []Entry) {
-	latest := map[rules.PaymentKey]Entry{}
+	latest := map[order.PaymentKey]Entry{}
 	var highestReadBack int32
 	for _, entry := range entries {
 		if entry.Transaction == nil || entry.Outcome == event.Duplicate {
 			continue
 		}
-		key := rules.PaymentKey{Source: entry.Source, ID: entry.Subject()}
+		key := order.PaymentKey{Source: entry.Source, ID: entry.Subject()}
 		if other, found := latest[key]; !found || entry.Transaction.Revision > other.Transaction.Revision {
 			latest[key] = entry
 		}
@@ -93,7 +93,7 @@ func (tx *Tx) writeTransactions(entries []Entry) {
 
 // FindTransaction returns the id of a source's payment that has a transaction: the id given, or else that
 // of the order's payment with the number, or else nothing.
-func (s *Store) FindTransaction(ctx context.Context, key rules.PaymentKey, number int32, orderID string) (payment string, err error) {
+func (s *Store) FindTransaction(ctx context.Context, key order.PaymentKey, number int32, orderID string) (payment string, err error) {
 	err = s.pool.QueryRow(ctx, `
 		SELECT payment_id FROM (
 			SELECT payment_id, 1 AS choice FROM transactions WHERE (source, payment_id) = ($1, $2)

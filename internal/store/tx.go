@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // Each lost race means that another writer won one, so only a fault can use these up.
@@ -47,12 +47,12 @@ type Tx struct {
 	queue *pgx.Batch
 	marks Marks // as they were before it began
 
-	storedPayments map[rules.PaymentKey]bool
+	storedPayments map[order.PaymentKey]bool
 	storedOrders   map[string]orderRow
 	filledOutbox   bool
-	asked          []rules.PaymentKey // the payments that are locked if they exist, sorted
+	asked          []order.PaymentKey // the payments that are locked if they exist, sorted
 	// further outlives an attempt. It holds the payments that earlier ones turned out to need.
-	further *[]rules.PaymentKey
+	further *[]order.PaymentKey
 }
 
 var errLockMore = errors.New("a payment that the transaction needs is not locked")
@@ -61,7 +61,7 @@ var errLockMore = errors.New("a payment that the transaction needs is not locked
 // so work must keep nothing from an earlier run. An error may still mean that the commit took place.
 func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
 	const uniqueViolation, deadlock = "23505", "40P01"
-	var further []rules.PaymentKey
+	var further []order.PaymentKey
 	for attempt := 1; ; attempt++ {
 		err := s.attempt(ctx, &further, work)
 		if lostRace := errors.Is(err, errLockMore) || hasCode(err, uniqueViolation, deadlock); !lostRace || attempt == maxAttempts {
@@ -70,7 +70,7 @@ func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
 	}
 }
 
-func (s *Store) attempt(ctx context.Context, further *[]rules.PaymentKey, work func(*Tx) error) error {
+func (s *Store) attempt(ctx context.Context, further *[]order.PaymentKey, work func(*Tx) error) error {
 	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
 		return fmt.Errorf("connect to the database: %w", err)
@@ -79,7 +79,7 @@ func (s *Store) attempt(ctx context.Context, further *[]rules.PaymentKey, work f
 	tx := &Tx{
 		conn:           conn,
 		queue:          &pgx.Batch{},
-		storedPayments: map[rules.PaymentKey]bool{},
+		storedPayments: map[order.PaymentKey]bool{},
 		storedOrders:   map[string]orderRow{},
 		further:        further,
 	}

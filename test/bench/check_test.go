@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	"github.com/tillwire/tillwire/test/bench/load"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func TestOneWrongOrderVoidsARun(t *testing.T) {

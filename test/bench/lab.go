@@ -13,8 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/tillwire/tillwire/internal/localkafka"
-	"github.com/tillwire/tillwire/internal/localpg"
+	"github.com/tillwire/tillwire/internal/local/kafka"
+	"github.com/tillwire/tillwire/internal/local/postgres"
 	"github.com/tillwire/tillwire/test/bench/load"
 	"github.com/tillwire/tillwire/test/rig"
 )
@@ -29,8 +29,8 @@ var postgresSettings = []string{
 type lab struct {
 	dir      string
 	binaries rig.Binaries
-	kafka    *localkafka.Cluster
-	postgres *localpg.Server
+	kafka    *kafka.Cluster
+	postgres *postgres.Server
 	admin    *kadm.Client
 	serial   uint64 // names sites and seeds loads
 }
@@ -55,11 +55,11 @@ func newLab(ctx context.Context, quick bool) (l *lab, err error) {
 	if l.binaries, err = rig.Build(ctx, l.dir, module+"cmd/tillwire", module+"test/bench/baseline"); err != nil {
 		return l, err
 	}
-	l.postgres, err = localpg.Start(ctx, localpg.Options{Dir: filepath.Join(l.dir, "postgres"), Settings: postgresSettings, Notices: os.Stderr})
+	l.postgres, err = postgres.Start(ctx, postgres.Options{Dir: filepath.Join(l.dir, "postgres"), Settings: postgresSettings, Notices: os.Stderr})
 	if err != nil {
 		return l, err
 	}
-	l.kafka, err = localkafka.Start(ctx, localkafka.Options{
+	l.kafka, err = kafka.Start(ctx, kafka.Options{
 		Dir: filepath.Join(l.dir, "kafka"), HeapMiB: 1024, Throughput: !quick,
 		Properties: map[string]string{"log.segment.delete.delay.ms": "0"},
 	})

@@ -14,7 +14,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/tillwire/tillwire/internal/service"
+	"github.com/tillwire/tillwire/internal/app"
 )
 
 type flags struct {
@@ -45,7 +45,7 @@ func main() {
 		}
 	}
 	log.SetFlags(log.Ltime)
-	ctx, cancel := context.WithTimeout(service.SignalContext(), 2*time.Hour)
+	ctx, cancel := context.WithTimeout(app.SignalContext(), 2*time.Hour)
 	err := f.run(ctx)
 	cancel()
 	cli.FatalIfErrorf(err)

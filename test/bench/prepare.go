@@ -11,9 +11,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tillwire/tillwire/internal/broker"
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/record"
+	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/signature"
 	"github.com/tillwire/tillwire/test/bench/load"
@@ -82,7 +82,7 @@ func (s *site) fillBacklog(ctx context.Context, l *load.Load) error {
 	if err != nil {
 		return err
 	}
-	cluster, err := broker.Connect(cfg, s.env, slog.Default())
+	cluster, err := kafka.Connect(cfg, s.env, slog.Default())
 	if err != nil {
 		return err
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/admin"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 var screenshots = flag.String("screenshots", "", "a directory for pictures of the console's pages")

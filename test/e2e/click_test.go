@@ -11,9 +11,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 // A clickAttempt is a Prepare, or a Complete once it has a prepare id. Empty fields are the right ones.

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/service"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 // certify gives a port a certificate in files, and returns their paths.
@@ -127,7 +127,7 @@ func TestABadConnectionSettingIsNamed(t *testing.T) {
 	} {
 		env := maps.Clone(s.env)
 		maps.Copy(env, variables)
-		_, err := service.New(t.Context(), service.Options{Ingest: true, Processor: true, Config: s.parsedConfig(), Env: env, Log: slog.New(slog.DiscardHandler)})
+		_, err := app.New(t.Context(), app.Options{Ingest: true, Processor: true, Config: s.parsedConfig(), Env: env, Log: slog.New(slog.DiscardHandler)})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %s", err, want)
 		}

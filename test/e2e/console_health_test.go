@@ -9,7 +9,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func TestHealthAddsUpAllProcessorsAndNamesWhatIsWrong(t *testing.T) {

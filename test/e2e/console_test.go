@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/admin"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func TestTheQueueGivesEachCauseInItsCurrency(t *testing.T) {

@@ -13,11 +13,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/service"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/admin"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 const (
@@ -97,7 +97,7 @@ func TestOnlyTheProvidersThatAskNeedTheDatabase(t *testing.T) {
 	s.twice("CreateTransaction", params, 1)
 
 	delete(s.env, config.DatabaseURL)
-	_, err := service.New(t.Context(), service.Options{Ingest: true, Config: s.parsedConfig(), Env: s.env, Log: s.ingest.Log})
+	_, err := app.New(t.Context(), app.Options{Ingest: true, Config: s.parsedConfig(), Env: s.env, Log: s.ingest.Log})
 	Equal(t, "the start without a database", fmt.Sprint(err), "the environment variable TILLWIRE_DATABASE_URL is empty or not set")
 	s.config = defaultEndpoints
 	s.startIngest()

@@ -12,7 +12,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 const (
@@ -66,7 +66,7 @@ func newMonitoredSystem(t *testing.T) *system {
 }
 
 // exported returns the value of each series of a process, by its name and labels.
-func (p *process) exported() map[string]string {
+func (p *service) exported() map[string]string {
 	values := map[string]string{}
 	for line := range strings.Lines(p.get("/metrics").body) {
 		if at := strings.LastIndex(line, " "); line[0] != '#' {
@@ -112,7 +112,7 @@ func unexported(expr string, series []string) (missing []string) {
 func TestAlertsAndPanelsNameOnlyWhatIsExportedFromTheStart(t *testing.T) {
 	s := newMonitoredSystem(t)
 	var series []string
-	for _, p := range []*process{s.ingest, s.processor} {
+	for _, p := range []*service{s.ingest, s.processor} {
 		for name := range p.exported() {
 			series = append(series, name)
 		}
@@ -177,7 +177,7 @@ func TestEveryAlertHasBothCasesAnEntryAndAPanel(t *testing.T) {
 // Prometheus sees no increase in a counter that appears with its first count.
 func TestCountersStartAtZeroAndNoSeriesAppearsLater(t *testing.T) {
 	s := newMonitoredSystem(t)
-	atStart := map[*process]map[string]string{s.ingest: s.ingest.exported(), s.processor: s.processor.exported()}
+	atStart := map[*service]map[string]string{s.ingest: s.ingest.exported(), s.processor: s.processor.exported()}
 	for _, values := range atStart {
 		for name, value := range values {
 			// The reconciler makes its first pass at once.

@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/config"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/admin"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 const tillwireSource = "../../cmd/tillwire"

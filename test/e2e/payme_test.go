@@ -11,8 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tillwire/tillwire/internal/config"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func basic(credentials string) http.Header {

@@ -10,14 +10,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/service"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
-// A process is a running service.
-type process struct {
-	*service.Service
+// A service is ingest or a processor, running.
+type service struct {
+	*app.Service
 	t       *testing.T
 	cancel  context.CancelFunc
 	stopped chan struct{}
@@ -25,14 +25,14 @@ type process struct {
 }
 
 // launch starts a service and does not wait for it.
-func (s *system) launch(options service.Options) *process {
+func (s *system) launch(options app.Options) *service {
 	s.t.Helper()
 	options.Config, options.Env = s.parsedConfig(), maps.Clone(s.env)
 	options.Log = slog.New(slog.NewJSONHandler(&s.logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &process{t: s.t, cancel: cancel, stopped: make(chan struct{})}
+	p := &service{t: s.t, cancel: cancel, stopped: make(chan struct{})}
 	var err error
-	p.Service, err = service.New(ctx, options)
+	p.Service, err = app.New(ctx, options)
 	Must(s.t, err)
 	go func() {
 		defer close(p.stopped)
@@ -45,7 +45,7 @@ func (s *system) launch(options service.Options) *process {
 	return p
 }
 
-func (p *process) whenReady() *process {
+func (p *service) whenReady() *service {
 	p.t.Helper()
 	select {
 	case <-p.Ready():
@@ -56,23 +56,23 @@ func (p *process) whenReady() *process {
 }
 
 // stop does what SIGTERM does.
-func (p *process) stop() {
+func (p *service) stop() {
 	p.t.Helper()
 	p.cancel()
 	<-p.stopped
 	Must(p.t, p.err)
 }
 
-func (p *process) url(variable string) string { return p.Addrs.URL(variable, "") }
+func (p *service) url(variable string) string { return p.Addrs.URL(variable, "") }
 
 // get asks the health port.
-func (p *process) get(path string) answer {
+func (p *service) get(path string) answer {
 	p.t.Helper()
 	return call(p.t, http.MethodGet, p.url(config.MetricsAddr)+path, nil, nil)
 }
 
 // metric returns the sum of the series whose name and labels begin so. There must be one.
-func (p *process) metric(series string) (sum float64) {
+func (p *service) metric(series string) (sum float64) {
 	p.t.Helper()
 	found := false
 	for line := range strings.Lines(p.get("/metrics").body) {
@@ -89,7 +89,7 @@ func (p *process) metric(series string) (sum float64) {
 }
 
 // awaitMetric waits for a value. Counters rise a moment after the commit that a drain waits for.
-func (p *process) awaitMetric(series string, want float64) {
+func (p *service) awaitMetric(series string, want float64) {
 	p.t.Helper()
 	Eventually(p.t, fmt.Sprint(series, " is ", want), func() bool { return p.metric(series) == want })
 }

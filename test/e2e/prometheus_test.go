@@ -15,9 +15,9 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/tillwire/tillwire/internal/child"
 	"github.com/tillwire/tillwire/internal/config"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/internal/local/process"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 // startPrometheus scrapes both services under the shipped rules, and returns a way to query it.
@@ -32,11 +32,11 @@ scrape_configs:
   - {job_name: tillwire-ingest, static_configs: [{targets: [%q]}]}
   - {job_name: tillwire-processor, static_configs: [{targets: [%q]}]}
 `, rules, s.ingest.Addrs[config.MetricsAddr], s.processor.Addrs[config.MetricsAddr]))
-	addr, err := child.FreeAddr(s.t.Context())
+	addr, err := process.FreeAddr(s.t.Context())
 	Must(s.t, err)
 	dir := s.t.TempDir()
 	command := exec.CommandContext(s.t.Context(), "prometheus", "--config.file", settings, "--storage.tsdb.path", dir, "--web.listen-address", addr)
-	server, err := child.Start(command, filepath.Join(dir, "log"), syscall.SIGKILL)
+	server, err := process.Start(command, filepath.Join(dir, "log"), syscall.SIGKILL)
 	Must(s.t, err)
 	s.t.Cleanup(func() { server.End(syscall.SIGKILL) })
 	return func(expr string) gjson.Result {

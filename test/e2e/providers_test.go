@@ -15,12 +15,12 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/sender"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/tool/send"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/signature"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 // A sample is what the suite cannot learn from an adapter's own simulation.
@@ -76,7 +76,7 @@ func samples(t *testing.T) map[config.Word]sample {
 type trial struct {
 	*system
 	sample
-	sender *sender.Sender
+	sender *send.Sender
 	asks   bool
 }
 
@@ -104,11 +104,11 @@ func TestEveryProvider(t *testing.T) {
 	}
 }
 
-func (s *system) senderTo(name string) (*endpoint.Endpoint, *sender.Sender) {
+func (s *system) senderTo(name string) (*endpoint.Endpoint, *send.Sender) {
 	s.t.Helper()
 	endpoints, err := endpoint.NewSet(s.parsedConfig())
 	Must(s.t, err)
-	from, err := sender.New(endpoints[name], s.env, s.ingest.url(config.IngestAddr), http.DefaultClient)
+	from, err := send.New(endpoints[name], s.env, s.ingest.url(config.IngestAddr), http.DefaultClient)
 	Must(s.t, err)
 	return endpoints[name], from
 }
@@ -121,7 +121,7 @@ func stepInSoum(stepType, order string) provider.Step {
 }
 
 // taken may be called from any goroutine.
-func (tr trial) taken(from *sender.Sender, step provider.Step) bool {
+func (tr trial) taken(from *send.Sender, step provider.Step) bool {
 	answer, err := from.Send(tr.t.Context(), step)
 	Equal(tr.t, "the error of "+step.EventID, err, nil)
 	return answer.Taken

@@ -12,9 +12,9 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 const otherSealKey = "a-new-seal-key-0123456789-0123456789"

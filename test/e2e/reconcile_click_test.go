@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/pkg/admin"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func TestClicksStatusCallsSettleALostCompleteAndADoubt(t *testing.T) {

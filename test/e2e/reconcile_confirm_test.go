@@ -8,7 +8,7 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/stripe/stripetest"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func TestConfirmHoldsAPaymentUntilTheAPIAgrees(t *testing.T) {

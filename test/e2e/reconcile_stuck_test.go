@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func TestOnlyABegunPaymentIsStuckWhereNobodyCanBeAsked(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func TestALostRefundIsSweptUpAndItsWebhookIsThenADuplicate(t *testing.T) {

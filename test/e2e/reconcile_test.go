@@ -11,8 +11,8 @@ import (
 
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/stripe/stripetest"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/admin"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 // The runner's pace: all its tasks at once, only the sweep, or nothing but lookups after its first pass.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func stripeWith(keys string) string {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func TestAnEventThatOneEndpointNowIgnoresStillCountsThroughAnother(t *testing.T) {

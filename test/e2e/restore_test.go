@@ -13,9 +13,9 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 // A warehouse is a consumer that keeps the contract's two rules.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/admin"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 // part is a payment of its own for a part of an order.

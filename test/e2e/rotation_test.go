@@ -11,11 +11,11 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/sender"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/tool/send"
 	"github.com/tillwire/tillwire/pkg/admin"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 // A rotation is a system whose providers and shop hold secrets of their own.
@@ -30,9 +30,9 @@ func rotate(s *system) *rotation {
 	return &rotation{system: s, providers: config.Env{"SECRET": s.env["SECRET"]}, shopToken: s.env[config.AdminToken]}
 }
 
-func (r *rotation) tell(to *endpoint.Endpoint, ingest *process, order string) sender.Answer {
+func (r *rotation) tell(to *endpoint.Endpoint, ingest *service, order string) send.Answer {
 	r.t.Helper()
-	from, err := sender.New(to, r.providers, ingest.url(config.IngestAddr), http.DefaultClient)
+	from, err := send.New(to, r.providers, ingest.url(config.IngestAddr), http.DefaultClient)
 	Must(r.t, err)
 	answer, err := from.Send(r.t.Context(), paidInSoum(order))
 	Must(r.t, err)
@@ -47,7 +47,7 @@ func (r *rotation) endpoints() endpoint.Set {
 }
 
 // pay registers and pays a new order at every endpoint.
-func (r *rotation) pay(ingest, processor *process) {
+func (r *rotation) pay(ingest, processor *service) {
 	r.t.Helper()
 	shop := admin.Client{BaseURL: processor.url(config.AdminAddr), Token: r.shopToken}
 	for name, to := range r.endpoints() {

@@ -21,9 +21,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	"github.com/tillwire/tillwire/pkg/signature"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func TestOrderStatusEventsKeepToTheirSchemaAndToCloudEvents(t *testing.T) {

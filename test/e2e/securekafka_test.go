@@ -10,10 +10,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
+	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/service"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 type right struct {
@@ -203,7 +203,7 @@ func TestARefusalByKafkaStopsTheStartAndNamesItsCause(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSecuredSystem(t)
 			maps.Copy(s.env, c.variables(s))
-			ingest := s.launch(service.Options{Ingest: true})
+			ingest := s.launch(app.Options{Ingest: true})
 			Eventually(t, "ingest stops", func() bool {
 				select {
 				case <-ingest.stopped:
@@ -229,7 +229,7 @@ func TestABrokerThatHangsUpIsWaitedForWithAHint(t *testing.T) {
 		t.Run(hint, func(t *testing.T) {
 			s := newSecuredSystem(t)
 			maps.Copy(s.env, variables(s))
-			s.launch(service.Options{Ingest: true})
+			s.launch(app.Options{Ingest: true})
 			s.awaitLog(hint)
 		})
 	}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/service"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/admin"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func TestMain(m *testing.M) { Main(m) }
@@ -42,7 +42,7 @@ type system struct {
 	broker   *kfake.Cluster // nil unless the test asked for the embedded broker
 	logs     Output
 
-	ingest, processor *process // the latest of each
+	ingest, processor *service // the latest of each
 	api               *admin.Client
 }
 
@@ -103,15 +103,15 @@ func (s *system) parsedConfig() *config.Config {
 	return cfg
 }
 
-func (s *system) startIngest() *process {
+func (s *system) startIngest() *service {
 	s.t.Helper()
-	s.ingest = s.launch(service.Options{Ingest: true}).whenReady()
+	s.ingest = s.launch(app.Options{Ingest: true}).whenReady()
 	return s.ingest
 }
 
-func (s *system) startProcessor() *process {
+func (s *system) startProcessor() *service {
 	s.t.Helper()
-	s.processor = s.launch(service.Options{Processor: true}).whenReady()
+	s.processor = s.launch(app.Options{Processor: true}).whenReady()
 	s.api = &admin.Client{BaseURL: s.processor.url(config.AdminAddr), Token: s.env[config.AdminToken]}
 	return s.processor
 }

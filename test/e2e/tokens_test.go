@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/admin"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 const namedTokens = `

@@ -8,9 +8,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/tillwire/tillwire/internal/broker"
+	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/record"
 )
 
 // backlog starts a processor on a topic full of events, each of which pays a new order.
@@ -47,7 +47,7 @@ func (s *stage) produce(ctx context.Context, count, size int, step func(i int) p
 	if err != nil {
 		return err
 	}
-	cluster, err := broker.Connect(s.config, s.env, slog.New(slog.DiscardHandler))
+	cluster, err := kafka.Connect(s.config, s.env, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/tillwire/tillwire/internal/service"
+	"github.com/tillwire/tillwire/internal/app"
 )
 
 type flags struct {
@@ -40,7 +40,7 @@ var scenarios = map[string]func(context.Context, *stage) error{
 func main() {
 	var f flags
 	kong.Parse(&f, kong.Name("overload"), kong.Description("Push Tillwire past its limits, and watch its memory."))
-	if err := run(service.SignalContext(), f); err != nil {
+	if err := run(app.SignalContext(), f); err != nil {
 		fmt.Fprintln(os.Stderr, "overload:", err)
 		os.Exit(1)
 	}

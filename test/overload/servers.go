@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tillwire/tillwire/internal/localkafka"
-	"github.com/tillwire/tillwire/internal/localpg"
+	"github.com/tillwire/tillwire/internal/local/kafka"
+	"github.com/tillwire/tillwire/internal/local/postgres"
 	"github.com/tillwire/tillwire/test/rig"
 )
 
@@ -16,8 +16,8 @@ import (
 type servers struct {
 	dir      string
 	binaries rig.Binaries
-	kafka    *localkafka.Cluster
-	postgres *localpg.Server
+	kafka    *kafka.Cluster
+	postgres *postgres.Server
 }
 
 func startServers(ctx context.Context, dir string) (*servers, error) {
@@ -31,11 +31,11 @@ func startServers(ctx context.Context, dir string) (*servers, error) {
 		return err
 	})
 	starts.Go(func() (err error) {
-		s.kafka, err = localkafka.Start(ctx, localkafka.Options{Dir: filepath.Join(dir, "kafka")})
+		s.kafka, err = kafka.Start(ctx, kafka.Options{Dir: filepath.Join(dir, "kafka")})
 		return err
 	})
 	starts.Go(func() (err error) {
-		s.postgres, err = localpg.Start(ctx, localpg.Options{Dir: filepath.Join(dir, "postgres"), Notices: os.Stderr})
+		s.postgres, err = postgres.Start(ctx, postgres.Options{Dir: filepath.Join(dir, "postgres"), Notices: os.Stderr})
 		return err
 	})
 	if err := starts.Wait(); err != nil {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/config"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 	"github.com/tillwire/tillwire/test/rig"
 )
 

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/child"
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/local/process"
 )
 
 const readyTimeout = 2 * time.Minute
@@ -31,7 +31,7 @@ type Options struct {
 // SIGCONT) or crashed (End with SIGKILL). [Service.Restart] replaces that process, so it must not run at the
 // same time as any other use of it.
 type Service struct {
-	*child.Process
+	*process.Process
 	// Options, which hold a copy of the environment, may be changed for the next restart.
 	Options
 	URL        string // of ingest's public port, or of the processor's admin API
@@ -40,11 +40,11 @@ type Service struct {
 
 // Start starts a service on ports of its own. It does not wait: see [Service.WaitReady].
 func Start(ctx context.Context, options Options) (*Service, error) {
-	addr, err := child.FreeAddr(ctx)
+	addr, err := process.FreeAddr(ctx)
 	if err != nil {
 		return nil, err
 	}
-	metricsAddr, err := child.FreeAddr(ctx)
+	metricsAddr, err := process.FreeAddr(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (s *Service) Restart() error {
 	for name, value := range s.Env {
 		command.Env = append(command.Env, name+"="+value)
 	}
-	process, err := child.Start(command, s.LogPath(), syscall.SIGKILL)
+	process, err := process.Start(command, s.LogPath(), syscall.SIGKILL)
 	if err != nil {
 		return fmt.Errorf("start %s: %w", s.Binary, err)
 	}

@@ -3,8 +3,8 @@ package adyen
 import (
 	"strconv"
 
-	"github.com/tillwire/tillwire/internal/money"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // exponent returns the number of decimals that Adyen counts in. It departs from ISO 4217 for CLP and ISK,
@@ -21,7 +21,7 @@ func exponent(currency string) int {
 }
 
 // money returns the item's amount as a fact of no kind.
-func (i item) money() rules.Fact {
+func (i item) money() order.Fact {
 	amount := i.fields.Object("amount")
 	amount.Require("value", "currency")
 	currency := amount.Currency("currency")
@@ -33,5 +33,5 @@ func (i item) money() rules.Fact {
 	if err != nil {
 		amount.Fail("value", err.Error())
 	}
-	return rules.Fact{Amount: units, Currency: currency}
+	return order.Fact{Amount: units, Currency: currency}
 }

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 // unsigned holds the fields that the signature leaves out. It is empty unless the request was vouched for:
@@ -79,7 +80,7 @@ func (a *adapter) read(event *provider.Event, i item, more unsigned) {
 	if i.reference == "" {
 		i.fields.Fail("pspReference", "is missing")
 	}
-	var facts []rules.Fact
+	var facts []order.Fact
 	switch _, disputed := disputeCodes[i.code]; {
 	case i.success != "true" && i.success != "false":
 		i.fields.Fail("success", `is neither "true" nor "false"`)
@@ -95,16 +96,16 @@ func (a *adapter) read(event *provider.Event, i item, more unsigned) {
 		event.Ignored = provider.NoPayment
 		return
 	}
-	if order := i.claim(); order != "" {
-		facts = append(facts, rules.Fact{Kind: rules.Claim, ID: order})
+	if orderID := i.claim(); orderID != "" {
+		facts = append(facts, order.Fact{Kind: order.Claim, ID: orderID})
 	}
-	event.Report = rules.Report{Payment: i.payment(), Facts: facts}
+	event.Report = order.Report{Payment: i.payment(), Facts: facts}
 }
 
 // unsigned reads from a copy of the item, whose complaints are dropped: a field that only refines the signed
 // ones is not worth a quarantine.
 func (i item) unsigned() unsigned {
-	fields := provider.PeekObject(i.fields.Raw(), "@this")
+	fields := jsonfield.Peek(i.fields.Raw(), "@this")
 	return unsigned{
 		at:     fields.Time("eventDate"),
 		method: fields.Text("paymentMethod"),

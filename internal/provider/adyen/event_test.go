@@ -9,7 +9,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/internal/provider/providertest"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 const (

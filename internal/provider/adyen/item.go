@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 // Adyen sends one item in JSON, and six at most in any format. Each becomes a record, so one captured item
@@ -16,17 +16,17 @@ const maxItems = 100
 type item struct {
 	reference, original, account, order, value, currency, code, success string
 
-	fields provider.Object
+	fields jsonfield.Object
 }
 
 // A notification is a request's body.
 type notification struct {
-	envelope provider.Object
+	envelope jsonfield.Object
 	items    []item
 }
 
 func parse(body []byte) (notification, error) {
-	envelope, err := provider.ParseObject(body)
+	envelope, err := jsonfield.Parse(body)
 	if err != nil {
 		return notification{}, err
 	}

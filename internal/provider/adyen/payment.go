@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // The event codes that tell of a payment, its captures and its refunds.
@@ -29,15 +29,15 @@ var paymentCodes = []string{
 	cancelOrRefund, refund, refundFailed, refundedReversed,
 }
 
-func (a *adapter) paymentFacts(i item, more unsigned) []rules.Fact {
+func (a *adapter) paymentFacts(i item, more unsigned) []order.Fact {
 	if i.original == "" && i.code != authorisation && i.code != offerClosed && i.code != expire {
 		i.fields.Fail("originalReference", "is missing")
 	}
 	// It has no amount, which may be that of a remainder.
-	cancelled := rules.Fact{Kind: rules.Attempt, Stage: rules.StageCancelled, At: more.at}
+	cancelled := order.Fact{Kind: order.Attempt, Stage: order.StageCancelled, At: more.at}
 	switch i.code {
 	case cancellation, technicalCancel, expire:
-		return []rules.Fact{cancelled}
+		return []order.Fact{cancelled}
 	case cancelOrRefund:
 		return a.reversal(i, more, cancelled)
 	}
@@ -45,38 +45,38 @@ func (a *adapter) paymentFacts(i item, more unsigned) []rules.Fact {
 	word := i.money()
 	switch {
 	case i.code == offerClosed, i.success == "false": // not cancelled, which would outrank a late success
-		word.Kind, word.Stage, word.At = rules.Attempt, rules.StageFailed, more.at
+		word.Kind, word.Stage, word.At = order.Attempt, order.StageFailed, more.at
 	case i.code == authorisation:
 		return a.authorisation(word, more)
 	case i.code == adjustment: // later than the authorization, which has no time, even if it has none itself
-		word.Kind, word.At = rules.Approval, max(more.at, 1)
+		word.Kind, word.At = order.Approval, max(more.at, 1)
 	case i.code == capture, i.code == captureFailed:
-		word.Kind, word.ID, word.Stage, word.Numbered = rules.Capture, i.reference, rules.StageSucceeded, true
+		word.Kind, word.ID, word.Stage, word.Numbered = order.Capture, i.reference, order.StageSucceeded, true
 		if i.code == captureFailed {
-			word.Stage = rules.StageFailed
+			word.Stage = order.StageFailed
 		}
 		if i.mayRecur(more) {
 			word.Version = max(more.at, 1)
 		}
 	case i.code == refund:
-		word.Kind, word.ID, word.Stage = rules.Refund, i.reference, rules.StageSucceeded
+		word.Kind, word.ID, word.Stage = order.Refund, i.reference, order.StageSucceeded
 	default:
-		word.Kind, word.ID, word.Stage = rules.Refund, i.reference, rules.StageFailed
+		word.Kind, word.ID, word.Stage = order.Refund, i.reference, order.StageFailed
 	}
-	return []rules.Fact{word}
+	return []order.Fact{word}
 }
 
 // authorisation never says that the attempt succeeded, which nothing could undo: an automatic capture can
 // fail, and a delayed one can be cancelled.
-func (a *adapter) authorisation(amount rules.Fact, more unsigned) []rules.Fact {
+func (a *adapter) authorisation(amount order.Fact, more unsigned) []order.Fact {
 	if amount.Amount == 0 { // a card check
 		return nil
 	}
-	amount.Kind = rules.Approval
-	facts := []rules.Fact{{Kind: rules.Attempt, Stage: rules.StageAuthorized, At: more.at, Currency: amount.Currency}, amount}
+	amount.Kind = order.Approval
+	facts := []order.Fact{{Kind: order.Attempt, Stage: order.StageAuthorized, At: more.at, Currency: amount.Currency}, amount}
 	if a.settings.Capture == automatic || more.method != "" &&
 		slices.ContainsFunc(a.settings.ImmediateMethods, func(method string) bool { return strings.EqualFold(method, more.method) }) {
-		amount.Kind = rules.Presumption
+		amount.Kind = order.Presumption
 		facts = append(facts, amount)
 	}
 	return facts
@@ -84,15 +84,15 @@ func (a *adapter) authorisation(amount rules.Fact, more unsigned) []rules.Fact {
 
 // reversal reads a CANCEL_OR_REFUND, whose amount means nothing. Where nobody vouches for which of the two it
 // was, it is a refund of what was captured, and a cancellation if nothing was.
-func (a *adapter) reversal(i item, more unsigned, cancelled rules.Fact) []rules.Fact {
-	refunded := rules.Fact{Kind: rules.Reversal, ID: i.reference}
+func (a *adapter) reversal(i item, more unsigned, cancelled order.Fact) []order.Fact {
+	refunded := order.Fact{Kind: order.Reversal, ID: i.reference}
 	switch {
 	case more.action == "cancel":
-		return []rules.Fact{cancelled}
+		return []order.Fact{cancelled}
 	case more.action == "refund", a.settings.Capture == automatic:
-		return []rules.Fact{refunded}
+		return []order.Fact{refunded}
 	default:
-		return []rules.Fact{refunded, cancelled}
+		return []order.Fact{refunded, cancelled}
 	}
 }
 

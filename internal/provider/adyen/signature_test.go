@@ -16,8 +16,8 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/internal/provider/providertest"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/signature"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 const key = "thirty-two bytes that sign items"

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/provider"
 )
 

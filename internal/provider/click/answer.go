@@ -4,9 +4,9 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
 )
 
 const (
@@ -70,7 +70,7 @@ func (a *adapter) Answer(ctx context.Context, desk provider.Desk, body []byte) (
 // decide returns the answer's code, and the number of the attempt if the request matches one.
 func (a *adapter) decide(ctx context.Context, desk provider.Desk, r request) (code int, number int32, err error) {
 	payment, judge := r.payment(), a.prepare
-	action, noSuchOrder := r.form.Get("action"), rules.CheckOrderID(r.order) != nil
+	action, noSuchOrder := r.form.Get("action"), order.CheckOrderID(r.order) != nil
 	switch {
 	case action != actionPrepare && action != actionComplete:
 		return codeNoAction, 0, nil
@@ -134,17 +134,17 @@ func decline(r request, s provider.Situation, m *memo) int {
 }
 
 func (a *adapter) prepare(r request, s provider.Situation, m *memo) int {
-	switch order := s.Order; {
+	switch o := s.Order; {
 	case s.Transaction.Known() && !r.matches(s.Transaction):
 		return codeBadRequest
 	case s.Transaction.Known():
 		// A repeat goes by its attempt. If the order's state said "paid", Click would send no Complete for a debited card.
 		return m.judge(r)
-	case !order.Registered():
+	case !o.Registered():
 		return codeNoOrder
-	case !order.Status.Unpaid():
+	case !o.Status.Unpaid():
 		return codePaid
-	case order.GivenUp() || order.Status == rules.Authorized || s.ReservedElsewhere:
+	case o.GivenUp() || o.Status == order.Authorized || s.ReservedElsewhere:
 		return codeCancelled
 	case r.amount == 0 || !s.Costs(r.amount, currency):
 		return codeWrongAmount

@@ -15,8 +15,9 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 const defaultBaseURL = "https://api.click.uz/v2/merchant"
@@ -74,38 +75,38 @@ func (a api) Ask(ctx context.Context, question provider.Question) ([]provider.Fi
 		return []provider.Finding{findingOn(attempts[0], statuses[0])}, nil
 	}
 
-	unpaid := slices.DeleteFunc(slices.Clone(attempts), func(p *rules.Payment) bool { return p.Told() == rules.StageSucceeded })
+	unpaid := slices.DeleteFunc(slices.Clone(attempts), func(p *order.Payment) bool { return p.Told() == order.StageSucceeded })
 	paid := slices.DeleteFunc(statuses, func(status int64) bool { return status != statusPaid })
 	if len(unpaid) == 0 || len(paid) <= len(attempts)-len(unpaid) {
 		return nil, nil
 	}
 	// Click has money that no completed attempt accounts for. The latest attempt stands for them all.
-	latest := slices.MaxFunc(unpaid, func(a, b *rules.Payment) int { return cmp.Compare(a.ToldAttempt().At, b.ToldAttempt().At) })
-	return []provider.Finding{{Report: rules.Report{Payment: latest.Key.ID}, Verdict: provider.Unclear}}, nil
+	latest := slices.MaxFunc(unpaid, func(a, b *order.Payment) int { return cmp.Compare(a.ToldAttempt().At, b.ToldAttempt().At) })
+	return []provider.Finding{{Report: order.Report{Payment: latest.Key.ID}, Verdict: provider.Unclear}}, nil
 }
 
-func findingOn(payment *rules.Payment, status int64) provider.Finding {
-	finding := provider.Finding{Report: rules.Report{Payment: payment.Key.ID}}
+func findingOn(payment *order.Payment, status int64) provider.Finding {
+	finding := provider.Finding{Report: order.Report{Payment: payment.Key.ID}}
 	switch attempt := payment.ToldAttempt(); {
 	case status == statusPaid && payment.Doubted():
-		finding.Facts = []rules.Fact{{Kind: rules.Doubt, Stage: rules.StageWon}}
-	case attempt.Stage == rules.StageSucceeded: // how a reversal shows is not documented, so nothing is taken back
-	case status == statusPaid && attempt.Stage == rules.StagePending:
-		attempt.Stage, attempt.Captured = rules.StageSucceeded, attempt.Amount
-		finding.Facts = []rules.Fact{attempt}
+		finding.Facts = []order.Fact{{Kind: order.Doubt, Stage: order.StageWon}}
+	case attempt.Stage == order.StageSucceeded: // how a reversal shows is not documented, so nothing is taken back
+	case status == statusPaid && attempt.Stage == order.StagePending:
+		attempt.Stage, attempt.Captured = order.StageSucceeded, attempt.Amount
+		finding.Facts = []order.Fact{attempt}
 	case status >= statusPaid: // paid, though it was answered as cancelled; or a status that is not documented
 		finding.Verdict = provider.Unclear
 	case status == statusInProgress:
 		finding.Verdict = provider.UnderWay
 	case status < 0:
-		attempt.Stage = rules.StageFailed
-		finding.Facts = []rules.Fact{attempt}
+		attempt.Stage = order.StageFailed
+		finding.Facts = []order.Fact{attempt}
 	}
 	return finding
 }
 
 // statuses returns the status of each payment that Click has for an order on the days of its attempts.
-func (a api) statuses(ctx context.Context, order string, attempts []*rules.Payment) (statuses []int64, err error) {
+func (a api) statuses(ctx context.Context, order string, attempts []*order.Payment) (statuses []int64, err error) {
 	paths := map[string]bool{}
 	for _, attempt := range attempts {
 		// Click does not say in which zone its days are, and its payment may be from either side of midnight.
@@ -151,7 +152,7 @@ func (a api) statuses(ctx context.Context, order string, attempts []*rules.Payme
 
 // get makes one call, and reports whether it had a result. Click does not publish its error codes, "not
 // found" among them, so a call without a result proves nothing.
-func (a api) get(ctx context.Context, call, path string) (answer provider.Object, ok bool, err error) {
+func (a api) get(ctx context.Context, call, path string) (answer jsonfield.Object, ok bool, err error) {
 	address := fmt.Sprintf("%s/payment/%s/%d/%s", a.settings.API.BaseURL, call, a.settings.ServiceID, path)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -168,7 +169,7 @@ func (a api) get(ctx context.Context, call, path string) (answer provider.Object
 
 	body, err := io.ReadAll(response.Body)
 	if err == nil {
-		answer, err = provider.ParseObject(body)
+		answer, err = jsonfield.Parse(body)
 	}
 	if err != nil || !answer.Has("error_code") {
 		return answer, false, fmt.Errorf("GET payment/%s: the answer, of status %d, is not one of Click's; check api.base_url", call, response.StatusCode)

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
-	"github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
 const apiKey = "tillwire-test-key"
@@ -36,21 +36,21 @@ func merchantAPI(t *testing.T, key string, answers map[string]string) provider.A
 	t.Cleanup(server.Close)
 	cfg, err := config.Parse("test.yaml", fmt.Appendf(nil, `endpoints: {click: {provider: click, service_id: 41000, secrets: [{env: S}],
   api: {key_env: KEY, merchant_user_id: 52000, base_url: %q, rate: 1000}}}`, server.URL))
-	testenv.Must(t, err)
+	harness.Must(t, err)
 	adapter, err := New(cfg.Endpoints[0], true)
-	testenv.Must(t, err)
+	harness.Must(t, err)
 	askable := adapter.(provider.Askable)
 	api, err := askable.Connect(key, provider.NewHTTPClient(askable.Access().API, func(int) {}))
-	testenv.Must(t, err)
+	harness.Must(t, err)
 	return api
 }
 
 func TestAuthIsAsDocumented(t *testing.T) {
-	testenv.Equal(t, "Auth", auth(52000, apiKey, time.Unix(1773462413, 0)), "52000:d2225b1de44ebc1168e7e39ce51c54d2d27ee4f6:1773462413")
+	harness.Equal(t, "Auth", auth(52000, apiKey, time.Unix(1773462413, 0)), "52000:d2225b1de44ebc1168e7e39ce51c54d2d27ee4f6:1773462413")
 }
 
 func TestPingTellsABadKey(t *testing.T) {
-	testenv.Must(t, merchantAPI(t, apiKey, nil).Ping(t.Context()))
+	harness.Must(t, merchantAPI(t, apiKey, nil).Ping(t.Context()))
 	if err := merchantAPI(t, "another", nil).Ping(t.Context()); err == nil || !strings.Contains(err.Error(), "401") {
 		t.Errorf("a bad key: %v", err)
 	}
@@ -59,12 +59,12 @@ func TestPingTellsABadKey(t *testing.T) {
 func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
 	// Just after midnight in Tashkent, and Click files the payment under the day before.
 	at := time.Date(2026, 3, 15, 0, 1, 0, 0, tashkent).UnixMicro()
-	attempt := func(stage rules.Stage, more ...rules.Fact) []rules.Fact {
-		return append(more, rules.Fact{Kind: rules.Attempt, Stage: stage, At: at, Amount: 700, Currency: currency})
+	attempt := func(stage order.Stage, more ...order.Fact) []order.Fact {
+		return append(more, order.Fact{Kind: order.Attempt, Stage: stage, At: at, Amount: 700, Currency: currency})
 	}
-	open, failed, paid := attempt(rules.StagePending), attempt(rules.StageFailed), attempt(rules.StageSucceeded)
-	doubted := attempt(rules.StageSucceeded, rules.Fact{Kind: rules.Doubt, Stage: rules.StageOpen})
-	type attempts = [][]rules.Fact
+	open, failed, paid := attempt(order.StagePending), attempt(order.StageFailed), attempt(order.StageSucceeded)
+	doubted := attempt(order.StageSucceeded, order.Fact{Kind: order.Doubt, Stage: order.StageOpen})
+	type attempts = [][]order.Fact
 
 	for name, test := range map[string]struct {
 		attempts     attempts
@@ -91,7 +91,7 @@ func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
 		})
 		question := provider.Question{Order: "A/1"}
 		for i, facts := range test.attempts {
-			question.Payments = append(question.Payments, (&rules.Payment{Key: rules.PaymentKey{ID: strconv.Itoa(i)}}).With(facts))
+			question.Payments = append(question.Payments, (&order.Payment{Key: order.PaymentKey{ID: strconv.Itoa(i)}}).With(facts))
 		}
 		findings, err := api.Ask(t.Context(), question)
 		got := ""
@@ -106,11 +106,11 @@ func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
 				got += " doubted"
 			}
 		}
-		testenv.Equal(t, name, got, test.want)
+		harness.Equal(t, name, got, test.want)
 
 		question.Order = "unknown"
 		findings, err = api.Ask(t.Context(), question)
-		testenv.Must(t, err)
-		testenv.Equal(t, name+": findings from an error code", len(findings), 0)
+		harness.Must(t, err)
+		harness.Equal(t, name+": findings from an error code", len(findings), 0)
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
 )
 
 // The states of an attempt. Only a prepared one can change to any other, and a completed one to doubted.
@@ -42,21 +42,21 @@ func (*adapter) Types() []string {
 	return []string{"attempt." + prepared, "attempt." + completed, "attempt." + cancelled, "attempt." + doubted}
 }
 
-func (*adapter) Tell(t event.Transaction) (string, []rules.Fact, error) {
+func (*adapter) Tell(t event.Transaction) (string, []order.Fact, error) {
 	m, err := readMemo(t)
-	attempt := rules.Fact{Kind: rules.Attempt, At: m.EndedAt, Amount: m.Amount, Currency: currency}
-	var facts []rules.Fact
+	attempt := order.Fact{Kind: order.Attempt, At: m.EndedAt, Amount: m.Amount, Currency: currency}
+	var facts []order.Fact
 	switch m.State {
 	case prepared:
-		attempt.Stage, attempt.At = rules.StagePending, t.Began.UnixMicro()
-		facts = append(facts, rules.Fact{Kind: rules.Reservation, At: m.ReservedUntil})
+		attempt.Stage, attempt.At = order.StagePending, t.Began.UnixMicro()
+		facts = append(facts, order.Fact{Kind: order.Reservation, At: m.ReservedUntil})
 	case cancelled:
-		attempt.Stage = rules.StageFailed
+		attempt.Stage = order.StageFailed
 	case doubted:
-		facts = append(facts, rules.Fact{Kind: rules.Doubt, Stage: rules.StageOpen})
+		facts = append(facts, order.Fact{Kind: order.Doubt, Stage: order.StageOpen})
 		fallthrough
 	case completed:
-		attempt.Stage, attempt.Captured = rules.StageSucceeded, m.Amount
+		attempt.Stage, attempt.Captured = order.StageSucceeded, m.Amount
 	}
 	return "attempt." + m.State, append(facts, attempt), err
 }

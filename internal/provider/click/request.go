@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/core/money"
 )
 
 const (

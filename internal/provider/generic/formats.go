@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/money"
+	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 // The ways to write an amount and a time.
@@ -30,18 +31,18 @@ var (
 // Seconds that are read as milliseconds come to less than this, and milliseconds read as seconds overflow.
 const earliestUnixTime = 365 * 24 * time.Hour
 
-func (m *mapping) readCount(holder provider.Object, name string) int64 {
+func (m *mapping) readCount(holder jsonfield.Object, name string) int64 {
 	if m.strict {
 		return holder.Count(name)
 	}
 	count, err := strconv.ParseUint(holder.Scalar(name), 10, 63)
-	if err != nil || count > rules.MaxAmount {
+	if err != nil || count > order.MaxAmount {
 		holder.Fail(name, "is not an integer from 0 to 2^53-1")
 	}
 	return int64(count)
 }
 
-func (m *mapping) readAmount(holder provider.Object, name, currency string) int64 {
+func (m *mapping) readAmount(holder jsonfield.Object, name, currency string) int64 {
 	if m.amounts == minorUnits {
 		return m.readCount(holder, name)
 	}
@@ -66,7 +67,7 @@ func (m *mapping) writeAmount(holder provider.JSON, name string, amount int64, c
 }
 
 // readTime returns Unix microseconds, as facts hold them.
-func (m *mapping) readTime(holder provider.Object, name string) int64 {
+func (m *mapping) readTime(holder jsonfield.Object, name string) int64 {
 	if m.times == rfc3339 {
 		return holder.Time(name)
 	}

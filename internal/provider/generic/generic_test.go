@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/internal/provider/providertest"
-	"github.com/tillwire/tillwire/internal/rules"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/signature"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 var now = time.Unix(1800000000, 0)
@@ -54,9 +54,9 @@ func TestStoriesEndTheSameInEitherOrder(t *testing.T) {
 	e, _ := providertest.Endpoint(t, "provider: hmac")
 	for name, story := range stories {
 		for _, messages := range [][]provider.Message{{story.first, story.second}, {story.second, story.first}} {
-			book := rules.NewBook(rules.Policy{})
-			order := book.Order("7")
-			terms, err := order.Register(rules.Registration{Amount: 5000, Currency: "USD"}, false, now)
+			book := order.NewBook(order.Policy{})
+			o := book.Order("7")
+			terms, err := o.Register(order.Registration{Amount: 5000, Currency: "USD"}, false, now)
 			Must(t, err)
 			book.State("7", *terms)
 			for _, message := range messages {
@@ -65,7 +65,7 @@ func TestStoriesEndTheSameInEitherOrder(t *testing.T) {
 				book.Report("e", events[0].Report)
 				book.Settle(now)
 			}
-			Equal(t, name, fmt.Sprintf("%s %d/%d", order.Status, order.Captured, order.Refunded), story.want)
+			Equal(t, name, fmt.Sprintf("%s %d/%d", o.Status, o.Captured, o.Refunded), story.want)
 		}
 	}
 }

@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/endpoint"
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/internal/provider/providertest"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 const acme = `endpoints:

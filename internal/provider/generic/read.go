@@ -4,44 +4,45 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 // A meaning is the word that an event type says.
 type meaning struct {
-	kind       rules.Kind
-	stage      rules.Stage
+	kind       order.Kind
+	stage      order.Stage
 	item       field // names the refund or dispute
 	needsMoney bool  // without an amount the event would move the wrong sum
 }
 
 var meanings = map[string]meaning{
-	provider.PaymentPending:    {rules.Attempt, rules.StagePending, "", false},
-	provider.PaymentAuthorized: {rules.Attempt, rules.StageAuthorized, "", true},
-	provider.PaymentSucceeded:  {rules.Attempt, rules.StageSucceeded, "", true},
-	provider.PaymentFailed:     {rules.Attempt, rules.StageFailed, "", false},
-	provider.PaymentCancelled:  {rules.Attempt, rules.StageCancelled, "", false},
-	provider.RefundSucceeded:   {rules.Refund, rules.StageSucceeded, fieldRefund, true},
-	provider.RefundFailed:      {rules.Refund, rules.StageFailed, fieldRefund, false},
-	provider.DisputeOpened:     {rules.Dispute, rules.StageOpen, fieldDispute, false},
-	provider.DisputeWon:        {rules.Dispute, rules.StageWon, fieldDispute, false},
-	provider.DisputeLost:       {rules.Dispute, rules.StageLost, fieldDispute, true},
+	provider.PaymentPending:    {order.Attempt, order.StagePending, "", false},
+	provider.PaymentAuthorized: {order.Attempt, order.StageAuthorized, "", true},
+	provider.PaymentSucceeded:  {order.Attempt, order.StageSucceeded, "", true},
+	provider.PaymentFailed:     {order.Attempt, order.StageFailed, "", false},
+	provider.PaymentCancelled:  {order.Attempt, order.StageCancelled, "", false},
+	provider.RefundSucceeded:   {order.Refund, order.StageSucceeded, fieldRefund, true},
+	provider.RefundFailed:      {order.Refund, order.StageFailed, fieldRefund, false},
+	provider.DisputeOpened:     {order.Dispute, order.StageOpen, fieldDispute, false},
+	provider.DisputeWon:        {order.Dispute, order.StageWon, fieldDispute, false},
+	provider.DisputeLost:       {order.Dispute, order.StageLost, fieldDispute, true},
 }
 
 // A payload is a body with the layout to read it by.
 type payload struct {
-	provider.Object
+	jsonfield.Object
 	*mapping
 	layout layout
 }
 
 // open reads a body's type, which decides its layout.
-func (m *mapping) open(body provider.Object) (p payload, theirType string) {
+func (m *mapping) open(body jsonfield.Object) (p payload, theirType string) {
 	p = payload{body, m, m.common}
-	read := provider.Object.Scalar
+	read := jsonfield.Object.Scalar
 	if m.strict {
-		read = provider.Object.Text
+		read = jsonfield.Object.Text
 	}
 	var parts []string
 	for _, path := range m.common[fieldType].source {
@@ -58,7 +59,7 @@ func (m *mapping) open(body provider.Object) (p payload, theirType string) {
 }
 
 // find returns where a field is, if it has a path and the body has a value there.
-func (p payload) find(f field) (holder provider.Object, name string, found bool) {
+func (p payload) find(f field) (holder jsonfield.Object, name string, found bool) {
 	if !p.layout.has(f) {
 		return holder, "", false
 	}
@@ -91,7 +92,7 @@ func (p payload) eventID() string {
 	}
 	parts := make([]string, len(paths))
 	for i, path := range paths {
-		parts[i] = joinerEscape.Replace(provider.Object.Scalar(p.Follow(path)))
+		parts[i] = joinerEscape.Replace(jsonfield.Object.Scalar(p.Follow(path)))
 		if parts[i] == "" && !p.layout[fieldType].has(path) {
 			p.Fail(path.String(), "is missing")
 		}
@@ -100,7 +101,7 @@ func (p payload) eventID() string {
 }
 
 func (a *adapter) Key(body []byte) string {
-	p, _ := a.mapping.open(provider.PeekObject(body, "@this"))
+	p, _ := a.mapping.open(jsonfield.Peek(body, "@this"))
 	if order := p.id(fieldOrder); order != "" {
 		return order
 	}
@@ -108,7 +109,7 @@ func (a *adapter) Key(body []byte) string {
 }
 
 func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
-	body, err := provider.ParseObject(message.Body)
+	body, err := jsonfield.Parse(message.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -126,29 +127,29 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	return []provider.Event{event}, p.Err()
 }
 
-func (p payload) report(says meaning) rules.Report {
+func (p payload) report(says meaning) order.Report {
 	word := p.word(says)
-	order := p.id(fieldOrder)
-	report := rules.Report{Payment: cmp.Or(p.id(fieldPayment), order), Facts: []rules.Fact{word}}
+	orderID := p.id(fieldOrder)
+	report := order.Report{Payment: cmp.Or(p.id(fieldPayment), orderID), Facts: []order.Fact{word}}
 	if report.Payment == "" {
 		p.Fail(cmp.Or(p.layout[fieldOrder].String(), p.layout[fieldPayment].String()), "is missing")
 	}
-	if order != "" {
-		report.Facts = append(report.Facts, rules.Fact{Kind: rules.Claim, ID: order})
+	if orderID != "" {
+		report.Facts = append(report.Facts, order.Fact{Kind: order.Claim, ID: orderID})
 	}
-	if says.stage == rules.StageAuthorized {
+	if says.stage == order.StageAuthorized {
 		// The payload has one amount, so the success of a partial capture will not repeat this one.
-		word.Kind, word.Stage = rules.Approval, ""
+		word.Kind, word.Stage = order.Approval, ""
 		report.Facts = append(report.Facts, word)
 	}
 	return report
 }
 
-func (p payload) word(says meaning) rules.Fact {
+func (p payload) word(says meaning) order.Fact {
 	if says.needsMoney {
 		p.require(fieldAmount, fieldCurrency)
 	}
-	word := rules.Fact{Kind: says.kind, Stage: says.stage, ID: p.id(says.item), Currency: p.currency}
+	word := order.Fact{Kind: says.kind, Stage: says.stage, ID: p.id(says.item), Currency: p.currency}
 	if holder, name, found := p.find(fieldVersion); found {
 		word.Numbered, word.Version = true, p.readCount(holder, name)
 	}
@@ -161,7 +162,7 @@ func (p payload) word(says meaning) rules.Fact {
 	if holder, name, found := p.find(fieldAmount); found {
 		word.Amount = p.readAmount(holder, name, word.Currency)
 	}
-	if says.kind == rules.Attempt && says.stage == rules.StageSucceeded {
+	if says.kind == order.Attempt && says.stage == order.StageSucceeded {
 		word.Captured = word.Amount
 	}
 	return word

@@ -7,9 +7,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
 )
 
 // An emptyDesk knows no order and no transaction, and holds the parser to what a real one can be asked.
@@ -18,18 +18,18 @@ type emptyDesk struct {
 	t *testing.T
 }
 
-func (d emptyDesk) Decide(_ context.Context, payment, order string, decide provider.Decision) error {
-	must(d.t, rules.CheckID(payment))
-	if order != "" {
-		must(d.t, rules.CheckOrderID(order))
+func (d emptyDesk) Decide(_ context.Context, payment, orderID string, decide provider.Decision) error {
+	must(d.t, order.CheckID(payment))
+	if orderID != "" {
+		must(d.t, order.CheckOrderID(orderID))
 	}
-	_, err := decide(provider.Situation{Now: time.Now(), Order: &rules.Order{ID: order}})
+	_, err := decide(provider.Situation{Now: time.Now(), Order: &order.Order{ID: orderID}})
 	return err
 }
 
-func (d emptyDesk) Consider(_ context.Context, order string) (provider.Situation, error) {
-	must(d.t, rules.CheckOrderID(order))
-	return provider.Situation{Order: &rules.Order{ID: order}}, nil
+func (d emptyDesk) Consider(_ context.Context, orderID string) (provider.Situation, error) {
+	must(d.t, order.CheckOrderID(orderID))
+	return provider.Situation{Order: &order.Order{ID: orderID}}, nil
 }
 
 func (d emptyDesk) Statement(_ context.Context, from, to time.Time, _ func(string, event.Transaction) error) error {

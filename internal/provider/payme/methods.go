@@ -7,9 +7,9 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
 )
 
 // GetStatement has no paging, so this bounds the memory of its answer.
@@ -59,7 +59,7 @@ func (c call) checkOrder(s provider.Situation, amount int64) error {
 		return fail(codeWrongAmount, "amount")
 	case !s.Order.Status.Unpaid() || s.Order.GivenUp():
 		return fail(codeOrderClosed, field)
-	case s.Reserved || s.Order.Status == rules.Authorized:
+	case s.Reserved || s.Order.Status == order.Authorized:
 		held := fail(codeOrderHeld, field)
 		held.Code = c.settings.HeldCode
 		return held

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 
 func (c call) id() (string, error) {
 	id := c.params.Get("id")
-	if id.Type != gjson.String || rules.CheckID(id.Str) != nil {
+	if id.Type != gjson.String || order.CheckID(id.Str) != nil {
 		return "", fail(codeBadRequest, "id")
 	}
 	return id.Str, nil
@@ -45,16 +45,16 @@ func (c call) time(name string) (time.Time, error) {
 }
 
 // account returns the order that the account names, as a string or as an integer, and the account itself.
-func (c call) account() (order string, account json.RawMessage, err error) {
+func (c call) account() (orderID string, account json.RawMessage, err error) {
 	whole := c.params.Get("account")
 	value := whole.Get(gjson.Escape(c.settings.OrderIDKey))
-	if order = value.Str; value.Type == gjson.Number && isDigits(value.Raw) {
-		order = value.Raw
+	if orderID = value.Str; value.Type == gjson.Number && isDigits(value.Raw) {
+		orderID = value.Raw
 	}
-	if account = keep(whole); account == nil || rules.CheckOrderID(order) != nil {
+	if account = keep(whole); account == nil || order.CheckOrderID(orderID) != nil {
 		return "", nil, fail(codeNoOrder, c.settings.OrderIDKey)
 	}
-	return order, account, nil
+	return orderID, account, nil
 }
 
 // keep returns an object as a memo will hold it, or nil if it is no object or too large.

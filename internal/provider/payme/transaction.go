@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
 )
 
 // A transaction that is not performed this long after Payme's own time for it is cancelled.
@@ -118,27 +118,27 @@ func (*adapter) Types() []string {
 	return []string{eventTypes[stateCreated], eventTypes[statePerformed], eventTypes[stateCancelled], eventTypes[stateRefunded], fiscalized}
 }
 
-func (*adapter) Tell(stored event.Transaction) (string, []rules.Fact, error) {
+func (*adapter) Tell(stored event.Transaction) (string, []order.Fact, error) {
 	t, err := open(stored)
 	if err != nil {
 		return "", nil, err
 	}
 	const microseconds = 1000
-	attempt := rules.Fact{Kind: rules.Attempt, Amount: t.Amount, Currency: currency}
-	var facts []rules.Fact
+	attempt := order.Fact{Kind: order.Attempt, Amount: t.Amount, Currency: currency}
+	var facts []order.Fact
 	switch t.State {
 	case stateCreated:
-		attempt.Stage, attempt.At = rules.StagePending, t.CreateTime*microseconds
-		facts = append(facts, rules.Fact{Kind: rules.Reservation, At: t.deadline().UnixMicro()})
+		attempt.Stage, attempt.At = order.StagePending, t.CreateTime*microseconds
+		facts = append(facts, order.Fact{Kind: order.Reservation, At: t.deadline().UnixMicro()})
 	case stateCancelled:
-		attempt.Stage, attempt.At = rules.StageCancelled, t.CancelTime*microseconds
+		attempt.Stage, attempt.At = order.StageCancelled, t.CancelTime*microseconds
 	case stateRefunded:
-		facts = append(facts, rules.Fact{
-			Kind: rules.Refund, ID: "cancellation", Stage: rules.StageSucceeded, At: t.CancelTime * microseconds, Amount: t.Amount, Currency: currency,
+		facts = append(facts, order.Fact{
+			Kind: order.Refund, ID: "cancellation", Stage: order.StageSucceeded, At: t.CancelTime * microseconds, Amount: t.Amount, Currency: currency,
 		})
 		fallthrough
 	case statePerformed:
-		attempt.Stage, attempt.At, attempt.Captured = rules.StageSucceeded, t.PerformTime*microseconds, t.Amount
+		attempt.Stage, attempt.At, attempt.Captured = order.StageSucceeded, t.PerformTime*microseconds, t.Amount
 	}
 
 	eventType := eventTypes[t.State]

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/endpoint"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
-	"github.com/tillwire/tillwire/internal/testenv"
-	"github.com/tillwire/tillwire/internal/testenv/permute"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/test/harness"
+	"github.com/tillwire/tillwire/test/harness/permute"
 )
 
 // Configure returns the endpoint that some keys of a YAML flow mapping describe, in live mode. Its secret is in SECRET.
@@ -32,7 +32,7 @@ func Configure(keys string) (*endpoint.Endpoint, error) {
 func Endpoint(t testing.TB, keys string) (*endpoint.Endpoint, provider.Webhook) {
 	t.Helper()
 	e, err := Configure(keys)
-	testenv.Must(t, err)
+	harness.Must(t, err)
 	webhook, _ := e.Adapter.(provider.Webhook)
 	return e, webhook
 }
@@ -57,7 +57,7 @@ func EndsAs(t testing.TB, e *endpoint.Endpoint, currency string, messages []prov
 	var events []provider.Event
 	for _, message := range messages {
 		read, err := e.Read(message)
-		testenv.Must(t, err)
+		harness.Must(t, err)
 		events = append(events, slices.DeleteFunc(read, func(event provider.Event) bool { return event.Ignored != "" })...)
 	}
 	for _, arrivals := range permute.All(events) {
@@ -69,11 +69,11 @@ func EndsAs(t testing.TB, e *endpoint.Endpoint, currency string, messages []prov
 
 func ending(t testing.TB, currency string, arrivals []provider.Event) string {
 	now := time.Unix(1800000000, 0)
-	book := rules.NewBook(rules.Policy{})
-	order := book.Order("A")
-	terms, err := order.Register(rules.Registration{Amount: 5000, Currency: currency}, false, now)
-	testenv.Must(t, err)
-	book.State(order.ID, *terms)
+	book := order.NewBook(order.Policy{})
+	o := book.Order("A")
+	terms, err := o.Register(order.Registration{Amount: 5000, Currency: currency}, false, now)
+	harness.Must(t, err)
+	book.State(o.ID, *terms)
 	book.Settle(now)
 	seen := map[string]bool{}
 	for _, event := range arrivals {
@@ -84,15 +84,15 @@ func ending(t testing.TB, currency string, arrivals []provider.Event) string {
 		}
 	}
 
-	status, reviews := order.Status, ""
-	for _, review := range order.Reviews {
-		if review.Reason == rules.ForbiddenTransition {
+	status, reviews := o.Status, ""
+	for _, review := range o.Reviews {
+		if review.Reason == order.ForbiddenTransition {
 			status = review.Proposed
 		} else {
 			reviews += " ?" + string(review.Reason)
 		}
 	}
-	return fmt.Sprintf("%s %d/%d%s", status, order.Captured, order.Refunded, reviews)
+	return fmt.Sprintf("%s %d/%d%s", status, o.Captured, o.Refunded, reviews)
 }
 
 // PublicPayload reads a file that a provider published. Those are theirs to license, so the repository has none,
@@ -104,12 +104,12 @@ func PublicPayload(t testing.TB, path string) []byte {
 		t.Skip("TILLWIRE_PUBLIC_PAYLOADS is not set")
 	}
 	content, err := os.ReadFile(filepath.Join(dir, path))
-	testenv.Must(t, err)
+	harness.Must(t, err)
 	return content
 }
 
 // Summary returns what a report says in a line, such as "pay_1: attempt authorized 5000 EUR, claim A".
-func Summary(report rules.Report) string {
+func Summary(report order.Report) string {
 	var facts []string
 	for _, fact := range report.Facts {
 		text := fmt.Sprintln(fact.Kind, fact.ID, fact.Stage)

@@ -14,8 +14,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 const (
@@ -68,7 +69,7 @@ func (a api) Ping(ctx context.Context) error {
 }
 
 // A found is a payment, with its order if that is how it was found.
-type found struct{ payment, order provider.Object }
+type found struct{ payment, order jsonfield.Object }
 
 // Ask returns nothing with an error: a payment without its refunds and disputes could ship an order.
 func (a api) Ask(ctx context.Context, question provider.Question) ([]provider.Finding, error) {
@@ -96,7 +97,7 @@ func (a api) Ask(ctx context.Context, question provider.Question) ([]provider.Fi
 				return nil, err
 			}
 			finding.Facts = append(finding.Facts, more...)
-		case report.Facts[0].Stage == rules.StagePending, report.Facts[0].Stage == rules.StageAuthorized:
+		case report.Facts[0].Stage == order.StagePending, report.Facts[0].Stage == order.StageAuthorized:
 			finding.Verdict = provider.UnderWay
 		}
 		if err := f.payment.Err(); err != nil {
@@ -121,7 +122,7 @@ func (a api) gather(ctx context.Context, question provider.Question) (all []foun
 		return slices.ContainsFunc(all, func(f found) bool { return f.payment.Text("id") == id })
 	}
 	listed := map[string]bool{"": true}
-	addAttempts := func(id string, order provider.Object) error {
+	addAttempts := func(id string, order jsonfield.Object) error {
 		if listed[id] {
 			return nil
 		}
@@ -161,19 +162,19 @@ func (a api) gather(ctx context.Context, question provider.Question) (all []foun
 }
 
 // noOrder has no field to complain of, so it can be shared.
-var noOrder = provider.PeekObject(nil, "order")
+var noOrder = jsonfield.Peek(nil, "order")
 
-func (a api) ordersWithReceipt(ctx context.Context, receipt string) ([]provider.Object, error) {
+func (a api) ordersWithReceipt(ctx context.Context, receipt string) ([]jsonfield.Object, error) {
 	if receipt == "" || utf8.RuneCountInString(receipt) > maxReceiptLength {
 		return nil, nil
 	}
 	orders, err := a.list(ctx, "orders", url.Values{"receipt": {receipt}})
 	// Razorpay does not say that the filter is exact.
-	return slices.DeleteFunc(orders, func(order provider.Object) bool { return order.ID("receipt") != receipt }), err
+	return slices.DeleteFunc(orders, func(order jsonfield.Object) bool { return order.ID("receipt") != receipt }), err
 }
 
 // disputesSince reads the account's disputes from the first captured payment on. No list has those of one payment.
-func (a api) disputesSince(ctx context.Context, payments []found) ([]provider.Object, error) {
+func (a api) disputesSince(ctx context.Context, payments []found) ([]jsonfield.Object, error) {
 	var times []int64
 	for _, f := range payments {
 		if captured(f.payment) {
@@ -187,7 +188,7 @@ func (a api) disputesSince(ctx context.Context, payments []found) ([]provider.Ob
 }
 
 // aftermath returns the words on a captured payment's refunds and disputes.
-func (a api) aftermath(ctx context.Context, payment string, disputes []provider.Object, asked int64) (facts []rules.Fact, err error) {
+func (a api) aftermath(ctx context.Context, payment string, disputes []jsonfield.Object, asked int64) (facts []order.Fact, err error) {
 	refunds, err := a.children(ctx, "payments", payment, "refunds")
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 const (
@@ -30,7 +31,7 @@ type client struct {
 	baseURL, keyID, secret string
 }
 
-func (c client) get(ctx context.Context, path string, query url.Values) (answer provider.Object, err error) {
+func (c client) get(ctx context.Context, path string, query url.Values) (answer jsonfield.Object, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("GET /%s: %w", path, provider.WithoutURL(err))
@@ -49,7 +50,7 @@ func (c client) get(ctx context.Context, path string, query url.Values) (answer 
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err == nil {
-		answer, err = provider.ParseObject(body)
+		answer, err = jsonfield.Parse(body)
 	}
 	switch {
 	case err == nil && response.StatusCode == http.StatusOK && answer.Has("entity"):
@@ -62,7 +63,7 @@ func (c client) get(ctx context.Context, path string, query url.Values) (answer 
 }
 
 // payment reads a payment, if Razorpay knows it.
-func (c client) payment(ctx context.Context, id string) (payment provider.Object, known bool, err error) {
+func (c client) payment(ctx context.Context, id string) (payment jsonfield.Object, known bool, err error) {
 	if !plainID.MatchString(id) {
 		return payment, false, nil
 	}
@@ -73,7 +74,7 @@ func (c client) payment(ctx context.Context, id string) (payment provider.Object
 }
 
 // children reads a list that belongs to an entity, such as a payment's refunds.
-func (c client) children(ctx context.Context, collection, id, list string) ([]provider.Object, error) {
+func (c client) children(ctx context.Context, collection, id, list string) ([]jsonfield.Object, error) {
 	if !plainID.MatchString(id) {
 		return nil, fmt.Errorf("the API's answer: an id among the %s is not one of Razorpay's", collection)
 	}
@@ -81,7 +82,7 @@ func (c client) children(ctx context.Context, collection, id, list string) ([]pr
 }
 
 // list reads all of a collection. Pages go by position, so an entity that is made meanwhile repeats another.
-func (c client) list(ctx context.Context, path string, filter url.Values) (all []provider.Object, err error) {
+func (c client) list(ctx context.Context, path string, filter url.Values) (all []jsonfield.Object, err error) {
 	query, seen := maps.Clone(filter), map[string]bool{}
 	query.Set("count", strconv.Itoa(pageSize))
 	for number := range maxPages {
@@ -94,7 +95,7 @@ func (c client) list(ctx context.Context, path string, filter url.Values) (all [
 		items, before := page.Objects("items"), len(all)
 		for _, item := range items {
 			if id := item.Text("id"); !seen[id] {
-				seen[id], all = true, append(all, provider.PeekObject(item.Raw(), "@this")) // with complaints of its own
+				seen[id], all = true, append(all, jsonfield.Peek(item.Raw(), "@this")) // with complaints of its own
 			}
 		}
 		switch {

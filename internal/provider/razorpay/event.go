@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 // A subject is the entity that an event is about, and the status in which the event finds it.
@@ -28,19 +29,19 @@ var subjects = map[string]subject{
 	"payment.dispute.closed":          {"dispute", "closed"},
 }
 
-func entity(payload provider.Object, name string) provider.Object {
+func entity(payload jsonfield.Object, name string) jsonfield.Object {
 	return payload.Object(name).Object("entity")
 }
 
 func (a *adapter) Key(body []byte) string {
-	payload := provider.PeekObject(body, "payload")
+	payload := jsonfield.Peek(body, "payload")
 	payment := entity(payload, "payment")
 	order, _ := a.orderID(payment, entity(payload, "order"))
 	return cmp.Or(order, payment.Text("id"))
 }
 
 func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
-	envelope, err := provider.ParseObject(message.Body)
+	envelope, err := jsonfield.Parse(message.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	return []provider.Event{event}, envelope.Err()
 }
 
-func (a *adapter) readPayload(payload provider.Object, about subject, at int64) (rules.Report, provider.Ignored) {
+func (a *adapter) readPayload(payload jsonfield.Object, about subject, at int64) (order.Report, provider.Ignored) {
 	payment, own := entity(payload, "payment"), entity(payload, about.entity)
 	report, ignored := a.report(payment, entity(payload, "order"))
 	if ignored != "" || about.entity == "payment" {
@@ -84,7 +85,7 @@ func (a *adapter) readPayload(payload provider.Object, about subject, at int64) 
 	case captured(payment):
 		report.Facts = append(report.Facts, refund(own, about.status))
 	case about.status != "failed": // this is how a hold is released, and the snapshot may be from just before
-		report.Facts[0].Stage = rules.StageCancelled
+		report.Facts[0].Stage = order.StageCancelled
 	}
 	return report, ""
 }

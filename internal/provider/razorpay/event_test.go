@@ -11,7 +11,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/internal/provider/providertest"
 	. "github.com/tillwire/tillwire/internal/provider/razorpay/razorpaytest"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 const razorpay = "provider: razorpay"

@@ -10,8 +10,8 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/internal/provider/providertest"
 	. "github.com/tillwire/tillwire/internal/provider/razorpay/razorpaytest"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/signature"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 // All that this file reads is from the tests of Razorpay's SDKs.

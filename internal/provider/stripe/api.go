@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/provider"
 )
 

@@ -7,11 +7,11 @@ import (
 	"testing"
 	"time"
 
-	events "github.com/tillwire/tillwire/internal/event"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/stripe/stripetest"
-	"github.com/tillwire/tillwire/internal/rules"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func connect(t *testing.T, server *stripetest.Server, key, apiKeys, endpointKeys string) (provider.API, error) {
@@ -40,7 +40,7 @@ func summary(findings []provider.Finding, err error) string {
 	}
 	var lines []string
 	for _, finding := range findings {
-		payment := new(rules.Payment).With(finding.Facts)
+		payment := new(order.Payment).With(finding.Facts)
 		s := payment.Standing("USD")
 		lines = append(lines, fmt.Sprintf("%s %s %s %d/%d/%d %s", finding.Payment, payment.Owner, s.Stage, s.Captured, s.Refunded, s.Lost,
 			[]string{"settled", "under way", "unclear"}[finding.Verdict]))
@@ -59,10 +59,10 @@ func TestAPaymentIsReadWithAllItsRefundsAndDisputes(t *testing.T) {
 
 	const want = "pi_1 A succeeded 5000/1490/300 settled"
 	Equal(t, "by its order", summary(api.Ask(t.Context(), provider.Question{Order: "A"})), want)
-	known := []*rules.Payment{{Key: rules.PaymentKey{ID: "ch_pi_1"}}, {Key: rules.PaymentKey{ID: "pi_1"}}}
+	known := []*order.Payment{{Key: order.PaymentKey{ID: "ch_pi_1"}}, {Key: order.PaymentKey{ID: "pi_1"}}}
 	Equal(t, "by two of its ids", summary(api.Ask(t.Context(), provider.Question{Order: "A", Payments: known})), want)
 	for kind, id := range map[string]string{"refunds": "re_7", "disputes": "dp_1", "charges": "ch_pi_1"} {
-		Equal(t, "by one of its "+kind, summary(api.(provider.ObjectReader).Object(t.Context(), events.Lookup{Kind: kind, ID: id})), want)
+		Equal(t, "by one of its "+kind, summary(api.(provider.ObjectReader).Object(t.Context(), event.Lookup{Kind: kind, ID: id})), want)
 	}
 }
 
@@ -199,7 +199,7 @@ func TestAThinEventNamesItsObject(t *testing.T) {
 		"payment_intent.canceled": "payment_intents", "charge.refunded": "charges", "charge.refund.updated": "refunds",
 		"refund.failed": "refunds", "charge.dispute.closed": "disputes", "checkout.session.expired": "checkout/sessions",
 	} {
-		Equal(t, eventType, *thin(eventType, "").Lookup, events.Lookup{Kind: kind, ID: "x"})
+		Equal(t, eventType, *thin(eventType, "").Lookup, event.Lookup{Kind: kind, ID: "x"})
 	}
 	Equal(t, "another type", thin("customer.created", "").Ignored, provider.UnknownType)
 	Equal(t, "another account", thin("refund.failed", `,"context":"acct_9"`).Ignored, provider.OtherAccount)

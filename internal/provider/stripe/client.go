@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 var errMissing = errors.New("the API has no such object")
@@ -85,7 +86,7 @@ func (c client) object(ctx context.Context, collection, id string, expand ...str
 // snapshotAt dates an object by when it was asked for, in Stripe's whole seconds, so that the event of any
 // change which the answer lacks is not older than it.
 func snapshotAt(body []byte, asked time.Time) (snapshot, error) {
-	object, err := provider.ParseObject(body)
+	object, err := jsonfield.Parse(body)
 	if err != nil {
 		return snapshot{}, fmt.Errorf("the API's answer: %w", err)
 	}

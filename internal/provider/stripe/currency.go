@@ -1,8 +1,8 @@
 package stripe
 
 import (
-	"github.com/tillwire/tillwire/internal/money"
-	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 // exponent returns the number of decimals that Stripe counts in. It departs from ISO 4217 for ISK and UGX,
@@ -18,7 +18,7 @@ func exponent(currency string) int {
 	}
 }
 
-func minorUnits(object provider.Object, field, currency string) int64 {
+func minorUnits(object jsonfield.Object, field, currency string) int64 {
 	amount, err := money.Rescale(object.Count(field), exponent(currency), money.Exponent(currency))
 	if err != nil {
 		object.Fail(field, err.Error())

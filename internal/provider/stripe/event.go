@@ -7,8 +7,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 func (a *adapter) Key(body []byte) string {
@@ -16,12 +17,12 @@ func (a *adapter) Key(body []byte) string {
 	if order := gjson.GetBytes(body, a.orderPath).Str; order != "" && namesOrder(gjson.GetBytes(body, "data.object.object").Str) {
 		return order
 	}
-	object := provider.PeekObject(body, "data.object")
+	object := jsonfield.Peek(body, "data.object")
 	return cmp.Or(a.orderID(object), paymentID(object))
 }
 
 func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
-	envelope, err := provider.ParseObject(message.Body)
+	envelope, err := jsonfield.Parse(message.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +44,7 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	return []provider.Event{event}, envelope.Err()
 }
 
-func (a *adapter) ignores(envelope provider.Object, eventType string) provider.Ignored {
+func (a *adapter) ignores(envelope jsonfield.Object, eventType string) provider.Ignored {
 	account := envelope.Text("account")
 	if isThin(envelope) {
 		account, eventType = envelope.Text("context"), strings.TrimPrefix(eventType, thinPrefix)
@@ -62,13 +63,13 @@ func (a *adapter) ignores(envelope provider.Object, eventType string) provider.I
 
 // report reads a snapshot by what its object is. The event's type does not tell: charge.refund.updated
 // holds a Refund.
-func (a *adapter) report(s snapshot) (rules.Report, provider.Ignored) {
-	order := a.orderID(s.Object)
-	if order != "" && !a.hasRequiredMetadata(s.Object) {
-		return rules.Report{}, provider.OtherMetadata
+func (a *adapter) report(s snapshot) (order.Report, provider.Ignored) {
+	orderID := a.orderID(s.Object)
+	if orderID != "" && !a.hasRequiredMetadata(s.Object) {
+		return order.Report{}, provider.OtherMetadata
 	}
 
-	var facts []rules.Fact
+	var facts []order.Fact
 	switch s.Text("object") {
 	case "payment_intent":
 		facts = s.intent()
@@ -76,7 +77,7 @@ func (a *adapter) report(s snapshot) (rules.Report, provider.Ignored) {
 		facts = s.charge()
 	case "checkout.session":
 		if s.Text("mode") == "setup" {
-			return rules.Report{}, provider.NoPayment
+			return order.Report{}, provider.NoPayment
 		}
 		facts = s.session()
 	case "refund":
@@ -90,20 +91,20 @@ func (a *adapter) report(s snapshot) (rules.Report, provider.Ignored) {
 	payment := paymentID(s.Object)
 	switch {
 	case len(facts) == 0:
-		return rules.Report{}, provider.UnknownStatus
+		return order.Report{}, provider.UnknownStatus
 	case payment == "": // a refund of a customer's cash balance
-		return rules.Report{}, provider.NoPayment
+		return order.Report{}, provider.NoPayment
 	}
 	if charge := chargeID(s.Object); charge != "" && charge != payment {
-		facts = append(facts, rules.Fact{Kind: rules.Alias, ID: charge})
+		facts = append(facts, order.Fact{Kind: order.Alias, ID: charge})
 	}
-	if order != "" {
-		facts = append(facts, rules.Fact{Kind: rules.Claim, ID: order})
+	if orderID != "" {
+		facts = append(facts, order.Fact{Kind: order.Claim, ID: orderID})
 	}
-	return rules.Report{Payment: payment, Facts: facts}, ""
+	return order.Report{Payment: payment, Facts: facts}, ""
 }
 
-func (a *adapter) hasRequiredMetadata(object provider.Object) bool {
+func (a *adapter) hasRequiredMetadata(object jsonfield.Object) bool {
 	for key, want := range a.settings.RequireMetadata {
 		if object.Object("metadata").ID(key) != want {
 			return false
@@ -114,7 +115,7 @@ func (a *adapter) hasRequiredMetadata(object provider.Object) bool {
 
 // orderID returns the order that an object names. The metadata of a Refund or Dispute is its own, not the
 // payment's, so those name none.
-func (a *adapter) orderID(object provider.Object) string {
+func (a *adapter) orderID(object jsonfield.Object) string {
 	if !namesOrder(object.Text("object")) {
 		return ""
 	}
@@ -129,7 +130,7 @@ func namesOrder(kind string) bool {
 	return kind == "payment_intent" || kind == "charge" || kind == "checkout.session"
 }
 
-func paymentID(object provider.Object) string {
+func paymentID(object jsonfield.Object) string {
 	if intent := object.Link("payment_intent"); intent != "" {
 		return intent
 	}
@@ -140,7 +141,7 @@ func paymentID(object provider.Object) string {
 	return object.Text("id")
 }
 
-func chargeID(object provider.Object) string {
+func chargeID(object jsonfield.Object) string {
 	switch object.Text("object") {
 	case "charge":
 		return object.Text("id")

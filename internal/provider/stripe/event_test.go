@@ -9,8 +9,8 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/stripe"
-	. "github.com/tillwire/tillwire/internal/testenv"
 	"github.com/tillwire/tillwire/pkg/signature"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 var secrets = []signature.Secret{{Value: "whsec_test"}}
@@ -59,11 +59,11 @@ func TestWhichEventsAreIgnored(t *testing.T) {
 		"this shop's metadata":       {"require_metadata: {shop: eu}", edit(intentSucceeded, `"A"`, `"A","shop":"eu"`), ""},
 		"a refund needs no metadata": {"require_metadata: {shop: eu}", refund(5, "re_1", "succeeded", 100), ""},
 		"a disabled type":            {"event_types: [charge.refunded]", intentSucceeded, provider.DisabledType},
-		"an unknown type":            {"", event(1, "customer.created", `"object":"customer"`), provider.UnknownType},
+		"an unknown type":            {"", envelope(1, "customer.created", `"object":"customer"`), provider.UnknownType},
 		"an intent's new status":     {"", intent(1, "processing", "dozing", ""), provider.UnknownStatus},
 		"a refund's new status":      {"", refund(1, "re_1", "dozing", 100), provider.UnknownStatus},
 		"a dispute's new status":     {"", dispute(1, "dozing", 100), provider.UnknownStatus},
-		"a setup session":            {"", event(1, "checkout.session.completed", `"object":"checkout.session","id":"cs_1","mode":"setup"`), provider.NoPayment},
+		"a setup session":            {"", envelope(1, "checkout.session.completed", `"object":"checkout.session","id":"cs_1","mode":"setup"`), provider.NoPayment},
 		"a cash balance's refund":    {"", edit(refund(1, "re_1", "succeeded", 100), links, `"charge":null`), provider.NoPayment},
 		"a thin event": {"", `{"id":"evt_1","object":"v2.core.event","type":"v1.payment_intent.succeeded",
 			"created":"2027-01-05T10:00:00.000Z","livemode":true}`, provider.ThinEvent},

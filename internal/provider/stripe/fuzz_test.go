@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 // Whatever can be applied is JSON, and was keyed by the order or payment that it turns out to be about.

@@ -8,16 +8,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
-var stagesByType = map[string]rules.Stage{
-	"payment_intent.created": rules.StagePending, "payment_intent.processing": rules.StagePending,
-	"payment_intent.requires_action": rules.StagePending, "payment_intent.amount_capturable_updated": rules.StageAuthorized,
-	"payment_intent.succeeded": rules.StageSucceeded, "payment_intent.payment_failed": rules.StageFailed,
-	"payment_intent.canceled": rules.StageCancelled, "charge.captured": rules.StageSucceeded, "charge.failed": rules.StageFailed,
+var stagesByType = map[string]order.Stage{
+	"payment_intent.created": order.StagePending, "payment_intent.processing": order.StagePending,
+	"payment_intent.requires_action": order.StagePending, "payment_intent.amount_capturable_updated": order.StageAuthorized,
+	"payment_intent.succeeded": order.StageSucceeded, "payment_intent.payment_failed": order.StageFailed,
+	"payment_intent.canceled": order.StageCancelled, "charge.captured": order.StageSucceeded, "charge.failed": order.StageFailed,
 }
 
 // Payloads that others captured from Stripe are theirs to license, so the repository has none. Point

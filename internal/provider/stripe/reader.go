@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/rules"
 )
 
 // The API's collections. They are also the kinds of lookup, and so a stored format.
@@ -68,12 +68,12 @@ func (r reader) payment(ctx context.Context, collection, id string) ([]provider.
 	case err != nil:
 		return nil, err
 	case ignored == provider.UnknownStatus:
-		return []provider.Finding{{Report: rules.Report{Payment: root.Text("id")}, Verdict: provider.Unclear}}, nil
+		return []provider.Finding{{Report: order.Report{Payment: root.Text("id")}, Verdict: provider.Unclear}}, nil
 	case ignored != "":
 		return nil, nil
 	}
 	// The refunds are all listed singly below, which says more than their total.
-	report.Facts = slices.DeleteFunc(report.Facts, func(fact rules.Fact) bool { return fact.Kind == rules.RefundTotal })
+	report.Facts = slices.DeleteFunc(report.Facts, func(fact order.Fact) bool { return fact.Kind == order.RefundTotal })
 
 	isIntent, paid := root.Text("object") == "payment_intent", charge.Text("status") == "succeeded"
 	of := url.Values{"charge": {report.Payment}}
@@ -83,11 +83,11 @@ func (r reader) payment(ctx context.Context, collection, id string) ([]provider.
 	for _, part := range []struct {
 		wanted     bool
 		collection string
-		kind       rules.Kind
+		kind       order.Kind
 	}{
-		{isIntent && len(report.Orders()) == 0, sessions, rules.Claim}, // Checkout keeps the order's id to itself
-		{paid, refunds, rules.Refund},                                  // even if none is counted: one may have failed
-		{paid && charge.Bool("disputed"), disputes, rules.Dispute},
+		{isIntent && len(report.Orders()) == 0, sessions, order.Claim}, // Checkout keeps the order's id to itself
+		{paid, refunds, order.Refund},                                  // even if none is counted: one may have failed
+		{paid && charge.Bool("disputed"), disputes, order.Dispute},
 	} {
 		if !part.wanted {
 			continue
@@ -103,7 +103,7 @@ func (r reader) payment(ctx context.Context, collection, id string) ([]provider.
 		}
 	}
 	if isIntent && paid { // only the Charge shows what a hold was for, and that a Refund is its release
-		if err := r.take(&report, charge, rules.Approval, rules.Release); err != nil {
+		if err := r.take(&report, charge, order.Approval, order.Release); err != nil {
 			return nil, err
 		}
 	}
@@ -128,7 +128,7 @@ func (r reader) root(ctx context.Context, collection, id string) (snapshot, erro
 	}
 }
 
-func (r reader) read(object snapshot) (rules.Report, provider.Ignored, error) {
+func (r reader) read(object snapshot) (order.Report, provider.Ignored, error) {
 	report, ignored := r.report(object)
 	if err := object.Err(); err != nil {
 		return report, ignored, fmt.Errorf("the API's answer: %w", err)
@@ -137,7 +137,7 @@ func (r reader) read(object snapshot) (rules.Report, provider.Ignored, error) {
 }
 
 // take adds to a report what another of the payment's objects says of some kinds.
-func (r reader) take(report *rules.Report, object snapshot, kinds ...rules.Kind) error {
+func (r reader) take(report *order.Report, object snapshot, kinds ...order.Kind) error {
 	other, _, err := r.read(object)
 	for _, fact := range other.Facts {
 		if slices.Contains(kinds, fact.Kind) {

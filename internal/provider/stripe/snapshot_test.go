@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/rules"
-	. "github.com/tillwire/tillwire/internal/testenv"
-	"github.com/tillwire/tillwire/internal/testenv/permute"
+	"github.com/tillwire/tillwire/internal/core/order"
+	. "github.com/tillwire/tillwire/test/harness"
+	"github.com/tillwire/tillwire/test/harness/permute"
 )
 
 // The payloads tell of order A, for 5000 USD, and its intent pi_1 with the Charge ch_1. Each builder takes
@@ -21,34 +21,34 @@ const (
 	links      = `"payment_intent":"pi_1","charge":"ch_1"`
 )
 
-func event(at int, eventType, object string) string {
+func envelope(at int, eventType, object string) string {
 	return fmt.Sprintf(`{"id":"evt_1","object":"event","livemode":true,"api_version":%q,"created":%d,"type":%q,"data":{"object":{%s}}}`,
 		newVersion, at, eventType, strings.TrimSuffix(object, ","))
 }
 
 func intent(at int, verb, status, more string) string {
-	return event(at, "payment_intent."+verb,
+	return envelope(at, "payment_intent."+verb,
 		fmt.Sprintf(`"object":"payment_intent","id":"pi_1","latest_charge":"ch_1",%s,"status":%q,%s`, asked, status, more))
 }
 
 func charge(at int, verb string, captured, refunded int) string {
-	return event(at, "charge."+verb, fmt.Sprintf(`"object":"charge","id":"ch_1","payment_intent":"pi_1",%s,"status":"succeeded",`+
+	return envelope(at, "charge."+verb, fmt.Sprintf(`"object":"charge","id":"ch_1","payment_intent":"pi_1",%s,"status":"succeeded",`+
 		`"captured":%t,"amount_captured":%d,"refunded":%t,"amount_refunded":%d`, asked, captured > 0, captured, refunded == 5000, refunded))
 }
 
 func session(at int, verb, paymentStatus string) string {
-	return event(at, "checkout.session."+verb, fmt.Sprintf(`"object":"checkout.session","id":"cs_1","payment_intent":"pi_1",`+
+	return envelope(at, "checkout.session."+verb, fmt.Sprintf(`"object":"checkout.session","id":"cs_1","payment_intent":"pi_1",`+
 		`"client_reference_id":"A","amount_total":5000,"currency":"usd","payment_status":%q`, paymentStatus))
 }
 
 // refund tells of a Refund that was made at second 5.
 func refund(at int, id, status string, amount int) string {
-	return event(at, "refund.updated",
+	return envelope(at, "refund.updated",
 		fmt.Sprintf(`"object":"refund","id":%q,%s,"created":5,"status":%q,"amount":%d,"currency":"usd"`, id, links, status, amount))
 }
 
 func dispute(at int, status string, amount int) string {
-	return event(at, "charge.dispute.updated",
+	return envelope(at, "charge.dispute.updated",
 		fmt.Sprintf(`"object":"dispute","id":"dp_1",%s,"status":%q,"amount":%d,"currency":"usd"`, links, status, amount))
 }
 
@@ -167,7 +167,7 @@ func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 	webhook := webhookWith(t, "")
 	for _, story := range stories {
 		t.Run(story.name, func(t *testing.T) {
-			var reports []rules.Report
+			var reports []order.Report
 			for _, body := range story.events {
 				report := readOne(t, webhook, body).Report
 				Must(t, report.Validate())
@@ -185,28 +185,28 @@ func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 func TestASessionWithNoTotalPaysNothing(t *testing.T) {
 	for _, status := range []string{"paid", "no_payment_required"} {
 		report := readOne(t, webhookWith(t, ""), edit(session(1, "completed", status), "5000", "null")).Report
-		Equal(t, status, report.Facts[0].Stage, rules.StagePending)
+		Equal(t, status, report.Facts[0].Stage, order.StagePending)
 	}
 }
 
 // play returns where order A ends. A forbidden move counts as made, since the order of arrival decides
 // whether it was forbidden.
-func play(t *testing.T, reports []rules.Report) string {
+func play(t *testing.T, reports []order.Report) string {
 	t.Helper()
-	book, now := rules.NewBook(rules.Policy{}), time.Unix(100, 0)
-	order := book.Order("A")
-	terms, err := order.Register(rules.Registration{Amount: 5000, Currency: "USD"}, false, now)
+	book, now := order.NewBook(order.Policy{}), time.Unix(100, 0)
+	o := book.Order("A")
+	terms, err := o.Register(order.Registration{Amount: 5000, Currency: "USD"}, false, now)
 	Must(t, err)
 	book.State("A", *terms)
 	for _, report := range reports {
 		book.Report("stripe", report)
 		book.Settle(now)
 	}
-	status, reviews := order.Status, ""
-	for _, review := range order.Reviews {
-		if status = cmp.Or(review.Proposed, status); review.Reason != rules.ForbiddenTransition {
+	status, reviews := o.Status, ""
+	for _, review := range o.Reviews {
+		if status = cmp.Or(review.Proposed, status); review.Reason != order.ForbiddenTransition {
 			reviews += " " + string(review.Reason)
 		}
 	}
-	return fmt.Sprintf("%s %d/%d%s", status, order.Captured, order.Refunded, reviews)
+	return fmt.Sprintf("%s %d/%d%s", status, o.Captured, o.Refunded, reviews)
 }

@@ -3,17 +3,17 @@ package stripe
 import (
 	"strings"
 
-	"github.com/tillwire/tillwire/internal/event"
-	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 // A thin event has the type of its snapshot twin after this prefix.
 const thinPrefix = "v1."
 
-func isThin(envelope provider.Object) bool { return envelope.Text("object") == "v2.core.event" }
+func isThin(envelope jsonfield.Object) bool { return envelope.Text("object") == "v2.core.event" }
 
 // lookupOf names the object of a thin event. The event's URL is not followed, since the key would go with it.
-func lookupOf(envelope provider.Object, eventType string) *event.Lookup {
+func lookupOf(envelope jsonfield.Object, eventType string) *event.Lookup {
 	lookup := &event.Lookup{ID: envelope.Object("related_object").Text("id")}
 	switch {
 	case strings.Contains(eventType, "dispute."):

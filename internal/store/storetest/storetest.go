@@ -6,17 +6,17 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/store"
-	"github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
 // New returns a store on a new, migrated database, and that database's URL. It is closed when the test ends.
 func New(t testing.TB) (db *store.Store, url string) {
 	t.Helper()
-	url = testenv.Database(t)
+	url = harness.Database(t)
 	db, err := store.Open(t.Context(), config.Env{config.DatabaseURL: url})
-	testenv.Must(t, err)
+	harness.Must(t, err)
 	t.Cleanup(db.Close)
 	_, err = db.Migrate(t.Context())
-	testenv.Must(t, err)
+	harness.Must(t, err)
 	return db, url
 }

@@ -9,12 +9,12 @@ import (
 	"net/http"
 	"os"
 
+	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/heap"
 )
 
 func main() {
-	heap.Pad() // as the services do
+	app.PadHeap() // as the services do
 	webhook := func(w http.ResponseWriter, r *http.Request) {
 		if _, err := io.Copy(io.Discard, r.Body); err != nil {
 			w.WriteHeader(http.StatusBadRequest)

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	. "github.com/tillwire/tillwire/internal/testenv"
+	. "github.com/tillwire/tillwire/test/harness"
 )
 
 func TestTheLoadIsWhatTheDocsSay(t *testing.T) {

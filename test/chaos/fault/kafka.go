@@ -9,7 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/tillwire/tillwire/internal/localkafka"
+	"github.com/tillwire/tillwire/internal/local/kafka"
 	"github.com/tillwire/tillwire/test/chaos/site"
 )
 
@@ -21,21 +21,21 @@ var CutKafka = Fault{"cut off all brokers", func(ctx context.Context, t *turn) e
 
 // Each waits until all replicas are in sync again, so no two brokers are ever down together.
 var kafkaFaults = Lane{
-	{"kill a partition's leader", onLeader(func(ctx context.Context, t *turn, node *localkafka.Node) error {
+	{"kill a partition's leader", onLeader(func(ctx context.Context, t *turn, node *kafka.Node) error {
 		node.End(syscall.SIGKILL)
 		t.hold(ctx, 0, 3*time.Second)
 		return node.Restart()
 	})},
-	{"pause a partition's leader", onLeader(func(ctx context.Context, t *turn, node *localkafka.Node) error {
+	{"pause a partition's leader", onLeader(func(ctx context.Context, t *turn, node *kafka.Node) error {
 		node.Signal(syscall.SIGSTOP)
 		defer node.Signal(syscall.SIGCONT)
 		t.hold(ctx, 3*time.Second, 9*time.Second)
 		return nil
 	})},
-	{"cut off a broker", onLeader(func(ctx context.Context, t *turn, node *localkafka.Node) error {
+	{"cut off a broker", onLeader(func(ctx context.Context, t *turn, node *kafka.Node) error {
 		return t.cut(ctx, 0, 3*time.Second, t.site.Kafka.Links[node.ID])
 	})},
-	{"silence a broker", onLeader(func(ctx context.Context, t *turn, node *localkafka.Node) error {
+	{"silence a broker", onLeader(func(ctx context.Context, t *turn, node *kafka.Node) error {
 		return t.silence(ctx, t.site.Kafka.Links[node.ID])
 	})},
 	{"slow the brokers", func(ctx context.Context, t *turn) error {
@@ -47,7 +47,7 @@ var kafkaFaults = Lane{
 }
 
 // onLeader aims a fault at the broker that leads one of the raw topic's partitions.
-func onLeader(inject func(context.Context, *turn, *localkafka.Node) error) func(context.Context, *turn) error {
+func onLeader(inject func(context.Context, *turn, *kafka.Node) error) func(context.Context, *turn) error {
 	return func(ctx context.Context, t *turn) error {
 		kafka, partition := t.site.Kafka, t.random.Int32N(site.Partitions)
 		var leader int32

@@ -5,12 +5,12 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/tillwire/tillwire/internal/localkafka"
+	"github.com/tillwire/tillwire/internal/local/kafka"
 )
 
 // Kafka is three brokers, each behind a link. It is slow to start, so one serves site after site.
 type Kafka struct {
-	*localkafka.Cluster
+	*kafka.Cluster
 	Links []*Link      // by node
 	Admin *kadm.Client // goes around the links
 }
@@ -18,7 +18,7 @@ type Kafka struct {
 // StartKafka starts the brokers in an empty directory.
 func StartKafka(ctx context.Context, dir string) (k *Kafka, err error) {
 	k = &Kafka{}
-	k.Cluster, err = localkafka.Start(ctx, localkafka.Options{
+	k.Cluster, err = kafka.Start(ctx, kafka.Options{
 		Dir:   dir,
 		Nodes: 3,
 		// Less than the default of 9 seconds, so that a pause can outlast it and still be brief.

@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
 
-	"github.com/tillwire/tillwire/internal/child"
+	"github.com/tillwire/tillwire/internal/local/process"
 )
 
 // A Link is a proxy before a server. Stop cuts its connections and refuses new ones, until Start.
@@ -33,7 +33,7 @@ type Condition struct {
 }
 
 func newLink(ctx context.Context, serverAddr string) (*Link, error) {
-	addr, err := child.FreeAddr(ctx)
+	addr, err := process.FreeAddr(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -17,9 +17,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/child"
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/localpg"
+	"github.com/tillwire/tillwire/internal/local/postgres"
+	"github.com/tillwire/tillwire/internal/local/process"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/test/rig"
 )
@@ -46,7 +46,7 @@ type Options struct {
 type Site struct {
 	Options
 	Ingests, Processors []*Service
-	Postgres            *localpg.Server
+	Postgres            *postgres.Server
 	PostgresDir         string // what [Site.StartPostgres] runs on
 	RawTopic            string
 
@@ -75,7 +75,7 @@ func Start(ctx context.Context, options Options) (*Site, error) {
 }
 
 func (s *Site) start(ctx context.Context) error {
-	addr, err := child.FreeAddr(ctx)
+	addr, err := process.FreeAddr(ctx)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func NewSealKey() string { return rand.Text() + rand.Text() }
 
 // StartPostgres starts the database server, always on the same port.
 func (s *Site) StartPostgres(ctx context.Context) error {
-	server, err := localpg.Start(ctx, localpg.Options{
+	server, err := postgres.Start(ctx, postgres.Options{
 		Dir: s.PostgresDir, Port: int(s.postgresAddr.Port()), Notices: io.Discard,
 		// What a killed process has written outlives it, synced or not.
 		Settings: []string{"fsync=off", "max_connections=200"},

@@ -9,40 +9,40 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/tillwire/tillwire/internal/store/storetest"
-	"github.com/tillwire/tillwire/internal/testenv"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) { harness.Main(m) }
 
 func TestTheReadBackFitsTheSchema(t *testing.T) {
 	_, address := storetest.New(t)
 	_, err := readDatabase(t.Context(), address, nil)
-	testenv.Must(t, err)
+	harness.Must(t, err)
 }
 
 // linked returns a link to a new database that has an empty table t, a way to connect through it, and a
 // connection around it.
 func linked(t *testing.T) (link *Link, through func() *pgx.Conn, around *pgx.Conn) {
-	address, err := url.Parse(testenv.Database(t))
-	testenv.Must(t, err)
+	address, err := url.Parse(harness.Database(t))
+	harness.Must(t, err)
 	connect := func() *pgx.Conn {
 		conn, err := pgx.Connect(t.Context(), address.String())
-		testenv.Must(t, err)
+		harness.Must(t, err)
 		t.Cleanup(func() { conn.Close(context.Background()) })
 		return conn
 	}
 	around = connect()
 	_, err = around.Exec(t.Context(), `CREATE TABLE t (n integer)`)
-	testenv.Must(t, err)
+	harness.Must(t, err)
 	link, err = newLink(t.Context(), address.Host)
-	testenv.Must(t, err)
+	harness.Must(t, err)
 	t.Cleanup(link.Stop)
 	address.Host = link.Listen
 	return link, connect, around
 }
 
 func rows(t *testing.T, conn *pgx.Conn) (n int) {
-	testenv.Must(t, conn.QueryRow(t.Context(), `SELECT count(*) FROM t`).Scan(&n))
+	harness.Must(t, conn.QueryRow(t.Context(), `SELECT count(*) FROM t`).Scan(&n))
 	return n
 }
 
@@ -51,11 +51,11 @@ func TestALostCommitHasTakenEffect(t *testing.T) {
 	conn := through()
 	link.Set(Condition{LosesCommits: true})
 	_, err := conn.Exec(t.Context(), `BEGIN; SELECT FROM t; COMMIT`)
-	testenv.Must(t, err)
+	harness.Must(t, err)
 	_, err = conn.Exec(t.Context(), `BEGIN; INSERT INTO t VALUES (1); COMMIT`)
-	testenv.Equal(t, "the client has an error", err != nil, true)
-	testenv.Equal(t, "rows", rows(t, around), 1)
-	testenv.Equal(t, "lost commits", link.LostCommits.Load(), 1)
+	harness.Equal(t, "the client has an error", err != nil, true)
+	harness.Equal(t, "rows", rows(t, around), 1)
+	harness.Equal(t, "lost commits", link.LostCommits.Load(), 1)
 }
 
 func TestWhatASilentLinkHeldArrivesLater(t *testing.T) {
@@ -72,8 +72,8 @@ func TestWhatASilentLinkHeldArrivesLater(t *testing.T) {
 		t.Fatalf("got an answer: %v", err)
 	case <-time.After(300 * time.Millisecond):
 	}
-	testenv.Equal(t, "rows during the silence", rows(t, around), 0)
+	harness.Equal(t, "rows during the silence", rows(t, around), 0)
 	link.Set(Condition{})
-	testenv.Must(t, <-answered)
-	testenv.Equal(t, "rows after it", rows(t, around), 1)
+	harness.Must(t, <-answered)
+	harness.Equal(t, "rows after it", rows(t, around), 1)
 }

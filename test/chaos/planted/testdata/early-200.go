@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 
-	"github.com/tillwire/tillwire/internal/record"
+	"github.com/tillwire/tillwire/internal/kafka/record"
 )
 
 // Publish lets a webhook be answered before the broker has it.

@@ -1,0 +1,127 @@
+// Package api serves the admin API. Its types are those of the public client, and its OpenAPI file is
+// generated from these routes.
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/tillwire/tillwire/internal/admin/auth"
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/processor/reconcile"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+const (
+	requestTimeout = 15 * time.Second
+	maxBodyBytes   = 4 << 20
+)
+
+func init() { huma.DefaultArrayNullable = false } // an empty array is [], never null
+
+// An API answers from the database and the broker.
+type API struct {
+	Tokens     *auth.Tokens
+	Store      *store.Store
+	Ledger     *engine.Ledger
+	Cluster    *kafka.Cluster
+	Endpoints  endpoint.Set
+	Reconciler *reconcile.Reconciler
+	Log        *slog.Logger
+}
+
+// Handler returns the API's routes behind the check of the token.
+func (a *API) Handler() http.Handler {
+	mux := http.NewServeMux()
+	a.register(mux)
+	return a.authenticate(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, pattern := mux.Handler(r); pattern == "" {
+			w = noRoute{w}
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+		defer cancel()
+		mux.ServeHTTP(w, r.WithContext(ctx))
+	}))
+}
+
+// OpenAPI returns the API's description, as YAML.
+func OpenAPI() ([]byte, error) {
+	description := new(API).register(http.NewServeMux()).OpenAPI()
+	for _, schema := range description.Components.Schemas.Map() {
+		schema.AdditionalProperties = nil // answers gain fields, and a generated client must not mind
+	}
+	return description.YAML()
+}
+
+func (a *API) register(mux *http.ServeMux) huma.API {
+	settings := huma.DefaultConfig("Tillwire admin API", "1")
+	settings.Info.Description = "Amounts are integers in ISO 4217 minor units. Lists run newest first. Errors are RFC 9457 problems."
+	settings.OpenAPIPath, settings.DocsPath, settings.SchemasPath, settings.CreateHooks = "", "", "", nil
+	settings.Components.SecuritySchemes = map[string]*huma.SecurityScheme{securityScheme: {
+		Type: "http", Scheme: "bearer", Description: "Each operation names the scope that it needs. Any scope includes read.",
+	}}
+	api := humago.New(mux, settings)
+	api.UseMiddleware(authorize(api))
+	read, shop, operate := group{api, a.Log, config.ScopeRead}, group{api, a.Log, config.ScopeRegister}, group{api, a.Log, config.ScopeOperate}
+
+	register := route(shop, "PUT /v1/orders/{id}", "register-order", "Register an order, and apply what was held for it", a.registerOrder)
+	created := *register.Responses["200"]
+	created.Description = "The order's first registration"
+	register.Responses["201"] = &created
+
+	route(shop, "POST /v1/orders", "register-orders", "Register up to 1,000 orders in one transaction", a.registerOrders)
+	route(shop, "POST /v1/orders/{id}/cancel", "cancel-order", "Give an unpaid order up, for good", a.cancelOrder)
+	route(shop, "PUT /v1/orders/{id}/refundable", "set-refundable", "Say whether a provider that asks first may refund an order", a.setRefundable)
+	route(operate, "POST /v1/orders/{id}/reconcile", "reconcile-order", "Ask an order's providers about it now", a.reconcileOrder)
+	route(read, "GET /v1/orders/{id}", "get-order", "Get an order", a.getOrder)
+	route(read, "GET /v1/orders", "list-orders", "List orders", a.listOrders)
+	route(read, "GET /v1/orders/{id}/events", "list-events", "List an order's events", a.listEvents)
+	route(read, "GET /v1/reviews", "list-reviews", "List open reviews", a.listReviews)
+	route(read, "GET /v1/reviews/{id}", "get-review", "Get a review, open or closed", a.getReview)
+	route(operate, "POST /v1/reviews/{id}/resolve", "resolve-review", "Accept or dismiss a review", a.resolveReview)
+	route(operate, "POST /v1/reviews/{id}/attach", "attach-review", "Count an unknown order's payments for a registered order", a.attachReview)
+	route(read, "GET /v1/events", "find-events", "Find events by their id", a.findEvents)
+	route(read, "GET /v1/payments", "find-payments", "Find payments by their id", a.findPayments)
+	route(read, "GET /v1/payments/unattached", "list-unattached", "List the payments that name no order", a.listUnattached)
+	route(operate, "POST /v1/payments/{source}/{id}/attach", "attach-payment", "Count a payment for a registered order", a.attachPayment)
+	route(operate, "POST /v1/stops/{partition}/{offset}/resume", "resume-partition", "Give up what stops a partition", a.resumePartition)
+	route(read, "GET /v1/rejections", "list-rejections", "List refused requests and quarantined records", a.listRejections)
+	route(read, "GET /v1/status", "get-status", "Tell how much work is waiting", a.getStatus)
+	return api
+}
+
+// An answer is a response with nothing but a body.
+type answer[T any] struct{ Body T }
+
+// A group is the routes that need one scope.
+type group struct {
+	api   huma.API
+	log   *slog.Logger
+	scope config.Scope
+}
+
+func route[In, Out any](g group, pattern, id, summary string, handle func(context.Context, *In) (*Out, error)) *huma.Operation {
+	method, path, _ := strings.Cut(pattern, " ")
+	operation := huma.Operation{
+		Method: method, Path: path, OperationID: id, Summary: summary,
+		Responses: map[string]*huma.Response{}, MaxBodyBytes: maxBodyBytes,
+		Security: []map[string][]string{{securityScheme: {string(g.scope)}}},
+	}
+	huma.Register(g.api, operation, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, problemOf(err, g.log.With("operation", id))
+		}
+		return out, nil
+	})
+	return &operation
+}

@@ -1,0 +1,74 @@
+package api
+
+import (
+	"context"
+	"errors"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/pkg/admin"
+)
+
+// OrderPath is the path parameter that names an order. It is exported for the router's reflection.
+type OrderPath struct {
+	ID string `path:"id" doc:"1 to 200 bytes of UTF-8 without control characters, percent-encoded"`
+}
+
+// Resolve implements [huma.Resolver].
+func (p *OrderPath) Resolve(huma.Context) []error {
+	if err := order.CheckOrderID(p.ID); err != nil {
+		return []error{&huma.ErrorDetail{Location: "path.id", Message: err.Error()}}
+	}
+	return nil
+}
+
+type refundability struct {
+	Refundable bool `json:"refundable"`
+}
+
+type setRefundableInput struct {
+	OrderPath
+	Body refundability
+}
+
+func (a *API) setRefundable(ctx context.Context, in *setRefundableInput) (*answer[admin.Order], error) {
+	if err := a.Ledger.SetRefundable(ctx, in.ID, in.Body.Refundable); err != nil {
+		return nil, err
+	}
+	return a.getOrder(ctx, &in.OrderPath)
+}
+
+func (a *API) cancelOrder(ctx context.Context, in *OrderPath) (*answer[admin.Order], error) {
+	if err := a.Ledger.Cancel(ctx, in.ID); err != nil {
+		return nil, err
+	}
+	return a.getOrder(ctx, in)
+}
+
+func (a *API) getOrder(ctx context.Context, in *OrderPath) (*answer[admin.Order], error) {
+	view, err := a.Store.Order(ctx, in.ID)
+	if errors.Is(err, store.ErrNotFound) || err == nil && !view.Order.Exists() {
+		return nil, order.ErrNoSuchOrder
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &answer[admin.Order]{orderView(view)}, nil
+}
+
+type listOrdersInput struct {
+	Paging
+	Status order.Status `query:"status" enum:"pending,authorized,failed,cancelled,paid,partially_refunded,refunded,disputed,charged_back"`
+}
+
+func (a *API) listOrders(ctx context.Context, in *listOrdersInput) (*answer[admin.List[admin.OrderSummary]], error) {
+	statuses := order.Statuses
+	if in.Status != "" {
+		statuses = []order.Status{in.Status}
+	}
+	return list(in.Paging,
+		func(page store.Page) ([]*order.Order, error) { return a.Store.Orders(ctx, statuses, page) },
+		func(o *order.Order) (admin.OrderSummary, cursor) { return summaryView(o), cursor{o.CreatedAt, o.ID} })
+}

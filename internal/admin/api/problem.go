@@ -1,0 +1,70 @@
+package api
+
+import (
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/processor/consumer"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// statuses holds the errors whose own words are the answer.
+var statuses = map[error]int{
+	store.ErrNotFound:        http.StatusNotFound,
+	order.ErrNoSuchOrder:     http.StatusNotFound,
+	order.ErrAlreadyPaid:     http.StatusConflict,
+	order.ErrReviewClosed:    http.StatusConflict,
+	order.ErrPaymentPlaced:   http.StatusConflict,
+	order.ErrNothingToAccept: http.StatusUnprocessableEntity,
+	order.ErrNoSuchPayment:   http.StatusNotFound,
+	engine.ErrCatchingUp:     http.StatusServiceUnavailable,
+	consumer.ErrNotStopped:   http.StatusConflict,
+	order.ErrReserved:        http.StatusConflict,
+}
+
+func problemOf(err error, log *slog.Logger) error {
+	if _, ok := errors.AsType[huma.StatusError](err); ok {
+		return err
+	}
+	for known, status := range statuses {
+		if errors.Is(err, known) {
+			return huma.NewError(status, err.Error())
+		}
+	}
+	log.Error("cannot answer an admin request", "error", err)
+	return huma.Error503ServiceUnavailable("the database or the broker did not answer; the request is safe to repeat")
+}
+
+func invalid(location, complaint string) error {
+	return huma.Error422UnprocessableEntity("validation failed", &huma.ErrorDetail{Location: location, Message: complaint})
+}
+
+// checkText refuses what the database could not be asked about.
+func checkText(location, text string) error {
+	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return invalid(location, "is not UTF-8 text")
+	}
+	return nil
+}
+
+// WriteProblem answers with an RFC 9457 problem.
+func WriteProblem(w http.ResponseWriter, status int, detail string) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(huma.NewError(status, detail)) // fails only if the client has gone
+}
+
+// noRoute turns the plain text of the router's 404 and 405 into problems.
+type noRoute struct{ http.ResponseWriter }
+
+func (w noRoute) WriteHeader(status int) { WriteProblem(w.ResponseWriter, status, "no such route") }
+
+func (noRoute) Write(text []byte) (int, error) { return len(text), nil }

@@ -1,0 +1,107 @@
+package api
+
+import (
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/pkg/admin"
+	"github.com/tillwire/tillwire/pkg/orderstatus"
+)
+
+// views maps rows to their public form, and none to an empty slice.
+func views[Row, View any](rows []Row, view func(Row) View) []View {
+	all := make([]View, len(rows))
+	for i, row := range rows {
+		all[i] = view(row)
+	}
+	return all
+}
+
+func summaryView(o *order.Order) admin.OrderSummary {
+	return admin.OrderSummary{
+		ID: o.ID, Status: orderstatus.Status(o.Status), Amount: o.Amount, Currency: o.Currency,
+		Captured: o.Captured, Refunded: o.Refunded, Version: o.Version, CreatedAt: o.CreatedAt.UTC(),
+	}
+}
+
+func orderView(view store.OrderView) admin.Order {
+	return admin.Order{
+		OrderSummary: summaryView(view.Order),
+		Endpoint:     view.Order.Terms.Endpoint,
+		Refundable:   !view.Order.Terms.Final,
+		Detail:       view.Order.Terms.Detail,
+		Payments:     paymentViews(view),
+		History:      views(view.History, changeView),
+		Reviews:      views(view.Reviews, reviewView),
+		Decisions:    views(view.Order.Decisions, decisionView),
+	}
+}
+
+func paymentViews(view store.OrderView) []admin.Payment {
+	return views(view.Payments, func(p *order.Payment) admin.Payment {
+		payment := paymentView(p.Standing(view.Order.Currency))
+		payment.Transaction = view.Memos[p.Key]
+		return payment
+	})
+}
+
+func foundPaymentView(p store.FoundPayment) admin.FoundPayment {
+	return admin.FoundPayment{Payment: paymentView(p.Standing("")), OrderID: p.Owner, CreatedAt: p.CreatedAt.UTC()}
+}
+
+func decisionView(d order.Decision) admin.Decision {
+	view := admin.Decision{Action: string(d.Action), ReviewID: d.Review, Reason: string(d.Reason), By: d.By, Note: d.Note, At: d.At.UTC()}
+	if d.Payment != nil {
+		view.PaymentID = d.Payment.ID
+	}
+	return view
+}
+
+func paymentView(s order.Standing) admin.Payment {
+	item := func(f order.Fact) admin.Item {
+		return admin.Item{ID: f.ID, Status: string(f.Stage), Amount: f.Amount, Currency: f.Currency}
+	}
+	return admin.Payment{
+		Source: s.Key.Source, ID: s.Key.ID, Status: string(s.Stage), Currency: s.Currency,
+		Approved: s.Approved, Captured: s.Captured, Refunded: s.Refunded,
+		Refunds: views(s.Refunds, item), Disputes: views(s.Disputes, item),
+	}
+}
+
+func changeView(c order.Change) admin.Change {
+	return admin.Change{Version: c.Version, Type: c.Type, From: orderstatus.Status(c.From), To: orderstatus.Status(c.To), At: c.At.UTC()}
+}
+
+func reviewView(r store.Review) admin.Review {
+	return admin.Review{
+		ID: r.ID, OrderID: r.OrderID, Reason: string(r.Reason), ProposedStatus: orderstatus.Status(r.Proposed),
+		Detail: r.Detail, IfAccepted: r.IfAccepted(), OpenedAt: r.OpenedAt.UTC(),
+	}
+}
+
+func eventView(e store.FoundEvent) admin.Event {
+	view := admin.Event{
+		Source: e.Source, EventID: e.ID, Type: e.Type, Endpoint: e.Endpoint,
+		ReceivedAt: e.ReceivedAt.UTC(), Outcome: string(e.Outcome), OrderID: e.OrderID,
+	}
+	if e.Position != nil {
+		view.Partition, view.Offset = &e.Position.Partition, &e.Position.Offset
+	}
+	if e.Decision != nil {
+		view.Decision = new(decisionView(*e.Decision))
+	}
+	if e.Report != nil {
+		view.PaymentID = e.Report.Payment
+	}
+	return view
+}
+
+func rejectionView(r store.Rejection) admin.Rejection {
+	view := admin.Rejection{
+		Kind: "refused", Endpoint: r.Endpoint, Reason: r.Reason, Detail: r.Detail,
+		Count: r.Count, FirstAt: r.FirstAt.UTC(), At: r.LastAt.UTC(), Address: r.Address,
+	}
+	if r.Position != nil {
+		view.Kind, view.Partition, view.Offset = "quarantined", &r.Position.Partition, &r.Position.Offset
+	}
+	return view
+}

@@ -1,0 +1,87 @@
+// Package auth says who is calling the admin port, and what they may do.
+package auth
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/config"
+)
+
+const minTokenLength = 16
+
+// A Caller is the holder of a token. The zero Caller may do nothing.
+type Caller struct {
+	Name   string
+	Scopes []config.Scope
+}
+
+// May reports whether the caller has a scope.
+func (c Caller) May(scope config.Scope) bool {
+	return slices.Contains(c.Scopes, scope) || scope == config.ScopeRead && len(c.Scopes) > 0
+}
+
+type secret struct {
+	caller   Caller
+	variable string
+	digest   [sha256.Size]byte // so that a comparison does not give the length away
+	notAfter time.Time
+}
+
+func (s secret) current() bool { return s.notAfter.IsZero() || !time.Now().After(s.notAfter) }
+
+// Tokens holds every secret that opens the admin port.
+type Tokens struct{ secrets []secret }
+
+// Load reads the admin token and the config's named tokens from the environment.
+func Load(cfg *config.Config, env config.Env) (*Tokens, error) {
+	t := &Tokens{}
+	problems := []error{t.add(Caller{config.AdminTokenName, config.Scopes}, config.Secret{Env: config.AdminToken}, env)}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Tokens)) {
+		for _, named := range cfg.Tokens[name].Secrets {
+			if err := t.add(Caller{name, cfg.Tokens[name].Scopes}, named, env); err != nil {
+				problems = append(problems, fmt.Errorf("token %s: %w", name, err))
+			}
+		}
+	}
+	return t, errors.Join(problems...)
+}
+
+func (t *Tokens) add(caller Caller, named config.Secret, env config.Env) error {
+	value, err := env.Require(named.Env)
+	if err != nil {
+		return err
+	}
+	if len(value) < minTokenLength {
+		return fmt.Errorf("%s is shorter than %d characters; make one with: openssl rand -hex 32", named.Env, minTokenLength)
+	}
+	added := secret{caller, named.Env, sha256.Sum256([]byte(value)), named.NotAfter.Time}
+	for _, other := range t.secrets {
+		if other.digest == added.digest && other.caller.Name != caller.Name {
+			return fmt.Errorf("%s holds the same value as %s of token %s; give each token its own", named.Env, other.variable, other.caller.Name)
+		}
+	}
+	t.secrets = append(t.secrets, added)
+	return nil
+}
+
+// Identify returns the holder of a token, if it is one.
+func (t *Tokens) Identify(token string) (Caller, bool) {
+	found, ok := t.find(token)
+	return found.caller, ok
+}
+
+func (t *Tokens) find(token string) (secret, bool) {
+	digest := sha256.Sum256([]byte(token))
+	for _, s := range t.secrets {
+		if subtle.ConstantTimeCompare(digest[:], s.digest[:]) == 1 && s.current() {
+			return s, true
+		}
+	}
+	return secret{}, false
+}

@@ -1,0 +1,67 @@
+package console
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// A reviewCase is a review in words for the person who decides it.
+type reviewCase struct {
+	store.Review
+	Order    *order.Order
+	Payments []order.Standing
+
+	Cause, Advice, Accepting string
+}
+
+var advice = map[order.Reason]string{
+	order.ForbiddenTransition: "Tillwire does not make this move by itself, since your services may have acted on the present status. Check the payment with its provider.",
+	order.Underpaid:           "The order stays unpaid. If the rest arrives, or the money is refunded, the review closes by itself.",
+	order.Overpaid:            "Most often the buyer paid twice. Refund the extra at the provider, and the review closes by itself.",
+	order.CurrencyMismatch:    "That money does not count for the order. Refund it at the provider, or have the shop register the order in that currency.",
+	order.UnknownOrder:        "If the shop registers the order, the money counts and the review closes by itself. If the id is wrong, attach the money to the right order.",
+	order.Conflict:            "The provider's words cannot all be true. An event may be missing: ask the provider from the order's page, or look at its dashboard.",
+	order.Stuck:               "Look the payment up at its provider. The review closes by itself once the payment is settled.",
+}
+
+// Attachable reports whether the review's money can be given to another order.
+func (r reviewCase) Attachable() bool { return r.Reason == order.UnknownOrder }
+
+func caseOf(review store.Review, view store.OrderView) reviewCase {
+	r := reviewCase{Review: review, Order: view.Order, Payments: standings(view), Advice: advice[review.Reason]}
+	if effect := review.IfAccepted(); effect != "" {
+		r.Accepting = label(effect) + "."
+	}
+	// The stored cause counts in minor units. While the review is open, the order still has the amounts.
+	if open, err := view.Order.OpenReview(review.ID); err == nil {
+		r.Cause = r.cause(open) + "."
+	}
+	return r
+}
+
+func (r reviewCase) cause(open order.Review) string {
+	inOrders := func(amount int64) string { return formatMoney(amount, r.Order.Currency) }
+	switch total := r.Order.Amount; {
+	case open.Reason == order.ForbiddenTransition:
+		return label(open.Detail)
+	case open.Reason == order.Underpaid && total != nil:
+		return fmt.Sprintf("Only %s of %s was approved, which is %s short", inOrders(open.Approved), inOrders(*total), inOrders(*total-open.Approved))
+	case open.Reason == order.Overpaid && total != nil:
+		var kept int64
+		for _, p := range r.Payments {
+			if p.Currency == r.Order.Currency {
+				kept += p.Kept()
+			}
+		}
+		return fmt.Sprintf("%s is kept for a total of %s, which is %s too much", inOrders(kept), inOrders(*total), inOrders(kept-*total))
+	}
+	for _, p := range r.Payments {
+		if strings.HasSuffix(open.Detail, fmt.Sprintf(" %s has %d refunded of %d captured", p.Key.ID, p.Refunded, p.Captured)) {
+			return fmt.Sprintf("Payment %s has %s refunded of %s captured", p.Key.ID, formatMoney(p.Refunded, p.Currency), formatMoney(p.Captured, p.Currency))
+		}
+	}
+	return capital(open.Detail)
+}

@@ -1,0 +1,80 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// A hit is something whose id is exactly what was asked for.
+type hit struct{ Kind, Source, Order, Link string }
+
+type results struct {
+	Query  string
+	Hits   []hit
+	Orders []*order.Order // whose ids begin with the query
+	More   bool
+}
+
+var searchPage = newPage[results]("search", "orders")
+
+func (c *Console) search(v *visit) (err error) {
+	typed := v.FormValue("q")
+	found := results{Query: strings.TrimSpace(typed)}
+	if found.Query == "" {
+		return v.redirect(link("orders"))
+	}
+	// Spaces around an id mostly come from pasting it, but may be part of it.
+	for _, id := range slices.Compact([]string{typed, found.Query}) {
+		if found.Hits, err = c.hits(v.Context(), id); err != nil {
+			return err
+		} else if len(found.Hits) > 0 {
+			break
+		}
+	}
+	// A generic payment takes its order's id unless it has its own: two hits, and one thing.
+	if len(found.Hits) > 0 && !slices.ContainsFunc(found.Hits[1:], func(h hit) bool { return h.Order == "" || h.Order != found.Hits[0].Order }) {
+		return v.redirect(found.Hits[0].Link)
+	}
+	if found.Orders, err = c.Store.OrdersBeginning(v.Context(), found.Query, pageSize+1); err != nil {
+		return err
+	}
+	found.Orders, found.More = found.Orders[:min(len(found.Orders), pageSize)], len(found.Orders) > pageSize
+	return searchPage.show(v, found)
+}
+
+func (c *Console) hits(ctx context.Context, id string) (hits []hit, err error) {
+	if _, err := c.Store.Order(ctx, id); err == nil {
+		hits = append(hits, hit{Kind: "Order", Order: id, Link: link("order", "id", id)})
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	if review, err := c.Store.Review(ctx, id); err == nil {
+		hits = append(hits, hit{Kind: "Review", Order: review.OrderID, Link: link("review", "id", id)})
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	add := func(kind string, payment order.PaymentKey, order string) {
+		to := link("order", "id", order, "found", id)
+		if order == "" {
+			to = link("payment", "source", payment.Source, "id", payment.ID)
+		}
+		hits = append(hits, hit{kind, payment.Source, order, to})
+	}
+	payments, err := c.Store.FindPayments(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	for _, payment := range payments {
+		add("Payment", payment.Key, payment.Owner)
+	}
+	events, err := c.Store.FindEvents(ctx, id)
+	for _, e := range events {
+		add("Event", order.PaymentKey{Source: e.Source, ID: e.Subject()}, e.OrderID)
+	}
+	return hits, err
+}

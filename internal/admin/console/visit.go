@@ -1,0 +1,106 @@
+package console
+
+import (
+	"bytes"
+	"html/template"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tillwire/tillwire/internal/admin/auth"
+	"github.com/tillwire/tillwire/internal/config"
+)
+
+// A visit is one request, with what the frame around every page shows of it.
+type visit struct {
+	*http.Request
+	response http.ResponseWriter
+	status   int
+
+	Live        bool
+	Caller      auth.Caller // zero until signed in
+	FormKey     string
+	OpenReviews int
+	Notice      notice
+}
+
+// A notice tells what came of a form.
+type notice struct {
+	Tone tone
+	Text string
+}
+
+type handler func(*visit) error
+
+// MayOperate reports whether the visitor may decide.
+func (v *visit) MayOperate() bool { return v.Caller.May(config.ScopeOperate) }
+
+// serve reads the request's form, and turns the handler's error into a page.
+func (c *Console) serve(handle handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{Request: r, response: w, status: http.StatusOK, Live: c.Live}
+		var err error = errBadForm
+		if r.ParseForm() == nil && allText(r.Form) {
+			err = handle(v)
+		}
+		if err != nil {
+			c.showFailure(v, err)
+		}
+	})
+}
+
+// allText reports whether the database could be asked about each value.
+func allText(form url.Values) bool {
+	for _, values := range form {
+		if all := strings.Join(values, " "); !utf8.ValidString(all) || strings.ContainsRune(all, 0) {
+			return false
+		}
+	}
+	return true
+}
+
+func (v *visit) redirect(location string) error {
+	http.Redirect(v.response, v.Request, location, http.StatusSeeOther)
+	return nil
+}
+
+// link returns a page's address, with pairs of names and values as its query. Ids travel there and not in
+// the path, where browsers and proxies would tidy their dots and slashes.
+func link(page string, pairs ...string) string {
+	query := url.Values{}
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			query.Set(pairs[i], pairs[i+1])
+		}
+	}
+	return (&url.URL{Path: Path + page, RawQuery: query.Encode()}).String()
+}
+
+// A page is a template that shows a Body inside the frame.
+type page[Body any] struct {
+	section  string // the tab that it lies under
+	template *template.Template
+}
+
+func newPage[Body any](name, section string) page[Body] {
+	parsed := template.New("frame.html").Funcs(formats)
+	return page[Body]{section, template.Must(parsed.ParseFS(files, "templates/frame.html", "templates/parts.html", "templates/"+name+".html"))}
+}
+
+// show renders to memory first, so that a failure never leaves half a page.
+func (p page[Body]) show(v *visit, body Body) error {
+	var html bytes.Buffer
+	err := p.template.Execute(&html, struct {
+		Visit   *visit
+		Section string
+		Body    Body
+	}{v, p.section, body})
+	if err != nil {
+		return err
+	}
+	v.response.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.response.WriteHeader(v.status)
+	_, _ = html.WriteTo(v.response) // fails only if the browser has gone
+	return nil
+}

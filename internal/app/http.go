@@ -1,0 +1,109 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/tillwire/tillwire/internal/admin/api"
+)
+
+const (
+	readHeaderTimeout = 5 * time.Second
+	readTimeout       = 15 * time.Second
+	// Longer than reading a body and then the longest wait for a server, or the client would get no 503.
+	writeTimeout   = 50 * time.Second
+	idleTimeout    = 2 * time.Minute
+	maxHeaderBytes = 16 << 10
+	drainTimeout   = 20 * time.Second
+	checkTimeout   = 2 * time.Second
+)
+
+func (s *Service) serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	return s.runServer(ctx, s.newServer(handler), listener)
+}
+
+func (s *Service) newServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler:           s.proxies.unwrap(handler),
+		ReadHeaderTimeout: readHeaderTimeout,
+		ReadTimeout:       readTimeout,
+		WriteTimeout:      writeTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          log.New(serverLog{s.Log}, "", 0),
+	}
+}
+
+// runServer serves until ctx ends, and then finishes the requests in flight. Their contexts do not end with ctx.
+func (s *Service) runServer(ctx context.Context, server *http.Server, listener net.Listener) error {
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return fmt.Errorf("serve on %s: %w", listener.Addr(), err)
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if err := server.Shutdown(ctx); err != nil {
+		s.Log.Warn("cutting off requests that did not finish in time", "address", listener.Addr().String())
+		return server.Close()
+	}
+	return nil
+}
+
+// serverLog takes the complaints of net/http. Anyone can fail a handshake, and so could flood the log.
+type serverLog struct{ *slog.Logger }
+
+func (l serverLog) Write(line []byte) (int, error) {
+	if text := strings.TrimSpace(string(line)); strings.HasPrefix(text, "http: TLS handshake error") {
+		l.Debug(text)
+	} else {
+		l.Warn(text)
+	}
+	return len(line), nil
+}
+
+// onceReady answers 503 until the topics and the schema are known to be in place.
+func (s *Service) onceReady(handler http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-s.ready:
+			handler.ServeHTTP(w, r)
+		default:
+			w.Header().Set("Retry-After", "5")
+			api.WriteProblem(w, http.StatusServiceUnavailable, "starting")
+		}
+	})
+}
+
+func (s *Service) healthHandler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{}))
+	// Alive is all that this says: a restart would mend no outage of a server.
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.Handle("GET /readyz", s.onceReady(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.draining.Load() {
+			api.WriteProblem(w, http.StatusServiceUnavailable, "draining")
+			return
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), checkTimeout)
+		defer cancel()
+		for server, check := range s.checks {
+			if check(ctx) != nil {
+				api.WriteProblem(w, http.StatusServiceUnavailable, server+" does not answer")
+				return
+			}
+		}
+		fmt.Fprintln(w, "ok")
+	})))
+	return mux
+}

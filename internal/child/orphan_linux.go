@@ -1,7 +1,0 @@
-package child
-
-import "syscall"
-
-func signalWhenOrphaned(attributes *syscall.SysProcAttr, signal syscall.Signal) {
-	attributes.Pdeathsig = signal
-}

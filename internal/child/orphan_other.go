@@ -1,7 +1,0 @@
-//go:build !linux
-
-package child
-
-import "syscall"
-
-func signalWhenOrphaned(*syscall.SysProcAttr, syscall.Signal) {}

@@ -1,0 +1,63 @@
+package order
+
+import (
+	"strings"
+	"time"
+)
+
+// The types of change that are not named after the status entered.
+const (
+	TypePaid     = "order.paid"
+	TypeRestored = "order.restored"
+	TypeUpdated  = "order.updated"
+)
+
+// A Change is one row of an order's history, and one event for its consumers.
+type Change struct {
+	ID       string
+	Type     string
+	From, To Status
+	Version  int64
+	Sequence int64
+	At       time.Time
+}
+
+// record moves the order to a status, which may be the one it has, and returns the change.
+func (o *Order) record(to Status, sum *tally, now time.Time) Change {
+	o.Version++
+	o.Sequence = Next(o.Sequence, now)
+	change := Change{Type: o.changeType(to), From: o.Status, To: to, Version: o.Version, Sequence: o.Sequence, At: now}
+	change.ID = o.changeID(change, sum)
+	o.Status, o.WasPaid = to, o.WasPaid || to == Paid
+	return change
+}
+
+func (o *Order) changeType(to Status) string {
+	switch {
+	case to == o.Status:
+		return TypeUpdated
+	case to == Paid && !o.WasPaid:
+		return TypePaid
+	case to == Paid, to == PartiallyRefunded && o.Status != Paid:
+		return TypeRestored
+	default:
+		return "order." + string(to)
+	}
+}
+
+// changeID depends on facts and not on clocks or counters, so that a change which is derived again after
+// a restore keeps its id and consumers do not act on it twice.
+func (o *Order) changeID(change Change, sum *tally) string {
+	id := o.ID + ":" + strings.TrimPrefix(change.Type, "order.")
+	if change.Type == TypePaid {
+		return id
+	}
+	var mark fingerprint
+	mark.total(o)
+	mark.evidence(change.To, sum)
+	mark.numbers(o.Terms.Cancellation)
+	if change.Type == TypeUpdated {
+		mark.numbers(change.Sequence) // amounts can return to what they once were, and a restatement must be new
+	}
+	return id + ":" + mark.String()
+}

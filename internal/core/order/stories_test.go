@@ -1,0 +1,233 @@
+package order_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/test/harness/permute"
+)
+
+const (
+	source  = "psp"
+	orderID = "A-1"
+	total   = 5000
+)
+
+var now = time.Date(2027, 1, 5, 10, 0, 0, 0, time.UTC)
+
+func claim(order string) Fact { return Fact{Kind: Claim, ID: order} }
+
+func attempt(stage Stage, amount, captured, at int64) Fact {
+	return Fact{Kind: Attempt, Stage: stage, Amount: amount, Captured: captured, At: at, Currency: "USD"}
+}
+
+func succeeded(amount int64) Fact { return attempt(StageSucceeded, amount, amount, 5) }
+
+func refund(id string, stage Stage, amount, began, at int64) Fact {
+	return Fact{Kind: Refund, ID: id, Stage: stage, Amount: amount, Began: began, At: at, Currency: "USD"}
+}
+
+func amountOf(kind Kind, amount, at int64) Fact {
+	return Fact{Kind: kind, Amount: amount, At: at, Currency: "USD"}
+}
+
+func dispute(stage Stage, at int64) Fact {
+	return Fact{Kind: Dispute, ID: "dp", Stage: stage, Amount: total, At: at, Currency: "USD"}
+}
+
+func numbered(fact Fact, version int64) Fact {
+	fact.Numbered, fact.Version = true, version
+	return fact
+}
+
+func in(currency string, fact Fact) Fact {
+	fact.Currency = currency
+	return fact
+}
+
+// about is an event that names the order, and unnamed one that does not.
+func about(payment string, facts ...Fact) Report {
+	return unnamed(payment, append(facts, claim(orderID))...)
+}
+
+func unnamed(payment string, facts ...Fact) Report { return Report{Payment: payment, Facts: facts} }
+
+// shop is a book with one order, and that order's history.
+type shop struct {
+	*Book
+	history []Change
+}
+
+func newShop(policy Policy) *shop { return &shop{Book: NewBook(policy)} }
+
+func registeredShop() *shop {
+	s := newShop(Policy{})
+	if err := s.register(total); err != nil {
+		panic(err)
+	}
+	return s
+}
+
+func (s *shop) order() *Order { return s.Order(orderID) }
+
+func (s *shop) settle() {
+	for _, settlement := range s.Settle(now) {
+		if settlement.Order.ID == orderID {
+			s.history = append(s.history, settlement.Changes...)
+		}
+	}
+}
+
+func (s *shop) receive(reports ...Report) {
+	for _, report := range reports {
+		s.Report(source, report)
+		s.settle()
+	}
+}
+
+func (s *shop) state(terms *Terms, err error) error {
+	if terms != nil {
+		s.State(orderID, *terms)
+		s.settle()
+	}
+	return err
+}
+
+func (s *shop) register(amount int64) error {
+	return s.state(s.order().Register(Registration{Amount: amount, Currency: "USD"}, s.Reserved(orderID, now), now))
+}
+
+func (s *shop) types() string {
+	var types []string
+	for _, change := range s.history {
+		types = append(types, strings.TrimPrefix(change.Type, "order."))
+	}
+	return strings.Join(types, " ")
+}
+
+// outcome is where an order stands, with a forbidden move counted as made.
+type outcome struct {
+	status             Status
+	captured, refunded int64
+	reviews            string
+}
+
+func outcomeOf(order *Order) outcome {
+	got := outcome{status: order.Status, captured: order.Captured, refunded: order.Refunded}
+	var reasons []string
+	for _, review := range order.Reviews {
+		if review.Reason == ForbiddenTransition {
+			got.status = review.Proposed
+		} else {
+			reasons = append(reasons, string(review.Reason))
+		}
+	}
+	got.reviews = strings.Join(reasons, " ")
+	return got
+}
+
+func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
+	paid := about("a", succeeded(total))
+	hold := about("a", attempt(StageAuthorized, total, 0, 1))
+	for name, story := range map[string]struct {
+		events []Report
+		want   outcome
+	}{
+		"a decline, then a good card": {
+			[]Report{about("a", attempt(StageFailed, total, 0, 9)), paid}, outcome{Paid, total, 0, ""}},
+		"the later ending names the status": {
+			[]Report{about("a", attempt(StageCancelled, total, 0, 1)), about("b", attempt(StageFailed, total, 0, 2))},
+			outcome{Failed, 0, 0, ""}},
+		"endings that tie are a cancellation": {
+			[]Report{about("a", attempt(StageCancelled, total, 0, 2)), about("b", attempt(StageFailed, total, 0, 2))},
+			outcome{Cancelled, 0, 0, ""}},
+		"versions outrank stages": {
+			[]Report{about("a", numbered(attempt(StageAuthorized, total, 0, 0), 0)), about("a", numbered(attempt(StageFailed, total, 0, 0), 1))},
+			outcome{Failed, 0, 0, ""}},
+		"a partial capture of a full hold": {
+			[]Report{hold, about("a", attempt(StageSucceeded, total, 3000, 5))}, outcome{Paid, 3000, 0, ""}},
+		"only the older event tells what was approved": {
+			[]Report{about("a", amountOf(Approval, total, 1)), about("a", succeeded(3000))}, outcome{Paid, 3000, 0, ""}},
+		"single captures add up, less a failed one": {
+			[]Report{
+				hold,
+				unnamed("a", Fact{Kind: Capture, ID: "1", Stage: StageSucceeded, Amount: 1000, Currency: "USD"}),
+				unnamed("a", Fact{Kind: Capture, ID: "2", Stage: StageSucceeded, Amount: 4000, Currency: "USD"}),
+				unnamed("a", Fact{Kind: Capture, ID: "1", Stage: StageFailed, Amount: 1000, Currency: "USD"}),
+			}, outcome{Paid, 4000, 0, ""}},
+		"one of two holds is captured": {
+			[]Report{about("a", attempt(StageAuthorized, 2500, 0, 1)), about("b", succeeded(2500))},
+			outcome{Authorized, 2500, 0, ""}},
+		"too small a hold": {[]Report{about("a", attempt(StageAuthorized, 10, 0, 1))}, outcome{Pending, 0, 0, "underpaid"}},
+		"too little":       {[]Report{about("a", succeeded(4999))}, outcome{Pending, 4999, 0, "underpaid"}},
+		"too little, refunded": {
+			[]Report{about("a", succeeded(4999)), unnamed("a", amountOf(RefundTotal, 4999, 9))}, outcome{Pending, 4999, 4999, ""}},
+		"two halves":       {[]Report{about("a", succeeded(2500)), about("b", succeeded(2500))}, outcome{Paid, total, 0, ""}},
+		"paid twice":       {[]Report{paid, about("b", succeeded(total))}, outcome{Paid, 2 * total, 0, "overpaid"}},
+		"another currency": {[]Report{about("a", in("JPY", succeeded(total)))}, outcome{Pending, 0, 0, "currency_mismatch"}},
+		"a converted payment, half refunded": {
+			[]Report{
+				unnamed("a", in("EUR", succeeded(4600))),
+				about("a", amountOf(Conversion, total, 5)),
+				unnamed("a", in("EUR", refund("1", StageSucceeded, 2300, 9, 9))),
+			}, outcome{PartiallyRefunded, total, 2500, ""}},
+		"a refund in another currency": {
+			[]Report{paid, unnamed("a", in("EUR", refund("1", StageSucceeded, 100, 9, 9)))}, outcome{Paid, total, 0, "conflict"}},
+		"one refund, told singly and in a total": {
+			[]Report{paid, unnamed("a", refund("1", StagePending, 1000, 20, 20)), unnamed("a", amountOf(RefundTotal, 1000, 20))},
+			outcome{PartiallyRefunded, total, 1000, ""}},
+		"a refund fails after the total that held it": {
+			[]Report{paid, unnamed("a", amountOf(RefundTotal, 3000, 20)), unnamed("a", refund("1", StageFailed, 1000, 20, 90))},
+			outcome{PartiallyRefunded, total, 2000, ""}},
+		"a total after the failure no longer holds the refund": {
+			[]Report{
+				paid,
+				unnamed("a", refund("1", StageFailed, 1000, 20, 30)),
+				unnamed("a", amountOf(RefundTotal, 2000, 40)),
+				unnamed("a", refund("1", StageFailed, 1000, 20, 50)),
+			}, outcome{PartiallyRefunded, total, 2000, ""}},
+		"a released hold is no refund, but a second of its amount is": {
+			[]Report{
+				about("a", attempt(StageSucceeded, total, 3000, 5), amountOf(Release, 2000, 5)),
+				unnamed("a", refund("release", StageSucceeded, 2000, 5, 5)),
+				unnamed("a", refund("real", StageSucceeded, 2000, 9, 9)),
+				unnamed("a", amountOf(RefundTotal, 4000, 9)),
+			}, outcome{PartiallyRefunded, 3000, 2000, ""}},
+		"a total below the release cannot hold it": {
+			[]Report{about("a", attempt(StageSucceeded, total, 3000, 5), amountOf(Release, 2000, 5)), unnamed("a", amountOf(RefundTotal, 500, 9))},
+			outcome{PartiallyRefunded, 3000, 500, ""}},
+		"more refunded than captured": {
+			[]Report{paid, unnamed("a", refund("1", StageSucceeded, 6000, 9, 9))}, outcome{Refunded, total, 6000, "conflict"}},
+		"an inquiry":      {[]Report{paid, unnamed("a", dispute(StageInquiry, 9))}, outcome{Paid, total, 0, ""}},
+		"an open dispute": {[]Report{paid, unnamed("a", dispute(StageOpen, 9)), unnamed("a", dispute(StageInquiry, 10))}, outcome{Disputed, total, 0, ""}},
+		"a late win":      {[]Report{paid, unnamed("a", dispute(StageLost, 9)), unnamed("a", dispute(StageWon, 10))}, outcome{Paid, total, 0, ""}},
+		"won and lost in one second": {
+			[]Report{paid, unnamed("a", dispute(StageLost, 9)), unnamed("a", dispute(StageWon, 9))}, outcome{ChargedBack, total, 0, ""}},
+		"the second of two payments is charged back": {
+			[]Report{paid, about("b", succeeded(total)), unnamed("b", dispute(StageLost, 9))}, outcome{Paid, 2 * total, 0, ""}},
+		"a payment known by two ids counts once": {
+			[]Report{
+				about("charge", succeeded(total)),
+				about("intent", succeeded(total), Fact{Kind: Alias, ID: "charge"}),
+				unnamed("charge", refund("1", StageSucceeded, 700, 9, 9)),
+			}, outcome{PartiallyRefunded, total, 700, ""}},
+		"two payments that share an alias stay two": {
+			[]Report{about("a", succeeded(total), Fact{Kind: Alias, ID: "x"}), about("b", succeeded(total), Fact{Kind: Alias, ID: "x"})},
+			outcome{Paid, 2 * total, 0, "overpaid"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for i, events := range permute.All(story.events) {
+				s := registeredShop()
+				s.receive(events...)
+				if got := outcomeOf(s.order()); got != story.want {
+					t.Errorf("ordering %d ends at %+v, want %+v", i, got, story.want)
+				}
+				if i == 0 && s.order().Status != story.want.status {
+					t.Errorf("in their true order the events end at %s, want %s with no review", s.order().Status, story.want.status)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,102 @@
+package order
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// Terms is what the shop has said about an order. Each change states all of it again under a higher
+// Revision, so copies can be read back in any order: the highest stands.
+type Terms struct {
+	Revision int64     `json:"revision"`
+	Since    time.Time `json:"since"`            // when the order came to exist
+	Amount   *int64    `json:"amount,omitempty"` // nil for an order that was made from its first payment
+	Currency string    `json:"currency"`
+	Endpoint string    `json:"endpoint,omitempty"` // whom to ask about the order
+	// Detail is the shop's fiscal receipt, a JSON object for the providers that ask for one.
+	Detail json.RawMessage `json:"detail,omitempty"`
+	// Final says that the order is delivered, so a provider that asks before a refund is told no.
+	Final bool `json:"final,omitempty"`
+	// Cancellation is the revision at which the shop gave the order up, or 0.
+	Cancellation int64 `json:"cancellation,omitempty"`
+}
+
+// Why a shop's request is refused.
+var (
+	ErrNoSuchOrder = errors.New("the order is not registered")
+	ErrAlreadyPaid = errors.New("the order is already paid")
+	ErrReserved    = errors.New("a payment that is under way has reserved the order")
+)
+
+// A Registration is the shop's statement of what an order costs.
+type Registration struct {
+	Amount   int64
+	Currency string
+	Endpoint string          // empty leaves it as it is
+	Detail   json.RawMessage // likewise
+}
+
+// Register returns the terms that a registration leads to, or nil if it changes nothing.
+func (o *Order) Register(r Registration, reserved bool, now time.Time) (*Terms, error) {
+	terms := o.nextTerms(now)
+	terms.Amount, terms.Currency, terms.Endpoint = &r.Amount, r.Currency, cmp.Or(r.Endpoint, terms.Endpoint)
+	if len(r.Detail) > 0 {
+		terms.Detail = r.Detail
+	}
+	switch sameTotal := o.Registered() && *o.Amount == r.Amount && o.Currency == r.Currency; {
+	case sameTotal && terms.Endpoint == o.Terms.Endpoint && bytes.Equal(terms.Detail, o.Terms.Detail):
+		return nil, nil
+	case sameTotal, !o.Registered():
+		return terms, nil
+	case !o.Status.Unpaid():
+		return nil, ErrAlreadyPaid
+	case reserved:
+		return nil, ErrReserved
+	default:
+		return terms, nil
+	}
+}
+
+// SetFinal returns the terms under which the order is or is not refundable, or nil if that is so already.
+func (o *Order) SetFinal(final bool, now time.Time) (*Terms, error) {
+	switch {
+	case !o.Exists():
+		return nil, ErrNoSuchOrder
+	case o.Terms.Final == final:
+		return nil, nil
+	}
+	terms := o.nextTerms(now)
+	terms.Final = final
+	return terms, nil
+}
+
+// Cancel returns the terms under which the shop has given the order up, or nil if it already has.
+func (o *Order) Cancel(now time.Time) (*Terms, error) {
+	switch {
+	case !o.Exists():
+		return nil, ErrNoSuchOrder
+	case !o.Status.Unpaid():
+		return nil, ErrAlreadyPaid
+	case o.GivenUp():
+		return nil, nil
+	}
+	terms := o.nextTerms(now)
+	terms.Cancellation = terms.Revision
+	return terms, nil
+}
+
+func (o *Order) nextTerms(now time.Time) *Terms {
+	terms := o.Terms
+	terms.Revision, terms.Since, terms.Currency = Next(terms.Revision, now), o.CreatedAt, o.Currency
+	if !o.Exists() {
+		terms.Since = now
+	}
+	return &terms
+}
+
+// Next returns the number that follows last in a series that must keep rising even when a restored
+// database has forgotten its latest members.
+func Next(last int64, now time.Time) int64 { return max(last+1, now.UnixMicro()) }

@@ -1,0 +1,194 @@
+package engine_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/store/storetest"
+	. "github.com/tillwire/tillwire/test/harness"
+)
+
+func TestMain(m *testing.M) { Main(m) }
+
+type books struct {
+	*engine.Ledger
+	t     *testing.T
+	url   string
+	store *store.Store
+}
+
+func newBooks(t *testing.T) *books {
+	t.Parallel()
+	db, url := storetest.New(t)
+	return &books{engine.New(db, order.Policy{}), t, url, db}
+}
+
+func (b *books) apply(events ...event.Event) {
+	if _, err := b.Apply(b.t.Context(), engine.Batch{Events: events}); err != nil {
+		b.t.Error(err)
+	}
+}
+
+func (b *books) register(orderID string) {
+	if _, err := b.Register(b.t.Context(), orderID, order.Registration{Amount: 100, Currency: "USD"}); err != nil {
+		b.t.Error(err)
+	}
+}
+
+// race runs writers so that none writes before all have read, or wait for a lock.
+func (b *books) race(writers ...func()) {
+	releaseAt := HoldWrites(b.t, b.url, "events")
+	var running sync.WaitGroup
+	for _, writer := range writers {
+		running.Go(writer)
+	}
+	releaseAt(len(writers))
+	running.Wait()
+}
+
+func (b *books) summary(orderID string) string {
+	view, err := b.store.Order(b.t.Context(), orderID)
+	Must(b.t, err)
+	paid := 0
+	for _, change := range view.History {
+		if change.Type == order.TypePaid {
+			paid++
+		}
+	}
+	return fmt.Sprintf("%s, %d captured, %d refunded, %d order.paid, %d reviews", view.Order.Status, view.Order.Captured, view.Order.Refunded, paid, len(view.Reviews))
+}
+
+func about(id, payment string, facts ...order.Fact) event.Event {
+	return event.Event{Key: event.Key{Source: "psp", ID: id}, ReceivedAt: time.Now(), Report: &order.Report{Payment: payment, Facts: facts}}
+}
+
+func claim(orderID string) order.Fact { return order.Fact{Kind: order.Claim, ID: orderID} }
+
+func alias(id string) order.Fact { return order.Fact{Kind: order.Alias, ID: id} }
+
+func captured(amount int64) order.Fact {
+	return order.Fact{Kind: order.Attempt, Stage: order.StageSucceeded, Amount: amount, Captured: amount, Currency: "USD"}
+}
+
+func refunded(id string, amount int64) order.Fact {
+	return order.Fact{Kind: order.Refund, ID: id, Stage: order.StageSucceeded, Amount: amount, Currency: "USD"}
+}
+
+const (
+	justPaid    = "paid, 100 captured, 0 refunded, 1 order.paid, 0 reviews"
+	allRefunded = "refunded, 100 captured, 100 refunded, 1 order.paid, 0 reviews"
+)
+
+func TestAWebhookRacesItsRegistration(t *testing.T) {
+	b := newBooks(t)
+	b.race(func() { b.register("A") }, func() { b.apply(about("1", "pay", captured(100), claim("A"))) })
+	Equal(t, "the order", b.summary("A"), justPaid)
+}
+
+func TestARefundRacesItsPayment(t *testing.T) {
+	b := newBooks(t)
+	b.register("A")
+	b.race(func() { b.apply(about("1", "pay", captured(100), claim("A"))) }, func() { b.apply(about("2", "pay", refunded("r", 100))) })
+	Equal(t, "the order", b.summary("A"), allRefunded)
+}
+
+func TestARefundRacesTheEventThatJoinsItsAlias(t *testing.T) {
+	b := newBooks(t)
+	b.register("A")
+	b.race(
+		func() { b.apply(about("1", "intent", captured(100), alias("charge"), claim("A"))) },
+		func() { b.apply(about("2", "charge", refunded("r1", 60))) },
+	)
+	b.apply(about("3", "charge", refunded("r2", 40)))
+	Equal(t, "the order", b.summary("A"), allRefunded)
+	view, err := b.store.Order(t.Context(), "A")
+	Must(t, err)
+	events, err := b.store.OrderEvents(t.Context(), view, store.Page{Limit: 10})
+	Must(t, err)
+	Equal(t, "events, with the registration", len(events), 4)
+}
+
+func TestTwoHalvesRace(t *testing.T) {
+	b := newBooks(t)
+	b.register("A")
+	b.race(func() { b.apply(about("1", "a", captured(50), claim("A"))) }, func() { b.apply(about("2", "b", captured(50), claim("A"))) })
+	Equal(t, "the order", b.summary("A"), justPaid)
+}
+
+func TestOneIDRacesItself(t *testing.T) {
+	b := newBooks(t)
+	b.race(func() { b.apply(about("1", "a", captured(100))) }, func() { b.apply(about("1", "b", captured(100))) })
+	Equal(t, "payments", Count(t, b.url, "payments"), 1)
+}
+
+func TestAnEvictedConsumerIsFencedOff(t *testing.T) {
+	b := newBooks(t)
+	offsets, err := b.store.ClaimPartitions(t.Context(), "topic", []int32{0})
+	Must(t, err)
+	next := offsets[0]
+	next.Next = 10
+	batch := engine.Batch{Advances: []store.Advance{{From: 0, To: next}}}
+	_, err = b.Apply(t.Context(), batch)
+	Must(t, err)
+
+	batch.Events = []event.Event{about("1", "pay", captured(100))}
+	_, err = b.Apply(t.Context(), batch)
+	Equal(t, "fenced", errors.Is(err, store.ErrFenced), true)
+	Equal(t, "dedup records", Count(t, b.url, "events"), 0)
+}
+
+func TestConcurrentShuffledBatchesEndTheSame(t *testing.T) {
+	b := newBooks(t)
+	const orders, writers = 150, 4
+	var events []event.Event
+	for i := range orders {
+		order := fmt.Sprint("A", i)
+		events = append(events,
+			about(order+"1", order+"intent", captured(60), claim(order)),
+			about(order+"2", order+"intent", captured(60), alias(order+"charge")),
+			about(order+"3", order+"other", captured(40), claim(order)),
+			about(order+"4", order+"charge", refunded("r1", 60)),
+			about(order+"5", order+"other", refunded("r2", 40)),
+		)
+	}
+
+	var running sync.WaitGroup
+	for seed := range uint64(writers) { // each sends everything, in an order of its own
+		running.Go(func() {
+			chance, mine := rand.New(rand.NewPCG(seed, 0)), slices.Clone(events)
+			chance.Shuffle(len(mine), func(i, j int) { mine[i], mine[j] = mine[j], mine[i] })
+			for batch := range slices.Chunk(mine, 20) {
+				b.apply(batch...)
+			}
+		})
+	}
+	for i := range orders {
+		b.register(fmt.Sprint("A", i))
+	}
+	running.Wait()
+
+	for i := range orders {
+		Equal(t, fmt.Sprint("order ", i), b.summary(fmt.Sprint("A", i)), allRefunded)
+	}
+	Equal(t, "dedup records", Count(t, b.url, "events"), len(events)+orders)
+	Equal(t, "order-status events", Count(t, b.url, "outbox WHERE NOT local"), Count(t, b.url, "history"))
+}
+
+// `tillwire reconcile --since` does not talk to Kafka, so its store has no marks.
+func TestAWriterThatKnowsNoTopicStillWaitsForACatchUp(t *testing.T) {
+	b := newBooks(t)
+	Must(t, b.CheckWhole(t.Context()))
+	offsets := map[int32]int64{0: 5}
+	_, err := b.store.BeginCatchUp(t.Context(), store.Marks{TopicID: "topic", Offsets: offsets}, offsets)
+	Must(t, err)
+	Equal(t, "it is refused", errors.Is(b.CheckWhole(t.Context()), engine.ErrCatchingUp), true)
+}

@@ -1,0 +1,75 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// A Topic is how one of the installation's topics stands.
+type Topic struct {
+	Exists               bool
+	Partitions, Replicas int
+	// Leaderless partitions take no records, and lagging ones have a replica that is out of sync.
+	Leaderless, Lagging int
+	// Hidden says that this Kafka user may not read the topic's settings, so what follows from them is unknown.
+	Hidden    bool
+	Retention time.Duration // 0 if it is unlimited or unknown
+	Unfit     error         // why a service would refuse to start on it
+	Risks     []string      // the settings under which an acknowledged event could be lost
+}
+
+// Brokers returns how many brokers the cluster has.
+func (c *Cluster) Brokers(ctx context.Context) (int, error) {
+	metadata, err := c.admin.BrokerMetadata(ctx)
+	return len(metadata.Brokers), explain(err)
+}
+
+// Inspect judges a topic as [Cluster.EnsureTopics] would, but creates nothing.
+func (c *Cluster) Inspect(ctx context.Context, name string) (Topic, error) {
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &name}}
+	metadata, err := request.RequestWith(ctx, c.client)
+	if err == nil {
+		err = kerr.ErrorForCode(metadata.Topics[0].ErrorCode)
+	}
+	if errors.Is(err, kerr.UnknownTopicOrPartition) {
+		return Topic{}, nil
+	} else if err != nil {
+		return Topic{}, fmt.Errorf("describe it: %w", err)
+	}
+
+	topic := Topic{Exists: true, Partitions: len(metadata.Topics[0].Partitions)}
+	for i, partition := range metadata.Topics[0].Partitions {
+		if i == 0 || len(partition.Replicas) < topic.Replicas {
+			topic.Replicas = len(partition.Replicas)
+		}
+		if partition.Leader < 0 {
+			topic.Leaderless++
+		} else if len(partition.ISR) < len(partition.Replicas) {
+			topic.Lagging++
+		}
+	}
+	settings, err := c.settingsOf(ctx, name)
+	if topic.Hidden = errors.Is(err, kerr.TopicAuthorizationFailed); err != nil && !topic.Hidden {
+		return Topic{}, fmt.Errorf("describe its settings: %w", err)
+	}
+	if ms, err := strconv.ParseInt(settings["retention.ms"], 10, 64); err == nil && ms > 0 {
+		topic.Retention = time.Duration(min(ms, maxRetention.Milliseconds())) * time.Millisecond
+	}
+	if name == c.Raw {
+		topic.Unfit = c.checkFit(settings)
+	}
+	if name != c.Rejected {
+		topic.Risks = durabilityRisks(settings, topic.Replicas)
+	}
+	return topic, nil
+}
+
+// Kafka takes retentions that a Duration cannot hold.
+const maxRetention = 100 * 365 * 24 * time.Hour

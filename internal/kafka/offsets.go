@@ -1,0 +1,100 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// A Log is what the raw topic holds at one moment.
+type Log struct {
+	TopicID    string // changes when the topic is deleted and created again
+	Partitions map[int32]Span
+}
+
+// A Span is the offsets from Start up to, but not including, End.
+type Span struct{ Start, End int64 }
+
+// RawLog asks the brokers what the raw topic holds.
+func (c *Cluster) RawLog(ctx context.Context) (Log, error) {
+	// Asked directly, since a cached answer could name a topic that is gone or miss a new partition.
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &c.Raw}}
+	metadata, err := request.RequestWith(ctx, c.client)
+	if err == nil {
+		err = kerr.ErrorForCode(metadata.Topics[0].ErrorCode)
+	}
+	if err != nil {
+		return Log{}, fmt.Errorf("describe %s: %w", c.Raw, err)
+	}
+	starts, startErr := c.admin.ListStartOffsets(ctx, c.Raw)
+	ends, endErr := c.admin.ListEndOffsets(ctx, c.Raw)
+	if err := errors.Join(startErr, endErr, starts.Error(), ends.Error()); err != nil {
+		if errors.Is(err, kerr.UnknownTopicID) {
+			c.client.PurgeTopicsFromClient(c.Raw)
+		}
+		return Log{}, fmt.Errorf("list the offsets of %s: %w", c.Raw, err)
+	}
+
+	log := Log{TopicID: kadm.TopicID(metadata.Topics[0].TopicID).String(), Partitions: map[int32]Span{}}
+	ends.Each(func(end kadm.ListedOffset) {
+		start, _ := starts.Lookup(c.Raw, end.Partition)
+		log.Partitions[end.Partition] = Span{Start: start.Offset, End: end.Offset}
+	})
+	return log, nil
+}
+
+// Committed returns the offsets that the processors' group has committed to Kafka, by partition.
+func (c *Cluster) Committed(ctx context.Context) (map[int32]int64, error) {
+	fetched, err := c.admin.FetchOffsets(ctx, c.ProcessorGroup)
+	if err = errors.Join(err, fetched.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+		return nil, fmt.Errorf("fetch the offsets of group %s: %w", c.ProcessorGroup, err)
+	}
+	committed := map[int32]int64{}
+	for partition, offset := range fetched[c.Raw] {
+		if offset.At >= 0 {
+			committed[partition] = offset.At
+		}
+	}
+	return committed, nil
+}
+
+// FirstRecords returns, for each partition of the raw topic that is named, the first record at or after
+// the given offset. It waits for one, so the offsets must lie before the ends.
+func (c *Cluster) FirstRecords(ctx context.Context, offsets map[int32]int64) (map[int32]*kgo.Record, error) {
+	first := map[int32]*kgo.Record{}
+	if len(offsets) == 0 {
+		return first, nil
+	}
+	from := map[int32]kgo.Offset{}
+	for partition, offset := range offsets {
+		from[partition] = kgo.NewOffset().At(offset)
+	}
+	client, err := c.NewConsumer(
+		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{c.Raw: from}),
+		kgo.FetchMaxPartitionBytes(16<<10), // a broker always sends at least one batch, whatever its size
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+
+	for len(first) < len(offsets) {
+		fetches := client.PollFetches(ctx)
+		if err := fetches.Err(); err != nil {
+			return nil, fmt.Errorf("read %s: %w", c.Raw, err)
+		}
+		fetches.EachRecord(func(record *kgo.Record) {
+			if first[record.Partition] == nil {
+				first[record.Partition] = record
+				client.PauseFetchPartitions(map[string][]int32{c.Raw: {record.Partition}})
+			}
+		})
+	}
+	return first, nil
+}

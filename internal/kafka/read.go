@@ -1,0 +1,57 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// A read that gets nothing for this long has lost its broker.
+const readPatience = time.Minute
+
+// OffsetsSince returns, for each partition of the raw topic, the offset of the first record that was
+// written at or after a time, or else the partition's end.
+func (c *Cluster) OffsetsSince(ctx context.Context, since time.Time) (map[int32]int64, error) {
+	listed, err := c.admin.ListOffsetsAfterMilli(ctx, max(since.UnixMilli(), 0), c.Raw)
+	if err = errors.Join(err, listed.Error()); err != nil {
+		return nil, fmt.Errorf("find a time in %s: %w", c.Raw, err)
+	}
+	offsets := map[int32]int64{}
+	listed.Each(func(at kadm.ListedOffset) { offsets[at.Partition] = at.Offset })
+	return offsets, nil
+}
+
+// Read calls each for the records in a span of one partition of the raw topic, in order. It joins no group.
+func (c *Cluster) Read(ctx context.Context, partition int32, span Span, each func(*kgo.Record) error) error {
+	if span.Start >= span.End {
+		return nil
+	}
+	client, err := c.NewConsumer(
+		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{c.Raw: {partition: kgo.NewOffset().At(span.Start)}}),
+		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
+	)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	for {
+		pollCtx, cancel := context.WithTimeout(ctx, readPatience)
+		fetches := client.PollFetches(pollCtx)
+		cancel()
+		if err := fetches.Err(); err != nil {
+			return fmt.Errorf("read partition %d of %s: %w", partition, c.Raw, err)
+		}
+		for record := range fetches.RecordsAll() {
+			if record.Offset < span.End {
+				err = each(record)
+			}
+			if err != nil || record.Offset >= span.End-1 {
+				return err
+			}
+		}
+	}
+}

@@ -1,8 +1,0 @@
-//go:build !linux
-
-package localpg
-
-import "syscall"
-
-// passLockedDirectories has no means here, so PostgreSQL will itself name the directory that it cannot enter.
-func passLockedDirectories(*syscall.SysProcAttr) {}

@@ -1,0 +1,65 @@
+// Package consumer reads the raw topic, each partition in order, and hands it to the ledger in batches.
+//
+// It has one answer to everything that goes wrong: leave the group, wait, and join again from the offsets
+// in the database. So nothing in memory has to survive a failure, and nothing is ever skipped.
+package consumer
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/engine/metrics"
+	"github.com/tillwire/tillwire/internal/engine/recovery"
+	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/processor/decode"
+	"github.com/tillwire/tillwire/internal/retry"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// An Observer is told of each batch after it has committed, and of one at a time.
+type Observer func(readings []decode.Reading, result engine.Result)
+
+// Options are what a [Consumer] is made of.
+type Options struct {
+	Cluster   *kafka.Cluster
+	Store     *store.Store
+	Ledger    *engine.Ledger
+	Watch     recovery.Watch
+	Decoder   decode.Decoder
+	BatchSize int
+	Workers   int
+	Observer  Observer // may be nil
+	Metrics   *metrics.Metrics
+	Registry  prometheus.Registerer
+	Log       *slog.Logger
+}
+
+// A Consumer is a process's members of the processors' group. While one waits for the database, another decodes.
+type Consumer struct {
+	Options
+	metrics   *recordMetrics
+	observing sync.Mutex
+}
+
+// New registers the consumer's metrics, at zero.
+func New(options Options) *Consumer {
+	return &Consumer{Options: options, metrics: newMetrics(options.Registry, options.Decoder.Endpoints)}
+}
+
+// Run consumes until ctx ends, and then finishes the batches in flight.
+func (c *Consumer) Run(ctx context.Context) {
+	var workers sync.WaitGroup
+	for range c.Workers {
+		workers.Go(func() {
+			// It returns only when ctx has ended.
+			_ = retry.Until(ctx, c.Log, "consume", func(ctx context.Context) error {
+				return (&session{Consumer: c}).run(ctx)
+			})
+		})
+	}
+	workers.Wait()
+}

@@ -1,0 +1,37 @@
+package health
+
+import (
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/store/storetest"
+	. "github.com/tillwire/tillwire/test/harness"
+)
+
+func TestMain(m *testing.M) { Main(m) }
+
+func TestCounter_CountsACallOnceAndOutlastsAFailedWrite(t *testing.T) {
+	db, url := storetest.New(t)
+
+	at := time.Now().Truncate(time.Minute)
+	call := event.Event{Key: event.Key{ID: "call"}, Endpoint: "payme", ReceivedAt: at, Local: true, Transaction: &event.Transaction{}}
+	finding := event.Event{Key: event.Key{ID: "finding"}, Endpoint: "payme", ReceivedAt: at.Add(time.Second), Local: true}
+	var batch engine.Result
+	batch.Entries = []store.Entry{{Event: &call, Outcome: event.Duplicate}, {Event: &finding, Outcome: event.Duplicate}}
+	counter := NewActivityCounter(db, slog.New(slog.DiscardHandler))
+	counter.Observe(nil, batch)
+	mend := FailWrites(t, url, "last_events", "true", "58030")
+	Equal(t, "the write failed", counter.flush(t.Context()) != nil, true)
+	mend()
+	counter.Observe(nil, batch)
+	Must(t, counter.flush(t.Context()))
+
+	traffic, err := db.Traffic(t.Context(), at, time.Minute)
+	Must(t, err)
+	Equal(t, "counts", traffic.Stretches[0].Counts, store.Counts{Accepted: 1})
+	Equal(t, "the last event is the call", traffic.LastEvent["payme"].Equal(at), true)
+}

@@ -1,0 +1,207 @@
+// Package health measures how the installation is doing: the work that waits, and the counts of events and
+// of refused requests. Every processor exports the same gauges, for the whole installation.
+package health
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/retry"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+const (
+	monitorInterval = 3 * time.Second
+	lookTimeout     = 5 * time.Second
+	// Nothing takes a forged record out of the quarantine, so its alert has to end by itself.
+	quarantineWindow = 24 * time.Hour
+)
+
+// A Monitor looks at the broker and the database apart, so that an outage of one does not blind it to the other.
+type Monitor struct {
+	cluster *kafka.Cluster
+	store   *store.Store
+
+	kafka, postgresql server
+
+	backlog, outbox, stopped, catchingUp, quarantined prometheus.Gauge
+	reviews, toCatchUp                                *prometheus.GaugeVec
+	oldestUnprocessed, oldestOutbox, oldestReview     *age
+}
+
+// A server is Kafka or PostgreSQL.
+type server struct {
+	measure func(context.Context) error
+	up      prometheus.Gauge
+}
+
+// An age is the time since a moment. It is worked out at each scrape, so it keeps rising while nothing
+// can be learned.
+type age struct{ since atomic.Pointer[time.Time] }
+
+func (a *age) set(since time.Time) { a.since.Store(&since) }
+
+func (a *age) seconds() float64 {
+	since := a.since.Load()
+	if since == nil || since.IsZero() {
+		return 0
+	}
+	return max(time.Since(*since).Seconds(), 0)
+}
+
+// NewMonitor registers the gauges, at zero.
+func NewMonitor(cluster *kafka.Cluster, db *store.Store, registry prometheus.Registerer) *Monitor {
+	factory := promauto.With(registry)
+	gauge := func(name, help string) prometheus.Gauge {
+		return factory.NewGauge(prometheus.GaugeOpts{Name: name, Help: help})
+	}
+	ageGauge := func(name, help string) *age {
+		a := &age{}
+		factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, a.seconds)
+		return a
+	}
+	gauges := func(name, help, label string) *prometheus.GaugeVec {
+		return factory.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, []string{label})
+	}
+	m := &Monitor{
+		cluster:           cluster,
+		store:             db,
+		backlog:           gauge("tillwire_backlog_records", "Records of the raw topic that are not yet applied."),
+		oldestUnprocessed: ageGauge("tillwire_oldest_unprocessed_age_seconds", "Age of the oldest record that is not yet applied."),
+		stopped:           gauge("tillwire_stopped_partitions", "Partitions that wait for an operator."),
+		catchingUp:        gauge("tillwire_catching_up", "Whether the database is being rebuilt from the topic."),
+		toCatchUp:         gauges("tillwire_catch_up_remaining", "Records that a catch-up has yet to read, and orders that it has yet to derive.", "kind"),
+		quarantined:       gauge("tillwire_quarantined_records", "Records that were quarantined in the last 24 hours, and still are."),
+		outbox:            gauge("tillwire_outbox_rows", "Messages that are not yet published."),
+		oldestOutbox:      ageGauge("tillwire_outbox_age_seconds", "Age of the oldest message that is not yet published."),
+		reviews:           gauges("tillwire_open_reviews", "Open reviews.", "reason"),
+		oldestReview:      ageGauge("tillwire_oldest_review_age_seconds", "Age of the oldest open review."),
+	}
+	for _, reason := range order.Reasons {
+		m.reviews.WithLabelValues(string(reason))
+	}
+	m.observeCatchUp(store.Progress{})
+	up := gauges("tillwire_server_up", "Whether the last look at a server worked.", "server")
+	m.kafka = server{m.lookAtTopic, up.WithLabelValues("kafka")}
+	m.postgresql = server{m.lookAtDatabase, up.WithLabelValues("postgresql")}
+	return m
+}
+
+// Run keeps the gauges current until ctx ends. It warns of no failure before ready is closed: until then the topic
+// and the tables may still be in the making, and the start itself reports what hinders that.
+func (m *Monitor) Run(ctx context.Context, log *slog.Logger, ready <-chan struct{}) {
+	retry.Every(ctx, log, "measure the waiting work", monitorInterval, func(ctx context.Context) error {
+		select {
+		case <-ready:
+			return m.look(ctx)
+		default:
+			if err := m.look(ctx); err != nil {
+				log.Debug("cannot measure the waiting work yet", "error", err)
+			}
+			return nil
+		}
+	})
+}
+
+func (m *Monitor) look(ctx context.Context) error {
+	return errors.Join(m.kafka.look(ctx), m.postgresql.look(ctx))
+}
+
+func (s server) look(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	defer cancel()
+	err := s.measure(ctx)
+	setFlag(s.up, err == nil)
+	return err
+}
+
+// lookAtTopic goes by the group's offsets and not the database's, so it is right while the database is down.
+func (m *Monitor) lookAtTopic(ctx context.Context) error {
+	committed, err := m.cluster.Committed(ctx)
+	if err != nil {
+		return err
+	}
+	log, err := m.cluster.RawLog(ctx)
+	if err != nil {
+		return err
+	}
+	var backlog int64
+	waiting := map[int32]int64{}
+	for partition, span := range log.Partitions {
+		if next := max(committed[partition], span.Start); next < span.End {
+			waiting[partition] = next
+			backlog += span.End - next
+		}
+	}
+	m.backlog.Set(float64(backlog))
+
+	first, err := m.cluster.FirstRecords(ctx, waiting)
+	if err != nil {
+		return err
+	}
+	var oldest time.Time
+	for _, record := range first {
+		oldest = earlier(oldest, record.Timestamp)
+	}
+	m.oldestUnprocessed.set(oldest)
+	return nil
+}
+
+func (m *Monitor) lookAtDatabase(ctx context.Context) error {
+	progress, err := m.store.Progress(ctx)
+	if err != nil {
+		return err
+	}
+	m.outbox.Set(float64(progress.Outbox.Count))
+	m.oldestOutbox.set(progress.Outbox.Oldest)
+	m.stopped.Set(float64(len(progress.Stopped())))
+	m.observeCatchUp(progress)
+	var oldest time.Time
+	for _, reason := range order.Reasons {
+		m.reviews.WithLabelValues(string(reason)).Set(float64(progress.Reviews[reason].Count))
+		oldest = earlier(oldest, progress.Reviews[reason].Oldest)
+	}
+	m.oldestReview.set(oldest)
+
+	quarantined, err := m.store.QuarantinedSince(ctx, time.Now().Add(-quarantineWindow))
+	if err != nil {
+		return err
+	}
+	m.quarantined.Set(float64(quarantined))
+	return nil
+}
+
+// observeCatchUp shows work that the backlog leaves out, since the group's offsets stay put in a catch-up.
+func (m *Monitor) observeCatchUp(progress store.Progress) {
+	var records int64
+	for _, offset := range progress.Offsets {
+		records += max(offset.CatchUpTo-offset.Next, 0)
+	}
+	setFlag(m.catchingUp, progress.CatchingUp())
+	m.toCatchUp.WithLabelValues("records").Set(float64(records))
+	m.toCatchUp.WithLabelValues("orders").Set(float64(progress.Unsettled))
+}
+
+func setFlag(gauge prometheus.Gauge, on bool) {
+	if on {
+		gauge.Set(1)
+	} else {
+		gauge.Set(0)
+	}
+}
+
+// earlier returns the earlier of two times, where the zero time is none.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,95 @@
+// Package outbox publishes what transactions have left in the outbox table: at least once, and in order
+// for each order.
+package outbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/kafka/record"
+	"github.com/tillwire/tillwire/internal/retry"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+const (
+	batchSize = 2000
+	// A publish happens inside a transaction, and must give up before the database ends that as idle.
+	publishTimeout = 4 * time.Second
+	passTimeout    = 20 * time.Second
+	// Rows of this process wake the relay at once. Only those of other processes wait for the poll.
+	pollInterval = 200 * time.Millisecond
+	busyInterval = 10 * time.Millisecond
+)
+
+var cloudEventHeaders = []kgo.RecordHeader{{Key: "content-type", Value: []byte("application/cloudevents+json; charset=UTF-8")}}
+
+// A Relay moves messages from the outbox to their topics. Any number may run; they take turns.
+type Relay struct {
+	Cluster *kafka.Cluster
+	Store   *store.Store
+	Keys    *record.Keyring
+	Log     *slog.Logger
+}
+
+// Run relays until ctx ends, and then makes one last pass.
+func (r *Relay) Run(ctx context.Context) {
+	// It returns only when ctx has ended.
+	_ = retry.Until(ctx, r.Log, "publish the outbox", func(ctx context.Context) error {
+		// A new client after each failure also gets past a topic that was deleted and made again.
+		producer, err := r.Cluster.NewProducer(publishTimeout)
+		if err != nil {
+			return err
+		}
+		defer producer.Close()
+		for {
+			last := ctx.Err() != nil
+			pause, err := r.pass(ctx, producer)
+			if err != nil || last {
+				return err
+			}
+			select {
+			case <-ctx.Done():
+			case <-r.Store.OutboxFilled():
+			case <-time.After(pause):
+			}
+		}
+	})
+}
+
+// pass publishes one batch, and returns how long to wait before the next.
+func (r *Relay) pass(ctx context.Context, producer *kgo.Client) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), passTimeout)
+	defer cancel()
+	published, err := r.Store.Relay(ctx, batchSize, func(messages []store.Message) error {
+		records := make([]*kgo.Record, len(messages))
+		for i, message := range messages {
+			records[i] = r.record(message)
+		}
+		if err := producer.ProduceSync(ctx, records...).FirstErr(); err != nil {
+			return fmt.Errorf("publish: %w", err)
+		}
+		return nil
+	})
+	switch {
+	case errors.Is(err, store.ErrRelayBusy): // its pass may have begun before our rows committed
+		return busyInterval, nil
+	case published == batchSize:
+		return 0, err
+	default:
+		return pollInterval, err
+	}
+}
+
+// record seals a local event only now, under today's key.
+func (r *Relay) record(message store.Message) *kgo.Record {
+	if message.Local {
+		return r.Keys.Seal(r.Cluster.Raw, message.Key, message.LocalRecord())
+	}
+	return &kgo.Record{Topic: r.Cluster.Status, Key: []byte(message.Key), Value: message.Body, Headers: cloudEventHeaders}
+}

@@ -1,0 +1,100 @@
+package reconcile
+
+import (
+	"context"
+	"crypto/rand"
+	"sync"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/retry"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// A runner that cannot renew its lease stops well before another can take it.
+const (
+	leaseName    = "reconciler"
+	leaseTerm    = 15 * time.Second
+	leaseRenewal = 3 * time.Second
+	leaseTimeout = 5 * time.Second
+)
+
+// Run reconciles whenever this process has the lease, until ctx ends.
+func (r *Reconciler) Run(ctx context.Context) {
+	holder := rand.Text()
+	var stop func() // set while the work runs
+	retry.Every(ctx, r.Log, "hold the reconciler's lease", leaseRenewal, func(ctx context.Context) error {
+		attempt, cancel := context.WithTimeout(ctx, leaseTimeout)
+		defer cancel()
+		held, err := r.Store.HoldLease(attempt, leaseName, holder, leaseTerm)
+		switch {
+		case held && stop == nil:
+			stop = r.start(ctx)
+		case !held && stop != nil:
+			stop()
+			stop = nil
+		}
+		return err
+	})
+	if stop != nil {
+		stop()
+	}
+
+	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_ = r.Store.ReleaseLease(parting, leaseName, holder) // failing this, it runs out
+}
+
+// start starts the runner's tasks. Each has its own loop, so that a slow one does not hold up the others.
+func (r *Reconciler) start(ctx context.Context) (stop func()) {
+	r.Log.Info("this processor now runs the reconciler")
+	r.metrics.runner.Set(1)
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	every := func(interval time.Duration, task, what string, pass func(context.Context, *job) error) {
+		running.Go(func() {
+			retry.Every(ctx, r.Log, what, interval, func(ctx context.Context) error {
+				err := pass(ctx, r.newJob(r.Ledger, func(work store.Work) { r.announce(task, work) }))
+				if err != nil && ctx.Err() == nil {
+					r.metrics.failures.WithLabelValues(task).Inc()
+				}
+				return err
+			})
+		})
+	}
+	var orders schedule
+	every(r.Settings.Interval.Duration, taskOrders, "check unpaid orders", orders.pass)
+	every(r.Settings.Interval.Duration, taskSweep, "sweep for missed events", func(ctx context.Context, j *job) error { return j.sweepAll(ctx) })
+	every(lookupInterval, taskLookups, "look up what events ask for", func(ctx context.Context, j *job) error { return j.answerLookups(ctx) })
+	running.Go(func() { retry.Every(ctx, r.Log, "measure the reconciler's lag", leaseRenewal, r.measureLag) })
+
+	return func() {
+		cancel()
+		running.Wait()
+		r.metrics.retire()
+	}
+}
+
+func (r *Reconciler) announce(task string, work store.Work) {
+	for _, entry := range work.Entries {
+		if entry.Outcome == event.Stale || entry.Type == typeStuck {
+			continue
+		}
+		r.metrics.findings.WithLabelValues(entry.Endpoint, task).Inc()
+		if task != taskLookups { // those are the ordinary way of a payment
+			r.Log.Info("found what no webhook had told", "endpoint", entry.Endpoint, "type", entry.Type, "payment", entry.Subject())
+		}
+	}
+}
+
+func (r *Reconciler) measureLag(ctx context.Context) error {
+	now := time.Now().Truncate(time.Microsecond)
+	arrears, err := r.Store.Arrears(ctx, r.listers(), now)
+	if err != nil {
+		return err
+	}
+	for task, since := range map[string]time.Time{taskOrders: arrears.Check, taskLookups: arrears.Lookup, taskSweep: arrears.Sweep} {
+		r.metrics.lag.WithLabelValues(task).Set(now.Sub(since).Seconds())
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+const (
+	// Each check comes at this many times the order's age at the last.
+	ageGrowth = 3
+	// A row's time is from before its commit, by less than this.
+	commitDelay = time.Minute
+	// Orders that are read back from the topic have old times, so now and then all the times are gone over.
+	rescanInterval = time.Hour
+	// One statement goes over this much time, so that millions of orders do not run it into its timeout.
+	scanWindow = 3 * time.Hour
+
+	checksAtOnce = 100
+	longestRetry = time.Hour
+)
+
+// A schedule brings waiting orders to their checks. A pass reads only the orders that are new since the last
+// and the checks that are due, however many others wait.
+type schedule struct{ scanned, rescanned time.Time }
+
+func (s *schedule) pass(ctx context.Context, j *job) error {
+	now := time.Now()
+	if err := s.addNewOrders(ctx, j, now); err != nil {
+		*s = schedule{} // the database may be catching up
+		return err
+	}
+	// What is left when the time is up stays due, and the next pass goes on with it.
+	var failure error
+	for first := true; first || time.Since(now) < j.Settings.Interval.Duration; first = false {
+		checks, err := j.Store.DueChecks(ctx, now, checksAtOnce)
+		if err != nil || len(checks) == 0 {
+			return cmp.Or(err, failure)
+		}
+		for _, check := range checks {
+			due, err := j.check(ctx, check)
+			if err != nil {
+				failure, due = cmp.Or(failure, err), retryAt(j.Settings.Interval.Duration, longestRetry, check.Failures)
+				check.Failures++
+			} else {
+				check.Failures = 0
+			}
+			if err := j.Store.RescheduleCheck(ctx, check, due); err != nil {
+				return err
+			}
+		}
+	}
+	return failure
+}
+
+func (s *schedule) addNewOrders(ctx context.Context, j *job, now time.Time) error {
+	if err := j.look(ctx, engine.Scope{}, func(*order.Book) {}); err != nil {
+		return err
+	}
+	// An order that has had its last check is older than from, or it would be scheduled again.
+	from, until := now.Add(-j.Settings.GiveUpAfter.Duration), now.Add(-j.Settings.StuckAfter.Duration)
+	if now.Sub(s.rescanned) >= rescanInterval {
+		s.rescanned = now
+	} else {
+		from = later(from, s.scanned.Add(-commitDelay))
+	}
+	for s.scanned = until; from.Before(until); from = from.Add(scanWindow) {
+		if err := j.Store.ScheduleChecks(ctx, waiting, from, from.Add(min(scanWindow, until.Sub(from))), now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// check asks about an order if it is still stuck, and returns when to do so again, or the zero time for never.
+func (j *job) check(ctx context.Context, check store.Check) (due time.Time, err error) {
+	q, err := j.openOrder(ctx, check.Order)
+	if err != nil || !slices.Contains(waiting, q.order.Status) {
+		return time.Time{}, err
+	}
+	since := later(check.Since, q.heard())
+	if first := since.Add(j.Settings.StuckAfter.Duration); q.began.Before(first) {
+		return first, nil
+	}
+	j.metrics.checks.Inc()
+	return nextCheck(j.Settings, since, q.began), q.run(ctx)
+}
+
+// nextCheck returns the time of the check after one at now, or the zero time if that was the last.
+func nextCheck(settings config.Reconcile, since, now time.Time) time.Time {
+	age := now.Sub(since)
+	if age >= settings.GiveUpAfter.Duration {
+		return time.Time{}
+	}
+	return since.Add(min(age*ageGrowth, settings.GiveUpAfter.Duration))
+}
+
+// retryAt doubles a pause with each earlier failure. The jitter parts work that failed together, so that none
+// stays for ever behind some that always fails.
+func retryAt(first, longest time.Duration, failures int) time.Time {
+	pause := min(first<<min(failures, 16), max(first, longest))
+	return time.Now().Add(pause/2 + rand.N(pause/2))
+}

@@ -1,0 +1,90 @@
+// Package retention prunes the rows that are kept only for a time. Orders, payments and history are kept for good.
+package retention
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/retry"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+const (
+	interval    = 10 * time.Minute
+	stepTimeout = 30 * time.Second
+	batchSize   = 2000
+	// A record is written some time after its event was received, and on another host's clock.
+	writeMargin = 24 * time.Hour
+)
+
+// A Pruner deletes in small batches. Any number may run; they skip each other's rows.
+type Pruner struct {
+	Ages    config.Retention
+	Cluster *kafka.Cluster
+	Store   *store.Store
+	Log     *slog.Logger
+}
+
+// Run prunes now and at intervals, until ctx ends.
+func (p Pruner) Run(ctx context.Context) { retry.Every(ctx, p.Log, "prune old rows", interval, p.pass) }
+
+func (p Pruner) pass(ctx context.Context) error {
+	// The topic may keep its records for longer than the config says, and a replay of them needs their rows.
+	held, err := p.topicStart(ctx)
+	if err != nil {
+		return err
+	}
+	for rows, age := range map[store.Prunable]config.Duration{
+		store.DedupRecords: p.Ages.Events, store.Rejections: p.Ages.Rejections, store.ClosedReviews: p.Ages.Reviews,
+	} {
+		before := time.Now().Add(-age.Duration)
+		if held.Before(before) {
+			before = held
+		}
+		if err := p.prune(ctx, rows, before); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// topicStart returns a time before that of any event which the topic still holds.
+func (p Pruner) topicStart(ctx context.Context) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	log, err := p.Cluster.RawLog(ctx)
+	if err != nil {
+		return time.Time{}, err
+	}
+	starts := map[int32]int64{}
+	for partition, span := range log.Partitions {
+		if span.Start < span.End {
+			starts[partition] = span.Start
+		}
+	}
+	first, err := p.Cluster.FirstRecords(ctx, starts)
+	oldest := time.Now()
+	for _, record := range first {
+		if record.Timestamp.Before(oldest) {
+			oldest = record.Timestamp
+		}
+	}
+	return oldest.Add(-writeMargin), err
+}
+
+func (p Pruner) prune(ctx context.Context, rows store.Prunable, before time.Time) error {
+	for total := int64(0); ; {
+		stepCtx, cancel := context.WithTimeout(ctx, stepTimeout)
+		deleted, err := p.Store.Prune(stepCtx, rows, before, batchSize)
+		cancel()
+		if total += deleted; deleted < batchSize {
+			if total > 0 {
+				p.Log.Info("pruned old rows", "table", rows.Table, "rows", total)
+			}
+			return err
+		}
+	}
+}

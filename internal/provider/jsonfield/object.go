@@ -1,0 +1,233 @@
+package jsonfield
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/core/order"
+)
+
+const (
+	// The validator recurses, so this bounds its stack.
+	maxBrackets = 50_000
+	// The last second of the year 9999. A larger time is most likely in milliseconds.
+	maxUnixSeconds = 253402300799
+)
+
+var surrogateEscape = regexp.MustCompile(`(?i)\\ud[89a-f]`)
+
+// An Object reads the fields of a JSON object strictly. An absent field and null give the zero value. A
+// field of the wrong kind gives it too, and the first such is kept for [Object.Err], so that an adapter
+// can read on and check once. Errors name the field and never quote its value.
+type Object struct {
+	path   string
+	raw    string
+	fields []field
+	err    *error
+}
+
+// A field's value stays JSON until it is asked for, which most never are.
+type field struct{ name, raw string }
+
+// Parse reads a body that must be one JSON object.
+func Parse(body []byte) (Object, error) {
+	body = withoutBOM(body)
+	if bytes.Count(body, []byte("["))+bytes.Count(body, []byte("{")) > maxBrackets {
+		return Object{}, fmt.Errorf("body has more than %d brackets", maxBrackets)
+	}
+	if !gjson.ValidBytes(body) {
+		return Object{}, errors.New("body is not JSON")
+	}
+	root := gjson.ParseBytes(body)
+	if !root.IsObject() {
+		return Object{}, errors.New("body is not a JSON object")
+	}
+	return newObject("", root, new(error)), nil
+}
+
+// Peek reads the object at a dotted path without checking that the body is JSON.
+func Peek(body []byte, path string) Object {
+	return newObject(path+".", gjson.GetBytes(withoutBOM(body), path), new(error))
+}
+
+func withoutBOM(body []byte) []byte { return bytes.TrimPrefix(body, []byte("\uFEFF")) }
+
+func newObject(path string, value gjson.Result, err *error) Object {
+	fields := make([]field, 0, 64) // on the stack
+	if value.IsObject() {
+		value.ForEach(func(name, value gjson.Result) bool {
+			fields = append(fields, field{name.Str, value.Raw})
+			return true
+		})
+	}
+	return Object{path: path, raw: value.Raw, fields: append([]field(nil), fields...), err: err}
+}
+
+// Err returns the first complaint about this object or any read from it.
+func (o Object) Err() error { return *o.err }
+
+// Raw returns the object as it was written.
+func (o Object) Raw() json.RawMessage { return json.RawMessage(o.raw) }
+
+// Fail records a complaint about a field.
+func (o Object) Fail(name, complaint string) {
+	if *o.err == nil {
+		*o.err = fmt.Errorf("%s%s %s", o.path, name, complaint)
+	}
+}
+
+// get refuses what JSON readers disagree on, since the sender's may have seen another value.
+func (o Object) get(name string) gjson.Result {
+	var value gjson.Result
+	for i := range o.fields {
+		if o.fields[i].name != name {
+			continue
+		}
+		if value.Exists() {
+			o.Fail(name, "appears twice")
+		}
+		value = gjson.Parse(o.fields[i].raw)
+	}
+	if value.Type == gjson.Null {
+		return gjson.Result{}
+	}
+	if strings.Contains(value.Str, "\uFFFD") && surrogateEscape.MatchString(value.Raw) {
+		o.Fail(name, "holds half a surrogate pair")
+	}
+	return value
+}
+
+// Has reports whether a field is present and not null.
+func (o Object) Has(name string) bool { return o.get(name).Exists() }
+
+// HasObject reports whether a field holds an object.
+func (o Object) HasObject(name string) bool { return o.get(name).IsObject() }
+
+// Require complains about each of the fields that is absent.
+func (o Object) Require(names ...string) {
+	for _, name := range names {
+		if !o.Has(name) {
+			o.Fail(name, "is missing")
+		}
+	}
+}
+
+// Object returns a nested object. An empty array is an empty object, as PHP writes one.
+func (o Object) Object(name string) Object {
+	value := o.get(name)
+	if value.Exists() && !value.IsObject() && (!value.IsArray() || value.Get("0").Exists()) {
+		o.Fail(name, "is not an object")
+	}
+	return newObject(o.path+name+".", value, o.err)
+}
+
+// Objects returns the objects in an array.
+func (o Object) Objects(name string) []Object {
+	value := o.get(name)
+	if value.Exists() && !value.IsArray() {
+		o.Fail(name, "is not an array")
+		return nil
+	}
+	var objects []Object
+	for i, item := range value.Array() {
+		itemName := name + "." + strconv.Itoa(i)
+		if !item.IsObject() {
+			o.Fail(itemName, "is not an object")
+		}
+		objects = append(objects, newObject(o.path+itemName+".", item, o.err))
+	}
+	return objects
+}
+
+// Text returns a string.
+func (o Object) Text(name string) string {
+	value := o.get(name)
+	if value.Exists() && value.Type != gjson.String {
+		o.Fail(name, "is not a string")
+	}
+	return value.Str
+}
+
+// ID returns an id that is a string, or an integer of any size.
+func (o Object) ID(name string) string {
+	value := o.get(name)
+	if value.Type == gjson.Number && !strings.ContainsAny(value.Raw, ".eE") {
+		return value.Raw
+	}
+	if value.Exists() && value.Type != gjson.String {
+		o.Fail(name, "is neither a string nor an integer")
+	}
+	return value.Str
+}
+
+// Link returns the id of another object, which a field holds bare or expanded into that object.
+func (o Object) Link(name string) string {
+	if o.HasObject(name) {
+		return o.Object(name).ID("id")
+	}
+	return o.ID(name)
+}
+
+// Bool returns a boolean.
+func (o Object) Bool(name string) bool {
+	value := o.get(name)
+	if value.Exists() && !value.IsBool() {
+		o.Fail(name, "is neither true nor false")
+	}
+	return value.Type == gjson.True
+}
+
+// Count returns an integer from 0 to 2^53-1, such as an amount. It never goes through a float.
+func (o Object) Count(name string) int64 {
+	value := o.get(name)
+	if !value.Exists() {
+		return 0
+	}
+	count, err := strconv.ParseInt(value.Raw, 10, 64)
+	if err != nil || count < 0 || count > order.MaxAmount {
+		o.Fail(name, "is not an integer from 0 to 2^53-1")
+		return 0
+	}
+	return count
+}
+
+// Currency returns a currency code in upper case.
+func (o Object) Currency(name string) string {
+	code, ok := money.Code(o.Text(name))
+	if !ok && o.Has(name) {
+		o.Fail(name, "is not a three-letter code")
+	}
+	return code
+}
+
+// UnixTime reads Unix seconds, and returns microseconds as facts hold them.
+func (o Object) UnixTime(name string) int64 {
+	seconds := o.Count(name)
+	if seconds > maxUnixSeconds {
+		o.Fail(name, "is not a time in Unix seconds")
+		return 0
+	}
+	return time.Unix(seconds, 0).UnixMicro()
+}
+
+// Time reads an RFC 3339 time, and returns Unix microseconds as facts hold them.
+func (o Object) Time(name string) int64 {
+	if !o.Has(name) {
+		return 0
+	}
+	at, err := time.Parse(time.RFC3339, strings.ToUpper(o.Text(name)))
+	if err != nil {
+		o.Fail(name, "is not an RFC 3339 time")
+		return 0
+	}
+	return max(at.UnixMicro(), 0)
+}

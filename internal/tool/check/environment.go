@@ -1,0 +1,68 @@
+package check
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/app"
+	"github.com/tillwire/tillwire/internal/config"
+)
+
+// How long before its end a certificate is worth a warning.
+const renewalNotice = 14 * 24 * time.Hour
+
+func (c *checkup) environment() []Finding {
+	s := subject("environment", "variables")
+	s.failed(c.Env.CheckFiles(), "Name a file that this user can read and that holds the value, or set the variable itself.")
+	s.failed(app.CheckProxies(c.Env), "List your proxies' addresses or networks, with commas between them.")
+	addresses := []string{config.MetricsAddr}
+	if c.Ingest {
+		addresses = append(addresses, config.IngestAddr)
+	}
+	if c.Processor {
+		addresses = append(addresses, config.AdminAddr)
+	}
+	var certificates []Finding
+	for _, variable := range addresses {
+		if addr := c.Env.Get(variable); strings.Contains(addr, "://") {
+			s.warn(variable+" is a URL, which these commands can call but a service cannot listen on", "Where the service runs, set it to HOST:PORT.")
+		} else if addr != "" && !isAddress(addr) {
+			s.problem(variable+" is not an address", "Write it as HOST:PORT or :PORT.")
+		}
+		if names, can := config.ListenerTLS[variable]; can && (c.Env.Has(names.Cert) || c.Env.Has(names.Key)) {
+			certificates = append(certificates, c.certificate(names)...)
+		}
+	}
+	return slices.Concat(s.or("the addresses are well formed, and the files can be read"), certificates)
+}
+
+func isAddress(addr string) bool {
+	_, port, _ := net.SplitHostPort(addr) // a malformed one has no port
+	_, err := strconv.ParseUint(port, 10, 16)
+	return err == nil
+}
+
+func (c *checkup) certificate(names config.TLS) []Finding {
+	s := subject("environment", names.Cert)
+	var pair *tls.Certificate
+	settings, err := config.ServerTLS(c.Env, names, quiet)
+	if err == nil {
+		pair, err = settings.GetCertificate(nil)
+	}
+	if s.failed(err, fmt.Sprintf("Set %s and %s to a certificate and its own key, in PEM.", names.Cert, names.Key)) {
+		return s.findings
+	}
+	const mend = "Renew it. A service picks up a file that is replaced."
+	end := pair.Leaf.NotAfter.UTC().Format(time.RFC3339)
+	if left := time.Until(pair.Leaf.NotAfter); left < 0 {
+		s.problem("it expired at "+end, mend)
+	} else if left < renewalNotice {
+		s.warn("it expires at "+end, mend)
+	}
+	return s.or("good until " + end)
+}

@@ -1,0 +1,99 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/prometheus/common/model"
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/kafka"
+)
+
+const rightsMend = "Grant this Kafka user the rights that docs/operations/connections.md lists."
+
+// kafka also returns what the raw topic holds, if it could be read.
+func (c *checkup) kafka(ctx context.Context) (findings []Finding, log kafka.Log) {
+	s := subject("kafka", "brokers")
+	cluster, err := kafka.Connect(c.config, c.Env, quiet)
+	if s.failed(err, "Set "+config.KafkaBrokers+" to HOST:PORT,HOST:PORT. docs/operations/connections.md has the variables for TLS and SASL.") {
+		return s.findings, log
+	}
+	defer cluster.Close()
+	if c.Offline {
+		return s.skip("offline"), log
+	}
+	var brokers int
+	if err = cluster.Ping(ctx); err == nil {
+		brokers, err = cluster.Brokers(ctx)
+	}
+	switch {
+	case errors.Is(err, kafka.ErrRefused):
+		s.problem(oneLine(err), "Make those variables agree with the brokers' listener; see docs/operations/connections.md.")
+	case err != nil:
+		s.problem("none answers: "+oneLine(err), "See that Kafka runs, and that this host reaches "+config.KafkaBrokers+" and the addresses that the brokers advertise.")
+	}
+	findings = s.or(fmt.Sprintf("the cluster answers, and has %d", brokers))
+	if err != nil {
+		return append(findings, subject("kafka", "topics").skip("needs a broker")...), log
+	} else if !c.configured() {
+		return append(findings, subject("kafka", "topics").skip("needs the config")...), log
+	}
+
+	topics := []string{cluster.Raw, cluster.Rejected}
+	if c.Processor {
+		topics = append(topics, cluster.Status)
+	}
+	for _, name := range topics {
+		findings = append(findings, c.topic(ctx, cluster, name, brokers)...)
+	}
+	if c.Processor {
+		log, _ = cluster.RawLog(ctx) // what keeps the topic from being read is among the findings
+	}
+	return findings, log
+}
+
+func (c *checkup) topic(ctx context.Context, cluster *kafka.Cluster, name string, brokers int) []Finding {
+	s := subject("kafka", name)
+	topic, err := cluster.Inspect(ctx, name)
+	switch wanted := int(c.config.Kafka.ReplicationFactor); {
+	case errors.Is(err, kerr.TopicAuthorizationFailed):
+		s.problem("this Kafka user has no rights on it", rightsMend)
+	case err != nil:
+		s.problem(oneLine(err), "See that the cluster is healthy, and that this host reaches the addresses that the brokers advertise.")
+	case !topic.Exists && wanted > brokers:
+		s.problem(fmt.Sprintf("it does not exist, and cannot be created with %d replicas on %d brokers", wanted, brokers),
+			"Add brokers, or lower kafka.replication_factor.")
+	case !topic.Exists:
+		s.warn("it does not exist yet", "A service creates it when it starts, if its Kafka user may. If it should be there, look at kafka.topic_prefix.")
+	}
+	if !topic.Exists {
+		return s.findings
+	}
+
+	if topic.Unfit != nil {
+		fault, mend, _ := strings.Cut(strings.TrimPrefix(topic.Unfit.Error(), kafka.ErrUnfit.Error()+": "), "; ")
+		s.problem(fault, "No service starts on it: "+mend+".")
+	}
+	if topic.Leaderless > 0 {
+		s.problem(fmt.Sprintf("%d of its partitions have no leader", topic.Leaderless), "Bring back the brokers that hold them.")
+	}
+	if topic.Lagging > 0 {
+		s.warn(fmt.Sprintf("%d of its partitions have a replica out of sync", topic.Lagging), "Find the broker that is down or behind.")
+	}
+	if topic.Hidden {
+		s.warn("its settings are unchecked, for want of the right DescribeConfigs", rightsMend)
+	}
+	if len(topic.Risks) > 0 && c.config.Live() {
+		s.warn("a broker's failure can lose acknowledged events: "+strings.Join(topic.Risks, "; "),
+			"Give it 3 replicas, min.insync.replicas=2 and unclean.leader.election.enable=false.")
+	}
+	if wanted := c.config.Kafka.Retention.Duration; name == cluster.Raw && topic.Retention > 0 && topic.Retention < wanted {
+		s.warn(fmt.Sprintf("it keeps records for %s, not the %s of kafka.retention", model.Duration(topic.Retention), model.Duration(wanted)),
+			fmt.Sprintf("Set its retention.ms to %d. No outage or backup that is older than the retention can be made up for.", wanted.Milliseconds()))
+	}
+	return s.or(fmt.Sprintf("partitions: %d, replicas: %d", topic.Partitions, topic.Replicas))
+}

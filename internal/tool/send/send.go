@@ -1,0 +1,113 @@
+// Package send plays a provider's part against a running ingest.
+package send
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/pkg/signature"
+)
+
+// A Sender calls one endpoint. It is safe for concurrent use.
+type Sender struct {
+	to       *endpoint.Endpoint
+	url      string
+	secret   string
+	password string // of the endpoint's login, if it has one
+	client   *http.Client
+}
+
+// An Answer is how a step was received.
+type Answer struct {
+	Taken   bool
+	Text    string              // for people, such as "200 OK"
+	Calls   []provider.Exchange // where the provider asks questions
+	Message provider.Message    // what was sent, where it sends webhooks
+}
+
+// New returns a sender that signs with the endpoint's first secret that has not retired.
+func New(to *endpoint.Endpoint, env config.Env, ingestURL string, client *http.Client) (*Sender, error) {
+	secrets, err := to.Secrets(env)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sender{to: to, url: ingestURL + "/webhooks/" + to.Name, client: client}
+	if s.secret, err = firstLive(to, secrets); err != nil || to.Login == nil {
+		return s, err
+	}
+	if secrets, err = to.Passwords(env); err == nil {
+		s.password, err = firstLive(to, secrets)
+	}
+	return s, err
+}
+
+func firstLive(to *endpoint.Endpoint, secrets []signature.Secret) (string, error) {
+	at := slices.IndexFunc(secrets, func(s signature.Secret) bool { return s.NotAfter.IsZero() || s.NotAfter.After(time.Now()) })
+	if at < 0 {
+		return "", fmt.Errorf("endpoint %s: every secret is past its not_after", to.Name)
+	}
+	return secrets[at].Value, nil
+}
+
+// Forger returns a sender like this one that does not know the secret.
+func (s *Sender) Forger() *Sender {
+	forger := *s
+	forger.secret = provider.NewSecret()
+	return &forger
+}
+
+// Send tells the endpoint of a step. An error means that there was no answer.
+func (s *Sender) Send(ctx context.Context, step provider.Step) (Answer, error) {
+	if dialogue, asks := s.to.Adapter.(provider.Dialogue); asks {
+		return s.play(ctx, dialogue, step)
+	}
+	webhook, _ := s.to.Adapter.(provider.Webhook)
+	message, err := webhook.Simulate(step, s.secret, time.Now())
+	if err != nil {
+		return Answer{}, err
+	}
+	message.Header.Set("Content-Type", "application/json")
+	status, _, err := s.post(ctx, message)
+	return Answer{Taken: status == http.StatusOK, Text: fmt.Sprint(status, " ", http.StatusText(status)), Message: message}, err
+}
+
+func (s *Sender) play(ctx context.Context, dialogue provider.Dialogue, step provider.Step) (Answer, error) {
+	calls, err := dialogue.Play(step, s.secret, func(message provider.Message) ([]byte, error) {
+		status, body, err := s.post(ctx, message)
+		if err == nil && status != http.StatusOK {
+			err = fmt.Errorf("%s answered %d %s", s.url, status, http.StatusText(status))
+		}
+		return body, err
+	})
+	if err != nil {
+		return Answer{}, err
+	}
+	last := calls[len(calls)-1]
+	return Answer{Taken: !last.Refused, Text: last.Answer, Calls: calls}, nil
+}
+
+func (s *Sender) post(ctx context.Context, message provider.Message) (status int, body []byte, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(message.Body))
+	if err != nil {
+		return 0, nil, err
+	}
+	request.Header = message.Header
+	if s.to.Login != nil {
+		request.SetBasicAuth(s.to.Login.Username, s.password)
+	}
+	response, err := s.client.Do(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	body, err = io.ReadAll(response.Body)
+	return response.StatusCode, body, err
+}

@@ -1,0 +1,33 @@
+package harness
+
+import (
+	"flag"
+	"os"
+	"sync"
+	"testing"
+)
+
+var cleanups struct {
+	sync.Mutex
+	all []func()
+}
+
+// AtExit adds to what [Main] does after the tests.
+func AtExit(cleanup func()) {
+	cleanups.Lock()
+	defer cleanups.Unlock()
+	cleanups.all = append(cleanups.all, cleanup)
+}
+
+// Main runs a package's tests, and then stops the servers that they shared.
+func Main(m *testing.M) {
+	// These tests mostly wait, so more can run at once than there are cores. The command line still decides.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		panic(err)
+	}
+	status := m.Run()
+	for _, cleanup := range cleanups.all {
+		cleanup()
+	}
+	os.Exit(status)
+}
