@@ -1,0 +1,223 @@
+package upgrade
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+	"github.com/twmb/franz-go/pkg/kadm"
+
+	"github.com/tillwire/tillwire/pkg/admin"
+	"github.com/tillwire/tillwire/pkg/orderstatus"
+	"github.com/tillwire/tillwire/test/harness"
+)
+
+func TestTheServicesGoOnWithAReleasesDatabase(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, r release) {
+		database := harness.Database(t)
+		harness.Exec(t, database, r.dump)
+		r.startBroker()
+		r.startServices(database)
+
+		r.expectEveryAnswer()
+		r.resume()
+		r.repeatWebhooks()
+		r.reprocess()
+		r.deriveEveryOrder()
+		r.continueStories()
+		r.expectConsumersCanGoOn()
+	})
+}
+
+// The folder's PostgreSQL data directory is built from the dump. All its other files are as the release wrote them.
+func TestDevOpensAReleasesFolder(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, r release) {
+		r.buildDataDirectory()
+		t.Cleanup(r.StartDev())
+
+		r.expectEveryAnswer()
+		r.resume()
+		r.repeatWebhooks() // with the secrets and the seal key that the release made up
+		r.continueStories()
+	})
+}
+
+func TestAReleasesTopicsRebuildAnEmptyDatabase(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, r release) {
+		r.startBroker()
+		deleted, err := kadm.NewClient(r.kafka()).DeleteGroup(r.Ctx, "tillwire-rejections") // so its topic is read again
+		r.Must(err)
+		r.Must(deleted.Err)
+		r.startServices(harness.Database(t))
+		r.resume()
+
+		for _, id := range r.orders() {
+			path := "/v1/orders/" + id
+			except := []string{"version", "history", "opened_at"} // a rebuilt order is derived once
+			// A move is forbidden by the statuses passed on the way, and a rebuilt order has passed none.
+			if proposed := gjson.GetBytes(r.answers[path], "reviews.0.proposed_status"); id == "forbidden-open" {
+				except = append(except, "status", "reviews")
+				harness.Equal(t, "status of "+id, string(r.order(id).Status), proposed.Str)
+			}
+			r.expectAnswer(path, except...)
+			r.expectSameSet(path+"/events", "data.#.event_id")
+		}
+		r.expectSameSet("/v1/payments/unattached", "data.#.id")
+		const refused = `data.#(kind=="refused")#.[endpoint,reason,count,at]`
+		r.Await("the refused requests are counted", func() bool {
+			return gjson.GetBytes(r.Get("/v1/rejections"), refused).Raw == gjson.GetBytes(r.answers["/v1/rejections"], refused).Raw
+		})
+		r.continueStories()
+		r.expectConsumersCanGoOn()
+	})
+}
+
+func (r release) expectEveryAnswer() {
+	r.Await("the same partitions are stopped", func() bool { return len(r.compare("/v1/status", "backlog", "open_reviews")) == 0 })
+	for path := range r.answers {
+		r.expectAnswer(path)
+	}
+}
+
+// expectSameSet compares a list in an answer with the release's, in any order.
+func (r release) expectSameSet(path, list string) {
+	set := func(answer []byte) string {
+		values := map[string]bool{}
+		for _, value := range gjson.GetBytes(answer, list).Array() {
+			values[value.Raw] = true
+		}
+		return fmt.Sprint(values) // sorted
+	}
+	harness.Equal(r.t, path, set(r.Get(path)), set(r.answers[path]))
+}
+
+// resume lets the stopped partitions go on, and waits until local events are accepted.
+func (r release) resume() {
+	r.Await("every partition goes on", func() bool {
+		status := r.Status()
+		for _, stop := range status.Stopped {
+			harness.Equal(r.t, "reason of a stop", stop.Reason, "unknown_key")
+			_, _ = r.Admin().Resume(r.Ctx, stop) // a failure leaves it for the next round
+		}
+		return len(status.Stopped) == 0 && status.Backlog == 0
+	})
+	r.Await("a new order is accepted", func() bool {
+		_, err := r.Admin().RegisterOrder(r.Ctx, "new", admin.Registration{Amount: 5000, Currency: "USD"})
+		return err == nil
+	})
+	r.Drain()
+}
+
+// repeatWebhooks sends every webhook again as it first came. None may add an event or change an order.
+func (r release) repeatWebhooks() {
+	endpoints := map[string]bool{}
+	for _, record := range r.records("payments.raw") {
+		own, header := map[string]string{}, http.Header{}
+		for _, h := range record.Headers {
+			if name, isOwn := strings.CutPrefix(h.Key, "tillwire-"); isOwn {
+				own[name] = string(h.Value)
+			} else {
+				header.Add(h.Key, string(h.Value))
+			}
+		}
+		if own["kind"] != "webhook" || len(record.Key) == 0 { // the records of the faults have no key
+			continue
+		}
+		if own["vouched"] == "true" {
+			SetBasicAuth(header, AdyenUser, AdyenPassword)
+		}
+		r.Post(own["endpoint"], header, record.Value)
+		endpoints[own["endpoint"]] = true
+	}
+	if len(endpoints) < 7 {
+		r.t.Errorf("webhooks were repeated only for %v", endpoints)
+	}
+	r.Drain()
+	for _, id := range r.orders() {
+		r.expectAnswer("/v1/orders/" + id)
+		r.expectAnswer("/v1/orders/" + id + "/events")
+	}
+}
+
+// reprocess expects today's adapters to read every old record as the release did.
+func (r release) reprocess() {
+	report := r.Run("replay --reprocess --dry-run")
+	if report.Get("records").Int() == 0 || report.Get("[entered,replaced,cleared,orders.#]").Raw != "[0,0,0,0]" {
+		r.t.Errorf("replay --reprocess --dry-run: %s", report.Raw)
+	}
+}
+
+// deriveEveryOrder has today's rules load, derive and save each order. It must keep its status and its reviews' ids.
+func (r release) deriveEveryOrder() {
+	r.Run("replay --republish")
+	for _, id := range r.orders() {
+		refundable := r.order(id).Refundable
+		for _, value := range []bool{!refundable, refundable} {
+			_, err := r.Admin().SetRefundable(r.Ctx, id, value)
+			r.Must(err)
+		}
+		r.expectAnswer("/v1/orders/"+id, "version", "history")
+	}
+	r.expectAnswer("/v1/reviews?limit=100")
+}
+
+// continueStories takes old orders one step further.
+func (r release) continueStories() {
+	recorded := gjson.GetBytes(r.answers["/v1/orders/payme-refunded"], "payments.0.transaction")
+	checked := r.Payme("CheckTransaction", `{"id":"payme-refunded"}`)
+	for _, field := range []string{"state", "create_time", "perform_time", "cancel_time", "reason"} {
+		harness.Equal(r.t, "Payme's "+field, checked.Get(field).Raw, recorded.Get(field).Raw)
+	}
+	const paymeNumber, clickNumber = "1", "6" // what the release told each provider: it numbers them in the stories' order
+	performed := r.Payme("PerformTransaction", `{"id":"payme-open"}`)
+	harness.Equal(r.t, "Payme's transaction", performed.Get("transaction").Str, paymeNumber)
+	harness.Equal(r.t, "Click's error", r.Click("click-open", "9001", clickNumber, "0").Get("error").Raw, "0")
+
+	review := gjson.GetBytes(r.answers["/v1/orders/underpaid-open"], "reviews.0.id").Str
+	_, err := r.Admin().ResolveReview(r.Ctx, review, admin.Resolution{Action: "accept"})
+	r.Must(err)
+	r.Run("orders register unknown-open 5000 USD")
+	r.Run("send refund.succeeded paid --endpoint stripe")
+	r.Run("send refund.succeeded released --endpoint stripe --payment ch_released --amount 3000") // by its alias
+	r.Run("send payment.succeeded authorized --endpoint hmac")
+	r.Run("send dispute.won disputed --endpoint standard")
+	r.Run("send payment.succeeded new --endpoint razorpay")
+	r.Drain()
+
+	for id, want := range map[string]orderstatus.Status{
+		"payme-open": orderstatus.Paid, "click-open": orderstatus.Paid, "underpaid-open": orderstatus.Paid,
+		"unknown-open": orderstatus.Paid, "paid": orderstatus.Refunded, "released": orderstatus.Refunded,
+		"authorized": orderstatus.Paid, "disputed": orderstatus.Paid, "new": orderstatus.Paid,
+	} {
+		order := r.order(id)
+		harness.Equal(r.t, "status of "+id, order.Status, want)
+		harness.Equal(r.t, "open reviews of "+id, len(order.Reviews), 0)
+	}
+}
+
+// expectConsumersCanGoOn reads the old and the new order-status events as a consumer does. No order is paid
+// under two ids, and the event with the highest sequence says where it stands.
+func (r release) expectConsumersCanGoOn() {
+	latest, paidBy := map[string]orderstatus.Data{}, map[string]string{}
+	for _, record := range r.records("orders.status") {
+		event, err := orderstatus.Parse(record.Value)
+		r.Must(err)
+		id := event.Data.OrderID
+		if event.Type == orderstatus.TypePaid {
+			if paidBy[id] != "" {
+				harness.Equal(r.t, "id of another order.paid for "+id, event.ID, paidBy[id])
+			}
+			paidBy[id] = event.ID
+		}
+		if event.Data.Sequence > latest[id].Sequence {
+			latest[id] = event.Data
+		}
+	}
+	for _, id := range r.orders() {
+		if data, published := latest[id]; published || id != "pending" {
+			harness.Equal(r.t, "published status of "+id, data.Status, r.order(id).Status)
+		}
+	}
+}
