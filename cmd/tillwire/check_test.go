@@ -21,6 +21,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/internal/tool/check"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // runIn runs a command in an environment, and returns what it prints.
@@ -111,7 +112,7 @@ func TestCheckChangesNothing(t *testing.T) {
 	Equal(t, "tables", Count(t, i.env[config.DatabaseURL], "pg_tables WHERE schemaname = 'public'"), 0)
 
 	out, err := runIn(t, config.Env{}, "check")
-	Equal(t, "with nothing set, it fails", err != nil, true)
+	True(t, "with nothing set, it fails", err != nil)
 	expectAll(t, out, "→ Pass --config FILE", config.SealKeys, config.AdminToken, config.KafkaBrokers, config.DatabaseURL, "Problems: 5. Warnings: 0.")
 }
 

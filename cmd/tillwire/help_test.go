@@ -11,6 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // printed returns what a command line prints before it exits, which it must do with status 0.
@@ -58,7 +59,7 @@ func eachCommand(visit func(words []string, command *kong.Node)) {
 func TestEveryCommandHasAVersionAndExamplesThatParse(t *testing.T) {
 	eachCommand(func(words []string, _ *kong.Node) {
 		name := strings.Join(words, " ")
-		Equal(t, name+" --version names the program", strings.HasPrefix(printed(t, append(words, "--version")...), "tillwire "), true)
+		True(t, name+" --version names the program", strings.HasPrefix(printed(t, append(words, "--version")...), "tillwire "))
 		for _, example := range examplesIn(t, printed(t, append(words, "--help")...)) {
 			parsed, err := newParser(new(commands)).Parse(example[1:])
 			if err != nil || example[0] != "tillwire" || !strings.HasPrefix(parsed.Command(), name) {
@@ -79,7 +80,7 @@ func TestTheServicesHaveAVersionAndAnExampleThatParses(t *testing.T) {
 	for _, name := range []string{"ingest", "processor"} {
 		version, err := try(name, "--version")
 		Must(t, err)
-		Equal(t, version+" names the program, a version and Go's", regexp.MustCompile(`^`+name+` \S+ \(go.+\)\n$`).MatchString(version), true)
+		True(t, version+" names the program, a version and Go's", regexp.MustCompile(`^`+name+` \S+ \(go.+\)\n$`).MatchString(version))
 		help, err := try(name, "--help")
 		Must(t, err)
 		for _, example := range examplesIn(t, help) {
@@ -99,6 +100,6 @@ func TestTheManualListsEveryCommand(t *testing.T) {
 			return
 		}
 		row := regexp.MustCompile("(?m)^\\| \\[?`" + strings.Join(words, "`.*`") + "`")
-		Equal(t, strings.Join(words, " ")+" is in the table", row.Match(page), true)
+		True(t, strings.Join(words, " ")+" is in the table", row.Match(page))
 	})
 }

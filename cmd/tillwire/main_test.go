@@ -14,6 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/tool/dev"
 	"github.com/tillwire/tillwire/pkg/admin"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestMain(m *testing.M) { Main(m) }

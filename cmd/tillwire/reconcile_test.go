@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -22,6 +21,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/stripe/stripetest"
 	"github.com/tillwire/tillwire/internal/store"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestReconcileSinceRepairsADayAndItsDryRunForetellsIt(t *testing.T) {
@@ -105,6 +105,6 @@ This was a dry run, and nothing was written.
 	Must(t, kadm.NewClient(client).CommitAllOffsets(t.Context(), "tillwire-processor", kadm.OffsetsFromRecords(*lost)))
 	before = rows()
 	_, err = tillwire("reconcile --since 1d")
-	Equal(t, fmt.Sprintf("%v is for catching up", err), errors.Is(err, engine.ErrCatchingUp), true)
+	ErrorIs(t, fmt.Sprintf("%v is for catching up", err), err, engine.ErrCatchingUp)
 	Equal(t, "rows of a database that is behind", rows(), before)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/pkg/signature"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const everyProvider = `
@@ -86,7 +87,7 @@ func (b bench) expect(name string, message provider.Message, cause, text string,
 	Equal(b, name+": has a mend", result.Signature.Mend != "", cause != "")
 	expectAll(b.T, result.Signature.Detail+result.Signature.Mend, text)
 	for variable, secret := range b.env {
-		Equal(b, "prints "+variable, strings.Contains(out, secret), false)
+		NotContains(b, "prints "+variable, out, secret)
 	}
 	return result
 }
@@ -100,7 +101,7 @@ func TestVerifyKnowsEveryProvider(t *testing.T) {
 		result := b.expect(name, good, "", variable)
 		if _, sends := e.Adapter.(provider.Webhook); sends {
 			Equal(t, name+": order", strings.Join(result.Events[0].Orders, ""), "A/é")
-			Equal(t, name+": has the amount", slices.ContainsFunc(result.Events[0].Facts, func(f order.Fact) bool { return f.Amount == 5000 }), true)
+			True(t, name+": has the amount", slices.ContainsFunc(result.Events[0].Facts, func(f order.Fact) bool { return f.Amount == 5000 }))
 		}
 		b.expect(name, b.request(name, provider.NewSecret()), "wrong_secret", variable)
 		b.expect(name, b.request(name, b.env["OLD"]), map[bool]string{true: "retired_secret", false: "other_endpoint"}[name == "stripe"], "OLD")

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tillwire/tillwire/internal/config"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const sample = `mode: test
@@ -184,9 +184,9 @@ func FuzzParse(f *testing.F) {
 	f.Add("endpoints:\n  a: &a {provider: !!str hmac, secrets: [{env: A}], tolerance: &t 1s}\n  b: {<<: *a, source: *t}\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, endpoints, err := parse(text); err != nil {
-			Equal(t, "the error begins with the file", strings.HasPrefix(err.Error(), "f.yaml:"), true)
+			True(t, "the error begins with the file", strings.HasPrefix(err.Error(), "f.yaml:"))
 		} else {
-			Equal(t, "there are endpoints", len(endpoints) > 0, true)
+			True(t, "there are endpoints", len(endpoints) > 0)
 		}
 	})
 }

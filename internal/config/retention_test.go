@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const day = 24 * time.Hour

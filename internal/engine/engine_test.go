@@ -1,7 +1,6 @@
 package engine_test
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/internal/store/storetest"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestMain(m *testing.M) { Main(m) }
@@ -142,7 +142,7 @@ func TestAnEvictedConsumerIsFencedOff(t *testing.T) {
 
 	batch.Events = []event.Event{about("1", "pay", captured(100))}
 	_, err = b.Apply(t.Context(), batch)
-	Equal(t, "fenced", errors.Is(err, store.ErrFenced), true)
+	ErrorIs(t, "fenced", err, store.ErrFenced)
 	Equal(t, "dedup records", Count(t, b.url, "events"), 0)
 }
 
@@ -190,5 +190,5 @@ func TestAWriterThatKnowsNoTopicStillWaitsForACatchUp(t *testing.T) {
 	offsets := map[int32]int64{0: 5}
 	_, err := b.store.BeginCatchUp(t.Context(), store.Marks{TopicID: "topic", Offsets: offsets}, offsets)
 	Must(t, err)
-	Equal(t, "it is refused", errors.Is(b.CheckWhole(t.Context()), engine.ErrCatchingUp), true)
+	ErrorIs(t, "it is refused", b.CheckWhole(t.Context()), engine.ErrCatchingUp)
 }

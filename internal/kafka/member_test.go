@@ -13,6 +13,7 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/test/harness"
+	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestAMemberLeavesAGroupThatDoesNotAnswer(t *testing.T) {
@@ -27,14 +28,14 @@ func TestAMemberLeavesAGroupThatDoesNotAnswer(t *testing.T) {
 		})
 	}
 	settings, err := config.Parse("config", []byte("endpoints: {a: {provider: hmac, secrets: [{env: A}]}}"))
-	harness.Must(t, err)
+	assert.Must(t, err)
 	cluster, err := kafka.Connect(settings, config.Env{config.KafkaBrokers: broker.ListenAddrs()[0]}, slog.New(slog.DiscardHandler))
-	harness.Must(t, err)
+	assert.Must(t, err)
 	defer cluster.Close()
 	client, leave, err := cluster.NewMember("group", kgo.ConsumeTopics("topic"))
-	harness.Must(t, err)
+	assert.Must(t, err)
 	_, err = kadm.NewClient(client).CreateTopic(t.Context(), 1, 1, nil, "topic")
-	harness.Must(t, err)
+	assert.Must(t, err)
 	client.ForceMetadataRefresh()
 	<-joining
 

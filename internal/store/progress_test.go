@@ -5,6 +5,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/store/storetest"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestMain(m *testing.M) { Main(m) }

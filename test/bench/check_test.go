@@ -7,7 +7,7 @@ import (
 
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	"github.com/tillwire/tillwire/test/bench/load"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestOneWrongOrderVoidsARun(t *testing.T) {
@@ -20,10 +20,10 @@ func TestOneWrongOrderVoidsARun(t *testing.T) {
 
 	last := l.OrderID(l.Orders - 1)
 	stored[last] = orderstatus.Pending
-	Equal(t, "a wrong status is refused", compare(l, stored, told) != nil, true)
+	True(t, "a wrong status is refused", compare(l, stored, told) != nil)
 	stored[last] = told[last].Status
 	delete(told, last)
-	Equal(t, "a missing event is refused", compare(l, stored, told) != nil, true)
+	True(t, "a missing event is refused", compare(l, stored, told) != nil)
 }
 
 func TestOnlyA200CountsAsAnAnswer(t *testing.T) {
@@ -31,5 +31,5 @@ func TestOnlyA200CountsAsAnAnswer(t *testing.T) {
 		"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\nHTTP/1.1 503 Service Unavailable\r\n\r\n"))
 	Must(t, readOK(answers))
 	Must(t, readOK(answers))
-	Equal(t, "the third is refused", readOK(answers) != nil, true)
+	True(t, "the third is refused", readOK(answers) != nil)
 }

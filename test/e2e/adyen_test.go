@@ -14,7 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/admin"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const (
@@ -88,7 +88,7 @@ func TestAdyensLaterItemsFindTheirOrderByReference(t *testing.T) {
 	}
 	Equal(t, "the order", s.story("A"), "paid partially_refunded charged_back")
 	Equal(t, "its payments", len(s.order("A").Payments), 1)
-	Equal(t, "shippable", s.published("A")[0].Shippable(), false)
+	False(t, "shippable", s.published("A")[0].Shippable())
 	Equal(t, "the namesake", s.story("B"), "")
 }
 
@@ -114,7 +114,7 @@ func TestOnlyALoginAtReceiptVouchesForUnsignedFields(t *testing.T) {
 	for _, record := range s.records(rawTopic) {
 		kept += fmt.Sprintf("%s %s", record.Headers, record.Value)
 	}
-	Equal(t, "credentials are kept", strings.Contains(kept, adyenPassword) || strings.Contains(kept, login.Get("Authorization")), false)
+	False(t, "credentials are kept", strings.Contains(kept, adyenPassword) || strings.Contains(kept, login.Get("Authorization")))
 }
 
 func TestAdyensStuckPaymentsBecomeReviews(t *testing.T) {
@@ -150,6 +150,6 @@ endpoints:
 		Equal(t, name+": captured", s.order(name).Captured, total)
 		events, err := s.api.Events(t.Context(), name, admin.Page{})
 		Must(t, err)
-		Equal(t, "the printed id is the stored one", slices.ContainsFunc(events.Data, func(e admin.Event) bool { return e.EventID == id }), true)
+		True(t, "the printed id is the stored one", slices.ContainsFunc(events.Data, func(e admin.Event) bool { return e.EventID == id }))
 	}
 }

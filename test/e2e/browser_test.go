@@ -18,6 +18,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/admin"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 var screenshots = flag.String("screenshots", "", "a directory for pictures of the console's pages")
@@ -93,7 +94,7 @@ func (b *browser) sees(texts ...string) {
 			b.t.Fatalf("the page lacks %q:\n%s", text, shown)
 		}
 	}
-	Equal(b.t, "text became markup", evaluate[bool](b, "document.querySelector('marquee, script') !== null"), false)
+	False(b.t, "text became markup", evaluate[bool](b, "document.querySelector('marquee, script') !== null"))
 }
 
 // inspect looks at the page on a phone in the dark, and then on a desk by day.
@@ -110,7 +111,7 @@ func (b *browser) inspect(name string) {
 		b.do(chromedp.EmulateViewport(screen.width, 720))
 		what := name + "-" + screen.scheme
 		Equal(b.t, what+": the background", evaluate[string](b, "getComputedStyle(document.body).backgroundColor"), screen.background)
-		Equal(b.t, what+" scrolls sideways", evaluate[bool](b, "document.documentElement.scrollWidth > innerWidth"), false)
+		False(b.t, what+" scrolls sideways", evaluate[bool](b, "document.documentElement.scrollWidth > innerWidth"))
 		if *screenshots != "" {
 			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 			Must(b.t, err)

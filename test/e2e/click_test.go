@@ -13,7 +13,7 @@ import (
 
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // A clickAttempt is a Prepare, or a Complete once it has a prepare id. Empty fields are the right ones.

@@ -15,6 +15,7 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // certify gives a port a certificate in files, and returns their paths.
@@ -43,7 +44,7 @@ func TestIngestSpeaksTLSAndFollowsARenewal(t *testing.T) {
 	for version, want := range map[uint16]string{tls.VersionTLS11: "", tls.VersionTLS12: "first", tls.VersionTLS13: "first"} {
 		Equal(t, tls.VersionName(version), s.handshake(authority, version), want)
 	}
-	Equal(t, "without TLS", s.post("stripe", s.message("stripe", paid("A"))).status == http.StatusOK, false)
+	False(t, "without TLS", s.post("stripe", s.message("stripe", paid("A"))).status == http.StatusOK)
 	s.awaitLog(`"level":"DEBUG","msg":"http: TLS handshake error`)
 
 	certificate, key := authority.Issue("second")
@@ -83,11 +84,11 @@ func TestTheVerbsReachTLSPortsWithSecretsFromFiles(t *testing.T) {
 		return bytes.Contains(output, []byte(want))
 	}
 
-	Equal(t, "an untrusted port is explained", says("status", "TILLWIRE_ADMIN_TLS_CA"), true)
+	True(t, "an untrusted port is explained", says("status", "TILLWIRE_ADMIN_TLS_CA"))
 	roots := FileHolding(t, authority.PEM)
 	env = append(env, "TILLWIRE_ADMIN_TLS_CA_FILE="+roots, "TILLWIRE_INGEST_TLS_CA_FILE="+roots)
-	Equal(t, "registered", says("orders register A 5000 USD", "pending"), true)
-	Equal(t, "sent", says("send payment.succeeded A --live --endpoint stripe", "200"), true)
+	True(t, "registered", says("orders register A 5000 USD", "pending"))
+	True(t, "sent", says("send payment.succeeded A --live --endpoint stripe", "200"))
 	Eventually(t, "the order is paid", func() bool { return says("orders show A", "order.paid") })
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestTheConsoleShowsNothingWithoutASession(t *testing.T) {
@@ -23,8 +24,8 @@ func TestTheConsoleShowsNothingWithoutASession(t *testing.T) {
 		v.post("sign-in", "token", token).says(http.StatusForbidden, "not known here")
 	}
 	root := call(t, http.MethodGet, s.api.BaseURL, nil, nil)
-	Equal(t, "the port's root leads to the console", strings.Contains(root.body, "Sign in to Tillwire"), true)
-	Equal(t, "its policy", strings.HasPrefix(root.header.Get("Content-Security-Policy"), "default-src 'none'; style-src 'self';"), true)
+	Contains(t, "the port's root leads to the console", root.body, "Sign in to Tillwire")
+	True(t, "its policy", strings.HasPrefix(root.header.Get("Content-Security-Policy"), "default-src 'none'; style-src 'self';"))
 
 	for next, want := range map[string]string{
 		"/console/orders?status=paid": "orders?status=paid", "/console/sign-out": "", "/console/../v1/status": "", "/console/..": "",
@@ -66,7 +67,7 @@ func TestTheCookieIsSecureWhereTheBrowserSpeaksTLS(t *testing.T) {
 		cookie, err := http.ParseSetCookie(v.post("sign-in", "token", s.api.Token).header.Get("Set-Cookie"))
 		Must(t, err)
 		Equal(t, "secure for "+origin, cookie.Secure, secure)
-		Equal(t, "kept from scripts and other sites", cookie.HttpOnly && cookie.SameSite == http.SameSiteLaxMode, true)
+		True(t, "kept from scripts and other sites", cookie.HttpOnly && cookie.SameSite == http.SameSiteLaxMode)
 	}
 }
 

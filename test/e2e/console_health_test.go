@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestHealthAddsUpAllProcessorsAndNamesWhatIsWrong(t *testing.T) {
@@ -61,8 +61,8 @@ func TestEveryReasonForARefusalHasALikelyCause(t *testing.T) {
 	const unexplained = "does not know the reason"
 	refuse("of_a_newer_ingest").says(http.StatusOK, unexplained)
 	reasons := regexp.MustCompile(`(?m)^tillwire_\w+\{endpoint="(?:hmac)?",reason="(\w+)"`).FindAllStringSubmatch(s.ingest.get("/metrics").body, -1)
-	Equal(t, "ingest's metrics name its reasons", len(reasons) > 10, true)
+	True(t, "ingest's metrics name its reasons", len(reasons) > 10)
 	for _, reason := range reasons {
-		Equal(t, reason[1]+" is unexplained", strings.Contains(refuse(reason[1]).text(), unexplained), false)
+		NotContains(t, reason[1]+" is unexplained", refuse(reason[1]).text(), unexplained)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/admin"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestTheQueueGivesEachCauseInItsCurrency(t *testing.T) {
@@ -94,7 +94,7 @@ func TestTheConsolesListsLoseNoRowBetweenPages(t *testing.T) {
 	first := v.get("orders?status=pending").says(http.StatusOK, "o&49", "o&25", "Older")
 	second := v.get(first.find(`rel="next" href="/console/([^"]+)"`)).says(http.StatusOK, "o&24", "o&00", "Newest")
 	Equal(t, "rows", strings.Count(first.body+second.body, "order?id="), 50)
-	Equal(t, "a third page", strings.Contains(second.body, `rel="next"`), false)
+	NotContains(t, "a third page", second.body, `rel="next"`)
 	v.get("orders?status=paid").says(http.StatusOK, "No order has this status")
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/admin"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const (
@@ -124,5 +125,5 @@ func TestSuccessIsAnsweredOnlyOnceTheTopicHasTheCopy(t *testing.T) {
 	for _, record := range s.records(rawTopic) {
 		types += gjson.GetBytes(record.Value, "type").Str + " "
 	}
-	Equal(t, "the topic has "+types, strings.Contains(types, "transaction.performed") && strings.Contains(types, "attempt.completed"), true)
+	True(t, "the topic has "+types, strings.Contains(types, "transaction.performed") && strings.Contains(types, "attempt.completed"))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/admin"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // failRequests makes the broker answer one kind of request with an error, until the returned function is called.

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const (
@@ -44,7 +45,7 @@ func shippedRules(t *testing.T) (rules []rule) {
 	for _, group := range file.Groups {
 		rules = append(rules, group.Rules...)
 	}
-	Equal(t, "there are rules", len(rules) > 0, true)
+	True(t, "there are rules", len(rules) > 0)
 	return rules
 }
 
@@ -52,7 +53,7 @@ func shippedPanels(t *testing.T) []panel {
 	t.Helper()
 	var dashboard struct{ Panels []panel }
 	Must(t, json.Unmarshal(fileAt(t, dashboardPath), &dashboard))
-	Equal(t, "there are panels", len(dashboard.Panels) > 0, true)
+	True(t, "there are panels", len(dashboard.Panels) > 0)
 	return dashboard.Panels
 }
 
@@ -163,11 +164,11 @@ func TestEveryAlertHasBothCasesAnEntryAndAPanel(t *testing.T) {
 			continue
 		}
 		alerts++
-		Equal(t, r.Alert+" has a case that fires", fires[r.Alert], true)
-		Equal(t, r.Alert+" has a case that does not", rests[r.Alert], true)
-		Equal(t, r.Alert+" has an entry", strings.Contains(page, "\n### "+r.Alert+"\n"), true)
+		True(t, r.Alert+" has a case that fires", fires[r.Alert])
+		True(t, r.Alert+" has a case that does not", rests[r.Alert])
+		Contains(t, r.Alert+" has an entry", page, "\n### "+r.Alert+"\n")
 		Equal(t, r.Alert+"'s runbook", r.Annotations["runbook"], "docs/operations/alerts.md#"+strings.ToLower(r.Alert))
-		Equal(t, r.Alert+" has a panel", slices.ContainsFunc(panels, func(p panel) bool { return strings.Contains(p.Description, r.Alert) }), true)
+		True(t, r.Alert+" has a panel", slices.ContainsFunc(panels, func(p panel) bool { return strings.Contains(p.Description, r.Alert) }))
 	}
 	// promtool passes a case that expects silence of an alert that does not exist.
 	Equal(t, "alerts that the cases name", len(fires), alerts)
@@ -202,7 +203,7 @@ func TestCountersStartAtZeroAndNoSeriesAppearsLater(t *testing.T) {
 
 	for p, before := range atStart {
 		for name := range p.exported() {
-			Equal(t, name+" was there at the start", before[name] != "", true)
+			True(t, name+" was there at the start", before[name] != "")
 		}
 	}
 }

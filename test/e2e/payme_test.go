@@ -13,6 +13,7 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func basic(credentials string) http.Header {
@@ -189,7 +190,7 @@ func TestPaymeGetsItsOwnErrorsForBadRequests(t *testing.T) {
 		written += fmt.Sprintf("%s %s", record.Value, record.Headers)
 	}
 	for _, secret := range []string{webhookSecret, paymeAuth.Get("Authorization")[6:], "a-new-password"} {
-		Equal(t, "a log or a topic has "+secret, strings.Contains(written, secret), false)
+		NotContains(t, "a log or a topic has "+secret, written, secret)
 	}
 }
 

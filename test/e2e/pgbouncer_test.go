@@ -10,6 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestThreeProcessorsShareTwoConnectionsOfPgBouncer(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // A service is ingest or a processor, running.

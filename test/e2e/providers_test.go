@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -21,6 +20,7 @@ import (
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/signature"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // A sample is what the suite cannot learn from an adapter's own simulation.
@@ -131,7 +131,7 @@ func (tr trial) taken(from *send.Sender, step provider.Step) bool {
 func (tr trial) postOdd(what string, message provider.Message, code string) {
 	got := tr.post("shop", message)
 	Equal(tr.t, what+": status", got.status, http.StatusOK)
-	Equal(tr.t, what+": "+got.body+" has the code "+code, !tr.asks || code != "" && strings.Contains(got.body, code), true)
+	True(tr.t, what+": "+got.body+" has the code "+code, !tr.asks || code != "" && strings.Contains(got.body, code))
 	tr.drain()
 	Equal(tr.t, what+": events", Count(tr.t, tr.database, "events"), 0)
 }
@@ -156,11 +156,11 @@ func (tr trial) forgeriesChangeNothing() {
 	for _, stepType := range provider.StepTypes {
 		answer, err := tr.sender.Forger().Send(tr.t.Context(), stepInSoum(stepType, "forged"))
 		if slices.Contains(tr.lacks, stepType) {
-			Equal(tr.t, "the provider lacks "+stepType, errors.Is(err, provider.ErrNoSuchStep), true)
+			ErrorIs(tr.t, "the provider lacks "+stepType, err, provider.ErrNoSuchStep)
 			continue
 		}
 		Must(tr.t, err)
-		Equal(tr.t, "a forged "+stepType+" is taken", answer.Taken, false)
+		False(tr.t, "a forged "+stepType+" is taken", answer.Taken)
 	}
 	Eventually(tr.t, "the forgeries are recorded", func() bool {
 		rejections, err := tr.api.Rejections(tr.t.Context(), admin.Page{})
@@ -173,7 +173,7 @@ func (tr trial) forgeriesChangeNothing() {
 func (tr trial) repeatsApplyOnce() {
 	tr.registerSoum("repeated")
 	success := stepInSoum(provider.PaymentSucceeded, "repeated")
-	Equal(tr.t, "the first is taken", tr.taken(tr.sender, success), true)
+	True(tr.t, "the first is taken", tr.taken(tr.sender, success))
 	story, events := tr.story("repeated"), Count(tr.t, tr.database, "events")
 	var repeats sync.WaitGroup
 	for range 10 {
@@ -259,7 +259,7 @@ func (tr trial) play(order string, steps []string) {
 		}
 	}
 	for _, step := range refused {
-		Equal(tr.t, step.EventID+" may be refused", tr.asks, true)
+		True(tr.t, step.EventID+" may be refused", tr.asks)
 		tr.taken(tr.sender, step)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const otherSealKey = "a-new-seal-key-0123456789-0123456789"

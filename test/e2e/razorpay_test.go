@@ -11,7 +11,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/razorpay/razorpaytest"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/signature"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 var razorpayScheme = signature.HMAC{SignatureHeader: "X-Razorpay-Signature", BodyOnly: true}
@@ -76,7 +76,7 @@ func TestRazorpaysLostPaymentsAreFound(t *testing.T) {
 
 	api.Fail("payments/pay_3/refunds", 0)
 	s.awaitStory("refunded", "paid refunded")
-	Equal(t, "shippable", s.published("refunded")[0].Shippable(), false)
+	False(t, "shippable", s.published("refunded")[0].Shippable())
 
 	s.razorpay("payment.captured", razorpaytest.Payment("pay_2", "captured").For("declined"))
 	Equal(t, "after the late webhook", s.story("declined"), "failed paid")

@@ -12,6 +12,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/pkg/admin"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestClicksStatusCallsSettleALostCompleteAndADoubt(t *testing.T) {

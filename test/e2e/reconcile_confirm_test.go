@@ -9,6 +9,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/stripe/stripetest"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestConfirmHoldsAPaymentUntilTheAPIAgrees(t *testing.T) {

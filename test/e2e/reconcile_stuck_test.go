@@ -5,6 +5,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestOnlyABegunPaymentIsStuckWhereNobodyCanBeAsked(t *testing.T) {

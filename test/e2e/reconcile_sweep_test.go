@@ -7,6 +7,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestALostRefundIsSweptUpAndItsWebhookIsThenADuplicate(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/stripe/stripetest"
 	"github.com/tillwire/tillwire/pkg/admin"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // The runner's pace: all its tasks at once, only the sweep, or nothing but lookups after its first pass.
@@ -195,7 +196,7 @@ func TestAnOutageOfTheAPIIsCountedAndLosesNothing(t *testing.T) {
 	api.Fail(0, 0)
 	s.awaitStory("A", "authorized paid")
 	s.awaitStory("B", "paid disputed")
-	Equal(t, "the key is shown", strings.Contains(s.logs.String()+err.Error(), stripetest.Key), false)
+	NotContains(t, "the key is shown", s.logs.String()+err.Error(), stripetest.Key)
 }
 
 func TestADryRunWritesNothingAndForetellsTheRealOne(t *testing.T) {

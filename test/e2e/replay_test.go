@@ -14,6 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func stripeWith(keys string) string {
@@ -157,7 +158,7 @@ func TestAForecastEqualsTheRealRunAndBothEqualARightFirstReading(t *testing.T) {
 	senders.Wait()
 	s.redeploy(stripeWith(""))
 	report := s.rehearseAndReplay("--reprocess")
-	Equal(t, "events entered", report.Get("entered").Int() > 1000, true)
+	True(t, "events entered", report.Get("entered").Int() > 1000)
 
 	// Where a wrong reading has paid an order, its status stays, under review. The money is as if it never had.
 	const money = "SELECT md5(string_agg(p::text, '' ORDER BY p::text)) FROM (SELECT payment_id, order_id, joined_to, facts FROM payments) p"
@@ -190,7 +191,7 @@ func TestRepublishingChoosesOrders(t *testing.T) {
 	Equal(t, "history", s.story("A")+", "+s.story("B"), "paid, paid updated updated updated")
 	events := s.published("B")
 	Equal(t, "the last", events[3].Data.Status, orderstatus.Paid)
-	Equal(t, "its id is new, and its sequence higher", events[3].ID != events[2].ID && events[3].Data.Sequence > events[2].Data.Sequence, true)
+	True(t, "its id is new, and its sequence higher", events[3].ID != events[2].ID && events[3].Data.Sequence > events[2].Data.Sequence)
 }
 
 func TestRepublishingAnEndpointFindsTheOrderOfARefund(t *testing.T) {

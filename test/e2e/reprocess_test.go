@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestAnEventThatOneEndpointNowIgnoresStillCountsThroughAnother(t *testing.T) {

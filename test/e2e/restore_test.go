@@ -16,6 +16,7 @@ import (
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // A warehouse is a consumer that keeps the contract's two rules.
@@ -113,7 +114,7 @@ func TestRunbookARestoredDatabase(t *testing.T) {
 
 			Equal(t, "the orders", s.books(busyDaysOrders...), books)
 			Equal(t, "Payme's statement", s.payme("GetStatement", statement), told)
-			Equal(t, "the orders were restated", len(s.records(statusTopic)) > published, true)
+			True(t, "the orders were restated", len(s.records(statusTopic)) > published)
 			w := s.consume(0)
 			Equal(t, "shipped", strings.Join(w.shipped, " "), "before click found paid payme refunded short twice")
 			for _, id := range busyDaysOrders {
@@ -123,7 +124,7 @@ func TestRunbookARestoredDatabase(t *testing.T) {
 			s.registerSoum("next")
 			Equal(t, "the reservation", s.payme("CreateTransaction", creation("c", "payme-open", tiyin, 0)), "-31099")
 			highest := max(gjson.Get(told, "transactions.1.transaction").Int(), gjson.Parse(s.ask("click", nil, clickAttempt{id: 1, order: "click"}.form().Encode()).Get("merchant_prepare_id").Raw).Int())
-			Equal(t, "the next number is new", s.twice("CreateTransaction", creation("d", "next", tiyin, 0), 1).Get("transaction").Int() > highest, true)
+			True(t, "the next number is new", s.twice("CreateTransaction", creation("d", "next", tiyin, 0), 1).Get("transaction").Int() > highest)
 		})
 	}
 }

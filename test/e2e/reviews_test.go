@@ -7,7 +7,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/admin"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // part is a payment of its own for a part of an order.
@@ -61,7 +61,7 @@ func TestADismissedReviewReturnsOnlyWithNewFacts(t *testing.T) {
 	s.send("hmac", part("A", "3", total))
 	second := s.review("A")
 	s.send("hmac", part("A", "4", total))
-	Equal(t, "the review has changed", s.review("A") != second, true)
+	True(t, "the review has changed", s.review("A") != second)
 	Equal(t, "deciding on the old facts", s.resolve(second, "dismiss"), http.StatusConflict)
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/tillwire/tillwire/internal/tool/send"
 	"github.com/tillwire/tillwire/pkg/admin"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // A rotation is a system whose providers and shop hold secrets of their own.
@@ -56,7 +57,7 @@ func (r *rotation) pay(ingest, processor *service) {
 		_, err := shop.RegisterOrder(r.t.Context(), order, admin.Registration{Amount: tiyin, Currency: "UZS"})
 		Must(r.t, err)
 		answer := r.tell(to, ingest, order)
-		Equal(r.t, fmt.Sprintf("order %s got %q, and was taken", order, answer.Text), answer.Taken, true)
+		True(r.t, fmt.Sprintf("order %s got %q, and was taken", order, answer.Text), answer.Taken)
 	}
 }
 
@@ -130,10 +131,10 @@ endpoints:
 	r.providers = holding(old["SECRET"], next["PASSWORD"])
 	for name, to := range r.endpoints() {
 		s.registerSoum("late" + name)
-		Equal(t, name+" takes the old secret", r.tell(to, s.ingest, "late"+name).Taken, false)
+		False(t, name+" takes the old secret", r.tell(to, s.ingest, "late"+name).Taken)
 	}
 	r.providers = holding(next["SECRET"], old["PASSWORD"])
-	Equal(t, "adyen takes the old password", r.tell(r.endpoints()["adyen"], s.ingest, "lateadyen").Taken, false)
+	False(t, "adyen takes the old password", r.tell(r.endpoints()["adyen"], s.ingest, "lateadyen").Taken)
 }
 
 func TestRotatingTheSealKey(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestRunbookAWrongURLForADay(t *testing.T) {

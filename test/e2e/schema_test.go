@@ -24,6 +24,7 @@ import (
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	"github.com/tillwire/tillwire/pkg/signature"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestOrderStatusEventsKeepToTheirSchemaAndToCloudEvents(t *testing.T) {

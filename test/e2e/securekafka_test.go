@@ -14,6 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 type right struct {
@@ -149,7 +150,7 @@ func TestEachWayToConnectWorksWithTheLeastRights(t *testing.T) {
 			s.awaitRejections("signature_missing", 1)
 			s.awaitGroup(s.prefix+"tillwire-processor", s.prefix+rawTopic)
 			for _, text := range []string{"AUTHORIZATION_FAILED", "unchecked", s.Password, "PRIVATE KEY"} {
-				Equal(t, "the log has "+text, strings.Contains(s.logs.String(), text), false)
+				NotContains(t, "the log has "+text, s.logs.String(), text)
 			}
 		})
 	}
@@ -171,7 +172,7 @@ func TestPaymeAndReplayWorkWithTheLeastRights(t *testing.T) {
 		s.tillwire("replay --order B").says("Records selected 1")
 		s.tillwire("events show --raw " + paid("B").EventID).says("Seal good")
 	})
-	Equal(t, "a right was missing", strings.Contains(s.logs.String(), "AUTHORIZATION_FAILED"), false)
+	NotContains(t, "a right was missing", s.logs.String(), "AUTHORIZATION_FAILED")
 }
 
 func TestARefusalByKafkaStopsTheStartAndNamesItsCause(t *testing.T) {
@@ -241,7 +242,7 @@ func TestTopicsThatCouldLoseEventsEarnAWarning(t *testing.T) {
 	s.startProcessor()
 	for _, topic := range []string{rawTopic, statusTopic} {
 		for _, risk := range []string{"it has 1 of the 3 replicas", "min.insync.replicas is 1", "unclean.leader.election.enable is true"} {
-			Equal(t, topic+": "+risk, strings.Contains(s.logs.String(), topic+": "+risk), true)
+			Contains(t, topic+": "+risk, s.logs.String(), topic+": "+risk)
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/pkg/admin"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const namedTokens = `
@@ -58,10 +58,10 @@ func TestEveryAdminRouteDeclaresAScopeAndHoldsToIt(t *testing.T) {
 			}
 			for name, scope := range map[string]string{"support": "read", "shop": "register", "dana": "operate"} {
 				got := status(tokenOf(name))
-				Equal(t, name+" is known to "+operation.OperationID, got != http.StatusUnauthorized, true)
+				True(t, name+" is known to "+operation.OperationID, got != http.StatusUnauthorized)
 				Equal(t, name+" may not "+operation.OperationID, got == http.StatusForbidden, want != "read" && want != scope)
 			}
-			Equal(t, "the admin token may not "+operation.OperationID, status(s.api.Token) == http.StatusForbidden, false)
+			False(t, "the admin token may not "+operation.OperationID, status(s.api.Token) == http.StatusForbidden)
 			Equal(t, "a retired secret at "+operation.OperationID, status(tokenOf("retired")), http.StatusUnauthorized)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // A visitor uses the console of the latest processor, without a browser.

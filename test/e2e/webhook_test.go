@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestAPaymentOfEachProviderBecomesOneEvent(t *testing.T) {
@@ -26,7 +26,7 @@ func TestAPaymentOfEachProviderBecomesOneEvent(t *testing.T) {
 			t.Fatalf("%s: %d events were published", name, len(events))
 		}
 		Equal(t, "id", events[0].ID, order+":paid")
-		Equal(t, "shippable", events[0].Shippable(), true)
+		True(t, "shippable", events[0].Shippable())
 		Equal(t, "captured", events[0].Data.Captured, total)
 		Equal(t, "version", events[0].Data.Version, s.order(order).Version)
 
@@ -117,8 +117,8 @@ func TestAnOrderRefundedBeforeItWasKnownPaidIsNotShipped(t *testing.T) {
 	events := s.published("A")
 	Equal(t, "history", s.story("A"), "paid refunded")
 	Equal(t, "final status", events[0].Data.FinalStatus, orderstatus.Refunded)
-	Equal(t, "shippable", events[0].Shippable(), false)
-	Equal(t, "the sequence rises", events[1].Data.Sequence > events[0].Data.Sequence, true)
+	False(t, "shippable", events[0].Shippable())
+	True(t, "the sequence rises", events[1].Data.Sequence > events[0].Data.Sequence)
 }
 
 func TestRecordsAreKeyedByOrderOrElseByPayment(t *testing.T) {
@@ -154,6 +154,6 @@ func TestNoPayloadOrCredentialLeaks(t *testing.T) {
 		visible += fmt.Sprintf("%s", record.Headers)
 	}
 	for _, secret := range []string{private, "credential", webhookSecret, sealKey, s.api.Token} {
-		Equal(t, secret+" is visible", strings.Contains(visible, secret), false)
+		NotContains(t, secret+" is visible", visible, secret)
 	}
 }

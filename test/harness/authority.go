@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // An Authority issues certificates for loopback, which serve servers and clients alike.
@@ -70,6 +72,6 @@ func certain[T any](value T, err error) T {
 func FileHolding(t testing.TB, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
-	Must(t, os.WriteFile(path, []byte(content), 0o600))
+	assert.Must(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+
+	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
 var binaries = struct {
@@ -23,9 +25,9 @@ func Binary(t testing.TB, source string) string {
 		return binary
 	}
 	_, err := os.ReadDir(source) // tells the test cache that the result depends on these files
-	Must(t, err)
+	assert.Must(t, err)
 	dir, err := os.MkdirTemp("", "tillwire-binary-") //nolint:usetesting // it outlives the test
-	Must(t, err)
+	assert.Must(t, err)
 	AtExit(func() { _ = os.RemoveAll(dir) })
 	binary := filepath.Join(dir, filepath.Base(source))
 	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, source).CombinedOutput(); err != nil {

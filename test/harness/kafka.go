@@ -17,6 +17,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/local/kafka"
 	"github.com/tillwire/tillwire/internal/local/process"
+	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // KafkaVariable chooses the broker that [Kafka] returns: "embedded", the default, or "apache".
@@ -30,7 +31,7 @@ func Kafka(t testing.TB) string {
 		return EmbeddedBroker(t).ListenAddrs()[0]
 	case "apache":
 		addr, err := sharedKafka()
-		Must(t, err)
+		assert.Must(t, err)
 		return addr
 	default:
 		t.Fatalf("%s is %q, but must be embedded or apache", KafkaVariable, choice)
@@ -42,7 +43,7 @@ func Kafka(t testing.TB) string {
 func EmbeddedBroker(t testing.TB) *kfake.Cluster {
 	t.Helper()
 	cluster, err := kfake.NewCluster(kfake.NumBrokers(1))
-	Must(t, err)
+	assert.Must(t, err)
 	t.Cleanup(cluster.Close)
 	return cluster
 }

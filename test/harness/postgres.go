@@ -16,6 +16,7 @@ import (
 	pgcontainer "github.com/testcontainers/testcontainers-go/modules/postgres"
 
 	"github.com/tillwire/tillwire/internal/local/postgres"
+	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
 var dockerRuns = sync.OnceValue(func() (runs bool) {
@@ -126,7 +127,7 @@ func HoldWrites(t testing.TB, databaseURL, table string) (releaseAt func(transac
 	return func(transactions int) {
 		t.Helper()
 		defer holder.Close(t.Context())
-		Eventually(t, fmt.Sprintf("%d transactions wait", transactions), func() bool {
+		assert.Eventually(t, fmt.Sprintf("%d transactions wait", transactions), func() bool {
 			return Count(t, databaseURL, "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") >= transactions
 		})
 	}

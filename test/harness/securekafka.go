@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/tillwire/tillwire/internal/local/kafka"
+	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // The users of a [SecureBroker]. They have no rights until a test grants some.
@@ -41,7 +42,7 @@ type SecureBroker struct {
 func SecureKafka(t testing.TB) *SecureBroker {
 	t.Helper()
 	broker, err := sharedSecureKafka()
-	Must(t, err)
+	assert.Must(t, err)
 	return broker
 }
 

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"testing"
 
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestEachKindOfWrongAnswerFails(t *testing.T) {
@@ -17,6 +17,6 @@ func TestEachKindOfWrongAnswerFails(t *testing.T) {
 		"no Retry-After": {good, {status: good.status}},
 		"late":           {good, {status: good.status, saysWhen: true, took: 2 * latestAnswer}},
 	} {
-		Equal(t, name+" fails", all.judge(name, good.status) != nil, true)
+		True(t, name+" fails", all.judge(name, good.status) != nil)
 	}
 }

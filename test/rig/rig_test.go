@@ -9,6 +9,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 	"github.com/tillwire/tillwire/test/rig"
 )
 
@@ -32,6 +33,6 @@ func TestAServiceComesBackOnItsPorts(t *testing.T) {
 	Must(t, ingest.WaitReady(t.Context()))
 	usage, err := rig.UsageOf(ingest.PID())
 	Must(t, err)
-	Equal(t, "the peak is in bytes", usage.PeakRSSBytes > 1<<20, true)
+	True(t, "the peak is in bytes", usage.PeakRSSBytes > 1<<20)
 	Must(t, ingest.Stop())
 }

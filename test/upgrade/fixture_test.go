@@ -19,6 +19,7 @@ import (
 	"github.com/tillwire/tillwire/internal/local/postgres"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/test/harness"
+	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -50,7 +51,7 @@ func forEachRelease(t *testing.T, test func(*testing.T, release)) {
 func copyRelease(t *testing.T, folder string) release {
 	must := func(err error) {
 		t.Helper()
-		harness.Must(t, err)
+		assert.Must(t, err)
 	}
 	r := release{t: t, Site: NewSite(t.Context(), must, harness.Binary(t, "../../cmd/tillwire"), filepath.Join(t.TempDir(), "dev"))}
 	r.dump = string(r.read(folder, "database.sql"))

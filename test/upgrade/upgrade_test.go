@@ -12,6 +12,7 @@ import (
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	"github.com/tillwire/tillwire/test/harness"
+	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestTheServicesGoOnWithAReleasesDatabase(t *testing.T) {
@@ -59,7 +60,7 @@ func TestAReleasesTopicsRebuildAnEmptyDatabase(t *testing.T) {
 			// A move is forbidden by the statuses passed on the way, and a rebuilt order has passed none.
 			if proposed := gjson.GetBytes(r.answers[path], "reviews.0.proposed_status"); id == "forbidden-open" {
 				except = append(except, "status", "reviews")
-				harness.Equal(t, "status of "+id, string(r.order(id).Status), proposed.Str)
+				assert.Equal(t, "status of "+id, string(r.order(id).Status), proposed.Str)
 			}
 			r.expectAnswer(path, except...)
 			r.expectSameSet(path+"/events", "data.#.event_id")
@@ -90,7 +91,7 @@ func (r release) expectSameSet(path, list string) {
 		}
 		return fmt.Sprint(values) // sorted
 	}
-	harness.Equal(r.t, path, set(r.Get(path)), set(r.answers[path]))
+	assert.Equal(r.t, path, set(r.Get(path)), set(r.answers[path]))
 }
 
 // resume lets the stopped partitions go on, and waits until local events are accepted.
@@ -98,7 +99,7 @@ func (r release) resume() {
 	r.Await("every partition goes on", func() bool {
 		status := r.Status()
 		for _, stop := range status.Stopped {
-			harness.Equal(r.t, "reason of a stop", stop.Reason, "unknown_key")
+			assert.Equal(r.t, "reason of a stop", stop.Reason, "unknown_key")
 			_, _ = r.Admin().Resume(r.Ctx, stop) // a failure leaves it for the next round
 		}
 		return len(status.Stopped) == 0 && status.Backlog == 0
@@ -168,12 +169,12 @@ func (r release) continueStories() {
 	recorded := gjson.GetBytes(r.answers["/v1/orders/payme-refunded"], "payments.0.transaction")
 	checked := r.Payme("CheckTransaction", `{"id":"payme-refunded"}`)
 	for _, field := range []string{"state", "create_time", "perform_time", "cancel_time", "reason"} {
-		harness.Equal(r.t, "Payme's "+field, checked.Get(field).Raw, recorded.Get(field).Raw)
+		assert.Equal(r.t, "Payme's "+field, checked.Get(field).Raw, recorded.Get(field).Raw)
 	}
 	const paymeNumber, clickNumber = "1", "6" // what the release told each provider: it numbers them in the stories' order
 	performed := r.Payme("PerformTransaction", `{"id":"payme-open"}`)
-	harness.Equal(r.t, "Payme's transaction", performed.Get("transaction").Str, paymeNumber)
-	harness.Equal(r.t, "Click's error", r.Click("click-open", "9001", clickNumber, "0").Get("error").Raw, "0")
+	assert.Equal(r.t, "Payme's transaction", performed.Get("transaction").Str, paymeNumber)
+	assert.Equal(r.t, "Click's error", r.Click("click-open", "9001", clickNumber, "0").Get("error").Raw, "0")
 
 	review := gjson.GetBytes(r.answers["/v1/orders/underpaid-open"], "reviews.0.id").Str
 	_, err := r.Admin().ResolveReview(r.Ctx, review, admin.Resolution{Action: "accept"})
@@ -192,8 +193,8 @@ func (r release) continueStories() {
 		"authorized": orderstatus.Paid, "disputed": orderstatus.Paid, "new": orderstatus.Paid,
 	} {
 		order := r.order(id)
-		harness.Equal(r.t, "status of "+id, order.Status, want)
-		harness.Equal(r.t, "open reviews of "+id, len(order.Reviews), 0)
+		assert.Equal(r.t, "status of "+id, order.Status, want)
+		assert.Equal(r.t, "open reviews of "+id, len(order.Reviews), 0)
 	}
 }
 
@@ -207,7 +208,7 @@ func (r release) expectConsumersCanGoOn() {
 		id := event.Data.OrderID
 		if event.Type == orderstatus.TypePaid {
 			if paidBy[id] != "" {
-				harness.Equal(r.t, "id of another order.paid for "+id, event.ID, paidBy[id])
+				assert.Equal(r.t, "id of another order.paid for "+id, event.ID, paidBy[id])
 			}
 			paidBy[id] = event.ID
 		}
@@ -217,7 +218,7 @@ func (r release) expectConsumersCanGoOn() {
 	}
 	for _, id := range r.orders() {
 		if data, published := latest[id]; published || id != "pending" {
-			harness.Equal(r.t, "published status of "+id, data.Status, r.order(id).Status)
+			assert.Equal(r.t, "published status of "+id, data.Status, r.order(id).Status)
 		}
 	}
 }

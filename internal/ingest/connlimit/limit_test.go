@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/ingest/connlimit"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/kafka/record"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const (
@@ -64,7 +64,7 @@ func TestTheStoredFormat(t *testing.T) {
 	sealed := ring.Seal("raw", "A", elsewhere)
 	Equal(t, "sealed", text(sealed), text(stored(goldenHeaders, goldenBody)))
 	Equal(t, "topic and key", sealed.Topic+" "+string(sealed.Key), "raw A")
-	Equal(t, "an empty key is none", ring.Seal("raw", "", golden).Key == nil, true)
+	True(t, "an empty key is none", ring.Seal("raw", "", golden).Key == nil)
 
 	opened, err := ring.Open(stored(goldenHeaders, goldenBody))
 	Must(t, err)
@@ -132,7 +132,7 @@ func TestTheFirstKeySealsAndAllOpen(t *testing.T) {
 		{newKey + "," + oldKey, oldKey, record.ErrUnknownKey},
 	} {
 		_, err := keyring(t, test.reader).Open(keyring(t, test.writer).Seal("raw", "", golden))
-		Equal(t, fmt.Sprintf("%+v", test), errors.Is(err, test.want), true)
+		ErrorIs(t, fmt.Sprintf("%+v", test), err, test.want)
 	}
 }
 
@@ -154,7 +154,7 @@ func FuzzOpen(f *testing.F) {
 		if _, err := ring.Open(stored(headers, body)); err == nil {
 			Equal(t, "what opened", text(stored(headers, body)), text(stored(goldenHeaders, goldenBody)))
 		} else {
-			Equal(t, "the error is short", len(err.Error()) < 250, true)
+			True(t, "the error is short", len(err.Error()) < 250)
 		}
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/local/kafka"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestThreeNodesBehindProxiesOutliveALeader(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/processor/decode"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const (

@@ -10,6 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/internal/store/storetest"
 	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestMain(m *testing.M) { Main(m) }
@@ -25,7 +26,7 @@ func TestCounter_CountsACallOnceAndOutlastsAFailedWrite(t *testing.T) {
 	counter := NewActivityCounter(db, slog.New(slog.DiscardHandler))
 	counter.Observe(nil, batch)
 	mend := FailWrites(t, url, "last_events", "true", "58030")
-	Equal(t, "the write failed", counter.flush(t.Context()) != nil, true)
+	True(t, "the write failed", counter.flush(t.Context()) != nil)
 	mend()
 	counter.Observe(nil, batch)
 	Must(t, counter.flush(t.Context()))
@@ -33,5 +34,5 @@ func TestCounter_CountsACallOnceAndOutlastsAFailedWrite(t *testing.T) {
 	traffic, err := db.Traffic(t.Context(), at, time.Minute)
 	Must(t, err)
 	Equal(t, "counts", traffic.Stretches[0].Counts, store.Counts{Accepted: 1})
-	Equal(t, "the last event is the call", traffic.LastEvent["payme"].Equal(at), true)
+	True(t, "the last event is the call", traffic.LastEvent["payme"].Equal(at))
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/internal/provider/providertest"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const (
@@ -189,7 +189,7 @@ func TestAnIgnoredItemKeepsTheIDThatItWasAppliedUnder(t *testing.T) {
 			Must(t, err)
 			ignored, err := after.Read(message)
 			Must(t, err)
-			Equal(t, keys+": ignored only now", applied[0].Ignored == "" && ignored[0].Ignored != "", true)
+			True(t, keys+": ignored only now", applied[0].Ignored == "" && ignored[0].Ignored != "")
 			Equal(t, keys+": id", ignored[0].ID, applied[0].ID)
 		}
 	}

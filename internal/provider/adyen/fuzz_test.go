@@ -8,7 +8,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/internal/provider/providertest"
 	"github.com/tillwire/tillwire/pkg/signature"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // A body's parts verify if it does, say what it says, and are each keyed by their own order or payment.

@@ -10,7 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/internal/provider/providertest"
 	"github.com/tillwire/tillwire/pkg/signature"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // The vectors are from the tests of Adyen's API libraries.
@@ -23,7 +23,7 @@ func TestPublicSignatures(t *testing.T) {
 		}
 	}
 	Must(t, json.Unmarshal(PublicPayload(t, "adyen/vectors.json"), &file))
-	Equal(t, "there are vectors", len(file.Vectors) > 0, true)
+	True(t, "there are vectors", len(file.Vectors) > 0)
 	for _, vector := range file.Vectors {
 		body := fmt.Appendf(nil, `{"live":"false","notificationItems":[{"NotificationRequestItem":%s}]}`, vector.Item)
 		Equal(t, vector.Name, verifierOf(t, signature.Secret{Value: vector.Key}).Verify(nil, body, now), nil)

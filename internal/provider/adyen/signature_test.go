@@ -17,7 +17,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/internal/provider/providertest"
 	"github.com/tillwire/tillwire/pkg/signature"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const key = "thirty-two bytes that sign items"

@@ -12,7 +12,7 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/test/harness"
+	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const apiKey = "tillwire-test-key"
@@ -36,21 +36,21 @@ func merchantAPI(t *testing.T, key string, answers map[string]string) provider.A
 	t.Cleanup(server.Close)
 	cfg, err := config.Parse("test.yaml", fmt.Appendf(nil, `endpoints: {click: {provider: click, service_id: 41000, secrets: [{env: S}],
   api: {key_env: KEY, merchant_user_id: 52000, base_url: %q, rate: 1000}}}`, server.URL))
-	harness.Must(t, err)
+	assert.Must(t, err)
 	adapter, err := New(cfg.Endpoints[0], true)
-	harness.Must(t, err)
+	assert.Must(t, err)
 	askable := adapter.(provider.Askable)
 	api, err := askable.Connect(key, provider.NewHTTPClient(askable.Access().API, func(int) {}))
-	harness.Must(t, err)
+	assert.Must(t, err)
 	return api
 }
 
 func TestAuthIsAsDocumented(t *testing.T) {
-	harness.Equal(t, "Auth", auth(52000, apiKey, time.Unix(1773462413, 0)), "52000:d2225b1de44ebc1168e7e39ce51c54d2d27ee4f6:1773462413")
+	assert.Equal(t, "Auth", auth(52000, apiKey, time.Unix(1773462413, 0)), "52000:d2225b1de44ebc1168e7e39ce51c54d2d27ee4f6:1773462413")
 }
 
 func TestPingTellsABadKey(t *testing.T) {
-	harness.Must(t, merchantAPI(t, apiKey, nil).Ping(t.Context()))
+	assert.Must(t, merchantAPI(t, apiKey, nil).Ping(t.Context()))
 	if err := merchantAPI(t, "another", nil).Ping(t.Context()); err == nil || !strings.Contains(err.Error(), "401") {
 		t.Errorf("a bad key: %v", err)
 	}
@@ -106,11 +106,11 @@ func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
 				got += " doubted"
 			}
 		}
-		harness.Equal(t, name, got, test.want)
+		assert.Equal(t, name, got, test.want)
 
 		question.Order = "unknown"
 		findings, err = api.Ask(t.Context(), question)
-		harness.Must(t, err)
-		harness.Equal(t, name+": findings from an error code", len(findings), 0)
+		assert.Must(t, err)
+		assert.Equal(t, name+": findings from an error code", len(findings), 0)
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/internal/provider/providertest"
 	"github.com/tillwire/tillwire/pkg/signature"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 var now = time.Unix(1800000000, 0)

@@ -10,7 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/internal/provider/providertest"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const acme = `endpoints:

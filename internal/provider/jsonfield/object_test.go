@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 var readers = map[string]func(jsonfield.Object) string{

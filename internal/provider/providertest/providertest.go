@@ -14,7 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
-	"github.com/tillwire/tillwire/test/harness"
+	"github.com/tillwire/tillwire/test/harness/assert"
 	"github.com/tillwire/tillwire/test/harness/permute"
 )
 
@@ -32,7 +32,7 @@ func Configure(keys string) (*endpoint.Endpoint, error) {
 func Endpoint(t testing.TB, keys string) (*endpoint.Endpoint, provider.Webhook) {
 	t.Helper()
 	e, err := Configure(keys)
-	harness.Must(t, err)
+	assert.Must(t, err)
 	webhook, _ := e.Adapter.(provider.Webhook)
 	return e, webhook
 }
@@ -57,7 +57,7 @@ func EndsAs(t testing.TB, e *endpoint.Endpoint, currency string, messages []prov
 	var events []provider.Event
 	for _, message := range messages {
 		read, err := e.Read(message)
-		harness.Must(t, err)
+		assert.Must(t, err)
 		events = append(events, slices.DeleteFunc(read, func(event provider.Event) bool { return event.Ignored != "" })...)
 	}
 	for _, arrivals := range permute.All(events) {
@@ -72,7 +72,7 @@ func ending(t testing.TB, currency string, arrivals []provider.Event) string {
 	book := order.NewBook(order.Policy{})
 	o := book.Order("A")
 	terms, err := o.Register(order.Registration{Amount: 5000, Currency: currency}, false, now)
-	harness.Must(t, err)
+	assert.Must(t, err)
 	book.State(o.ID, *terms)
 	book.Settle(now)
 	seen := map[string]bool{}
@@ -104,7 +104,7 @@ func PublicPayload(t testing.TB, path string) []byte {
 		t.Skip("TILLWIRE_PUBLIC_PAYLOADS is not set")
 	}
 	content, err := os.ReadFile(filepath.Join(dir, path))
-	harness.Must(t, err)
+	assert.Must(t, err)
 	return content
 }
 

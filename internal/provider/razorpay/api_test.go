@@ -15,7 +15,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/internal/provider/providertest"
 	. "github.com/tillwire/tillwire/internal/provider/razorpay/razorpaytest"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func connect(t *testing.T, server *Server, secret string) provider.API {

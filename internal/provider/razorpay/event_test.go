@@ -11,7 +11,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/internal/provider/providertest"
 	. "github.com/tillwire/tillwire/internal/provider/razorpay/razorpaytest"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 const razorpay = "provider: razorpay"

@@ -11,7 +11,7 @@ import (
 	. "github.com/tillwire/tillwire/internal/provider/providertest"
 	. "github.com/tillwire/tillwire/internal/provider/razorpay/razorpaytest"
 	"github.com/tillwire/tillwire/pkg/signature"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // All that this file reads is from the tests of Razorpay's SDKs.
@@ -24,7 +24,7 @@ func TestPublicSignatures(t *testing.T) {
 		}
 	}
 	Must(t, json.Unmarshal(PublicPayload(t, "razorpay/vectors.json"), &file))
-	Equal(t, "there are vectors", len(file.Vectors) > 0, true)
+	True(t, "there are vectors", len(file.Vectors) > 0)
 	e, _ := Endpoint(t, razorpay)
 	for _, vector := range file.Vectors {
 		verifier, err := e.Verifier(config.Env{"SECRET": vector.Key})

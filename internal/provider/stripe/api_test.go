@@ -11,7 +11,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/stripe/stripetest"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func connect(t *testing.T, server *stripetest.Server, key, apiKeys, endpointKeys string) (provider.API, error) {

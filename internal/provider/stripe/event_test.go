@@ -10,7 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/stripe"
 	"github.com/tillwire/tillwire/pkg/signature"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 var secrets = []signature.Secret{{Value: "whsec_test"}}

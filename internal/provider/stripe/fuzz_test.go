@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 // Whatever can be applied is JSON, and was keyed by the order or payment that it turns out to be about.
@@ -22,7 +22,7 @@ func FuzzKeyAndRead(f *testing.F) {
 			return
 		}
 		report := events[0].Report
-		Equal(t, "it is JSON", json.Valid(body) || body[0] == "\uFEFF"[0], true)
+		True(t, "it is JSON", json.Valid(body) || body[0] == "\uFEFF"[0])
 		Equal(t, "key", key, cmp.Or(append(report.Orders(), report.Payment)...))
 	})
 }

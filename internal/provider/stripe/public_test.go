@@ -10,7 +10,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 var stagesByType = map[string]order.Stage{
@@ -29,7 +29,7 @@ func TestPublicPayloads(t *testing.T) {
 	}
 	paths, err := filepath.Glob(filepath.Join(dir, "stripe", "*.json"))
 	Must(t, err)
-	Equal(t, "there are payloads", len(paths) > 0, true)
+	True(t, "there are payloads", len(paths) > 0)
 	webhook := webhookWith(t, "")
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -48,7 +48,7 @@ func TestPublicPayloads(t *testing.T) {
 			Must(t, json.Unmarshal(body, &plain))
 			read := readOne(t, webhook, strings.NewReplacer(`"livemode": false`, `"livemode": true`, `"livemode":false`, `"livemode":true`).Replace(string(body)))
 			if read.Ignored == provider.UnknownType || read.Ignored == provider.OtherAccount {
-				Equal(t, "it is about a payment", slices.Contains(webhook.Types(), plain.Type), false)
+				False(t, "it is about a payment", slices.Contains(webhook.Types(), plain.Type))
 				return
 			}
 			Must(t, read.Report.Validate())

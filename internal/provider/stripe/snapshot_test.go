@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/order"
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 	"github.com/tillwire/tillwire/test/harness/permute"
 )
 

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	. "github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestTheLoadIsWhatTheDocsSay(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/store/storetest"
 	"github.com/tillwire/tillwire/test/harness"
+	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -17,32 +18,32 @@ func TestMain(m *testing.M) { harness.Main(m) }
 func TestTheReadBackFitsTheSchema(t *testing.T) {
 	_, address := storetest.New(t)
 	_, err := readDatabase(t.Context(), address, nil)
-	harness.Must(t, err)
+	assert.Must(t, err)
 }
 
 // linked returns a link to a new database that has an empty table t, a way to connect through it, and a
 // connection around it.
 func linked(t *testing.T) (link *Link, through func() *pgx.Conn, around *pgx.Conn) {
 	address, err := url.Parse(harness.Database(t))
-	harness.Must(t, err)
+	assert.Must(t, err)
 	connect := func() *pgx.Conn {
 		conn, err := pgx.Connect(t.Context(), address.String())
-		harness.Must(t, err)
+		assert.Must(t, err)
 		t.Cleanup(func() { conn.Close(context.Background()) })
 		return conn
 	}
 	around = connect()
 	_, err = around.Exec(t.Context(), `CREATE TABLE t (n integer)`)
-	harness.Must(t, err)
+	assert.Must(t, err)
 	link, err = newLink(t.Context(), address.Host)
-	harness.Must(t, err)
+	assert.Must(t, err)
 	t.Cleanup(link.Stop)
 	address.Host = link.Listen
 	return link, connect, around
 }
 
 func rows(t *testing.T, conn *pgx.Conn) (n int) {
-	harness.Must(t, conn.QueryRow(t.Context(), `SELECT count(*) FROM t`).Scan(&n))
+	assert.Must(t, conn.QueryRow(t.Context(), `SELECT count(*) FROM t`).Scan(&n))
 	return n
 }
 
@@ -51,11 +52,11 @@ func TestALostCommitHasTakenEffect(t *testing.T) {
 	conn := through()
 	link.Set(Condition{LosesCommits: true})
 	_, err := conn.Exec(t.Context(), `BEGIN; SELECT FROM t; COMMIT`)
-	harness.Must(t, err)
+	assert.Must(t, err)
 	_, err = conn.Exec(t.Context(), `BEGIN; INSERT INTO t VALUES (1); COMMIT`)
-	harness.Equal(t, "the client has an error", err != nil, true)
-	harness.Equal(t, "rows", rows(t, around), 1)
-	harness.Equal(t, "lost commits", link.LostCommits.Load(), 1)
+	assert.True(t, "the client has an error", err != nil)
+	assert.Equal(t, "rows", rows(t, around), 1)
+	assert.Equal(t, "lost commits", link.LostCommits.Load(), 1)
 }
 
 func TestWhatASilentLinkHeldArrivesLater(t *testing.T) {
@@ -72,8 +73,8 @@ func TestWhatASilentLinkHeldArrivesLater(t *testing.T) {
 		t.Fatalf("got an answer: %v", err)
 	case <-time.After(300 * time.Millisecond):
 	}
-	harness.Equal(t, "rows during the silence", rows(t, around), 0)
+	assert.Equal(t, "rows during the silence", rows(t, around), 0)
 	link.Set(Condition{})
-	harness.Must(t, <-answered)
-	harness.Equal(t, "rows after it", rows(t, around), 1)
+	assert.Must(t, <-answered)
+	assert.Equal(t, "rows after it", rows(t, around), 1)
 }
