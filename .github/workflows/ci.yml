@@ -21,6 +21,9 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+      # The image has Chromium, whose sandbox needs the user namespaces that AppArmor restricts on Ubuntu 24.04.
+      - name: Let Chromium start its sandbox
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
 
   vulnerabilities:

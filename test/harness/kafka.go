@@ -50,7 +50,7 @@ func EmbeddedBroker(t testing.TB) *kfake.Cluster {
 
 // sharedKafka returns the address of the one Apache Kafka of this test binary.
 var sharedKafka = sync.OnceValues(func() (string, error) {
-	if dockerRuns() {
+	if inContainers() {
 		return startKafkaContainer(context.Background())
 	}
 	cluster, err := startLocalKafka(kafka.Options{})

@@ -19,20 +19,15 @@ import (
 	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
-var dockerRuns = sync.OnceValue(func() (runs bool) {
-	defer func() { _ = recover() }() // the library panics where it finds no engine
-	provider, err := testcontainers.NewDockerProvider()
-	if err != nil {
-		return false
-	}
-	defer provider.Close()
-	return provider.Health(context.Background()) == nil
-})
+// ContainersVariable, if it is "1", runs the shared PostgreSQL and Apache Kafka in Docker containers.
+const ContainersVariable = "TILLWIRE_TEST_CONTAINERS"
+
+func inContainers() bool { return os.Getenv(ContainersVariable) == "1" }
 
 // sharedPostgres returns the URL of the one server of this test binary.
 var sharedPostgres = sync.OnceValues(func() (string, error) {
 	ctx := context.Background()
-	if dockerRuns() {
+	if inContainers() {
 		container, err := pgcontainer.Run(ctx, "postgres:17-alpine", pgcontainer.BasicWaitStrategies(),
 			testcontainers.WithCmdArgs("-c", "max_connections=400"))
 		if err != nil {

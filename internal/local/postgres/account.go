@@ -46,6 +46,10 @@ func (a account) own(path string) error {
 	return os.Chown(path, int(a.other.Uid), int(a.other.Gid))
 }
 
+func (a account) write(path string, content []byte) error {
+	return errors.Join(os.WriteFile(path, content, 0o600), a.own(path))
+}
+
 func (a account) command(ctx context.Context, program string, arguments ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, filepath.Join(a.binDir, program), arguments...)
 	command.Dir = "/"

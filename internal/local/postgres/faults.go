@@ -4,27 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"syscall"
 
 	"github.com/jackc/pgx/v5"
 )
-
-// BackUp copies the running server, with pg_basebackup, into a directory that [Start] can run on.
-func (s *Server) BackUp(ctx context.Context, dir string) error {
-	account, err := newAccount(dir, s.BinDir)
-	if err != nil {
-		return err
-	}
-	output, err := account.command(ctx, "pg_basebackup", "--dbname", s.URL("postgres"), "--pgdata", filepath.Join(dir, "data"),
-		"--wal-method", "fetch", // streaming would fork a child that outlives ctx
-		"--checkpoint", "fast", "--no-sync", "--no-manifest").CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("pg_basebackup: %w\n%s", err, output)
-	}
-	return os.WriteFile(filepath.Join(dir, "password"), []byte(s.password), 0o600)
-}
 
 // Pause freezes all of the server's processes until resume is called.
 func (s *Server) Pause(ctx context.Context) (resume func(), err error) {

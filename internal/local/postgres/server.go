@@ -41,6 +41,7 @@ type Server struct {
 	*process.Process
 	Port     int
 	BinDir   string
+	data     string
 	password string
 }
 
@@ -52,7 +53,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	}
 	data := filepath.Join(dir, "data")
 	version, _ := os.ReadFile(filepath.Join(data, "PG_VERSION")) // there is none before the first start
-	s := &Server{Port: options.Port}
+	s := &Server{Port: options.Port, data: data}
 	if s.BinDir, err = findBinaries(ctx, strings.TrimSpace(string(version)), options.Notices); err != nil {
 		return nil, err
 	}
@@ -92,7 +93,7 @@ func (s *Server) initialize(ctx context.Context, account account, dir string, ex
 		return err
 	}
 	s.password = rand.Text()
-	if err := errors.Join(os.RemoveAll(fresh), os.WriteFile(passwordFile, []byte(s.password), 0o600), account.own(passwordFile)); err != nil {
+	if err := errors.Join(os.RemoveAll(fresh), account.write(passwordFile, []byte(s.password))); err != nil {
 		return err
 	}
 	output, err := account.command(ctx, "initdb", "-D", fresh, "-U", user, "--pwfile", passwordFile,
