@@ -72,7 +72,7 @@ func TestEveryCommandHasAVersionAndExamplesThatParse(t *testing.T) {
 func TestTheServicesHaveAVersionAndAnExampleThatParses(t *testing.T) {
 	t.Parallel()
 	try := func(words ...string) (string, error) {
-		command := exec.CommandContext(t.Context(), Binary(t, "../"+words[0]), words[1:]...)
+		command := exec.CommandContext(t.Context(), Binary(t, "cmd/"+words[0]), words[1:]...)
 		command.Env = []string{}
 		out, err := command.CombinedOutput()
 		return string(out), err

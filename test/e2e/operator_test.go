@@ -19,7 +19,7 @@ import (
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
-const tillwireSource = "../../cmd/tillwire"
+const tillwireSource = "cmd/tillwire"
 
 // A run is what a command printed.
 type run struct {

@@ -17,7 +17,7 @@ import (
 
 func TestTheShipperShipsOnceAcrossDuplicatesAndARestart(t *testing.T) {
 	s := newSystem(t).start()
-	binary, warehouse := Binary(t, "../../examples/shipper"), Database(t)
+	binary, warehouse := Binary(t, "examples/shipper"), Database(t)
 	// Each run has a new group, and so reads the whole topic again: the worst that a restart can do.
 	runShipper := func(group string) {
 		shipper := exec.CommandContext(t.Context(), binary,

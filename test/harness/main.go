@@ -3,6 +3,7 @@ package harness
 import (
 	"flag"
 	"os"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -26,8 +27,15 @@ func Main(m *testing.M) {
 		panic(err)
 	}
 	status := m.Run()
-	for _, cleanup := range cleanups.all {
+	for _, cleanup := range slices.Backward(cleanups.all) {
 		cleanup()
 	}
 	os.Exit(status)
+}
+
+// tempDir makes a directory that lasts until [Main] ends.
+func tempDir() (string, error) {
+	dir, err := os.MkdirTemp("", "tillwire-test-")
+	AtExit(func() { _ = os.RemoveAll(dir) })
+	return dir, err
 }

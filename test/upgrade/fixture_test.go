@@ -53,7 +53,7 @@ func copyRelease(t *testing.T, folder string) release {
 		t.Helper()
 		assert.Must(t, err)
 	}
-	r := release{t: t, Site: NewSite(t.Context(), must, harness.Binary(t, "../../cmd/tillwire"), filepath.Join(t.TempDir(), "dev"))}
+	r := release{t: t, Site: NewSite(t.Context(), must, harness.Binary(t, "cmd/tillwire"), filepath.Join(t.TempDir(), "dev"))}
 	r.dump = string(r.read(folder, "database.sql"))
 	must(json.Unmarshal(r.read(folder, "answers.json"), &r.answers))
 	must(os.CopyFS(r.Dir, os.DirFS(filepath.Join(folder, "dev"))))
@@ -90,7 +90,7 @@ func (r release) startServices(databaseURL string) {
 	r.ReadEnv("keys.env")
 	r.Env["TILLWIRE_CONFIG"], r.Env["TILLWIRE_DATABASE_URL"] = filepath.Join(r.Dir, "tillwire.yaml"), databaseURL
 	for _, service := range []string{"processor", "ingest"} {
-		r.t.Cleanup(r.Start(harness.Binary(r.t, "../../cmd/"+service)))
+		r.t.Cleanup(r.Start(harness.Binary(r.t, "cmd/"+service)))
 	}
 }
 
