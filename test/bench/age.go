@@ -74,7 +74,7 @@ func (s *site) age(ctx context.Context, times int) error {
 }
 
 func (s *site) ageTable(ctx context.Context, table string, times int) error {
-	conn, err := pgx.Connect(ctx, s.postgres.URL(s.name))
+	conn, err := pgx.Connect(ctx, s.Database)
 	if err != nil {
 		return err
 	}

@@ -4,14 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	"github.com/tillwire/tillwire/test/bench/load"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
 // check fails unless each of a load's orders is at its story's end, in the database and on the status topic.
@@ -29,7 +28,7 @@ func (s *site) check(ctx context.Context, l *load.Load) error {
 	}
 
 	told := map[string]orderstatus.Data{}
-	err := s.readToEnd(ctx, s.statusTopic(), func(record *kgo.Record) error {
+	err := s.ReadTopic(ctx, harness.StatusTopic, func(record *kgo.Record) error {
 		var event orderstatus.Event
 		err := json.Unmarshal(record.Value, &event)
 		if event.Data.Sequence > told[event.Data.OrderID].Sequence {
@@ -50,40 +49,4 @@ func compare(l *load.Load, stored map[string]orderstatus.Status, told map[string
 		}
 	}
 	return nil
-}
-
-func (s *site) readToEnd(ctx context.Context, topic string, each func(*kgo.Record) error) error {
-	left, err := s.recordsIn(ctx, topic)
-	if err != nil {
-		return err
-	}
-	consumer, err := kgo.NewClient(kgo.SeedBrokers(s.kafka.Brokers()), kgo.ConsumeTopics(topic))
-	if err != nil {
-		return err
-	}
-	defer consumer.Close()
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
-	defer cancel()
-	for left > 0 {
-		fetches := consumer.PollFetches(ctx)
-		if err := fetches.Err(); err != nil {
-			return fmt.Errorf("read %s: %w", topic, err)
-		}
-		for record := range fetches.RecordsAll() {
-			if err := each(record); err != nil {
-				return err
-			}
-			left--
-		}
-	}
-	return nil
-}
-
-func (s *site) recordsIn(ctx context.Context, topic string) (records int64, err error) {
-	ends, err := s.admin.ListEndOffsets(ctx, topic)
-	if err != nil {
-		return 0, err
-	}
-	ends.Each(func(end kadm.ListedOffset) { records += end.Offset })
-	return records, ends.Error()
 }

@@ -1,32 +1,31 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
-	"os/exec"
-	"path/filepath"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/test/bench/load"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
 const singleCallers = 16
 
 // register times registrations until their copies on the raw topic have been read back.
 func (s *site) register(ctx context.Context, l *load.Load, inBulk bool) (run, error) {
-	processor, err := s.start(ctx, "processor", "", nil)
-	if err != nil {
+	if _, err := s.Start(ctx, "processor"); err != nil {
 		return run{}, err
 	}
-	client := clientOf(processor)
+	client := *s.API
 	client.HTTPClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: singleCallers}}
 	r, err := s.time(ctx, l.Orders, func() error {
 		if inBulk {
-			return registerInBulk(ctx, processor, l)
+			return s.registerInBulk(ctx, l)
 		}
 		var callers errgroup.Group
 		callers.SetLimit(singleCallers)
@@ -39,7 +38,7 @@ func (s *site) register(ctx context.Context, l *load.Load, inBulk bool) (run, er
 		if err := callers.Wait(); err != nil {
 			return err
 		}
-		return awaitIdle(ctx, processor)
+		return s.Drain(ctx)
 	})
 	var stored int
 	if err == nil {
@@ -53,29 +52,29 @@ func (s *site) register(ctx context.Context, l *load.Load, inBulk bool) (run, er
 
 // replay times `tillwire replay` over all that the site has applied, which must change nothing.
 func (s *site) replay(ctx context.Context, l *load.Load, flags ...string) (run, error) {
-	records, err := s.recordsIn(ctx, s.rawTopic())
-	if err != nil {
+	ends, err := s.KafkaAdmin.ListEndOffsets(ctx, s.Prefix+harness.RawTopic)
+	if err := cmp.Or(err, ends.Error()); err != nil {
 		return run{}, err
 	}
-	processor, err := s.start(ctx, "processor", "", nil)
-	if err != nil {
+	var records int64
+	ends.Each(func(end kadm.ListedOffset) { records += end.Offset })
+	if _, err := s.Start(ctx, "processor"); err != nil {
 		return run{}, err
 	}
-	command := exec.CommandContext(ctx, filepath.Join(s.dir, "tillwire"), append([]string{"replay"}, flags...)...)
-	command.Env = []string{config.File + "=" + filepath.Join(processor.Dir, "tillwire.yaml")}
-	for name, value := range processor.Env {
-		command.Env = append(command.Env, name+"="+value)
+	command, err := s.Tool(ctx, append([]string{"replay"}, flags...)...)
+	if err != nil {
+		return run{}, err
 	}
 	r, err := s.time(ctx, int(records), func() error {
 		if output, err := command.CombinedOutput(); err != nil {
 			return fmt.Errorf("replay: %w\n%s", err, output)
 		}
-		return awaitIdle(ctx, processor)
+		return s.Drain(ctx)
 	})
 	if err != nil {
 		return r, err
 	}
-	if err := s.stopAll(); err != nil {
+	if err := s.StopServices(); err != nil {
 		return r, err
 	}
 	return r, s.check(ctx, l)
@@ -87,15 +86,14 @@ func (s *site) bytesEach(ctx context.Context, l *load.Load) (map[string]float64,
 	if err := s.db.QueryRow(ctx, `SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables`).Scan(&database); err != nil {
 		return nil, err
 	}
-	dirs, err := s.admin.DescribeAllLogDirs(ctx, nil)
+	dirs, err := s.KafkaAdmin.DescribeAllLogDirs(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	sizes := map[string]float64{"postgresql": database / float64(l.Distinct)}
-	names := map[string]string{s.rawTopic(): "payments.raw", s.statusTopic(): "orders.status"}
 	dirs.Each(func(dir kadm.DescribedLogDir) {
 		dir.Topics.Each(func(partition kadm.DescribedLogDirPartition) {
-			if name := names[partition.Topic]; name != "" {
+			if name, ours := strings.CutPrefix(partition.Topic, s.Prefix); ours && name != harness.RejectedTopic {
 				sizes[name] += float64(partition.Size) / float64(l.Distinct)
 			}
 		})

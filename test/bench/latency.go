@@ -9,9 +9,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	"github.com/tillwire/tillwire/test/bench/load"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
 // A latency is how long things took, in milliseconds, at a steady rate.
@@ -36,11 +36,10 @@ func percentilesOf(times []time.Duration) percentiles {
 // latency counts from when a request was due, not from when it was sent, so a stall cannot hide its queue.
 // The status event is an order's order.paid, as a consumer gets it, against the first event that pays.
 func (s *site) latency(ctx context.Context, l *load.Load, perSecond float64) (latency, error) {
-	processor, err := s.prepare(ctx, l)
-	if err != nil {
+	if err := s.prepare(ctx, l); err != nil {
 		return latency{}, err
 	}
-	ingest, err := s.start(ctx, "ingest", "", nil)
+	ingest, err := s.Start(ctx, "ingest")
 	if err != nil {
 		return latency{}, err
 	}
@@ -51,11 +50,11 @@ func (s *site) latency(ctx context.Context, l *load.Load, perSecond float64) (la
 		}
 	}
 	// Each connection gets a request a second at least, since ingest closes one that stays silent.
-	g := generator{ingest.URL, requestsOf(l), min(connections, max(int(perSecond), 1))}
-	if err := s.awaitWorkers(ctx); err != nil {
+	g := generator{ingest.IngestURL(), requestsOf(l), min(connections, max(int(perSecond), 1))}
+	if err := s.AwaitWorkers(ctx); err != nil {
 		return latency{}, err
 	}
-	if err := s.exec(ctx, "CHECKPOINT"); err != nil {
+	if err := s.Exec(ctx, "CHECKPOINT"); err != nil {
 		return latency{}, err
 	}
 	began := time.Now().Add(time.Second) // for the connections and the consumer
@@ -79,28 +78,14 @@ func (s *site) latency(ctx context.Context, l *load.Load, perSecond float64) (la
 	for i, at := range answered {
 		toAck = append(toAck, at.Sub(due(i)))
 	}
-	if err := awaitIdle(ctx, processor); err != nil {
+	if err := s.Drain(ctx); err != nil {
 		return latency{}, err
 	}
 	return latency{PerSecond: perSecond, Ack: percentilesOf(toAck), Status: percentilesOf(toStatus)}, s.check(ctx, l)
 }
 
-// awaitWorkers waits out the rebalances of a processor's start, which a short registration does not outlast.
-func (s *site) awaitWorkers(ctx context.Context) error {
-	return await(ctx, "each worker has its partitions", func() (bool, error) {
-		groups, err := s.admin.DescribeGroups(ctx, s.group())
-		group, working := groups[s.group()], 0
-		for _, member := range group.Members {
-			if assigned, ok := member.Assigned.AsConsumer(); ok && len(assigned.Topics) > 0 {
-				working++
-			}
-		}
-		return group.State == "Stable" && working == config.Default().Processor.Workers, err
-	})
-}
-
 func (s *site) awaitPaid(ctx context.Context, orders int, paid func(order string)) error {
-	consumer, err := kgo.NewClient(kgo.SeedBrokers(s.kafka.Brokers()), kgo.ConsumeTopics(s.statusTopic()))
+	consumer, err := s.KafkaClient(kgo.ConsumeTopics(s.Prefix + harness.StatusTopic))
 	if err != nil {
 		return err
 	}

@@ -3,12 +3,11 @@ package main
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/prometheus/procfs"
 
-	"github.com/tillwire/tillwire/test/rig"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
 // A run is one timed piece of work.
@@ -24,7 +23,7 @@ type run struct {
 // time measures work that handles so many things. Each run starts at a checkpoint, so none pays for an
 // earlier one's pages, and each pays for writing its own in full.
 func (s *site) time(ctx context.Context, count int, work func() error) (run, error) {
-	if err := s.exec(ctx, "CHECKPOINT"); err != nil {
+	if err := s.Exec(ctx, "CHECKPOINT"); err != nil {
 		return run{}, err
 	}
 	before, err := s.usage()
@@ -46,21 +45,21 @@ func (s *site) time(ctx context.Context, count int, work func() error) (run, err
 	return r, err
 }
 
-func (s *site) usage() (map[string]rig.Usage, error) {
-	pids := map[int]string{os.Getpid(): "generator", s.kafka.Nodes[0].PID(): "kafka"}
-	for _, service := range s.services {
-		pids[service.PID()] = filepath.Base(service.Binary)
+func (s *site) usage() (map[string]harness.Usage, error) {
+	pids := map[int]string{os.Getpid(): "generator", s.Kafka.Nodes[0].PID(): "kafka"}
+	for _, service := range s.Services {
+		pids[service.PID()] = service.Program
 	}
-	usages := map[string]rig.Usage{}
+	usages := map[string]harness.Usage{}
 	for pid, name := range pids {
-		usage, err := rig.UsageOf(pid)
+		usage, err := harness.UsageOf(pid)
 		if err != nil {
 			return nil, err
 		}
-		usages[name] = rig.Usage{CPU: usages[name].CPU + usage.CPU, PeakRSSBytes: max(usages[name].PeakRSSBytes, usage.PeakRSSBytes)}
+		usages[name] = harness.Usage{CPU: usages[name].CPU + usage.CPU, PeakRSSBytes: max(usages[name].PeakRSSBytes, usage.PeakRSSBytes)}
 	}
-	postgres, err := familyCPU(s.postgres.PID())
-	usages["postgresql"] = rig.Usage{CPU: postgres}
+	postgres, err := familyCPU(s.Postgres.PID())
+	usages["postgresql"] = harness.Usage{CPU: postgres}
 	return usages, err
 }
 

@@ -11,13 +11,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/signature"
 	"github.com/tillwire/tillwire/test/bench/load"
-	"github.com/tillwire/tillwire/test/rig"
 )
 
 const (
@@ -27,20 +25,15 @@ const (
 
 var price = admin.Registration{Amount: load.Amount, Currency: load.Currency}
 
-func clientOf(processor *rig.Service) *admin.Client {
-	return &admin.Client{BaseURL: processor.URL, Token: adminToken}
-}
-
 // prepare starts a processor, and returns once it has registered a load's orders and has nothing left to do.
-func (s *site) prepare(ctx context.Context, l *load.Load) (*rig.Service, error) {
-	processor, err := s.start(ctx, "processor", "", nil)
-	if err != nil {
-		return nil, err
+func (s *site) prepare(ctx context.Context, l *load.Load) error {
+	if _, err := s.Start(ctx, "processor"); err != nil {
+		return err
 	}
-	return processor, registerInBulk(ctx, processor, l)
+	return s.registerInBulk(ctx, l)
 }
 
-func registerInBulk(ctx context.Context, processor *rig.Service, l *load.Load) error {
+func (s *site) registerInBulk(ctx context.Context, l *load.Load) error {
 	var callers errgroup.Group
 	callers.SetLimit(bulkCallers)
 	for first := 0; first < l.Orders; first += bulkSize {
@@ -49,22 +42,14 @@ func registerInBulk(ctx context.Context, processor *rig.Service, l *load.Load) e
 			for order := first; order < min(first+bulkSize, l.Orders); order++ {
 				orders = append(orders, admin.OrderRegistration{ID: l.OrderID(order), Registration: price})
 			}
-			_, err := clientOf(processor).RegisterOrders(ctx, orders)
+			_, err := s.API.RegisterOrders(ctx, orders)
 			return err
 		})
 	}
 	if err := callers.Wait(); err != nil {
 		return fmt.Errorf("register: %w", err)
 	}
-	return awaitIdle(ctx, processor)
-}
-
-// awaitIdle waits until the broker has acknowledged the last status event.
-func awaitIdle(ctx context.Context, processor *rig.Service) error {
-	return await(ctx, "the processor is idle", func() (bool, error) {
-		status, err := clientOf(processor).Status(ctx)
-		return status.Backlog+status.Outbox == 0, err
-	})
+	return s.Drain(ctx)
 }
 
 func sign(body []byte) http.Header {
@@ -74,15 +59,15 @@ func sign(body []byte) http.Header {
 
 // fillBacklog writes a load to the raw topic as ingest would, with ingest's own producer and seal.
 func (s *site) fillBacklog(ctx context.Context, l *load.Load) error {
-	cfg, err := config.Parse("config", []byte(s.configFile("")))
+	cfg, err := s.ParsedConfig()
 	if err != nil {
 		return err
 	}
-	keys, err := record.KeyringFromEnv(s.env)
+	keys, err := record.KeyringFromEnv(s.Env)
 	if err != nil {
 		return err
 	}
-	cluster, err := kafka.Connect(cfg, s.env, slog.Default())
+	cluster, err := kafka.Connect(cfg, s.Env, slog.Default())
 	if err != nil {
 		return err
 	}

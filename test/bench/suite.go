@@ -76,7 +76,7 @@ func (u *suite) ingestVsNoOp(ctx context.Context) (err error) {
 func (u *suite) drainVsPerEvent(ctx context.Context, rounds int, far bool) (comparison, error) {
 	return u.compare(ctx, rounds, far, u.drainSide(ctx, "drain", false),
 		side{name: "per event", concurrencies: u.choices([]int{6}, 2, 12), measure: func(s *site, workers int) (run, error) {
-			s.env[config.DatabaseURL] += "&default_query_exec_mode=cache_statement&pool_max_conns=24"
+			s.Env[config.DatabaseURL] += "&default_query_exec_mode=cache_statement&pool_max_conns=24"
 			return s.drain(ctx, u.newLoad(u.deliveries/20, false), fmt.Sprintf("processor: {batch_size: 1, workers: %d}", workers))
 		}})
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/tillwire/tillwire/test/chaos/fault"
 	"github.com/tillwire/tillwire/test/chaos/planted"
 	"github.com/tillwire/tillwire/test/chaos/site"
-	"github.com/tillwire/tillwire/test/rig"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
 const (
@@ -70,23 +70,23 @@ func run(ctx context.Context, o options) error {
 func runIn(ctx context.Context, dir string, o options) error {
 	began := time.Now()
 	fmt.Println("Building the services, and starting three brokers")
-	sound, err := rig.Build(ctx, filepath.Join(dir, "bin"))
-	if err != nil {
+	sound := filepath.Join(dir, "bin", "sound")
+	if err := harness.Build(ctx, sound, "./cmd/ingest", "./cmd/processor"); err != nil {
 		return err
 	}
-	kafka, err := site.StartKafka(ctx, filepath.Join(dir, "kafka"))
-	if err != nil {
+	servers := &site.Servers{}
+	defer servers.Stop()
+	if err := servers.StartBrokers(ctx, filepath.Join(dir, "kafka")); err != nil {
 		return err
 	}
-	defer kafka.Close()
 
 	total := newTally()
 	for i := range uint64(o.seeds) {
 		seed := o.first + i
 		result, err := trial{
-			name: fmt.Sprint("seed-", seed), seed: seed, binaries: sound, lanes: fault.All(seed),
+			name: fmt.Sprint("seed-", seed), seed: seed, bin: sound, lanes: fault.All(seed),
 			events: o.events, rate: float64(o.events) / faultsTake.Seconds(),
-		}.run(ctx, dir, kafka)
+		}.run(ctx, dir, servers)
 		if err != nil {
 			return err
 		}
@@ -101,25 +101,24 @@ func runIn(ctx context.Context, dir string, o options) error {
 		return errors.New("a promise was broken")
 	}
 	if o.planted {
-		return catchPlanted(ctx, dir, kafka, o.first)
+		return catchPlanted(ctx, dir, servers, o.first)
 	}
 	return nil
 }
 
-func catchPlanted(ctx context.Context, dir string, kafka *site.Kafka, seed uint64) error {
+func catchPlanted(ctx context.Context, dir string, servers *site.Servers, seed uint64) error {
 	for _, bug := range planted.Bugs {
 		bin := filepath.Join(dir, "bin", bug.Name)
 		overlay, err := bug.Plant(ctx, bin)
 		if err != nil {
 			return err
 		}
-		broken, err := rig.Build(ctx, bin, overlay)
-		if err != nil {
+		if err := harness.Build(ctx, bin, overlay, "./cmd/ingest", "./cmd/processor"); err != nil {
 			return err
 		}
 		result, err := trial{
-			name: "planted-" + bug.Name, seed: seed, binaries: broken, lanes: []fault.Lane{bug.Faults}, events: plantedEvents, rate: plantedRate,
-		}.run(ctx, dir, kafka)
+			name: "planted-" + bug.Name, seed: seed, bin: bin, lanes: []fault.Lane{bug.Faults}, events: plantedEvents, rate: plantedRate,
+		}.run(ctx, dir, servers)
 		if err != nil {
 			return err
 		}

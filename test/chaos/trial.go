@@ -15,19 +15,18 @@ import (
 	"github.com/tillwire/tillwire/test/chaos/fault"
 	"github.com/tillwire/tillwire/test/chaos/load"
 	"github.com/tillwire/tillwire/test/chaos/site"
-	"github.com/tillwire/tillwire/test/rig"
 )
 
 const trialTimeout = 15 * time.Minute
 
 // A trial is one load and one plan of faults, on a site of its own.
 type trial struct {
-	name     string
-	seed     uint64
-	binaries rig.Binaries
-	lanes    []fault.Lane
-	events   int
-	rate     float64
+	name   string
+	seed   uint64
+	bin    string // the directory of the services' binaries
+	lanes  []fault.Lane
+	events int
+	rate   float64
 }
 
 // A result is what is kept of a trial, as history.json.
@@ -40,13 +39,13 @@ type result struct {
 }
 
 // run returns an error only if the trial could not be held. What the services did wrong is in the result.
-func (t trial) run(ctx context.Context, dir string, kafka *site.Kafka) (r result, err error) {
+func (t trial) run(ctx context.Context, dir string, servers *site.Servers) (r result, err error) {
 	fmt.Printf("\n%s\n", t.name)
 	dir = filepath.Join(dir, t.name)
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		return r, err
 	}
-	s, err := site.Start(ctx, site.Options{Name: t.name, Dir: dir, Kafka: kafka, Binaries: t.binaries, Config: load.Config, Secrets: load.Secrets})
+	s, err := site.Start(ctx, servers, site.Options{Name: t.name, Dir: dir, Bin: t.bin, Config: load.Config, Secrets: load.Secrets})
 	if err != nil {
 		return r, err
 	}

@@ -52,8 +52,8 @@ func TestTheAdminAPIAnswersWithProblems(t *testing.T) {
 		Equal(t, request+" is a problem", got.header.Get("Content-Type") == "application/problem+json", want >= 400)
 	}
 
-	for _, token := range []string{"", "wrong", s.api.Token + "x"} {
-		_, err := (&admin.Client{BaseURL: s.api.BaseURL, Token: token}).Status(t.Context())
+	for _, token := range []string{"", "wrong", s.API.Token + "x"} {
+		_, err := (&admin.Client{BaseURL: s.API.BaseURL, Token: token}).Status(t.Context())
 		if problem, ok := errors.AsType[*admin.Problem](err); !ok || problem.Status != http.StatusUnauthorized {
 			t.Errorf("with the token %q: got %v", token, err)
 		}
@@ -77,11 +77,11 @@ func TestManyOrdersAreRegisteredInOneTransaction(t *testing.T) {
 		orders, want = append(orders, order(fmt.Sprint("bulk-", len(orders)), 1, "EUR")), append(want, "created")
 	}
 
-	_, err := s.api.RegisterOrders(t.Context(), orders)
+	_, err := s.API.RegisterOrders(t.Context(), orders)
 	if problem, ok := errors.AsType[*admin.Problem](err); !ok || problem.Status != http.StatusUnprocessableEntity {
 		t.Errorf("with 1,001 orders: got %v", err)
 	}
-	results, err := s.api.RegisterOrders(t.Context(), orders[:1000])
+	results, err := s.API.RegisterOrders(t.Context(), orders[:1000])
 	Must(t, err)
 	Equal(t, "results", len(results), 1000)
 	for i, result := range results {
@@ -89,8 +89,8 @@ func TestManyOrdersAreRegisteredInOneTransaction(t *testing.T) {
 		Equal(t, result.ID, strings.TrimSpace(result.Outcome+" "+result.Reason), want[i])
 	}
 	Equal(t, "the order whose payment was held", s.story("held"), "paid")
-	Equal(t, "transactions", Count(t, s.database, "(SELECT DISTINCT xmin::text FROM orders WHERE id LIKE 'bulk-%') t"), 1)
-	Equal(t, "orders", Count(t, s.database, "orders"), 997)
+	Equal(t, "transactions", Count(t, s.Database, "(SELECT DISTINCT xmin::text FROM orders WHERE id LIKE 'bulk-%') t"), 1)
+	Equal(t, "orders", Count(t, s.Database, "orders"), 997)
 }
 
 // pages walks a list two at a time.
@@ -126,16 +126,16 @@ func TestListsPageNewestFirst(t *testing.T) {
 	for status, want := range map[string]string{"": "[E D C B A]", "paid": "[E C A]", "pending": "[D B]", "refunded": "[]"} {
 		Equal(t, "orders that are "+status, fmt.Sprint(pages(t,
 			func(page admin.Page) (admin.List[admin.OrderSummary], error) {
-				return s.api.Orders(t.Context(), admin.OrderFilter{Status: status}, page)
+				return s.API.Orders(t.Context(), admin.OrderFilter{Status: status}, page)
 			}, func(o admin.OrderSummary) string { return o.ID })), want)
 	}
 	Equal(t, "events", fmt.Sprint(pages(t,
-		func(page admin.Page) (admin.List[admin.Event], error) { return s.api.Events(t.Context(), "A", page) },
+		func(page admin.Page) (admin.List[admin.Event], error) { return s.API.Events(t.Context(), "A", page) },
 		func(e admin.Event) string { return e.Type })), "[dispute.won dispute.opened payment.succeeded shop.registered]")
 	for filter, want := range map[admin.ReviewFilter]string{{}: "[A C E]", {OrderID: "C"}: "[C]", {Reason: "underpaid"}: "[]"} {
 		orders := pages(t,
 			func(page admin.Page) (admin.List[admin.Review], error) {
-				return s.api.Reviews(t.Context(), filter, page)
+				return s.API.Reviews(t.Context(), filter, page)
 			},
 			func(r admin.Review) string { return r.OrderID })
 		slices.Sort(orders)
@@ -147,10 +147,10 @@ func TestMoneyAfterTheShopsCancellationOpensAReview(t *testing.T) {
 	s := newSystem(t).start()
 	s.register("A")
 	for range 2 {
-		_, err := s.api.CancelOrder(t.Context(), "A")
+		_, err := s.API.CancelOrder(t.Context(), "A")
 		Must(t, err)
 	}
 	s.send("stripe", paid("A"))
 	Equal(t, "history", s.story("A"), "cancelled updated ?forbidden_transition")
-	Equal(t, "records, with the copies of the shop's two events", len(s.records(rawTopic)), 3)
+	Equal(t, "records, with the copies of the shop's two events", len(s.records(RawTopic)), 3)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/admin"
+	. "github.com/tillwire/tillwire/test/harness"
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
@@ -40,7 +41,7 @@ func adyenBatch(items ...string) provider.Message {
 func newAdyenSystem(t *testing.T, keys string) *system {
 	t.Helper()
 	s := newSystem(t)
-	s.config, s.env["SECRET"], s.env["PASSWORD"] = adyenWith(keys), adyenKey, adyenPassword
+	s.Config, s.Env["SECRET"], s.Env["PASSWORD"] = adyenWith(keys), adyenKey, adyenPassword
 	return s
 }
 
@@ -99,7 +100,7 @@ func TestOnlyALoginAtReceiptVouchesForUnsignedFields(t *testing.T) {
 	s.ingest.stop()
 
 	// The processor first reads that record under a config that has a login.
-	s.config = adyenWith("capture: manual, immediate_methods: [ideal], " + adyenLogin)
+	s.Config = adyenWith("capture: manual, immediate_methods: [ideal], " + adyenLogin)
 	s.start().register("A", "B")
 	item := adyenItem("AUTHORISATION", "PB", "", "B", total, "ideal")
 	for _, header := range []http.Header{nil, basic("adyen:guess"), {"Tillwire-Vouched": {"true"}}} {
@@ -111,7 +112,7 @@ func TestOnlyALoginAtReceiptVouchesForUnsignedFields(t *testing.T) {
 	Equal(t, "with it", s.story("B"), "paid")
 
 	kept := s.logs.String()
-	for _, record := range s.records(rawTopic) {
+	for _, record := range s.records(RawTopic) {
 		kept += fmt.Sprintf("%s %s", record.Headers, record.Value)
 	}
 	False(t, "credentials are kept", strings.Contains(kept, adyenPassword) || strings.Contains(kept, login.Get("Authorization")))
@@ -119,7 +120,7 @@ func TestOnlyALoginAtReceiptVouchesForUnsignedFields(t *testing.T) {
 
 func TestAdyensStuckPaymentsBecomeReviews(t *testing.T) {
 	s := newAdyenSystem(t, "capture: manual, immediate_methods: [ideal], "+adyenLogin)
-	s.config += "reconcile: " + eagerRunner
+	s.Config += "reconcile: " + eagerRunner
 	s.start().register("settled", "held")
 	login := basic("adyen:" + adyenPassword)
 	s.notify(login, adyenItem("AUTHORISATION", "PS", "", "settled", total, "ideal"), adyenItem("AUTHORISATION", "P", "", "held", total, "visa"))
@@ -131,13 +132,13 @@ func TestAdyensStuckPaymentsBecomeReviews(t *testing.T) {
 
 func TestSendSpeaksAdyenAndRazorpay(t *testing.T) {
 	s := newSystem(t)
-	s.config, s.env["SECRET"], s.env["PASSWORD"] = `
+	s.Config, s.Env["SECRET"], s.Env["PASSWORD"] = `
 mode: test
 endpoints:
   adyen: {provider: adyen, capture: automatic, secrets: [{env: SECRET}], `+adyenLogin+`}
   razorpay: {provider: razorpay, secrets: [{env: SECRET}]}
 `, adyenKey, adyenPassword
-	s.start().env[config.IngestAddr] = s.ingest.url(config.IngestAddr)
+	s.start().Env[config.IngestAddr] = s.ingest.url(config.IngestAddr)
 	for name, id := range map[string]string{"adyen": "TestMerchant:AUTHORISATION:pay_adyen:true", "razorpay": "payment.captured:pay_razorpay"} {
 		s.register(name)
 		arguments := " " + name + " --endpoint " + name
@@ -148,7 +149,7 @@ endpoints:
 		s.tillwire("send payment.pending" + arguments).failsWith("has no payment.pending")
 		Equal(t, name, s.story(name), "paid partially_refunded")
 		Equal(t, name+": captured", s.order(name).Captured, total)
-		events, err := s.api.Events(t.Context(), name, admin.Page{})
+		events, err := s.API.Events(t.Context(), name, admin.Page{})
 		Must(t, err)
 		True(t, "the printed id is the stored one", slices.ContainsFunc(events.Data, func(e admin.Event) bool { return e.EventID == id }))
 	}

@@ -47,7 +47,7 @@ func (s *system) openBrowser() *browser {
 	s.t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
 	s.t.Cleanup(cancel)
-	b := &browser{s.t, ctx, s.api.BaseURL + "/console/"}
+	b := &browser{s.t, ctx, s.API.BaseURL + "/console/"}
 	b.do()
 	Must(s.t, chromedp.Listen(ctx, func(event any) {
 		if logged, ok := event.(*log.EventEntryAdded); ok && logged.Entry.Level == "error" {
@@ -126,7 +126,7 @@ func TestADayAtTheConsoleInABrowser(t *testing.T) {
 	s.withTokens().start()
 	markup := `"><marquee>` + strings.Repeat("long", 40)
 	s.register("A-1001", "A-1002", "A-1003", "A-1004", "A-1005", markup)
-	_, err := s.api.RegisterOrder(t.Context(), "UZ-77", admin.Registration{Amount: 1_250_000_00, Currency: "UZS"})
+	_, err := s.API.RegisterOrder(t.Context(), "UZ-77", admin.Registration{Amount: 1_250_000_00, Currency: "UZS"})
 	Must(t, err)
 	refund, nameless := step(provider.RefundSucceeded, "A-1001"), paid("")
 	refund.Amount, nameless.Payment = 1250, "pi_3Qx7"
@@ -142,7 +142,7 @@ func TestADayAtTheConsoleInABrowser(t *testing.T) {
 	s.post("stripe", forged)
 	s.awaitRejections("signature_mismatch", 1)
 	s.drain()
-	Exec(t, s.database, `INSERT INTO activity (minute, endpoint, accepted, duplicate, stale, ignored)
+	Exec(t, s.Database, `INSERT INTO activity (minute, endpoint, accepted, duplicate, stale, ignored)
 		SELECT date_trunc('minute', now()) - n * interval '1 minute', 'stripe', 300 + 90 * sin(n / 7.0) + n * n % 53, n * n % 17, n * n % 7, 20
 		FROM generate_series(1, 59) n ON CONFLICT DO NOTHING`)
 

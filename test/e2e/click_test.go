@@ -104,11 +104,11 @@ func TestClicksScenarios(t *testing.T) {
 
 func TestClicksFieldsAreSignedAsSentAndReadStrictly(t *testing.T) {
 	s := newUzbekSystem(t)
-	s.config += `  fresh: {provider: click, service_id: 41000, tolerance: 5m, secrets: [{env: SECRET}]}
+	s.Config += `  fresh: {provider: click, service_id: 41000, tolerance: 5m, secrets: [{env: SECRET}]}
   example: {provider: click, service_id: 41000, secrets: [{env: SECRET}, {env: EXAMPLE}]}`
-	s.env["EXAMPLE"] = "a-key-of-the-tests"
+	s.Env["EXAMPLE"] = "a-key-of-the-tests"
 	s.start()
-	_, err := s.api.RegisterOrder(t.Context(), "заказ 1&2", admin.Registration{Amount: 115_030, Currency: "UZS"})
+	_, err := s.API.RegisterOrder(t.Context(), "заказ 1&2", admin.Registration{Amount: 115_030, Currency: "UZS"})
 	Must(t, err)
 	for amount, want := range map[string]string{
 		"1150.3": "0", "1150.30": "0", "1150.3000": "0", "1150": "-2", "1150.29": "-2", "1150.301": "-2", "99999999999999999999": "-2",
@@ -149,12 +149,12 @@ func TestClicksFieldsAreSignedAsSentAndReadStrictly(t *testing.T) {
 
 func TestMoneyThatClickHasTakenIsNeverLost(t *testing.T) {
 	s := newUzbekSystem(t)
-	s.config += "  brief: {provider: click, source: click, service_id: 41000, reservation: 0s, secrets: [{env: SECRET}]}"
+	s.Config += "  brief: {provider: click, source: click, service_id: 41000, reservation: 0s, secrets: [{env: SECRET}]}"
 	s.start().registerSoum("paid", "twice", "given-up", "lapsed")
 	first, second, third, fourth := s.prepare(1, "paid"), s.prepare(2, "twice"), s.prepare(3, "twice"), s.prepare(4, "given-up")
 	s.send("hmac", paidInSoum("paid"))
 	s.drain()
-	_, err := s.api.CancelOrder(t.Context(), "given-up")
+	_, err := s.API.CancelOrder(t.Context(), "given-up")
 	Must(t, err)
 	Equal(t, "a new Prepare", s.click(clickAttempt{id: 5, order: "given-up"}), "-9")
 	Equal(t, "a repeated Prepare, which must not be told that all is settled", s.prepare(1, "paid"), first)
@@ -167,7 +167,7 @@ func TestMoneyThatClickHasTakenIsNeverLost(t *testing.T) {
 
 	late := clickAttempt{id: 6, order: "lapsed"}
 	late.prepared = s.ask("brief", nil, late.form().Encode()).Get("merchant_prepare_id").Raw
-	_, err = s.api.RegisterOrder(t.Context(), "lapsed", admin.Registration{Amount: 2 * tiyin, Currency: "UZS"})
+	_, err = s.API.RegisterOrder(t.Context(), "lapsed", admin.Registration{Amount: 2 * tiyin, Currency: "UZS"})
 	Must(t, err)
 	Equal(t, "a Complete after its reservation", s.click(late), "0")
 	Equal(t, "history", s.story("lapsed"), "updated updated ?underpaid")
@@ -176,7 +176,7 @@ func TestMoneyThatClickHasTakenIsNeverLost(t *testing.T) {
 // The card may have been debited, and only Click can tell.
 func TestAPrepareWithoutACompleteIsStuckWhereClickCannotBeAsked(t *testing.T) {
 	s := newSystem(t)
-	s.config = "reconcile: " + eagerRunner + strings.Replace(uzbekEndpoints, "service_id:", "reservation: 0s, service_id:", 1)
+	s.Config = "reconcile: " + eagerRunner + strings.Replace(uzbekEndpoints, "service_id:", "reservation: 0s, service_id:", 1)
 	s.start().registerSoum("click", "payme")
 	s.twice("CreateTransaction", creation("a", "payme", tiyin, 0), 1)
 	complete := s.prepare(1, "click")

@@ -22,7 +22,7 @@ import (
 func (s *system) certify(port config.TLS, by *Authority, name string) (certificatePath, keyPath string) {
 	certificate, key := by.Issue(name)
 	certificatePath, keyPath = FileHolding(s.t, certificate), FileHolding(s.t, key)
-	s.env[port.Cert+config.FileSuffix], s.env[port.Key+config.FileSuffix] = certificatePath, keyPath
+	s.Env[port.Cert+config.FileSuffix], s.Env[port.Key+config.FileSuffix] = certificatePath, keyPath
 	return certificatePath, keyPath
 }
 
@@ -60,8 +60,8 @@ func TestIngestSpeaksTLSAndFollowsARenewal(t *testing.T) {
 func TestTheVerbsReachTLSPortsWithSecretsFromFiles(t *testing.T) {
 	s, authority := newSystem(t), NewAuthority()
 	for _, name := range []string{config.KafkaBrokers, config.DatabaseURL, config.SealKeys, config.AdminToken, "SECRET"} {
-		s.env[name+config.FileSuffix] = FileHolding(t, "\ufeff"+s.env[name]+"\r\n")
-		delete(s.env, name)
+		s.Env[name+config.FileSuffix] = FileHolding(t, "\ufeff"+s.Env[name]+"\r\n")
+		delete(s.Env, name)
 	}
 	s.certify(config.IngestTLS, authority, "ingest")
 	s.certify(config.AdminTLS, authority, "admin")
@@ -70,9 +70,9 @@ func TestTheVerbsReachTLSPortsWithSecretsFromFiles(t *testing.T) {
 	binary := Binary(t, tillwireSource)
 	env := []string{
 		"HOME=" + t.TempDir(),
-		"SECRET_FILE=" + s.env["SECRET_FILE"],
+		"SECRET_FILE=" + s.Env["SECRET_FILE"],
 		"TILLWIRE_CONFIG=" + FileHolding(t, defaultEndpoints),
-		"TILLWIRE_ADMIN_TOKEN_FILE=" + s.env["TILLWIRE_ADMIN_TOKEN_FILE"],
+		"TILLWIRE_ADMIN_TOKEN_FILE=" + s.Env["TILLWIRE_ADMIN_TOKEN_FILE"],
 		"TILLWIRE_ADMIN_ADDR=https://" + s.processor.Addrs[config.AdminAddr],
 		"TILLWIRE_INGEST_ADDR=" + s.ingest.Addrs[config.IngestAddr],
 	}
@@ -94,7 +94,7 @@ func TestTheVerbsReachTLSPortsWithSecretsFromFiles(t *testing.T) {
 
 func TestBehindAProxyEachClientHasItsOwnLimit(t *testing.T) {
 	s := newSystem(t)
-	s.config += "ingest: {refusal_burst: 1, refusal_rate: 0.001}"
+	s.Config += "ingest: {refusal_burst: 1, refusal_rate: 0.001}"
 	forge := func(forwardedFor string) int {
 		return s.post("stripe", provider.Message{Header: http.Header{"X-Forwarded-For": {forwardedFor}}}).status
 	}
@@ -102,7 +102,7 @@ func TestBehindAProxyEachClientHasItsOwnLimit(t *testing.T) {
 	Equal(t, "trusting nobody, the first", forge("192.0.2.1"), http.StatusBadRequest)
 	Equal(t, "and one that claims to be another", forge("192.0.2.2"), http.StatusTooManyRequests)
 
-	s.env[config.TrustedProxies] = "127.0.0.1"
+	s.Env[config.TrustedProxies] = "127.0.0.1"
 	s.startIngest()
 	Equal(t, "trusting the proxy, the first", forge("192.0.2.1"), http.StatusBadRequest)
 	Equal(t, "another", forge("192.0.2.2"), http.StatusBadRequest)
@@ -126,7 +126,7 @@ func TestABadConnectionSettingIsNamed(t *testing.T) {
 		"private key does not match":                       {config.AdminTLS.Cert: certificate, config.AdminTLS.Key: key},
 		`"10.0.0.0/33" is neither`:                         {config.TrustedProxies: "127.0.0.1, 10.0.0.0/33"},
 	} {
-		env := maps.Clone(s.env)
+		env := maps.Clone(s.Env)
 		maps.Copy(env, variables)
 		_, err := app.New(t.Context(), app.Options{Ingest: true, Processor: true, Config: s.parsedConfig(), Env: env, Log: slog.New(slog.DiscardHandler)})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

@@ -23,7 +23,7 @@ func TestTheConsoleShowsNothingWithoutASession(t *testing.T) {
 	for _, token := range []string{"", "wrong", tokenOf("retired")} {
 		v.post("sign-in", "token", token).says(http.StatusForbidden, "not known here")
 	}
-	root := call(t, http.MethodGet, s.api.BaseURL, nil, nil)
+	root := call(t, http.MethodGet, s.API.BaseURL, nil, nil)
 	Contains(t, "the port's root leads to the console", root.body, "Sign in to Tillwire")
 	True(t, "its policy", strings.HasPrefix(root.header.Get("Content-Security-Policy"), "default-src 'none'; style-src 'self';"))
 
@@ -40,12 +40,12 @@ func TestASessionHoldsAcrossProcessorsUntilItOrItsSecretEnds(t *testing.T) {
 	s := newSystem(t).withTokens()
 	s.startProcessor()
 	dana, leaver, support := s.signIn(tokenOf("dana")), s.signIn(tokenOf("dana")), s.signIn(tokenOf("support"))
-	s.env["SUPPORT"] = tokenOf("the-next-agent")
+	s.Env["SUPPORT"] = tokenOf("the-next-agent")
 	s.startProcessor()
 	dana.get("orders").says(http.StatusOK, "dana", "No orders yet")
 	support.get("orders").says(http.StatusOK, "Sign in to Tillwire")
 
-	address, err := url.Parse(s.api.BaseURL + "/console/")
+	address, err := url.Parse(s.API.BaseURL + "/console/")
 	Must(t, err)
 	kept := leaver.client.Jar.Cookies(address)
 	leaver.post("sign-out").says(http.StatusOK, "Sign in to Tillwire")
@@ -53,7 +53,7 @@ func TestASessionHoldsAcrossProcessorsUntilItOrItsSecretEnds(t *testing.T) {
 	leaver.get("orders").says(http.StatusOK, "Sign in to Tillwire")
 
 	dana.get("orders").says(http.StatusOK, "No orders yet")
-	Exec(t, s.database, `UPDATE sessions SET expires_at = now()`)
+	Exec(t, s.Database, `UPDATE sessions SET expires_at = now()`)
 	dana.get("orders").says(http.StatusOK, "Sign in to Tillwire")
 }
 
@@ -64,7 +64,7 @@ func TestTheCookieIsSecureWhereTheBrowserSpeaksTLS(t *testing.T) {
 		v := s.stranger()
 		v.header = http.Header{"Origin": {origin}, "Sec-Fetch-Site": {"same-origin"}}
 		v.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-		cookie, err := http.ParseSetCookie(v.post("sign-in", "token", s.api.Token).header.Get("Set-Cookie"))
+		cookie, err := http.ParseSetCookie(v.post("sign-in", "token", s.API.Token).header.Get("Set-Cookie"))
 		Must(t, err)
 		Equal(t, "secure for "+origin, cookie.Secure, secure)
 		True(t, "kept from scripts and other sites", cookie.HttpOnly && cookie.SameSite == http.SameSiteLaxMode)
@@ -110,9 +110,9 @@ func TestOnlyAnOperatorsOwnFormDecides(t *testing.T) {
 func TestAFailingDatabaseSignsNobodyOut(t *testing.T) {
 	s := newSystem(t)
 	s.startProcessor()
-	v := s.signIn(s.api.Token)
-	Exec(t, s.database, `ALTER TABLE sessions RENAME TO away`)
+	v := s.signIn(s.API.Token)
+	Exec(t, s.Database, `ALTER TABLE sessions RENAME TO away`)
 	v.get("orders").says(http.StatusServiceUnavailable, "safe to try again")
-	Exec(t, s.database, `ALTER TABLE away RENAME TO sessions`)
+	Exec(t, s.Database, `ALTER TABLE away RENAME TO sessions`)
 	v.get("orders").says(http.StatusOK, "No orders yet")
 }

@@ -15,7 +15,7 @@ import (
 func TestHealthAddsUpAllProcessorsAndNamesWhatIsWrong(t *testing.T) {
 	s := newSystem(t).start()
 	s.register("A")
-	v := s.signIn(s.api.Token)
+	v := s.signIn(s.API.Token)
 	v.await("", "All is well").says(http.StatusOK, "hmac None yet")
 	s.send("hmac", paid("A"), paid("A"))
 	s.drain()
@@ -33,7 +33,7 @@ func TestHealthAddsUpAllProcessorsAndNamesWhatIsWrong(t *testing.T) {
 	v.get("rejections").says(http.StatusOK, "Signature missing 1", "drops the signature's header", "standard 1",
 		"Quarantined records", "Unreadable 1", "tillwire replay", "stripe 1")
 
-	s.config += "  newer: {provider: hmac, secrets: [{env: SECRET}]}\n"
+	s.Config += "  newer: {provider: hmac, secrets: [{env: SECRET}]}\n"
 	s.startIngest()
 	s.send("newer", paid("B"))
 	stop := s.awaitStop("unknown_endpoint")
@@ -45,16 +45,16 @@ func TestHealthAddsUpAllProcessorsAndNamesWhatIsWrong(t *testing.T) {
 func TestHealthIsShownWhileKafkaIsDown(t *testing.T) {
 	s := newSystemOnEmbeddedBroker(t)
 	s.startProcessor()
-	v := s.signIn(s.env[config.AdminToken])
+	v := s.signIn(s.Env[config.AdminToken])
 	s.broker.Close()
 	v.get("").says(http.StatusOK, "Kafka does not answer", "Backlog Unknown", "Endpoints")
 }
 
 func TestEveryReasonForARefusalHasALikelyCause(t *testing.T) {
 	s := newSystem(t).start()
-	v := s.signIn(s.api.Token)
+	v := s.signIn(s.API.Token)
 	refuse := func(reason string) webPage {
-		Exec(t, s.database, fmt.Sprintf(`TRUNCATE rejections; INSERT INTO rejections (id, first_at, last_at, count, endpoint, reason, detail, address)
+		Exec(t, s.Database, fmt.Sprintf(`TRUNCATE rejections; INSERT INTO rejections (id, first_at, last_at, count, endpoint, reason, detail, address)
 			VALUES ('1', now(), now(), 1, 'hmac', '%s', '', '')`, reason))
 		return v.get("rejections")
 	}

@@ -15,7 +15,7 @@ import (
 func TestTheQueueGivesEachCauseInItsCurrency(t *testing.T) {
 	s := newSystem(t).start()
 	s.register("twice", "euros", "excess", "revived")
-	_, err := s.api.RegisterOrder(t.Context(), "yen", admin.Registration{Amount: 125000, Currency: "JPY"})
+	_, err := s.API.RegisterOrder(t.Context(), "yen", admin.Registration{Amount: 125000, Currency: "JPY"})
 	Must(t, err)
 	yen, euros, excess := part("yen", "", 120000), paid("euros"), step(provider.RefundSucceeded, "excess")
 	yen.Currency, euros.Currency, excess.Amount = "JPY", "EUR", 7000
@@ -23,7 +23,7 @@ func TestTheQueueGivesEachCauseInItsCurrency(t *testing.T) {
 	s.drain()
 	s.send("hmac", step(provider.RefundFailed, "revived"), paid("nobody"))
 	s.drain()
-	v := s.signIn(s.api.Token)
+	v := s.signIn(s.API.Token)
 	for reason, cause := range map[string]string{
 		"underpaid":            "Only 120,000 JPY of 125,000 JPY was approved, which is 5,000 JPY short.",
 		"overpaid":             "100.00 USD is kept for a total of 50.00 USD, which is 50.00 USD too much.",
@@ -42,7 +42,7 @@ func TestTheConsoleAttachesMoneyOnlyToARegisteredOrder(t *testing.T) {
 	nameless := paid("")
 	nameless.Payment = "pi/1"
 	s.send("stripe", paid("A-typo"), nameless)
-	review, v := "review?id="+s.review("A-typo"), s.signIn(s.api.Token)
+	review, v := "review?id="+s.review("A-typo"), s.signIn(s.API.Token)
 	v.get("order?id=A-typo").says(http.StatusOK, "Not registered", "Held", "This counts once the order is registered")
 	v.get(review+"&to=A-typo").says(http.StatusOK, "No order A-typo is registered")
 	v.post(review, "action", "attach", "to", "C").says(http.StatusNotFound, "not registered")
@@ -66,7 +66,7 @@ func TestAnOrderIsFoundByAnyOfItsIDsAndTellsItsStory(t *testing.T) {
 		s.send("hmac", next)
 		s.drain()
 	}
-	v := s.signIn(s.api.Token)
+	v := s.signIn(s.API.Token)
 	for _, id := range []string{order, " " + order + " ", "pay_" + order, refund.EventID} {
 		v.get("search?q="+url.QueryEscape(id)).says(http.StatusOK, order+" Partially refunded", "shop.registered",
 			"The payment of 50.00 USD succeeded.", "Pending to Paid", "Stale", "This changed nothing",
@@ -90,7 +90,7 @@ func TestTheConsolesListsLoseNoRowBetweenPages(t *testing.T) {
 		orders = append(orders, fmt.Sprintf(`{"id": "o&%02d", "amount": 1, "currency": "USD"}`, i))
 	}
 	Equal(t, "registering", s.admin(http.MethodPost, "/v1/orders", `{"orders": [`+strings.Join(orders, ",")+`]}`).status, http.StatusOK)
-	v := s.signIn(s.api.Token)
+	v := s.signIn(s.API.Token)
 	first := v.get("orders?status=pending").says(http.StatusOK, "o&49", "o&25", "Older")
 	second := v.get(first.find(`rel="next" href="/console/([^"]+)"`)).says(http.StatusOK, "o&24", "o&00", "Newest")
 	Equal(t, "rows", strings.Count(first.body+second.body, "order?id="), 50)
@@ -102,7 +102,7 @@ func TestTheConsoleAsksTheProvider(t *testing.T) {
 	s := newSystem(t)
 	api := s.withStripeAPI(idleRunner, "")
 	s.start().register("A")
-	v := s.signIn(s.api.Token)
+	v := s.signIn(s.API.Token)
 	v.post("order?id=A").says(http.StatusOK, "Asked stripe, and learned nothing new", "A Pending")
 	api.PlayUnlisted(paid("A"))
 	v.post("order?id=A").says(http.StatusOK, "Asked stripe, and added 1 event", "A Paid")
@@ -118,7 +118,7 @@ func TestTheConsoleTellsOfAProviderThatAsks(t *testing.T) {
 	s.drain()
 	s.processor.stop() // which writes its counts
 	s.startProcessor()
-	v := s.signIn(s.api.Token)
+	v := s.signIn(s.API.Token)
 	v.get("").says(http.StatusOK, "payme", "ago 2 0 0 0 0")
 	v.get("order?id=A").says(http.StatusOK, "Other attempts are kept off", "1,000.00 UZS is pending", "1,000.00 UZS succeeded", "Pending to Paid")
 }

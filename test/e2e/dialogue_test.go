@@ -32,14 +32,14 @@ const (
 func newUzbekSystem(t *testing.T) *system {
 	t.Helper()
 	s := newSystem(t)
-	s.config = uzbekEndpoints
+	s.Config = uzbekEndpoints
 	return s
 }
 
 func (s *system) registerSoum(orders ...string) {
 	s.t.Helper()
 	for _, order := range orders {
-		_, err := s.api.RegisterOrder(s.t.Context(), order, admin.Registration{Amount: tiyin, Currency: "UZS"})
+		_, err := s.API.RegisterOrder(s.t.Context(), order, admin.Registration{Amount: tiyin, Currency: "UZS"})
 		Must(s.t, err)
 	}
 }
@@ -79,10 +79,10 @@ func race(calls int, call func(i int) string) map[string]int {
 
 func TestOnlyTheProvidersThatAskNeedTheDatabase(t *testing.T) {
 	s := newUzbekSystem(t)
-	proxy, throughProxy := Proxy(t, s.database)
 	s.startProcessor()
 	s.registerSoum("A", "B")
-	s.env[config.DatabaseURL] = throughProxy
+	proxy, err := s.ProxyDatabase(t.Context()) // for ingest alone
+	Must(t, err)
 	proxy.Stop()
 	s.startIngest()
 
@@ -97,16 +97,16 @@ func TestOnlyTheProvidersThatAskNeedTheDatabase(t *testing.T) {
 	Must(t, proxy.Start())
 	s.twice("CreateTransaction", params, 1)
 
-	delete(s.env, config.DatabaseURL)
-	_, err := app.New(t.Context(), app.Options{Ingest: true, Config: s.parsedConfig(), Env: s.env, Log: s.ingest.Log})
+	delete(s.Env, config.DatabaseURL)
+	_, err = app.New(t.Context(), app.Options{Ingest: true, Config: s.parsedConfig(), Env: s.Env, Log: s.ingest.Log})
 	Equal(t, "the start without a database", fmt.Sprint(err), "the environment variable TILLWIRE_DATABASE_URL is empty or not set")
-	s.config = defaultEndpoints
+	s.Config = defaultEndpoints
 	s.startIngest()
 }
 
 func TestSuccessIsAnsweredOnlyOnceTheTopicHasTheCopy(t *testing.T) {
 	s := newSystemOnEmbeddedBroker(t)
-	s.config = uzbekEndpoints
+	s.Config = uzbekEndpoints
 	s.start().registerSoum("A", "B")
 	s.twice("CreateTransaction", creation("a", "A", tiyin, 0), 1)
 	attempt := s.prepare(1, "B")
@@ -122,7 +122,7 @@ func TestSuccessIsAnsweredOnlyOnceTheTopicHasTheCopy(t *testing.T) {
 	s.twice("PerformTransaction", named("a"), 2)
 	Equal(t, "Complete", s.click(attempt), "-4")
 	types := ""
-	for _, record := range s.records(rawTopic) {
+	for _, record := range s.records(RawTopic) {
 		types += gjson.GetBytes(record.Value, "type").Str + " "
 	}
 	True(t, "the topic has "+types, strings.Contains(types, "transaction.performed") && strings.Contains(types, "attempt.completed"))

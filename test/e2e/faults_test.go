@@ -13,7 +13,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/tillwire/tillwire/internal/app"
-	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/admin"
 	. "github.com/tillwire/tillwire/test/harness"
@@ -29,12 +28,12 @@ func TestAFailureAfterTheDedupInsertLeavesNothing(t *testing.T) {
 	s := newSystem(t).start()
 	s.register("A")
 	s.drain()
-	mend := FailWrites(t, s.database, "orders", "true", "53100")
+	mend := FailWrites(t, s.Database, "orders", "true", "53100")
 	s.send("hmac", paid("A"))
 	s.awaitLog("planted failure")
 
-	Equal(t, "dedup records", Count(t, s.database, "events WHERE source = 'hmac'"), 0)
-	Equal(t, "payments", Count(t, s.database, "payments"), 0)
+	Equal(t, "dedup records", Count(t, s.Database, "events WHERE source = 'hmac'"), 0)
+	Equal(t, "payments", Count(t, s.Database, "payments"), 0)
 	Equal(t, "history", len(s.order("A").History), 0)
 	s.awaitStatus("the event still waits", func(status admin.Status) bool { return status.Backlog == 1 })
 
@@ -50,7 +49,7 @@ func TestStoppingBeforeTheKafkaCommitAppliesNothingTwice(t *testing.T) {
 	s.send("hmac", paid("A"))
 	s.drain()
 	s.processor.stop()
-	committed, _ := kadm.NewClient(s.kafka()).FetchOffsets(t.Context(), s.prefix+"tillwire-processor")
+	committed, _ := kadm.NewClient(s.kafka()).FetchOffsets(t.Context(), s.Prefix+"tillwire-processor")
 	Equal(t, "offsets that Kafka knows", len(committed.Offsets()), 0)
 
 	mend()
@@ -67,8 +66,8 @@ func TestReadingEverythingAgainAppliesNothingTwice(t *testing.T) {
 	s.send("hmac", paid("A"))
 	s.drain()
 	s.processor.stop()
-	Exec(t, s.database, "DELETE FROM offsets")
-	_, err := kadm.NewClient(s.kafka()).DeleteGroup(t.Context(), s.prefix+"tillwire-processor")
+	Exec(t, s.Database, "DELETE FROM offsets")
+	_, err := kadm.NewClient(s.kafka()).DeleteGroup(t.Context(), s.Prefix+"tillwire-processor")
 	Must(t, err)
 
 	s.startProcessor().awaitMetric("tillwire_events_duplicate_total", 1)
@@ -78,8 +77,8 @@ func TestReadingEverythingAgainAppliesNothingTwice(t *testing.T) {
 
 func TestADatabaseOutageDelaysAndLosesNothing(t *testing.T) {
 	s := newSystem(t)
-	proxy, throughProxy := Proxy(t, s.database)
-	s.env[config.DatabaseURL] = throughProxy
+	proxy, err := s.ProxyDatabase(t.Context())
+	Must(t, err)
 	s.start().register("A")
 	s.drain()
 
@@ -104,7 +103,7 @@ func TestADatabaseOutageDelaysAndLosesNothing(t *testing.T) {
 
 func TestASilentBrokerMeansNoAcknowledgement(t *testing.T) {
 	s := newSystemOnEmbeddedBroker(t)
-	s.config += "ingest: {ack_timeout: 300ms}"
+	s.Config += "ingest: {ack_timeout: 300ms}"
 	s.startIngest()
 	s.broker.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
 		s.broker.KeepControl()
@@ -117,7 +116,7 @@ func TestASilentBrokerMeansNoAcknowledgement(t *testing.T) {
 
 func TestARefusedWriteIsRetriedByTheProviderAndAppliedOnce(t *testing.T) {
 	s := newSystemOnEmbeddedBroker(t)
-	s.config += "ingest: {ack_timeout: 2s}"
+	s.Config += "ingest: {ack_timeout: 2s}"
 	s.start().register("A")
 	s.drain()
 	mend := s.failRequests(kmsg.Produce, kerr.NotEnoughReplicasAfterAppend) // the record is stored all the same
@@ -169,7 +168,7 @@ func (s *system) raceRefunds(orders int, halfway func()) {
 	for i := range orders {
 		Equal(s.t, "history", s.story(fmt.Sprint("A", i)), "paid refunded")
 	}
-	Equal(s.t, "events published", len(s.records(statusTopic)), 2*orders)
+	Equal(s.t, "events published", len(s.records(StatusTopic)), 2*orders)
 }
 
 func TestProcessorsThatStartTogetherShareTheWork(t *testing.T) {
@@ -191,14 +190,14 @@ func TestStoppingIngestFinishesTheRequestsInFlight(t *testing.T) {
 	Must(t, err)
 	Equal(t, "answer", statusOn(t, conn), http.StatusOK)
 	s.ingest.stop()
-	Equal(t, "records", len(s.records(rawTopic)), 1)
+	Equal(t, "records", len(s.records(RawTopic)), 1)
 }
 
 func TestAnUnfitTopicStopsTheStart(t *testing.T) {
 	for setting, value := range map[string]string{"cleanup.policy": "compact", "max.message.bytes": "1000000"} {
 		t.Run(setting, func(t *testing.T) {
 			s := newSystem(t)
-			_, err := kadm.NewClient(s.kafka()).CreateTopic(t.Context(), 1, 1, map[string]*string{setting: &value}, s.prefix+rawTopic)
+			_, err := kadm.NewClient(s.kafka()).CreateTopic(t.Context(), 1, 1, map[string]*string{setting: &value}, s.Prefix+RawTopic)
 			Must(t, err)
 			ingest := s.launch(app.Options{Ingest: true})
 			<-ingest.stopped

@@ -59,7 +59,7 @@ func TestTheSizeLimitIsExact(t *testing.T) {
 
 func TestAFloodIsCountedAndLocksNobodyOut(t *testing.T) {
 	s := newSystem(t)
-	s.config += "ingest: {refusal_burst: 20, refusal_rate: 0.001}"
+	s.Config += "ingest: {refusal_burst: 20, refusal_rate: 0.001}"
 	s.start().register("A")
 
 	answers := map[int]int{}
@@ -80,7 +80,7 @@ func TestAFloodIsCountedAndLocksNobodyOut(t *testing.T) {
 
 func TestAnEndpointCanLimitValidRequests(t *testing.T) {
 	s := newSystem(t)
-	s.config = "endpoints: {stripe: {provider: stripe, rate_limit: 1, secrets: [{env: SECRET}]}}"
+	s.Config = "endpoints: {stripe: {provider: stripe, rate_limit: 1, secrets: [{env: SECRET}]}}"
 	s.startIngest()
 	for range 5 {
 		Equal(t, "a forgery, which uses none of the limit", s.post("stripe", provider.Message{}).status, http.StatusBadRequest)
@@ -107,7 +107,7 @@ func TestThePublicPortServesOnlyWebhooks(t *testing.T) {
 
 func TestThePublicPortBoundsConnectionsAndHeaders(t *testing.T) {
 	s := newSystem(t)
-	s.config += "ingest: {max_connections: 10}"
+	s.Config += "ingest: {max_connections: 10}"
 	s.startIngest()
 	const request = "GET / HTTP/1.1\r\nHost: x\r\n"
 	for range 12 {

@@ -62,7 +62,7 @@ func newMonitoredSystem(t *testing.T) *system {
 	t.Helper()
 	s := newSystem(t)
 	s.withStripeAPI(idleRunner, "")
-	s.config += "  payme: {provider: payme, secrets: [{env: SECRET}]}\n"
+	s.Config += "  payme: {provider: payme, secrets: [{env: SECRET}]}\n"
 	return s.start()
 }
 
@@ -196,7 +196,7 @@ func TestCountersStartAtZeroAndNoSeriesAppearsLater(t *testing.T) {
 	forged.Body = []byte("{}")
 	s.post("hmac", forged)
 	s.post("nowhere", forged)
-	Must(t, s.kafka().ProduceSync(t.Context(), &kgo.Record{Topic: s.prefix + rawTopic, Value: []byte("unsealed")}).FirstErr())
+	Must(t, s.kafka().ProduceSync(t.Context(), &kgo.Record{Topic: s.Prefix + RawTopic, Value: []byte("unsealed")}).FirstErr())
 	s.drain()
 	s.processor.awaitMetric("tillwire_quarantined_records", 2)
 	s.processor.awaitMetric(`tillwire_open_reviews{reason="unknown_order"}`, 1)
@@ -214,7 +214,7 @@ func TestTheMonitorWarnsOfAnOutageAndNotOfAFirstStart(t *testing.T) {
 	s.processor.awaitMetric("tillwire_server_up", 2)
 	Equal(t, "warnings at a first start", strings.Count(s.logs.String(), warning), 0)
 
-	Exec(t, s.database, "ALTER TABLE rejections RENAME TO elsewhere")
+	Exec(t, s.Database, "ALTER TABLE rejections RENAME TO elsewhere")
 	s.awaitLog(warning)
 	s.processor.awaitMetric(`tillwire_server_up{server="postgresql"}`, 0)
 }

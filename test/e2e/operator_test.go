@@ -5,15 +5,11 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/pkg/admin"
 	. "github.com/tillwire/tillwire/test/harness"
 	. "github.com/tillwire/tillwire/test/harness/assert"
@@ -32,18 +28,12 @@ type run struct {
 // tillwire runs a command line, whose arguments hold no spaces, with the system's config and environment.
 func (s *system) tillwire(line string) run {
 	s.t.Helper()
-	binary := Binary(s.t, tillwireSource)
-	env, dir := maps.Clone(s.env), s.t.TempDir()
-	env["HOME"], env[config.File], env[config.AdminAddr] = dir, filepath.Join(dir, "tillwire.yaml"), s.api.BaseURL
-	Must(s.t, os.WriteFile(env[config.File], s.configFile(), 0o600))
-
+	s.Bin = filepath.Dir(Binary(s.t, tillwireSource))
+	command, err := s.Tool(s.t.Context(), strings.Fields(line)...)
+	Must(s.t, err)
 	var stdout, stderr strings.Builder
-	command := exec.CommandContext(s.t.Context(), binary, strings.Fields(line)...)
 	command.Stdout, command.Stderr = &stdout, &stderr
-	for name, value := range env {
-		command.Env = append(command.Env, name+"="+value)
-	}
-	err := command.Run()
+	err = command.Run()
 	return run{s.t, line, stdout.String(), stderr.String(), err}
 }
 
@@ -73,7 +63,7 @@ func (r run) failsWith(text string) {
 func (s *system) review(order string) string {
 	s.t.Helper()
 	s.drain()
-	reviews, err := s.api.Reviews(s.t.Context(), admin.ReviewFilter{OrderID: order}, admin.Page{})
+	reviews, err := s.API.Reviews(s.t.Context(), admin.ReviewFilter{OrderID: order}, admin.Page{})
 	Must(s.t, err)
 	if len(reviews.Data) != 1 {
 		s.t.Fatalf("order %s has the reviews %+v", order, reviews.Data)
@@ -89,11 +79,11 @@ END $$;`
 // services get no hint of it.
 func (s *system) backUp() (restore func()) {
 	s.t.Helper()
-	Exec(s.t, s.database, "BEGIN ISOLATION LEVEL REPEATABLE READ; CREATE SCHEMA backup; CREATE TABLE backup.numbers AS SELECT last_value, is_called FROM transaction_numbers;"+
+	Exec(s.t, s.Database, "BEGIN ISOLATION LEVEL REPEATABLE READ; CREATE SCHEMA backup; CREATE TABLE backup.numbers AS SELECT last_value, is_called FROM transaction_numbers;"+
 		fmt.Sprintf(eachTable, "CREATE TABLE backup.%1$I AS TABLE %1$I")+"COMMIT")
 	return func() {
 		s.t.Helper()
-		conn := Connect(s.t, s.database)
+		conn := Connect(s.t, s.Database)
 		Eventually(s.t, "the restore loses no deadlock", func() bool {
 			_, err := conn.Exec(s.t.Context(), fmt.Sprintf(eachTable, "LOCK %I")+
 				fmt.Sprintf(eachTable, "TRUNCATE %1$I; INSERT INTO %1$I OVERRIDING SYSTEM VALUE TABLE backup.%1$I")+

@@ -97,7 +97,7 @@ func TestPaymesSecondSandboxScenario(t *testing.T) {
 	for range 2 {
 		s.admin(http.MethodPut, "/v1/orders/1042", `{"amount":100000,"currency":"UZS","detail":`+strings.ReplaceAll(detail, ",", ", ")+`}`)
 	}
-	Equal(t, "registrations", Count(t, s.database, "events"), 1)
+	Equal(t, "registrations", Count(t, s.Database, "events"), 1)
 	began := time.Now().UnixMilli()
 	const account = `{"order_id":1042,"note":"\u0000 \ud800"}`
 	params := fmt.Sprintf(`%s,"time":%d,"amount":%d,"account":%s`, named("c"), began, tiyin, account)
@@ -112,7 +112,7 @@ func TestPaymesSecondSandboxScenario(t *testing.T) {
 	Equal(t, "paying again", s.payme("CreateTransaction", creation("d", "1042", tiyin, 0)), "-31051")
 
 	for _, refundable := range []bool{false, true} {
-		order, err := s.api.SetRefundable(t.Context(), "1042", refundable)
+		order, err := s.API.SetRefundable(t.Context(), "1042", refundable)
 		Must(t, err)
 		if Equal(t, "refundable", order.Refundable, refundable); !refundable {
 			Equal(t, "refunding a delivered order", s.payme("CancelTransaction", named("c")+`,"reason":5`), "-31007")
@@ -138,7 +138,7 @@ func TestPaymesSecondSandboxScenario(t *testing.T) {
 
 func TestPaymeGetsItsOwnErrorsForBadRequests(t *testing.T) {
 	s := newUzbekSystem(t)
-	s.config += "ingest: {max_body_bytes: 32768, refusal_burst: 1}"
+	s.Config += "ingest: {max_body_bytes: 32768, refusal_burst: 1}"
 	s.start().registerSoum("A")
 	rpc := func(method, params string) string {
 		return fmt.Sprintf(`{"id":7,"method":%q,"params":{%s}}`, method, params)
@@ -181,12 +181,12 @@ func TestPaymeGetsItsOwnErrorsForBadRequests(t *testing.T) {
 	}
 	get := call(t, http.MethodGet, s.ingest.url(config.IngestAddr)+"/webhooks/payme", paymeAuth, nil)
 	Equal(t, "a GET", fmt.Sprint(get.status, " ", gjson.Get(get.body, "error.code")), "200 -32300")
-	Equal(t, "transactions", Count(t, s.database, "transactions"), 0)
+	Equal(t, "transactions", Count(t, s.Database, "transactions"), 0)
 	s.awaitRejections("signature_mismatch", 2)
 
 	s.twice("CreateTransaction", creation("a", "A", tiyin, 0), 1)
 	written := s.logs.String()
-	for _, record := range append(s.records(rawTopic), s.records(rejectedTopic)...) {
+	for _, record := range append(s.records(RawTopic), s.records(RejectedTopic)...) {
 		written += fmt.Sprintf("%s %s", record.Value, record.Headers)
 	}
 	for _, secret := range []string{webhookSecret, paymeAuth.Get("Authorization")[6:], "a-new-password"} {
@@ -196,8 +196,8 @@ func TestPaymeGetsItsOwnErrorsForBadRequests(t *testing.T) {
 
 func TestPaymesSettings(t *testing.T) {
 	s := newSystem(t)
-	s.env["OLD"], s.env["NEW"] = "old:key", "new:key"
-	s.config = `
+	s.Env["OLD"], s.Env["NEW"] = "old:key", "new:key"
+	s.Config = `
 endpoints:
   payme: {provider: payme, login: Shop, order_id_key: cart.id, held_code: -31008, allow_from: [127.0.0.1],
           secrets: [{env: OLD, not_after: 2020-01-01T00:00:00Z}, {env: SECRET}, {env: NEW}]}
@@ -225,10 +225,10 @@ func TestTwelveHoursEndAPaymeTransaction(t *testing.T) {
 	for _, order := range []string{"asked", "swept"} {
 		s.twice("CreateTransaction", creation(order, order, tiyin, 0), 1)
 	}
-	Exec(t, s.database, `UPDATE transactions SET began = began - interval '12 hours', expiry = expiry - interval '12 hours'`)
+	Exec(t, s.Database, `UPDATE transactions SET began = began - interval '12 hours', expiry = expiry - interval '12 hours'`)
 
 	Equal(t, "performing it", s.payme("PerformTransaction", named("asked")), "-31008")
-	Equal(t, "cancellations that were committed with the error", Count(t, s.database, "transactions WHERE memo->>'state' = '-1'"), 1)
+	Equal(t, "cancellations that were committed with the error", Count(t, s.Database, "transactions WHERE memo->>'state' = '-1'"), 1)
 	s.startProcessor()
 	Eventually(t, "the other is swept", func() bool { return s.order("swept").Status == orderstatus.Cancelled })
 	for _, order := range []string{"asked", "swept"} {
@@ -265,7 +265,7 @@ func TestMoneyThatPaymeHasTakenIsRecordedWhateverBecameOfTheOrder(t *testing.T) 
 	}
 	s.send("hmac", paidInSoum("paid"))
 	s.drain()
-	_, err := s.api.CancelOrder(t.Context(), "given-up")
+	_, err := s.API.CancelOrder(t.Context(), "given-up")
 	Must(t, err)
 	for order, story := range map[string]string{"paid": "paid updated ?overpaid", "given-up": "cancelled updated ?forbidden_transition"} {
 		Equal(t, "a new transaction", s.payme("CheckPerformTransaction", creation("new", order, tiyin, 0)), "-31051")

@@ -15,7 +15,7 @@ import (
 
 func TestThreeProcessorsShareTwoConnectionsOfPgBouncer(t *testing.T) {
 	s := newSystem(t)
-	s.env[config.DatabaseURL] = PgBouncer(t, s.database, 2)
+	s.Env[config.DatabaseURL] = PgBouncer(t, s.Database, 2)
 	s.startThreeProcessors()
 	s.raceRefunds(20, func() {})
 

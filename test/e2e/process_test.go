@@ -27,7 +27,7 @@ type service struct {
 // launch starts a service and does not wait for it.
 func (s *system) launch(options app.Options) *service {
 	s.t.Helper()
-	options.Config, options.Env = s.parsedConfig(), maps.Clone(s.env)
+	options.Config, options.Env = s.parsedConfig(), maps.Clone(s.Env)
 	options.Log = slog.New(slog.NewJSONHandler(&s.logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	ctx, cancel := context.WithCancel(context.Background())
 	p := &service{t: s.t, cancel: cancel, stopped: make(chan struct{})}

@@ -63,7 +63,7 @@ func TestPrometheusFillsEveryPanelAndAlertsOnAFault(t *testing.T) {
 	s.register("A")
 	s.send("hmac", paid("A"))
 	s.post("nowhere", s.message("hmac", paid("A")))
-	Must(t, s.kafka().ProduceSync(t.Context(), &kgo.Record{Topic: s.prefix + rawTopic, Value: []byte("unsealed")}).FirstErr())
+	Must(t, s.kafka().ProduceSync(t.Context(), &kgo.Record{Topic: s.Prefix + RawTopic, Value: []byte("unsealed")}).FirstErr())
 	awaitData(`ALERTS{alertname="TillwireRecordsQuarantined",alertstate="firing"}`)
 
 	grafana := strings.NewReplacer("$__rate_interval", "10m", " offset 1w", "")

@@ -89,7 +89,7 @@ func TestEveryProvider(t *testing.T) {
 			if !covered {
 				t.Fatalf("provider %s has no row in samples", name)
 			}
-			s.config, s.env["SECRET"] = fmt.Sprintf("endpoints: {shop: {provider: %s, secrets: [{env: SECRET}], %s}}", name, sample.keys), sample.secret
+			s.Config, s.Env["SECRET"] = fmt.Sprintf("endpoints: {shop: {provider: %s, secrets: [{env: SECRET}], %s}}", name, sample.keys), sample.secret
 			s.start()
 			shop, from := s.senderTo("shop")
 			_, asks := shop.Adapter.(provider.Dialogue)
@@ -108,7 +108,7 @@ func (s *system) senderTo(name string) (*endpoint.Endpoint, *send.Sender) {
 	s.t.Helper()
 	endpoints, err := endpoint.NewSet(s.parsedConfig())
 	Must(s.t, err)
-	from, err := send.New(endpoints[name], s.env, s.ingest.url(config.IngestAddr), http.DefaultClient)
+	from, err := send.New(endpoints[name], s.Env, s.ingest.url(config.IngestAddr), http.DefaultClient)
 	Must(s.t, err)
 	return endpoints[name], from
 }
@@ -133,7 +133,7 @@ func (tr trial) postOdd(what string, message provider.Message, code string) {
 	Equal(tr.t, what+": status", got.status, http.StatusOK)
 	True(tr.t, what+": "+got.body+" has the code "+code, !tr.asks || code != "" && strings.Contains(got.body, code))
 	tr.drain()
-	Equal(tr.t, what+": events", Count(tr.t, tr.database, "events"), 0)
+	Equal(tr.t, what+": events", Count(tr.t, tr.Database, "events"), 0)
 }
 
 func (tr trial) unknownTypesChangeNothing() {
@@ -147,7 +147,7 @@ func (tr trial) whatIsUnreadableChangesNothing() {
 	tr.postOdd("an unreadable body", tr.unreadable, tr.unreadableCode)
 	if !tr.asks {
 		tr.awaitRejections("unreadable", 1)
-		Equal(tr.t, "records kept for a replay", len(tr.records(rawTopic)), 2)
+		Equal(tr.t, "records kept for a replay", len(tr.records(RawTopic)), 2)
 	}
 }
 
@@ -163,25 +163,25 @@ func (tr trial) forgeriesChangeNothing() {
 		False(tr.t, "a forged "+stepType+" is taken", answer.Taken)
 	}
 	Eventually(tr.t, "the forgeries are recorded", func() bool {
-		rejections, err := tr.api.Rejections(tr.t.Context(), admin.Page{})
+		rejections, err := tr.API.Rejections(tr.t.Context(), admin.Page{})
 		return err == nil && slices.ContainsFunc(rejections.Data, func(r admin.Rejection) bool { return r.Reason == "signature_mismatch" })
 	})
 	Equal(tr.t, "after forgeries", tr.story("forged"), "")
-	Equal(tr.t, "payments after forgeries", Count(tr.t, tr.database, "payments"), 0)
+	Equal(tr.t, "payments after forgeries", Count(tr.t, tr.Database, "payments"), 0)
 }
 
 func (tr trial) repeatsApplyOnce() {
 	tr.registerSoum("repeated")
 	success := stepInSoum(provider.PaymentSucceeded, "repeated")
 	True(tr.t, "the first is taken", tr.taken(tr.sender, success))
-	story, events := tr.story("repeated"), Count(tr.t, tr.database, "events")
+	story, events := tr.story("repeated"), Count(tr.t, tr.Database, "events")
 	var repeats sync.WaitGroup
 	for range 10 {
 		repeats.Go(func() { Equal(tr.t, "a repeat is taken", tr.taken(tr.sender, success), true) })
 	}
 	repeats.Wait()
 	Equal(tr.t, "after repeats", tr.story("repeated"), story)
-	Equal(tr.t, "events after repeats", Count(tr.t, tr.database, "events"), events)
+	Equal(tr.t, "events after repeats", Count(tr.t, tr.Database, "events"), events)
 	Equal(tr.t, "captured", tr.order("repeated").Captured, tiyin)
 	shipments := 0
 	for _, event := range tr.published("repeated") {

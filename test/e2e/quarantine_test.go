@@ -31,7 +31,7 @@ func (s *system) awaitStop(reason string) admin.Stop {
 func (s *system) purge() {
 	s.t.Helper()
 	kafka := kadm.NewClient(s.kafka())
-	ends, err := kafka.ListEndOffsets(s.t.Context(), s.prefix+rawTopic)
+	ends, err := kafka.ListEndOffsets(s.t.Context(), s.Prefix+RawTopic)
 	Must(s.t, err)
 	deleted, err := kafka.DeleteRecords(s.t.Context(), ends.Offsets())
 	Must(s.t, err)
@@ -41,7 +41,7 @@ func (s *system) purge() {
 func TestWriteAccessToTheTopicCannotPayAnOrder(t *testing.T) {
 	s := newSystem(t).start()
 	s.send("hmac", paid("A"))
-	genuine := s.records(rawTopic)[0]
+	genuine := s.records(RawTopic)[0]
 	s.register("B")
 
 	body := bytes.ReplaceAll(genuine.Value, []byte(`A"`), []byte(`B"`))
@@ -71,7 +71,7 @@ func TestAValueThatTheDatabaseRefusesIsIsolated(t *testing.T) {
 	s := newSystem(t).start()
 	s.register("A")
 	s.processor.stop()
-	FailWrites(t, s.database, "events", "NEW.type = 'payment.failed'", "22021")
+	FailWrites(t, s.Database, "events", "NEW.type = 'payment.failed'", "22021")
 	s.send("hmac", step(provider.PaymentPending, "A"), step(provider.PaymentFailed, "A"), paid("A"))
 
 	s.startProcessor()
@@ -82,13 +82,13 @@ func TestAValueThatTheDatabaseRefusesIsIsolated(t *testing.T) {
 
 func TestIngestDeployedFirstStopsAPartitionUntilTheProcessorFollows(t *testing.T) {
 	for reason, deploy := range map[string]func(*system){
-		"unknown_key":      func(s *system) { s.env[config.SealKeys] = otherSealKey + "," + sealKey },
-		"unknown_endpoint": func(s *system) { s.config = defaultEndpoints },
+		"unknown_key":      func(s *system) { s.Env[config.SealKeys] = otherSealKey + "," + sealKey },
+		"unknown_endpoint": func(s *system) { s.Config = defaultEndpoints },
 	} {
 		t.Run(reason, func(t *testing.T) {
 			s := newSystem(t)
 			if reason == "unknown_endpoint" {
-				s.config = "endpoints: {stripe: {provider: stripe, secrets: [{env: SECRET}]}}"
+				s.Config = "endpoints: {stripe: {provider: stripe, secrets: [{env: SECRET}]}}"
 			}
 			s.start().register("A", "B")
 			s.drain()
@@ -115,11 +115,12 @@ func TestIngestDeployedFirstStopsAPartitionUntilTheProcessorFollows(t *testing.T
 // stopPartitionOf puts a record under a seal key that no processor has before an order's later events.
 func (s *system) stopPartitionOf(order string) {
 	s.t.Helper()
-	ingest, keys := s.ingest, s.env[config.SealKeys]
-	s.env[config.SealKeys] = otherSealKey
+	Must(s.t, s.AwaitWorkers(s.t.Context())) // a rebalance would lift the stop for a moment
+	ingest, keys := s.ingest, s.Env[config.SealKeys]
+	s.Env[config.SealKeys] = otherSealKey
 	s.startIngest()
 	s.send("hmac", step(provider.PaymentPending, order), step(provider.PaymentAuthorized, order))
-	s.ingest, s.env[config.SealKeys] = ingest, keys
+	s.ingest, s.Env[config.SealKeys] = ingest, keys
 }
 
 func TestRecordsThatExpiredUnreadStopTheirPartition(t *testing.T) {
@@ -145,7 +146,7 @@ func TestARecreatedTopicStopsItsPartitions(t *testing.T) {
 	s := newSystem(t).start()
 	s.register("A")
 	s.drain()
-	_, err := kadm.NewClient(s.kafka()).DeleteTopic(t.Context(), s.prefix+rawTopic)
+	_, err := kadm.NewClient(s.kafka()).DeleteTopic(t.Context(), s.Prefix+RawTopic)
 	Must(t, err)
 	s.startIngest()
 	s.send("hmac", paid("A"))
@@ -169,12 +170,12 @@ func TestRecordsUnderAnUnknownKeyCanBeQuarantinedAndReplayedLater(t *testing.T) 
 	s.tillwire("resume --all").failsWith("no such partition is stopped")
 	s.tillwire("replay --quarantined").says("Still unreadable 2")
 
-	s.env[config.SealKeys] += "," + otherSealKey
+	s.Env[config.SealKeys] += "," + otherSealKey
 	s.tillwire("replay --quarantined").says("Records selected 2", "Out of quarantine 2")
 	Equal(t, "history", s.story("A"), "failed authorized")
 	s.awaitRejections("unknown_key", 0)
 
-	s.env[config.SealKeys] = sealKey
+	s.Env[config.SealKeys] = sealKey
 	s.stopPartitionOf("A") // the operator's word was for the records that were there
 	s.awaitStop("unknown_key")
 }

@@ -21,11 +21,11 @@ func startWithRazorpay(t *testing.T, pace string, orders ...string) (*system, *r
 	t.Helper()
 	s := newSystem(t)
 	api := razorpaytest.New(t)
-	s.env["API_KEY"] = razorpaytest.Secret
-	s.config = fmt.Sprintf("reconcile: %s\nendpoints: {razorpay: {provider: razorpay, secrets: [{env: SECRET}], %s}}", pace, api.Settings())
+	s.Env["API_KEY"] = razorpaytest.Secret
+	s.Config = fmt.Sprintf("reconcile: %s\nendpoints: {razorpay: {provider: razorpay, secrets: [{env: SECRET}], %s}}", pace, api.Settings())
 	s.start()
 	for _, order := range orders {
-		_, err := s.api.RegisterOrder(t.Context(), order, admin.Registration{Amount: total, Currency: "INR"})
+		_, err := s.API.RegisterOrder(t.Context(), order, admin.Registration{Amount: total, Currency: "INR"})
 		Must(t, err)
 	}
 	return s, api

@@ -26,7 +26,7 @@ func TestClicksStatusCallsSettleALostCompleteAndADoubt(t *testing.T) {
 		}
 	}))
 	t.Cleanup(api.Close)
-	s.config = fmt.Sprintf(`
+	s.Config = fmt.Sprintf(`
 reconcile: %s
 endpoints:
   click:
@@ -34,14 +34,14 @@ endpoints:
      api: {key_env: SECRET, merchant_user_id: 2, base_url: %q, rate: 1000}}
 `, eagerRunner, api.URL)
 	s.startProcessor().stop() // no checks until the stories are told
-	Exec(t, s.database, "INSERT INTO leases VALUES ('reconciler', 'the test', now() + interval '1 hour')")
+	Exec(t, s.Database, "INSERT INTO leases VALUES ('reconciler', 'the test', now() + interval '1 hour')")
 	s.start()
 
 	endpoints, err := endpoint.NewSet(s.parsedConfig())
 	Must(t, err)
 	click := endpoints["click"].Adapter.(provider.Dialogue)
 	play := func(stepType, order, payment string, repeatAs func(*provider.Message)) {
-		_, err := s.api.RegisterOrder(t.Context(), order, admin.Registration{Amount: total, Currency: "UZS"})
+		_, err := s.API.RegisterOrder(t.Context(), order, admin.Registration{Amount: total, Currency: "UZS"})
 		Must(t, err)
 		_, err = click.Play(provider.Step{Type: stepType, Order: order, Payment: order + payment, Amount: total}, webhookSecret,
 			func(call provider.Message) ([]byte, error) {
@@ -65,7 +65,7 @@ endpoints:
 	})
 	Equal(t, "in doubt", s.story("doubted"), "paid ?conflict")
 
-	Exec(t, s.database, "DELETE FROM leases")
+	Exec(t, s.Database, "DELETE FROM leases")
 	s.awaitStory("lost", "paid")
 	Equal(t, "captured", s.order("lost").Captured, total)
 	s.awaitStory("doubted", "paid")

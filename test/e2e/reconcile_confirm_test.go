@@ -25,13 +25,13 @@ func TestConfirmHoldsAPaymentUntilTheAPIAgrees(t *testing.T) {
 
 	// The confirmation is on the topic, so an empty database needs no API.
 	s.processor.stop()
-	s.database = Database(t)
-	s.env[config.DatabaseURL] = s.database
+	s.Database = Database(t)
+	s.Env[config.DatabaseURL] = s.Database
 	api.Fail(http.StatusUnauthorized, stripetest.Always)
 	s.startProcessor()
 	s.drain()
 	Equal(t, "the rebuilt order", s.order("A").Status, "paid")
-	Eventually(t, "no lookup is left", func() bool { return Count(t, s.database, "lookups") == 0 })
+	Eventually(t, "no lookup is left", func() bool { return Count(t, s.Database, "lookups") == 0 })
 }
 
 func TestConfirmDoesNotBelieveWhatTheAPIContradicts(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 func TestOnlyABegunPaymentIsStuckWhereNobodyCanBeAsked(t *testing.T) {
 	s := newSystem(t)
-	s.config = "reconcile: " + eagerRunner + defaultEndpoints
+	s.Config = "reconcile: " + eagerRunner + defaultEndpoints
 	s.start().register("cart", "intent", "declined", "pending", "held")
 	s.deliver(`{"id":"evt_1","object":"event","type":"payment_intent.created","created":1700000000,"data":{"object":{"id":"pi_1",
 		"object":"payment_intent","status":"requires_payment_method","amount":5000,"currency":"usd","metadata":{"order_id":"intent"}}}}`)
@@ -20,12 +20,12 @@ func TestOnlyABegunPaymentIsStuckWhereNobodyCanBeAsked(t *testing.T) {
 	s.awaitStory("pending", "?stuck")
 	s.awaitStory("held", "authorized ?stuck")
 	Eventually(t, "each order has been checked again", func() bool {
-		return Count(t, s.database, "checks WHERE due_at > since + interval '1s' AND has_payment = (order_id <> 'cart')") == 5
+		return Count(t, s.Database, "checks WHERE due_at > since + interval '1s' AND has_payment = (order_id <> 'cart')") == 5
 	})
 	Equal(t, "a cart", s.story("cart"), "")
 	Equal(t, "an intent that nobody paid", s.story("intent"), "")
 	Equal(t, "a declined card", s.story("declined"), "failed")
-	Equal(t, "the stuck payment's events", Count(t, s.database, "events WHERE subject = 'pay_held'"), 2)
+	Equal(t, "the stuck payment's events", Count(t, s.Database, "events WHERE subject = 'pay_held'"), 2)
 
 	s.send("hmac", paid("held"))
 	Equal(t, "once it is paid", s.story("held"), "authorized paid")
@@ -37,7 +37,7 @@ func TestTheFinalAgeEndsTheChecksAndFlagsMoneyUnderWay(t *testing.T) {
 	s.start().register("cart", "held")
 	s.deliver(api.PlayUnlisted(step(provider.PaymentAuthorized, "held")))
 	s.awaitStory("held", "authorized ?stuck")
-	Eventually(t, "the schedule is empty", func() bool { return Count(t, s.database, "checks") == 0 })
+	Eventually(t, "the schedule is empty", func() bool { return Count(t, s.Database, "checks") == 0 })
 
 	searches := api.Requests(`"cart"`)
 	if searches < 1 || searches > 5 { // at 0.1, 0.3, 0.9, 2.7 and 3 seconds

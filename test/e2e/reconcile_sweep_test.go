@@ -17,7 +17,7 @@ func TestALostRefundIsSweptUpAndItsWebhookIsThenADuplicate(t *testing.T) {
 	s.deliver(api.Play(paid("A")))
 	refund := api.PlayUnlisted(justNow(step(provider.RefundSucceeded, "A")))
 	Eventually(t, "the cursor has passed the refund", func() bool {
-		return Count(t, s.database, fmt.Sprintf("sweeps WHERE swept_until > to_timestamp(%d)", time.Now().Unix())) == 1
+		return Count(t, s.Database, fmt.Sprintf("sweeps WHERE swept_until > to_timestamp(%d)", time.Now().Unix())) == 1
 	})
 	Equal(t, "before the list has it", s.story("A"), "paid")
 
@@ -34,11 +34,11 @@ func TestTheSweepGoesOnFromItsCursorThroughManyPages(t *testing.T) {
 	s := newSystem(t)
 	api := s.withStripeAPI(sweepingRunner, "")
 	s.startProcessor()
-	Eventually(t, "there is a cursor", func() bool { return Count(t, s.database, "sweeps") == 1 })
+	Eventually(t, "there is a cursor", func() bool { return Count(t, s.Database, "sweeps") == 1 })
 	s.processor.stop()
 
 	// As if the processor had been down for two days.
-	Exec(t, s.database, "UPDATE sweeps SET swept_until = now() - interval '2 days'")
+	Exec(t, s.Database, "UPDATE sweeps SET swept_until = now() - interval '2 days'")
 	const missed = 230
 	for i := range missed {
 		api.Play(paid(fmt.Sprint("A", i)))

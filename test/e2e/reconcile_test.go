@@ -26,8 +26,8 @@ const (
 // withStripeAPI gives the system a Stripe endpoint that has an API and any further keys, and one that has none.
 func (s *system) withStripeAPI(pace, keys string) *stripetest.Server {
 	api := stripetest.New(s.t)
-	s.env["API_KEY"] = stripetest.Key
-	s.config = fmt.Sprintf(`
+	s.Env["API_KEY"] = stripetest.Key
+	s.Config = fmt.Sprintf(`
 reconcile: %s
 endpoints:
   stripe: {provider: stripe, secrets: [{env: SECRET}], api: {key_env: API_KEY, base_url: %q, rate: 1000}, %s}
@@ -70,7 +70,7 @@ func awaitRise[N int | float64](t *testing.T, what string, by N, count func() N)
 
 func (s *system) reconcile(order string, dryRun bool) admin.Reconciliation {
 	s.t.Helper()
-	result, err := s.api.ReconcileOrder(s.t.Context(), order, dryRun)
+	result, err := s.API.ReconcileOrder(s.t.Context(), order, dryRun)
 	Must(s.t, err)
 	return result
 }
@@ -101,8 +101,8 @@ func TestALostPaymentIsFoundByItsOrdersID(t *testing.T) {
 	s.deliver(webhook)
 	Equal(t, "after the late webhook", s.story(order), "paid")
 	Equal(t, "events published", len(s.published(order)), 1)
-	Equal(t, "payments", Count(t, s.database, "payments WHERE order_id IS NOT NULL"), 1)
-	Eventually(t, "the paid order leaves the schedule", func() bool { return Count(t, s.database, "checks") == 0 })
+	Equal(t, "payments", Count(t, s.Database, "payments WHERE order_id IS NOT NULL"), 1)
+	Eventually(t, "the paid order leaves the schedule", func() bool { return Count(t, s.Database, "checks") == 0 })
 }
 
 func TestAKnownPaymentNeedsNoSearchAndASecondOneIsFound(t *testing.T) {
@@ -117,7 +117,7 @@ func TestAKnownPaymentNeedsNoSearchAndASecondOneIsFound(t *testing.T) {
 
 	api.PlayUnlisted(paid("held"))
 	s.awaitStory("held", "authorized paid")
-	Equal(t, "the hold's events", Count(t, s.database, "events WHERE subject = 'pay_held'"), 2)
+	Equal(t, "the hold's events", Count(t, s.Database, "events WHERE subject = 'pay_held'"), 2)
 
 	again := paid("declined")
 	again.Payment = "pi_second"
@@ -146,7 +146,7 @@ func TestAThinEventIsResolvedByReadingItsObject(t *testing.T) {
 	s.deliver(thin("evt_2", "v1.refund.created", "item_A"))
 	s.deliver(thin("evt_3", "v1.charge.succeeded", "ch_unknown"))
 	s.awaitStory("A", "paid refunded")
-	Eventually(t, "no lookup is left", func() bool { return Count(t, s.database, "lookups") == 0 })
+	Eventually(t, "no lookup is left", func() bool { return Count(t, s.Database, "lookups") == 0 })
 	Equal(t, "requests for the event's URL", api.Requests("followed"), 0)
 }
 
@@ -168,9 +168,9 @@ func TestOneOfTwoProcessorsReconcilesAndTheOtherTakesOver(t *testing.T) {
 	s.awaitStory("B", "paid")
 	Equal(t, "the second runs", second.metric("tillwire_reconcile_runner"), 1)
 
-	Exec(t, s.database, "UPDATE leases SET holder = 'a third', expires_at = now() + interval '1 hour'")
+	Exec(t, s.Database, "UPDATE leases SET holder = 'a third', expires_at = now() + interval '1 hour'")
 	second.awaitMetric("tillwire_reconcile_runner", 0)
-	Exec(t, s.database, "UPDATE leases SET expires_at = now()") // the third has died
+	Exec(t, s.Database, "UPDATE leases SET expires_at = now()") // the third has died
 	second.awaitMetric("tillwire_reconcile_runner", 1)
 }
 
@@ -187,7 +187,7 @@ func TestAnOutageOfTheAPIIsCountedAndLosesNothing(t *testing.T) {
 	for _, series := range []string{`failures_total{task="orders"}`, `failures_total{task="sweep"}`, `lag_seconds{task="sweep"}`} {
 		Eventually(t, series+" rises", func() bool { return s.processor.metric("tillwire_reconcile_"+series) >= 1 })
 	}
-	_, err := s.api.ReconcileOrder(t.Context(), "A", false)
+	_, err := s.API.ReconcileOrder(t.Context(), "A", false)
 	if problem, ok := errors.AsType[*admin.Problem](err); !ok || problem.Status != http.StatusBadGateway {
 		t.Fatalf("asking during the outage: %v", err)
 	}
@@ -212,8 +212,8 @@ func TestADryRunWritesNothingAndForetellsTheRealOne(t *testing.T) {
 	forecast := s.reconcile("A", true)
 	Equal(t, "the forecast", fmt.Sprint(forecast), "{true [stripe] 1 [{A pending partially_refunded USD 5000 700 [] []}]}")
 	Equal(t, "after the dry run", s.story("A"), "")
-	Equal(t, "payments", Count(t, s.database, "payments"), 0)
-	Equal(t, "records", len(s.records(rawTopic)), 1)
+	Equal(t, "payments", Count(t, s.Database, "payments"), 0)
+	Equal(t, "records", len(s.records(RawTopic)), 1)
 
 	forecast.DryRun = false
 	Equal(t, "the real run", fmt.Sprint(s.reconcile("A", false)), fmt.Sprint(forecast))
@@ -226,7 +226,7 @@ func TestAnOrderThatNamesAnEndpointIsNotSoughtElsewhere(t *testing.T) {
 	s := newSystem(t)
 	api := s.withStripeAPI(idleRunner, "")
 	s.start()
-	_, err := s.api.RegisterOrder(t.Context(), "A", admin.Registration{Amount: total, Currency: "USD", Endpoint: "hmac"})
+	_, err := s.API.RegisterOrder(t.Context(), "A", admin.Registration{Amount: total, Currency: "USD", Endpoint: "hmac"})
 	Must(t, err)
 	Equal(t, "asked", fmt.Sprint(s.reconcile("A", false).Asked), "[]")
 

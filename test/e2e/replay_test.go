@@ -26,7 +26,7 @@ func (s *system) redeploy(config string) {
 	s.t.Helper()
 	s.drain()
 	s.processor.stop()
-	s.config = config
+	s.Config = config
 	s.startProcessor()
 }
 
@@ -34,13 +34,13 @@ func (s *system) redeploy(config string) {
 func (s *system) tables() (digest string) {
 	s.t.Helper()
 	s.drain()
-	conn := Connect(s.t, s.database)
+	conn := Connect(s.t, s.Database)
 	for _, table := range []string{"events", "payments", "orders", "history", "reviews", "rejections"} {
 		var sum string
 		Must(s.t, conn.QueryRow(s.t.Context(), "SELECT md5(coalesce(string_agg(t::text, '' ORDER BY t::text), '')) FROM "+table+" t").Scan(&sum))
 		digest += table + ":" + sum[:6] + " "
 	}
-	return digest + fmt.Sprint(len(s.records(statusTopic)), " published")
+	return digest + fmt.Sprint(len(s.records(StatusTopic)), " published")
 }
 
 // rehearseAndReplay checks that a dry run writes nothing and foretells the real run, and that a second real
@@ -71,14 +71,14 @@ func TestReplayingWhatWasAppliedChangesNothing(t *testing.T) {
 	s.send("stripe", part("A", "", 1)) // other bytes under an id that is taken
 	before := s.tables()
 	for _, flags := range []string{"", "--reprocess"} {
-		Equal(t, "records", s.rehearseAndReplay(flags).Get("records").Int(), int64(len(s.records(rawTopic))))
+		Equal(t, "records", s.rehearseAndReplay(flags).Get("records").Int(), int64(len(s.records(RawTopic))))
 		Equal(t, "the tables", s.tables(), before)
 	}
 }
 
 func TestAReplayTakesOnlyWhatIsSelected(t *testing.T) {
 	s := newSystem(t)
-	s.config = strings.Replace(stripeWith("event_types: [charge.failed]"), "provider: hmac,", "provider: hmac, event_types: [payment.failed],", 1)
+	s.Config = strings.Replace(stripeWith("event_types: [charge.failed]"), "provider: hmac,", "provider: hmac, event_types: [payment.failed],", 1)
 	s.start().register("early", "generic", "named", "late")
 	s.send("stripe", paid("early"))
 	middle := time.Now().Format(time.RFC3339Nano)
@@ -103,20 +103,20 @@ func TestAReplayTakesOnlyWhatIsSelected(t *testing.T) {
 
 func TestReprocessingWithdrawsWhatShouldHaveBeenIgnored(t *testing.T) {
 	s := newSystem(t)
-	s.config = stripeWith("")
+	s.Config = stripeWith("")
 	s.start().register("A", "old")
 	s.send("stripe", paid("A"), paid("another-shop's"), paid("old"))
 	s.drain()
 	s.send("stripe", step(provider.DisputeOpened, "old"))
 	Equal(t, "history", s.story("old"), "paid disputed")
-	Exec(t, s.database, "DELETE FROM events WHERE event_id = '"+paid("old").EventID+"'") // as pruning would
+	Exec(t, s.Database, "DELETE FROM events WHERE event_id = '"+paid("old").EventID+"'") // as pruning would
 
 	s.redeploy(stripeWith("event_types: [charge.failed]"))
 	Equal(t, "without --reprocess", s.rehearseAndReplay("").Get("orders").Raw, "[]")
 	Equal(t, "withdrawn", s.rehearseAndReplay("--reprocess").Get("replaced").Int(), 3)
 	Equal(t, "an order that has lost its money", s.story("A"), "paid updated ?forbidden_transition")
 	Equal(t, "one whose payment is known only from a pruned event", s.story("old"), "paid disputed restored")
-	Equal(t, "open reviews", Count(t, s.database, "reviews WHERE closed_at IS NULL"), 1)
+	Equal(t, "open reviews", Count(t, s.Database, "reviews WHERE closed_at IS NULL"), 1)
 
 	s.redeploy(stripeWith(""))
 	s.rehearseAndReplay("--order A")
@@ -144,7 +144,7 @@ func TestAForecastEqualsTheRealRunAndBothEqualARightFirstReading(t *testing.T) {
 	random.Shuffle(len(bodies), func(i, j int) { bodies[i], bodies[j] = bodies[j], bodies[i] })
 
 	s := newSystem(t)
-	s.config = stripeWith("order_id_key: cart, event_types: [payment_intent.succeeded, payment_intent.processing]")
+	s.Config = stripeWith("order_id_key: cart, event_types: [payment_intent.succeeded, payment_intent.processing]")
 	s.start()
 	var senders sync.WaitGroup
 	for lane := range 4 {
@@ -163,13 +163,13 @@ func TestAForecastEqualsTheRealRunAndBothEqualARightFirstReading(t *testing.T) {
 	// Where a wrong reading has paid an order, its status stays, under review. The money is as if it never had.
 	const money = "SELECT md5(string_agg(p::text, '' ORDER BY p::text)) FROM (SELECT payment_id, order_id, joined_to, facts FROM payments) p"
 	var repaired, rebuilt string
-	Must(t, Connect(t, s.database).QueryRow(t.Context(), money).Scan(&repaired))
+	Must(t, Connect(t, s.Database).QueryRow(t.Context(), money).Scan(&repaired))
 	s.processor.stop()
-	s.database = Database(t)
-	s.env[config.DatabaseURL] = s.database
+	s.Database = Database(t)
+	s.Env[config.DatabaseURL] = s.Database
 	s.startProcessor()
 	s.drain()
-	Must(t, Connect(t, s.database).QueryRow(t.Context(), money).Scan(&rebuilt))
+	Must(t, Connect(t, s.Database).QueryRow(t.Context(), money).Scan(&rebuilt))
 	Equal(t, "the payments", repaired, rebuilt)
 }
 
@@ -218,9 +218,9 @@ func TestAnEventsBytesCanBeFetchedUntilTheyArePurged(t *testing.T) {
 	s.drain()
 	s.tillwire("events show " + id).failsWith("choose with --source")
 	raw := "events show " + id + " --raw --source stripe"
-	s.env["SECRET"] = "whsec_another"
+	s.Env["SECRET"] = "whsec_another"
 	s.tillwire(raw).says("Signature not confirmed")
-	s.env[config.SealKeys] = otherSealKey
+	s.Env[config.SealKeys] = otherSealKey
 	s.tillwire(raw).failsWith("seal key is unknown")
 	s.purge()
 	s.tillwire(raw).failsWith("retention has purged it")
@@ -235,7 +235,7 @@ func TestOldRowsArePrunedAndOrdersStay(t *testing.T) {
 	s.register("A", "recent")
 	s.drain()
 	s.processor.stop()
-	Exec(t, s.database, `
+	Exec(t, s.Database, `
 		INSERT INTO events (source, event_id, received_at, stale, subject, type, endpoint)
 			SELECT 'hmac', n, now() - interval '91 days', false, n, '', '' FROM generate_series(1, 4500) n;
 		UPDATE events SET received_at = now() - interval '91 days' WHERE subject IN ('A', 'pay_A');
@@ -244,9 +244,9 @@ func TestOldRowsArePrunedAndOrdersStay(t *testing.T) {
 		UPDATE reviews SET opened_at = now() - interval '2 years', closed_at = closed_at - interval '2 years' WHERE order_id <> 'recent'`)
 	s.startProcessor()
 	Eventually(t, "three tables are pruned", func() bool { return strings.Count(s.logs.String(), "pruned old rows") == 3 })
-	Equal(t, "dedup records", Count(t, s.database, "events"), 3)
-	Equal(t, "rejections", Count(t, s.database, "rejections"), 0)
-	Equal(t, "reviews, of which one is open", Count(t, s.database, "reviews"), 2)
+	Equal(t, "dedup records", Count(t, s.Database, "events"), 3)
+	Equal(t, "rejections", Count(t, s.Database, "rejections"), 0)
+	Equal(t, "reviews, of which one is open", Count(t, s.Database, "reviews"), 2)
 
 	s.send("hmac", paid("A")) // even without its dedup record
 	Equal(t, "history", s.story("A"), "paid")

@@ -17,7 +17,7 @@ func TestAnEventThatOneEndpointNowIgnoresStillCountsThroughAnother(t *testing.T)
 	}
 	const off = "event_types: [charge.failed]"
 	s := newSystem(t)
-	s.config = both("", "")
+	s.Config = both("", "")
 	s.start().register("A")
 	s.send("stripe", paid("A"))
 	s.send("second", paid("A"))
@@ -32,7 +32,7 @@ func TestAnEventThatOneEndpointNowIgnoresStillCountsThroughAnother(t *testing.T)
 func TestOnlyItsOwnEndpointsWebhookWithdrawsASweptEvent(t *testing.T) {
 	s := newSystem(t)
 	api := s.withStripeAPI(idleRunner, "")
-	s.config += "  second: {provider: stripe, secrets: [{env: SECRET}], event_types: [charge.failed]}\n"
+	s.Config += "  second: {provider: stripe, secrets: [{env: SECRET}], event_types: [charge.failed]}\n"
 	s.start().register("A")
 	event := api.Play(paid("A"))
 	s.tillwire("reconcile --since 36h").says("Orders changed: 1")
@@ -40,7 +40,7 @@ func TestOnlyItsOwnEndpointsWebhookWithdrawsASweptEvent(t *testing.T) {
 	Equal(t, "withdrawn by another endpoint", s.rehearseAndReplay("--reprocess").Get("replaced").Int(), 0)
 
 	s.deliver(event)
-	s.redeploy(strings.Replace(s.config, "api: {", "require_metadata: {shop: eu}, api: {", 1))
+	s.redeploy(strings.Replace(s.Config, "api: {", "require_metadata: {shop: eu}, api: {", 1))
 	Equal(t, "withdrawn by its own", s.rehearseAndReplay("--reprocess").Get("replaced").Int(), 1)
 	Equal(t, "captured, after a second run has met the sweep's copy", s.order("A").Captured, 0)
 }

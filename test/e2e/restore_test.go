@@ -43,7 +43,7 @@ func (s *system) consume(after int64) (w warehouse) {
 			return nil
 		},
 	}
-	for _, record := range s.records(statusTopic) {
+	for _, record := range s.records(StatusTopic) {
 		event, err := orderstatus.Parse(record.Value)
 		if Must(s.t, err); event.Data.Sequence > after {
 			Must(s.t, consumer.Handle(s.t.Context(), event))
@@ -63,18 +63,18 @@ func (s *system) busyDay() {
 	s.send("stripe", paid("before"), paid("paid"), paid("refunded"), part("short", "1", 1), paid("twice"), part("twice", "2", total), paid("typo"))
 	s.resolve(s.review("short"), "accept")
 	s.resolve(s.review("twice"), "dismiss")
-	_, err := s.api.AttachReview(s.t.Context(), s.review("typo"), admin.Attachment{OrderID: "found"})
+	_, err := s.API.AttachReview(s.t.Context(), s.review("typo"), admin.Attachment{OrderID: "found"})
 	Must(s.t, err)
-	_, err = s.api.CancelOrder(s.t.Context(), "given-up")
+	_, err = s.API.CancelOrder(s.t.Context(), "given-up")
 	Must(s.t, err)
 	s.send("stripe", step(provider.RefundSucceeded, "refunded"), paid("given-up"))
-	_, err = s.api.RegisterOrder(s.t.Context(), "repriced", admin.Registration{Amount: 1, Currency: "EUR"})
+	_, err = s.API.RegisterOrder(s.t.Context(), "repriced", admin.Registration{Amount: 1, Currency: "EUR"})
 	Must(s.t, err)
 	s.twice("CreateTransaction", creation("a", "payme", tiyin, 0), 1)
 	s.twice("PerformTransaction", named("a"), 2)
 	s.twice("CreateTransaction", creation("b", "payme-open", tiyin, 0), 1)
 	Equal(s.t, "the Complete", s.click(s.prepare(1, "click")), "0")
-	_, err = s.api.SetRefundable(s.t.Context(), "payme", false)
+	_, err = s.API.SetRefundable(s.t.Context(), "payme", false)
 	Must(s.t, err)
 }
 
@@ -82,7 +82,7 @@ func (s *system) awaitCatchUp() {
 	s.t.Helper()
 	s.awaitLog("caught up")
 	Eventually(s.t, "the database decides again", func() bool {
-		return Count(s.t, s.env[config.DatabaseURL], "vouched WHERE incarnation = incarnation()") == 1
+		return Count(s.t, s.Env[config.DatabaseURL], "vouched WHERE incarnation = incarnation()") == 1
 	})
 	s.drain()
 }
@@ -97,7 +97,7 @@ func TestRunbookARestoredDatabase(t *testing.T) {
 			s.busyDay()
 			const statement = `"from":0,"to":9999999999999`
 			books, told := s.books(busyDaysOrders...), s.payme("GetStatement", statement)
-			published := len(s.records(statusTopic))
+			published := len(s.records(StatusTopic))
 
 			if how == "under running services" {
 				s.awaitGroupAtEnd()
@@ -106,7 +106,7 @@ func TestRunbookARestoredDatabase(t *testing.T) {
 				s.ingest.stop()
 				s.processor.stop()
 				if restore(); how == "empty" {
-					s.env[config.DatabaseURL] = Database(t)
+					s.Env[config.DatabaseURL] = Database(t)
 				}
 				s.start()
 			}
@@ -114,7 +114,7 @@ func TestRunbookARestoredDatabase(t *testing.T) {
 
 			Equal(t, "the orders", s.books(busyDaysOrders...), books)
 			Equal(t, "Payme's statement", s.payme("GetStatement", statement), told)
-			True(t, "the orders were restated", len(s.records(statusTopic)) > published)
+			True(t, "the orders were restated", len(s.records(StatusTopic)) > published)
 			w := s.consume(0)
 			Equal(t, "shipped", strings.Join(w.shipped, " "), "before click found paid payme refunded short twice")
 			for _, id := range busyDaysOrders {
@@ -135,14 +135,14 @@ func (s *system) awaitGroupAtEnd() {
 	Eventually(s.t, "the group is at the end", func() bool {
 		kafka := kadm.NewClient(s.kafka())
 		defer kafka.Close()
-		lags, err := kafka.Lag(s.t.Context(), s.prefix+"tillwire-processor")
-		return err == nil && len(lags[s.prefix+"tillwire-processor"].Lag) > 0 && lags[s.prefix+"tillwire-processor"].Lag.Total() == 0
+		lags, err := kafka.Lag(s.t.Context(), s.Prefix+"tillwire-processor")
+		return err == nil && len(lags[s.Prefix+"tillwire-processor"].Lag) > 0 && lags[s.Prefix+"tillwire-processor"].Lag.Total() == 0
 	})
 }
 
 func TestHalfRebuiltStateDecidesNothingAndTellsNobody(t *testing.T) {
 	s := newUzbekSystem(t)
-	s.env[config.SealKeys] = sealKey + "," + otherSealKey
+	s.Env[config.SealKeys] = sealKey + "," + otherSealKey
 	s.start().register("A")
 	s.registerSoum("B")
 	s.drain()
@@ -154,7 +154,7 @@ func TestHalfRebuiltStateDecidesNothingAndTellsNobody(t *testing.T) {
 	s.drain()
 	s.ingest.stop()
 	s.processor.stop()
-	published := len(s.records(statusTopic))
+	published := len(s.records(StatusTopic))
 	restore()
 
 	refusesAll := func() {
@@ -168,10 +168,10 @@ func TestHalfRebuiltStateDecidesNothingAndTellsNobody(t *testing.T) {
 	refusesAll() // before any processor has noticed
 	s.send("hmac", paid("C"))
 
-	s.env[config.SealKeys] = sealKey // so that one partition cannot reach its target
+	s.Env[config.SealKeys] = sealKey // so that one partition cannot reach its target
 	s.startProcessor()
 	s.awaitStop("unknown_key")
-	Eventually(t, "the payment is back", func() bool { return Count(t, s.database, "unsettled WHERE order_id = 'A'") == 1 })
+	Eventually(t, "the payment is back", func() bool { return Count(t, s.Database, "unsettled WHERE order_id = 'A'") == 1 })
 	refusesAll()
 	Equal(t, "a registration", s.admin(http.MethodPut, "/v1/orders/C", `{"amount":1,"currency":"USD"}`).status, http.StatusServiceUnavailable)
 	s.tillwire("replay").failsWith("catching up")
@@ -179,12 +179,12 @@ func TestHalfRebuiltStateDecidesNothingAndTellsNobody(t *testing.T) {
 	s.tillwire("status").says("catching up")
 	s.processor.awaitMetric("tillwire_catching_up", 1)
 	Equal(t, "the order", s.order("A").Status, orderstatus.Pending)
-	Equal(t, "events published meanwhile", len(s.records(statusTopic)), published)
+	Equal(t, "events published meanwhile", len(s.records(StatusTopic)), published)
 
 	// A second restore, in the middle of the first one's catch-up.
 	s.processor.stop()
 	restore()
-	s.env[config.SealKeys] = sealKey + "," + otherSealKey
+	s.Env[config.SealKeys] = sealKey + "," + otherSealKey
 	s.startProcessor()
 	s.awaitCatchUp()
 	events := s.published("A")
@@ -216,7 +216,7 @@ func TestAStoppedPartitionDoesNotKeepARestartedDatabaseFromDeciding(t *testing.T
 	s := newSystem(t).start()
 	s.stopPartitionOf("elsewhere")
 	s.awaitStop("unknown_key")
-	Exec(t, s.database, `UPDATE vouched SET incarnation = 'an earlier one'`)
+	Exec(t, s.Database, `UPDATE vouched SET incarnation = 'an earlier one'`)
 	Eventually(t, "a registration is taken", func() bool {
 		return s.admin(http.MethodPut, "/v1/orders/A", `{"amount":1,"currency":"USD"}`).status == http.StatusCreated
 	})
@@ -230,7 +230,7 @@ func TestAnEmptyDatabaseOnALogThatHasLostItsStartWaitsForAnOperator(t *testing.T
 	s.send("hmac", paid("A"))
 	s.drain()
 	s.processor.stop()
-	s.env[config.DatabaseURL] = Database(t)
+	s.Env[config.DatabaseURL] = Database(t)
 	s.startProcessor()
 	s.awaitStop("gap")
 	s.tillwire("resume --all").says("may go back to the first order", "Register")

@@ -98,7 +98,7 @@ func TestMoneyWithoutAnOrderCanBeAttachedToOne(t *testing.T) {
 	s.tillwire("payments attach stripe pi/1 C").failsWith("already counts for a registered order")
 	s.tillwire("payments").says("None.")
 	s.tillwire("payments find pi/1").says("B pi/1")
-	events, err := s.api.Events(t.Context(), "B", admin.Page{Limit: 1})
+	events, err := s.API.Events(t.Context(), "B", admin.Page{Limit: 1})
 	Must(t, err)
 	Equal(t, "the timeline's last", events.Data[0].Decision.PaymentID, "pi/1")
 }

@@ -28,7 +28,7 @@ func TestRotatingKafkasCredentials(t *testing.T) {
 	grantAll("successor")
 	s.with(s.certified(s.Authority, "successor"), r.roll)
 	old := kadm.NewACLs().Allow("User:"+ProcessorUser).AllowHosts("*").Operations(kadm.OpAny).ResourcePatternType(kadm.ACLPatternLiteral).
-		Topics(s.prefix+rawTopic, s.prefix+rejectedTopic, s.prefix+statusTopic)
+		Topics(s.Prefix+RawTopic, s.Prefix+RejectedTopic, s.Prefix+StatusTopic)
 	cluster := kadm.NewClient(s.kafka())
 	_, err := cluster.DeleteACLs(t.Context(), old)
 	Must(t, err)

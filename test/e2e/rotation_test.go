@@ -28,7 +28,7 @@ type rotation struct {
 }
 
 func rotate(s *system) *rotation {
-	return &rotation{system: s, providers: config.Env{"SECRET": s.env["SECRET"]}, shopToken: s.env[config.AdminToken]}
+	return &rotation{system: s, providers: config.Env{"SECRET": s.Env["SECRET"]}, shopToken: s.Env[config.AdminToken]}
 }
 
 func (r *rotation) tell(to *endpoint.Endpoint, ingest *service, order string) send.Answer {
@@ -93,8 +93,8 @@ func (r *rotation) finish() {
 	for _, order := range r.orders {
 		Equal(r.t, "the status of "+order, string(r.order(order).Status), "paid")
 	}
-	Equal(r.t, "refusals", len(r.records(rejectedTopic)), 0)
-	Equal(r.t, "quarantined records", Count(r.t, r.database, "rejections"), 0)
+	Equal(r.t, "refusals", len(r.records(RejectedTopic)), 0)
+	Equal(r.t, "quarantined records", Count(r.t, r.Database, "rejections"), 0)
 }
 
 func TestRotatingEachProvidersSecret(t *testing.T) {
@@ -115,16 +115,16 @@ endpoints:
 		return config.Env{"SECRET": secret, "SECRET_OLD": secret, "PASSWORD": password, "PASSWORD_OLD": password}
 	}
 	old, next := holding(provider.NewSecret(), rand.Text()), holding(provider.NewSecret(), rand.Text())
-	s.config, s.env["SECRET"], s.env["PASSWORD"] = withSecrets.Replace(endpoints), old["SECRET"], old["PASSWORD"]
+	s.Config, s.Env["SECRET"], s.Env["PASSWORD"] = withSecrets.Replace(endpoints), old["SECRET"], old["PASSWORD"]
 	r := rotate(s.start())
 	r.providers = old
 
-	s.config = withBoth.Replace(endpoints)
-	s.env["SECRET"], s.env["SECRET_OLD"] = next["SECRET"], old["SECRET"]
-	s.env["PASSWORD"], s.env["PASSWORD_OLD"] = next["PASSWORD"], old["PASSWORD"]
+	s.Config = withBoth.Replace(endpoints)
+	s.Env["SECRET"], s.Env["SECRET_OLD"] = next["SECRET"], old["SECRET"]
+	s.Env["PASSWORD"], s.Env["PASSWORD_OLD"] = next["PASSWORD"], old["PASSWORD"]
 	r.rollIngest()
 	r.providers = next
-	s.config = withSecrets.Replace(endpoints)
+	s.Config = withSecrets.Replace(endpoints)
 	r.rollIngest()
 	r.finish()
 
@@ -140,18 +140,18 @@ endpoints:
 func TestRotatingTheSealKey(t *testing.T) {
 	r := rotate(newUzbekSystem(t).start())
 	next := provider.NewSecret()
-	r.env[config.SealKeys] = sealKey + "," + next
+	r.Env[config.SealKeys] = sealKey + "," + next
 	r.roll()
-	r.env[config.SealKeys] = next + "," + sealKey
+	r.Env[config.SealKeys] = next + "," + sealKey
 	r.rollIngest() // first, so that a processor which still seals with the old key reads the new
 	r.rollProcessor()
 	r.drain() // stands for the topic's retention
-	r.env[config.SealKeys] = next
+	r.Env[config.SealKeys] = next
 	r.roll()
 	r.finish()
 
 	keys := map[string]bool{}
-	for _, record := range r.records(rawTopic) {
+	for _, record := range r.records(RawTopic) {
 		for _, header := range record.Headers {
 			if header.Key == "tillwire-key" {
 				keys[string(header.Value)] = true
@@ -166,56 +166,56 @@ func TestRotatingTheTokens(t *testing.T) {
 	withTokens := func(secrets string) string {
 		return defaultEndpoints + "tokens: {shop: {scopes: [register], secrets: " + secrets + "}}\n"
 	}
-	old, next, oldAdmin := rand.Text(), rand.Text(), s.env[config.AdminToken]
-	s.config, s.env["SHOP"] = withTokens("[{env: SHOP}]"), old
+	old, next, oldAdmin := rand.Text(), rand.Text(), s.Env[config.AdminToken]
+	s.Config, s.Env["SHOP"] = withTokens("[{env: SHOP}]"), old
 	r := rotate(s.start())
 	r.shopToken = old
 
-	s.config, s.env["SHOP"], s.env["SHOP_OLD"] = withTokens("[{env: SHOP}, {env: SHOP_OLD}]"), next, old
+	s.Config, s.Env["SHOP"], s.Env["SHOP_OLD"] = withTokens("[{env: SHOP}, {env: SHOP_OLD}]"), next, old
 	r.rollProcessor()
 	r.shopToken = next
-	s.config, s.env[config.AdminToken] = withTokens("[{env: SHOP}]"), rand.Text()
+	s.Config, s.Env[config.AdminToken] = withTokens("[{env: SHOP}]"), rand.Text()
 	r.rollProcessor()
 	r.finish()
 
-	for _, s.api.Token = range []string{old, oldAdmin} {
+	for _, s.API.Token = range []string{old, oldAdmin} {
 		Equal(t, "the answer to an old token", s.admin(http.MethodGet, "/v1/status", "").status, http.StatusUnauthorized)
 	}
 }
 
 func TestRotatingTheDatabasesPassword(t *testing.T) {
 	s := newUzbekSystem(t)
-	address, err := url.Parse(s.database)
+	address, err := url.Parse(s.Database)
 	Must(t, err)
 	database := strings.TrimPrefix(address.Path, "/")
 	owner := database + "_owner"
-	Exec(t, s.database, fmt.Sprintf("CREATE ROLE %[1]s; ALTER DATABASE %[2]s OWNER TO %[1]s", owner, database))
+	Exec(t, s.Database, fmt.Sprintf("CREATE ROLE %[1]s; ALTER DATABASE %[2]s OWNER TO %[1]s", owner, database))
 	logInAs := func(role string) {
 		password := rand.Text()
-		Exec(t, s.database, fmt.Sprintf("CREATE ROLE %[1]s LOGIN PASSWORD '%[2]s' IN ROLE %[3]s; ALTER ROLE %[1]s SET role = %[3]s", role, password, owner))
+		Exec(t, s.Database, fmt.Sprintf("CREATE ROLE %[1]s LOGIN PASSWORD '%[2]s' IN ROLE %[3]s; ALTER ROLE %[1]s SET role = %[3]s", role, password, owner))
 		address.User = url.UserPassword(role, password)
-		s.env[config.DatabaseURL] = address.String()
+		s.Env[config.DatabaseURL] = address.String()
 	}
 	logInAs(database + "_1")
 	r := rotate(s.start())
 
 	logInAs(database + "_2")
 	r.roll()
-	Exec(t, s.database, "DROP ROLE "+database+"_1")
+	Exec(t, s.Database, "DROP ROLE "+database+"_1")
 	r.finish()
 }
 
 func TestRotatingAnAPIKeyThatWasRevokedFirst(t *testing.T) {
 	s := newSystem(t)
 	api := s.withStripeAPI(sweepingRunner, "")
-	next := s.env["API_KEY"]
-	s.env["API_KEY"] = "rk_live_revoked"
+	next := s.Env["API_KEY"]
+	s.Env["API_KEY"] = "rk_live_revoked"
 	r := rotate(s.start())
 	s.register("lost")
 	api.Play(justNow(paid("lost")))
 	Eventually(t, "the old key fails", func() bool { return s.processor.metric(`tillwire_reconcile_failures_total{task="sweep"}`) > 0 })
 
-	s.env["API_KEY"] = next
+	s.Env["API_KEY"] = next
 	r.rollProcessor()
 	r.finish()
 	s.awaitStory("lost", "paid")

@@ -38,7 +38,7 @@ func TestRunbookAWrongURLForADay(t *testing.T) {
 func TestRunbookAWrongSecret(t *testing.T) {
 	s := newSystem(t)
 	api := s.withStripeAPI(idleRunner, "")
-	s.env["SECRET"] = "whsec_mistyped"
+	s.Env["SECRET"] = "whsec_mistyped"
 	s.start().register("asked", "resent")
 	Equal(t, "the answer", s.post("stripe", s.signed(api.Play(paid("asked")))).status, http.StatusBadRequest)
 	Equal(t, "the answer", s.post("hmac", s.message("hmac", paid("resent"))).status, http.StatusBadRequest)
@@ -46,7 +46,7 @@ func TestRunbookAWrongSecret(t *testing.T) {
 	s.tillwire("rejections").says("signature_mismatch")
 
 	s.ingest.stop()
-	s.env["SECRET"] = webhookSecret
+	s.Env["SECRET"] = webhookSecret
 	s.startIngest()
 	s.tillwire("replay").says("Orders changed 0") // what was refused never reached the topic
 	s.tillwire("reconcile --since 36h").says("Orders changed: 1")
@@ -56,7 +56,7 @@ func TestRunbookAWrongSecret(t *testing.T) {
 
 func TestRunbookABadDeploy(t *testing.T) {
 	s := newSystem(t)
-	s.config = stripeWith("")
+	s.Config = stripeWith("")
 	s.start().register("misfiled", "switched-off", "unreadable")
 	s.send("stripe", paid("switched-off"))
 	withMetadata := func(order, pair string) string {

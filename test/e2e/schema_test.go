@@ -29,7 +29,7 @@ import (
 
 func TestOrderStatusEventsKeepToTheirSchemaAndToCloudEvents(t *testing.T) {
 	s := newSystem(t)
-	s.config += "orders: {unknown: create}\n"
+	s.Config += "orders: {unknown: create}\n"
 	s.start().register("won", "lost", "refunded", "given-up")
 	half := step(provider.RefundSucceeded, "refunded")
 	half.EventID, half.Item, half.Amount = "evt_half", "half", total/2
@@ -51,7 +51,7 @@ func TestOrderStatusEventsKeepToTheirSchemaAndToCloudEvents(t *testing.T) {
 	schema := closed(loadSchema(t, "order-status.schema.json"))
 	closed(schema.Properties["data"])
 	types, withoutTotal := map[string]bool{}, 0
-	for _, record := range s.records(statusTopic) {
+	for _, record := range s.records(StatusTopic) {
 		conforms(t, schema, record.Value)
 
 		var event cloudevent.Event
@@ -82,7 +82,7 @@ func TestRejectedRecordsKeepToTheirSchema(t *testing.T) {
 	s.awaitRejections("signature_missing", 1)
 	s.awaitRejections("unknown_endpoint", 1)
 
-	schema, records := closed(loadSchema(t, "rejected.schema.json")), s.records(rejectedTopic)
+	schema, records := closed(loadSchema(t, "rejected.schema.json")), s.records(RejectedTopic)
 	Equal(t, "records", len(records), 2)
 	for _, record := range records {
 		conforms(t, schema, record.Value)
@@ -117,7 +117,7 @@ func TestTheGenericSchemaAgreesWithTheAdapter(t *testing.T) {
 			unreadable++
 		}
 		s.drain()
-		Equal(t, "quarantined after "+body, int64(Count(t, s.database, "rejections")), unreadable)
+		Equal(t, "quarantined after "+body, int64(Count(t, s.Database, "rejections")), unreadable)
 	}
 }
 

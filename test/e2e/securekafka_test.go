@@ -24,15 +24,15 @@ type right struct {
 
 // leastRights is the table in docs/operations/connections.md.
 var leastRights = []right{
-	{user: IngestUser, topic: rawTopic, operation: kadm.OpWrite},
-	{user: IngestUser, topic: rawTopic, operation: kadm.OpDescribeConfigs},
-	{user: IngestUser, topic: rejectedTopic, operation: kadm.OpWrite},
-	{user: ProcessorUser, topic: rawTopic, operation: kadm.OpRead},
-	{user: ProcessorUser, topic: rawTopic, operation: kadm.OpWrite},
-	{user: ProcessorUser, topic: rawTopic, operation: kadm.OpDescribeConfigs},
-	{user: ProcessorUser, topic: rejectedTopic, operation: kadm.OpRead},
-	{user: ProcessorUser, topic: statusTopic, operation: kadm.OpWrite},
-	{user: ProcessorUser, topic: statusTopic, operation: kadm.OpDescribeConfigs},
+	{user: IngestUser, topic: RawTopic, operation: kadm.OpWrite},
+	{user: IngestUser, topic: RawTopic, operation: kadm.OpDescribeConfigs},
+	{user: IngestUser, topic: RejectedTopic, operation: kadm.OpWrite},
+	{user: ProcessorUser, topic: RawTopic, operation: kadm.OpRead},
+	{user: ProcessorUser, topic: RawTopic, operation: kadm.OpWrite},
+	{user: ProcessorUser, topic: RawTopic, operation: kadm.OpDescribeConfigs},
+	{user: ProcessorUser, topic: RejectedTopic, operation: kadm.OpRead},
+	{user: ProcessorUser, topic: StatusTopic, operation: kadm.OpWrite},
+	{user: ProcessorUser, topic: StatusTopic, operation: kadm.OpDescribeConfigs},
 	{user: ProcessorUser, group: "tillwire-processor", operation: kadm.OpRead},
 	{user: ProcessorUser, group: "tillwire-rejections", operation: kadm.OpRead},
 }
@@ -42,7 +42,7 @@ var leastRights = []right{
 var (
 	askersRights = []right{{user: IngestUser, group: "tillwire-processor", operation: kadm.OpDescribe}}
 	replayRights = []right{
-		{user: replayUser, topic: rawTopic, operation: kadm.OpRead},
+		{user: replayUser, topic: RawTopic, operation: kadm.OpRead},
 		{user: replayUser, group: "tillwire-processor", operation: kadm.OpDescribe},
 	}
 )
@@ -67,11 +67,11 @@ func (s securedSystem) createTopics(settings map[string]*string) {
 	all := map[string]*string{"max.message.bytes": new("1114112")}
 	maps.Copy(all, settings)
 	admin := kadm.NewClient(s.kafka())
-	for _, topic := range []string{rawTopic, rejectedTopic, statusTopic} {
-		_, err := admin.CreateTopic(s.t.Context(), 2, 1, all, s.prefix+topic)
+	for _, topic := range []string{RawTopic, RejectedTopic, StatusTopic} {
+		_, err := admin.CreateTopic(s.t.Context(), 2, 1, all, s.Prefix+topic)
 		Must(s.t, err)
 		Eventually(s.t, "the broker knows "+topic, func() bool {
-			described, err := admin.DescribeTopicConfigs(s.t.Context(), s.prefix+topic)
+			described, err := admin.DescribeTopicConfigs(s.t.Context(), s.Prefix+topic)
 			return err == nil && described[0].Err == nil
 		})
 	}
@@ -83,9 +83,9 @@ func (s securedSystem) grant(rights ...right) {
 	for _, r := range rights {
 		acl := kadm.NewACLs().Allow("User:" + r.user).AllowHosts("*").Operations(r.operation).ResourcePatternType(kadm.ACLPatternLiteral)
 		if r.group != "" {
-			acl.Groups(s.prefix + r.group)
+			acl.Groups(s.Prefix + r.group)
 		} else {
-			acl.Topics(s.prefix + r.topic)
+			acl.Topics(s.Prefix + r.topic)
 		}
 		_, err := admin.CreateACLs(s.t.Context(), acl)
 		Must(s.t, err)
@@ -98,10 +98,10 @@ func (s securedSystem) grant(rights ...right) {
 
 // with adds variables for the services that start within it.
 func (s securedSystem) with(variables config.Env, start func()) {
-	before := maps.Clone(s.env)
-	maps.Copy(s.env, variables)
+	before := maps.Clone(s.Env)
+	maps.Copy(s.Env, variables)
 	start()
-	s.env = before
+	s.Env = before
 }
 
 func (s securedSystem) login(mechanism, user, password string) config.Env {
@@ -148,7 +148,7 @@ func TestEachWayToConnectWorksWithTheLeastRights(t *testing.T) {
 			Equal(t, "history", s.story("A"), "paid")
 			Equal(t, "events published", len(s.published("A")), 1)
 			s.awaitRejections("signature_missing", 1)
-			s.awaitGroup(s.prefix+"tillwire-processor", s.prefix+rawTopic)
+			s.awaitGroup(s.Prefix+"tillwire-processor", s.Prefix+RawTopic)
 			for _, text := range []string{"AUTHORIZATION_FAILED", "unchecked", s.Password, "PRIVATE KEY"} {
 				NotContains(t, "the log has "+text, s.logs.String(), text)
 			}
@@ -158,7 +158,7 @@ func TestEachWayToConnectWorksWithTheLeastRights(t *testing.T) {
 
 func TestPaymeAndReplayWorkWithTheLeastRights(t *testing.T) {
 	s := newSecuredSystem(t)
-	s.config = uzbekEndpoints
+	s.Config = uzbekEndpoints
 	s.createTopics(nil)
 	s.grant(slices.Concat(leastRights, askersRights, replayRights)...)
 	s.with(s.certified(s.Authority, IngestUser), func() { s.startIngest() })
@@ -203,7 +203,7 @@ func TestARefusalByKafkaStopsTheStartAndNamesItsCause(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSecuredSystem(t)
-			maps.Copy(s.env, c.variables(s))
+			maps.Copy(s.Env, c.variables(s))
 			ingest := s.launch(app.Options{Ingest: true})
 			Eventually(t, "ingest stops", func() bool {
 				select {
@@ -229,7 +229,7 @@ func TestABrokerThatHangsUpIsWaitedForWithAHint(t *testing.T) {
 	} {
 		t.Run(hint, func(t *testing.T) {
 			s := newSecuredSystem(t)
-			maps.Copy(s.env, variables(s))
+			maps.Copy(s.Env, variables(s))
 			s.launch(app.Options{Ingest: true})
 			s.awaitLog(hint)
 		})
@@ -240,7 +240,7 @@ func TestTopicsThatCouldLoseEventsEarnAWarning(t *testing.T) {
 	s := newSecuredSystem(t)
 	s.createTopics(map[string]*string{"unclean.leader.election.enable": new("true")})
 	s.startProcessor()
-	for _, topic := range []string{rawTopic, statusTopic} {
+	for _, topic := range []string{RawTopic, StatusTopic} {
 		for _, risk := range []string{"it has 1 of the 3 replicas", "min.insync.replicas is 1", "unclean.leader.election.enable is true"} {
 			Contains(t, topic+": "+risk, s.logs.String(), topic+": "+risk)
 		}
@@ -250,8 +250,8 @@ func TestTopicsThatCouldLoseEventsEarnAWarning(t *testing.T) {
 func TestSettingsThatMayNotBeReadEarnAWarning(t *testing.T) {
 	s := newSecuredSystem(t)
 	s.createTopics(nil)
-	s.grant(right{user: IngestUser, topic: rawTopic, operation: kadm.OpWrite}, right{user: IngestUser, topic: rejectedTopic, operation: kadm.OpWrite})
+	s.grant(right{user: IngestUser, topic: RawTopic, operation: kadm.OpWrite}, right{user: IngestUser, topic: RejectedTopic, operation: kadm.OpWrite})
 	s.with(s.certified(s.Authority, IngestUser), func() { s.startIngest() })
-	s.awaitLog(rawTopic + ": its settings are unchecked")
+	s.awaitLog(RawTopic + ": its settings are unchecked")
 	s.send("stripe", paid("A"))
 }

@@ -21,14 +21,14 @@ func TestTheShipperShipsOnceAcrossDuplicatesAndARestart(t *testing.T) {
 	// Each run has a new group, and so reads the whole topic again: the worst that a restart can do.
 	runShipper := func(group string) {
 		shipper := exec.CommandContext(t.Context(), binary,
-			"-brokers", s.env[config.KafkaBrokers], "-topic", s.prefix+statusTopic, "-group", s.prefix+group)
+			"-brokers", s.Env[config.KafkaBrokers], "-topic", s.Prefix+StatusTopic, "-group", s.Prefix+group)
 		shipper.Env, shipper.Stderr = append(os.Environ(), "SHIPPER_DATABASE_URL="+warehouse), &s.logs
 		Must(t, shipper.Start())
 		defer func() {
 			Must(t, shipper.Process.Kill())
 			_ = shipper.Wait() // it was killed
 		}()
-		s.awaitGroup(s.prefix+group, s.prefix+statusTopic)
+		s.awaitGroup(s.Prefix+group, s.Prefix+StatusTopic)
 	}
 	list := func(query string) string {
 		var items []string
@@ -42,7 +42,7 @@ func TestTheShipperShipsOnceAcrossDuplicatesAndARestart(t *testing.T) {
 	s.register("A", "B", "C")
 	s.drain()
 	producer := s.kafka()
-	for _, record := range s.records(statusTopic) { // as a relay does that dies after the broker's ack
+	for _, record := range s.records(StatusTopic) { // as a relay does that dies after the broker's ack
 		Must(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: record.Topic, Key: record.Key, Value: record.Value}).FirstErr())
 	}
 	runShipper("first")

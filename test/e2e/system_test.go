@@ -3,7 +3,7 @@ package e2e
 
 import (
 	"crypto/rand"
-	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -11,7 +11,6 @@ import (
 
 	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/pkg/admin"
 	. "github.com/tillwire/tillwire/test/harness"
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
@@ -31,20 +30,15 @@ endpoints:
 `
 )
 
-// A system is one installation, with a database and topics of its own.
+// A system is an installation whose services run inside the test's process.
 type system struct {
+	*Installation
 	t *testing.T
-	// Config and env are read when a service starts, so a test may change them in between.
-	config string
-	env    config.Env
 
-	database string // reaches the database directly, whatever env says
-	prefix   string
-	broker   *kfake.Cluster // nil unless the test asked for the embedded broker
-	logs     Output
+	broker *kfake.Cluster // nil unless the test asked for the embedded broker
+	logs   Output
 
 	ingest, processor *service // the latest of each
-	api               *admin.Client
 }
 
 // newSystem prepares the servers and starts no service.
@@ -65,18 +59,13 @@ func newSystemOnEmbeddedBroker(t *testing.T) *system {
 func newSystemOn(t *testing.T, brokers string) *system {
 	t.Helper()
 	t.Parallel()
-	s := &system{t: t, config: defaultEndpoints, database: Database(t)}
-	s.prefix = strings.ToLower(rand.Text()[:8]) + "."
-	s.env = config.Env{
-		config.KafkaBrokers: brokers,
-		config.DatabaseURL:  s.database,
-		config.SealKeys:     sealKey,
-		config.AdminToken:   "the-admin-token-of-the-tests",
-		config.IngestAddr:   "127.0.0.1:0",
-		config.AdminAddr:    "127.0.0.1:0",
-		config.MetricsAddr:  "127.0.0.1:0",
-		"SECRET":            webhookSecret,
-	}
+	s := &system{t: t, Installation: NewInstallation(strings.ToLower(rand.Text()[:8])+".", t.TempDir(), brokers, Database(t))}
+	s.Config, s.Partitions = defaultEndpoints, partitions
+	maps.Copy(s.Env, config.Env{
+		config.SealKeys: sealKey, "SECRET": webhookSecret, "HOME": s.Dir,
+		config.IngestAddr: "127.0.0.1:0", config.AdminAddr: "127.0.0.1:0", config.MetricsAddr: "127.0.0.1:0",
+	})
+	t.Cleanup(s.Close)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log("the services logged:\n" + s.logs.String())
@@ -93,13 +82,9 @@ func (s *system) start() *system {
 	return s
 }
 
-func (s *system) configFile() []byte {
-	return fmt.Appendf(nil, "kafka: {topic_prefix: %q, partitions: %d}\n%s", s.prefix, partitions, s.config)
-}
-
 func (s *system) parsedConfig() *config.Config {
 	s.t.Helper()
-	cfg, err := config.Parse("test.yaml", s.configFile())
+	cfg, err := s.ParsedConfig()
 	Must(s.t, err)
 	return cfg
 }
@@ -113,7 +98,7 @@ func (s *system) startIngest() *service {
 func (s *system) startProcessor() *service {
 	s.t.Helper()
 	s.processor = s.launch(app.Options{Processor: true}).whenReady()
-	s.api = &admin.Client{BaseURL: s.processor.url(config.AdminAddr), Token: s.env[config.AdminToken]}
+	s.API = s.Admin(s.processor.url(config.AdminAddr))
 	return s.processor
 }
 

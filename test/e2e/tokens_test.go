@@ -21,9 +21,9 @@ tokens:
 func tokenOf(name string) string { return "the-test-token-of-" + name }
 
 func (s *system) withTokens() *system {
-	s.config += namedTokens
+	s.Config += namedTokens
 	for _, name := range []string{"support", "shop", "dana", "retired"} {
-		s.env[strings.ToUpper(name)] = tokenOf(name)
+		s.Env[strings.ToUpper(name)] = tokenOf(name)
 	}
 	return s
 }
@@ -53,7 +53,7 @@ func TestEveryAdminRouteDeclaresAScopeAndHoldsToIt(t *testing.T) {
 				t.Fatalf("%s declares %v, want the scope %q", operation.OperationID, operation.Security, want)
 			}
 			status := func(token string) int {
-				url := s.api.BaseURL + regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "1")
+				url := s.API.BaseURL + regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "1")
 				return call(t, strings.ToUpper(method), url, http.Header{"Authorization": {"Bearer " + token}}, nil).status
 			}
 			for name, scope := range map[string]string{"support": "read", "shop": "register", "dana": "operate"} {
@@ -61,7 +61,7 @@ func TestEveryAdminRouteDeclaresAScopeAndHoldsToIt(t *testing.T) {
 				True(t, name+" is known to "+operation.OperationID, got != http.StatusUnauthorized)
 				Equal(t, name+" may not "+operation.OperationID, got == http.StatusForbidden, want != "read" && want != scope)
 			}
-			False(t, "the admin token may not "+operation.OperationID, status(s.api.Token) == http.StatusForbidden)
+			False(t, "the admin token may not "+operation.OperationID, status(s.API.Token) == http.StatusForbidden)
 			Equal(t, "a retired secret at "+operation.OperationID, status(tokenOf("retired")), http.StatusUnauthorized)
 		}
 	}
@@ -71,7 +71,7 @@ func TestANamedTokenDecidesUnderItsOwnName(t *testing.T) {
 	s := newSystem(t).withTokens().start()
 	s.register("A")
 	s.send("hmac", part("A", "1", 4900))
-	dana := admin.Client{BaseURL: s.api.BaseURL, Token: tokenOf("dana")}
+	dana := admin.Client{BaseURL: s.API.BaseURL, Token: tokenOf("dana")}
 	decided, err := dana.ResolveReview(t.Context(), s.review("A"), admin.Resolution{Action: "accept", Remark: admin.Remark{By: "someone else"}})
 	Must(t, err)
 	Equal(t, "the author", decided.Decision.By, "dana")

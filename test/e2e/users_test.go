@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/internal/config"
@@ -23,13 +22,7 @@ import (
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
-const (
-	total = 5000
-
-	rawTopic      = "payments.raw"
-	rejectedTopic = "payments.rejected"
-	statusTopic   = "orders.status"
-)
+const total = 5000
 
 var anHourAgo = time.Now().Add(-time.Hour).Truncate(time.Second)
 
@@ -78,7 +71,7 @@ func (s *system) send(name string, steps ...provider.Step) {
 func (s *system) register(orders ...string) {
 	s.t.Helper()
 	for _, order := range orders {
-		_, err := s.api.RegisterOrder(s.t.Context(), order, admin.Registration{Amount: total, Currency: "USD"})
+		_, err := s.API.RegisterOrder(s.t.Context(), order, admin.Registration{Amount: total, Currency: "USD"})
 		Must(s.t, err)
 	}
 }
@@ -86,31 +79,26 @@ func (s *system) register(orders ...string) {
 // admin calls the API without the client.
 func (s *system) admin(method, path, body string) answer {
 	s.t.Helper()
-	header := http.Header{"Authorization": {"Bearer " + s.api.Token}, "Content-Type": {"application/json"}}
-	return call(s.t, method, s.api.BaseURL+path, header, []byte(body))
+	header := http.Header{"Authorization": {"Bearer " + s.API.Token}, "Content-Type": {"application/json"}}
+	return call(s.t, method, s.API.BaseURL+path, header, []byte(body))
 }
 
 // drain waits until all that was acknowledged is applied and published, and the local events' copies are read back.
 func (s *system) drain() {
 	s.t.Helper()
-	for range 2 {
-		s.awaitStatus("all is applied and published", func(status admin.Status) bool { return status.Backlog == 0 && status.Outbox == 0 })
-	}
+	Must(s.t, s.Drain(s.t.Context()))
 }
 
-func (s *system) awaitStatus(what string, holds func(admin.Status) bool) (status admin.Status) {
+func (s *system) awaitStatus(what string, holds func(admin.Status) bool) admin.Status {
 	s.t.Helper()
-	Eventually(s.t, what, func() bool {
-		var err error
-		status, err = s.api.Status(s.t.Context())
-		return err == nil && holds(status)
-	})
+	status, err := s.AwaitStatus(s.t.Context(), what, holds)
+	Must(s.t, err)
 	return status
 }
 
 func (s *system) order(id string) admin.Order {
 	s.t.Helper()
-	order, err := s.api.Order(s.t.Context(), id)
+	order, err := s.API.Order(s.t.Context(), id)
 	Must(s.t, err)
 	return order
 }
@@ -133,7 +121,7 @@ func (s *system) story(id string) string {
 // outcomes returns what became of the providers' events of order A, oldest first.
 func (s *system) outcomes() string {
 	s.t.Helper()
-	events, err := s.api.Events(s.t.Context(), "A", admin.Page{})
+	events, err := s.API.Events(s.t.Context(), "A", admin.Page{})
 	Must(s.t, err)
 	text := ""
 	for _, event := range events.Data {
@@ -148,7 +136,7 @@ func (s *system) outcomes() string {
 func (s *system) awaitRejections(reason string, count int64) (rows []admin.Rejection) {
 	s.t.Helper()
 	Eventually(s.t, "the rejections have "+reason, func() bool {
-		all, err := s.api.Rejections(s.t.Context(), admin.Page{})
+		all, err := s.API.Rejections(s.t.Context(), admin.Page{})
 		Must(s.t, err)
 		var sum int64
 		rows = nil
@@ -164,43 +152,27 @@ func (s *system) awaitRejections(reason string, count int64) (rows []admin.Rejec
 
 func (s *system) kafka(options ...kgo.Opt) *kgo.Client {
 	s.t.Helper()
-	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(s.env[config.KafkaBrokers]))...)
+	client, err := s.KafkaClient(options...)
 	Must(s.t, err)
 	s.t.Cleanup(client.Close)
 	return client
 }
 
 // records returns all that a topic holds, in order within each partition.
-func (s *system) records(topic string) (records []*kgo.Record) {
+func (s *system) records(topic string) []*kgo.Record {
 	s.t.Helper()
-	client := s.kafka(kgo.ConsumeTopics(s.prefix + topic))
-	defer client.Close()
-	starts, err := kadm.NewClient(client).ListStartOffsets(s.t.Context(), s.prefix+topic)
+	records, err := s.Records(s.t.Context(), topic)
 	Must(s.t, err)
-	ends, err := kadm.NewClient(client).ListEndOffsets(s.t.Context(), s.prefix+topic)
-	Must(s.t, err)
-	var count int64
-	ends.Each(func(end kadm.ListedOffset) { count += end.Offset - starts[end.Topic][end.Partition].Offset })
-	for int64(len(records)) < count {
-		fetches := client.PollFetches(s.t.Context())
-		Must(s.t, fetches.Err())
-		records = append(records, fetches.Records()...)
-	}
 	return records
 }
 
 // published drains, and returns an order's events on the status topic.
-func (s *system) published(order string) (events []orderstatus.Event) {
+func (s *system) published(order string) []orderstatus.Event {
 	s.t.Helper()
 	s.drain()
-	for _, record := range s.records(statusTopic) {
-		if string(record.Key) == order {
-			event, err := orderstatus.Parse(record.Value)
-			Must(s.t, err)
-			events = append(events, event)
-		}
-	}
-	return events
+	events, err := s.StatusEvents(s.t.Context())
+	Must(s.t, err)
+	return events[order]
 }
 
 type answer struct {

@@ -55,7 +55,7 @@ func (v *visitor) post(page string, pairs ...string) webPage {
 
 func (v *visitor) do(method, page string, form url.Values) webPage {
 	t := v.s.t
-	request, err := http.NewRequestWithContext(t.Context(), method, v.s.api.BaseURL+"/console/"+page, strings.NewReader(form.Encode()))
+	request, err := http.NewRequestWithContext(t.Context(), method, v.s.API.BaseURL+"/console/"+page, strings.NewReader(form.Encode()))
 	Must(t, err)
 	maps.Copy(request.Header, v.header)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")

@@ -81,8 +81,8 @@ func TestAnUnknownTypeIsAcknowledgedAndKept(t *testing.T) {
 	const body = `{"id": "evt_1", "object": "event", "type": "customer.created", "livemode": true}`
 	Equal(t, "answer", s.post("stripe", s.signed(body)).status, http.StatusOK)
 	s.processor.awaitMetric(`tillwire_events_ignored_total{endpoint="stripe",reason="unknown_type"}`, 1)
-	Equal(t, "the record", string(s.records(rawTopic)[0].Value), body)
-	Equal(t, "dedup records", Count(t, s.database, "events"), 0)
+	Equal(t, "the record", string(s.records(RawTopic)[0].Value), body)
+	Equal(t, "dedup records", Count(t, s.Database, "events"), 0)
 }
 
 func TestAPaymentWaitsForItsOrder(t *testing.T) {
@@ -101,7 +101,7 @@ func TestAPaymentWaitsForItsOrder(t *testing.T) {
 
 func TestAnOrderCanBeMadeFromItsPayment(t *testing.T) {
 	s := newSystem(t)
-	s.config += "orders: {unknown: create}"
+	s.Config += "orders: {unknown: create}"
 	s.start().send("hmac", paid("A"))
 	Equal(t, "history", s.story("A"), "paid")
 	Equal(t, "total", s.order("A").Amount, nil)
@@ -125,7 +125,7 @@ func TestRecordsAreKeyedByOrderOrElseByPayment(t *testing.T) {
 	s := newSystem(t)
 	s.startIngest()
 	s.send("stripe", paid("A"), step(provider.RefundSucceeded, "A"))
-	for _, record := range s.records(rawTopic) {
+	for _, record := range s.records(RawTopic) {
 		want := map[bool]string{false: "A", true: "pay_A"}[bytes.Contains(record.Value, []byte("refund"))]
 		Equal(t, "key", string(record.Key), want)
 	}
@@ -147,13 +147,13 @@ func TestNoPayloadOrCredentialLeaks(t *testing.T) {
 	s.awaitRejections("unknown_endpoint", 2)
 
 	visible := s.logs.String() + s.admin(http.MethodGet, "/v1/rejections", "").body + s.ingest.get("/metrics").body
-	for _, record := range s.records(rejectedTopic) {
+	for _, record := range s.records(RejectedTopic) {
 		visible += string(record.Value)
 	}
-	for _, record := range s.records(rawTopic) {
+	for _, record := range s.records(RawTopic) {
 		visible += fmt.Sprintf("%s", record.Headers)
 	}
-	for _, secret := range []string{private, "credential", webhookSecret, sealKey, s.api.Token} {
+	for _, secret := range []string{private, "credential", webhookSecret, sealKey, s.API.Token} {
 		NotContains(t, secret+" is visible", visible, secret)
 	}
 }

@@ -61,18 +61,14 @@ var sharedKafka = sync.OnceValues(func() (string, error) {
 })
 
 // startLocalKafka starts a cluster that lasts until [Main] ends.
-func startLocalKafka(options kafka.Options) (cluster *kafka.Cluster, err error) {
-	if options.Dir, err = os.MkdirTemp("", "tillwire-test-"); err != nil {
+func startLocalKafka(options kafka.Options) (*kafka.Cluster, error) {
+	servers, dir, err := sharedServers()
+	if err != nil {
 		return nil, err
 	}
-	started, err := kafka.Start(context.Background(), options)
-	AtExit(func() {
-		if started != nil {
-			started.Stop()
-		}
-		_ = os.RemoveAll(options.Dir)
-	})
-	return started, err
+	options.Dir = dir
+	err = servers.StartKafka(context.Background(), options)
+	return servers.Kafka, err
 }
 
 func startKafkaContainer(ctx context.Context) (string, error) {

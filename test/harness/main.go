@@ -39,3 +39,11 @@ func tempDir() (string, error) {
 	AtExit(func() { _ = os.RemoveAll(dir) })
 	return dir, err
 }
+
+// sharedServers returns servers that stop when [Main] ends, and a directory for their data.
+func sharedServers() (*Servers, string, error) {
+	dir, err := tempDir()
+	servers := &Servers{}
+	AtExit(servers.Stop)
+	return servers, dir, err
+}

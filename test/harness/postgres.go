@@ -1,11 +1,9 @@
-// Package harness starts the servers that tests run on. A server that cannot be started fails the test.
 package harness
 
 import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"net/url"
 	"os"
 	"strings"
 	"sync"
@@ -15,7 +13,6 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 	pgcontainer "github.com/testcontainers/testcontainers-go/modules/postgres"
 
-	"github.com/tillwire/tillwire/internal/local/postgres"
 	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
@@ -37,21 +34,14 @@ var sharedPostgres = sync.OnceValues(func() (string, error) {
 		return container.ConnectionString(ctx, "sslmode=disable")
 	}
 
-	dir, err := os.MkdirTemp("", "tillwire-test-")
+	servers, dir, err := sharedServers()
 	if err != nil {
 		return "", err
 	}
-	server, err := postgres.Start(ctx, postgres.Options{Dir: dir, Settings: []string{"fsync=off", "max_connections=400"}, Notices: os.Stderr})
-	AtExit(func() {
-		if server != nil {
-			server.Stop()
-		}
-		_ = os.RemoveAll(dir)
-	})
-	if err != nil {
+	if err := servers.StartPostgres(ctx, dir, "fsync=off", "max_connections=400"); err != nil {
 		return "", err
 	}
-	return server.URL("postgres"), nil
+	return servers.Postgres.URL("postgres"), nil
 })
 
 // Database returns the URL of a new, empty database.
@@ -61,14 +51,9 @@ func Database(t testing.TB) string {
 	if err != nil {
 		t.Fatalf("start PostgreSQL: %v", err)
 	}
-	name := "test_" + strings.ToLower(rand.Text())
-	Exec(t, server, "CREATE DATABASE "+name)
-	address, err := url.Parse(server)
-	if err != nil {
-		t.Fatal(err)
-	}
-	address.Path = name
-	return address.String()
+	database, err := createDatabase(t.Context(), server, "test_"+strings.ToLower(rand.Text()))
+	assert.Must(t, err)
+	return database
 }
 
 // Connect opens a connection that closes with the test.
@@ -85,11 +70,7 @@ func Connect(t testing.TB, databaseURL string) *pgx.Conn {
 // Exec runs statements.
 func Exec(t testing.TB, databaseURL, statements string) {
 	t.Helper()
-	conn := Connect(t, databaseURL)
-	defer conn.Close(t.Context())
-	if _, err := conn.Exec(t.Context(), statements); err != nil {
-		t.Fatalf("%s: %v", statements, err)
-	}
+	assert.Must(t, execute(t.Context(), databaseURL, statements))
 }
 
 // Count counts the rows of a FROM clause, such as "events WHERE stale".

@@ -1,26 +1,37 @@
 package harness
 
 import (
+	"context"
 	"net/url"
-	"testing"
 
 	"github.com/Shopify/toxiproxy/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
 
-	"github.com/tillwire/tillwire/test/harness/assert"
+	"github.com/tillwire/tillwire/internal/local/process"
 )
 
-// Proxy puts a proxy before the server of a URL, and returns the URL that goes through it. Stopping the
-// proxy is an outage for those who use that URL, and for no other test.
-func Proxy(t testing.TB, serverURL string) (*toxiproxy.Proxy, string) {
-	t.Helper()
-	address, err := url.Parse(serverURL)
-	assert.Must(t, err)
+// Proxy starts a proxy before a server. Its Stop is an outage for those who go through it, until its Start.
+func Proxy(ctx context.Context, serverAddr string) (*toxiproxy.Proxy, error) {
+	addr, err := process.FreeAddr(ctx)
+	if err != nil {
+		return nil, err
+	}
 	owner := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(prometheus.NewRegistry()), zerolog.Nop())
-	proxy := toxiproxy.NewProxy(owner, t.Name(), "127.0.0.1:0", address.Host)
-	assert.Must(t, proxy.Start())
-	t.Cleanup(proxy.Stop)
+	proxy := toxiproxy.NewProxy(owner, serverAddr, addr, serverAddr)
+	return proxy, proxy.Start()
+}
+
+// ProxyURL is [Proxy] for the server of a URL. It also returns the URL that goes through the proxy.
+func ProxyURL(ctx context.Context, serverURL string) (*toxiproxy.Proxy, string, error) {
+	address, err := url.Parse(serverURL)
+	if err != nil {
+		return nil, "", err
+	}
+	proxy, err := Proxy(ctx, address.Host)
+	if err != nil {
+		return nil, "", err
+	}
 	address.Host = proxy.Listen
-	return proxy, address.String()
+	return proxy, address.String(), nil
 }

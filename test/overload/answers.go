@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tillwire/tillwire/internal/local/poll"
 )
 
 // An answer is what became of one request.
@@ -38,8 +40,8 @@ func (all answers) judge(name string, allowed ...int) error {
 	slices.Sort(times)
 	slowest := times[len(times)-1]
 	problems := []error{
-		require(slowest <= latestAnswer, "%s: an answer took %s", name, slowest),
-		require(vague == 0, "%s: %d answers lack Retry-After", name, vague),
+		poll.Require(slowest <= latestAnswer, "%s: an answer took %s", name, slowest),
+		poll.Require(vague == 0, "%s: %d answers lack Retry-After", name, vague),
 	}
 	var counts []string
 	for _, status := range slices.Sorted(maps.Keys(statuses)) {

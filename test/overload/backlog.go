@@ -10,6 +10,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/kafka/record"
+	"github.com/tillwire/tillwire/internal/local/poll"
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
@@ -29,7 +30,7 @@ func (s *stage) workOff(ctx context.Context, count, size int) error {
 	if err := s.startProcessor(ctx); err != nil {
 		return err
 	}
-	if _, err := s.drain(ctx); err != nil {
+	if err := s.Drain(ctx); err != nil {
 		return err
 	}
 	took := time.Since(started)
@@ -38,16 +39,16 @@ func (s *stage) workOff(ctx context.Context, count, size int) error {
 		return err
 	}
 	report("%d events of %d KiB: %d orders paid and announced in %s", count, size>>10, paid, took.Round(time.Second))
-	return require(paid == count, "%d orders are not paid", count-paid)
+	return poll.Require(paid == count, "%d orders are not paid", count-paid)
 }
 
 // produce writes events to the raw topic as ingest would, only faster.
 func (s *stage) produce(ctx context.Context, count, size int, step func(i int) provider.Step) error {
-	keys, err := record.KeyringFromEnv(s.env)
+	keys, err := record.KeyringFromEnv(s.Env)
 	if err != nil {
 		return err
 	}
-	cluster, err := kafka.Connect(s.config, s.env, slog.New(slog.DiscardHandler))
+	cluster, err := kafka.Connect(s.config, s.Env, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tillwire/tillwire/internal/local/poll"
 )
 
 const (
@@ -91,7 +93,7 @@ func (s *stage) loiter(ctx context.Context, kind loiterer) error {
 	opened := make([]int64, count) // how many were open after each dial
 	for i := range count {
 		dials.Go(func() error {
-			conn, err := strangerAddress.DialContext(ctx, "tcp", strings.TrimPrefix(s.ingest.URL, "http://"))
+			conn, err := strangerAddress.DialContext(ctx, "tcp", strings.TrimPrefix(s.ingest.IngestURL(), "http://"))
 			if err != nil {
 				return fmt.Errorf("%s: %w", kind.name, err)
 			}
@@ -110,8 +112,8 @@ func (s *stage) loiter(ctx context.Context, kind loiterer) error {
 	}
 	closing, cancel := context.WithTimeout(ctx, latestClose)
 	defer cancel()
-	_, err := await(closing, "ingest has closed those that are "+kind.name, func() error {
-		return require(open.Load() <= int64(mayStay), "%d are open", open.Load())
+	err := s.Poll.Until(closing, "ingest has closed those that are "+kind.name, func() error {
+		return poll.Require(open.Load() <= int64(mayStay), "%d are open", open.Load())
 	})
 	report("%d connections, %s: up to %d open at once, and %d after %s", count, kind.name, slices.Max(opened), open.Load(), time.Since(started).Round(time.Second))
 	if kind.idle {

@@ -73,7 +73,7 @@ func (s *stage) release(ctx context.Context, crowds ...*crowd) (stop func()) {
 				client := &http.Client{Timeout: 2 * latestAnswer, Transport: &http.Transport{DialContext: c.from.DialContext}}
 				defer client.CloseIdleConnections()
 				for first := true; first || sending.Err() == nil; first = false {
-					if err := c.send(ctx, client, s.ingest.URL+"/webhooks/"+endpointName); err != nil {
+					if err := c.send(ctx, client, s.ingest.IngestURL()+"/webhooks/"+endpointName); err != nil {
 						s.abort(err)
 					}
 					pause(sending, c.rest)

@@ -6,6 +6,8 @@ import (
 	"net"
 	"net/http"
 	"slices"
+
+	"github.com/tillwire/tillwire/internal/local/poll"
 )
 
 // flood sends forgeries as fast as they are answered, beside valid requests: first from another address, and
@@ -42,7 +44,7 @@ func judgeValid(valid []*crowd, sharesAddress bool) error {
 	}
 	usual, large := valid[:1], valid[1:]
 	return errors.Join(judgeAll(usual, http.StatusOK), judgeAll(large, queued(http.StatusOK)...),
-		require(len(acknowledged(large...)) > 0, "no valid large request got through"))
+		poll.Require(len(acknowledged(large...)) > 0, "no valid large request got through"))
 }
 
 // queued adds the statuses of a large body that found no room, or was cut off for holding it too long.

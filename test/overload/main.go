@@ -5,14 +5,17 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/alecthomas/kong"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tillwire/tillwire/internal/app"
+	"github.com/tillwire/tillwire/internal/local/kafka"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
 type flags struct {
@@ -58,16 +61,20 @@ func run(ctx context.Context, f flags) error {
 }
 
 func runIn(ctx context.Context, dir string, f flags) error {
-	servers, err := startServers(ctx, dir)
-	if err != nil {
+	servers := &harness.Servers{}
+	defer servers.Stop()
+	var starts errgroup.Group
+	starts.Go(func() error { return harness.Build(ctx, dir, "./cmd/ingest", "./cmd/processor") })
+	starts.Go(func() error { return servers.StartKafka(ctx, kafka.Options{Dir: filepath.Join(dir, "kafka")}) })
+	starts.Go(func() error { return servers.StartPostgres(ctx, filepath.Join(dir, "postgres")) })
+	if err := starts.Wait(); err != nil {
 		return err
 	}
-	defer servers.stop()
 
 	var failed []string
 	for _, name := range f.Scenario {
 		fmt.Println(name)
-		if err := servers.play(ctx, name, f); err != nil {
+		if err := play(ctx, servers, dir, name, f); err != nil {
 			fmt.Println("  FAILED:", err)
 			failed = append(failed, name)
 		}
@@ -80,29 +87,10 @@ func runIn(ctx context.Context, dir string, f flags) error {
 
 func report(format string, values ...any) { fmt.Printf("  "+format+"\n", values...) }
 
-// require is an error unless something holds.
-func require(holds bool, format string, values ...any) error {
-	if holds {
-		return nil
-	}
-	return fmt.Errorf(format, values...)
-}
-
 // pause lets a load or a fault last.
 func pause(ctx context.Context, length time.Duration) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(length):
-	}
-}
-
-// await waits for a condition, and tells how long that took.
-func await(ctx context.Context, what string, check func() error) (time.Duration, error) {
-	for started := time.Now(); ; pause(ctx, 20*time.Millisecond) {
-		if err := check(); err == nil {
-			return time.Since(started).Round(time.Millisecond), nil
-		} else if ctx.Err() != nil {
-			return 0, errors.Join(fmt.Errorf("gave up waiting until %s", what), err)
-		}
 	}
 }

@@ -27,12 +27,12 @@ func payment() provider.Step {
 // signed returns Stripe's message for a step. White space brings it up to the size, which is the worst case
 // for the processor: a fetch of compressed records then holds the most.
 func (s *stage) signed(step provider.Step, size int) (provider.Message, error) {
-	message, err := s.stripe.Simulate(step, s.env[secretVariable], time.Now())
+	message, err := s.stripe.Simulate(step, s.Env[secretVariable], time.Now())
 	if err != nil || len(message.Body) >= size {
 		return message, err
 	}
 	message.Body = append(message.Body, bytes.Repeat([]byte(" "), size-len(message.Body))...)
-	message.Header, err = signature.Sign(signature.Stripe{}, s.env[secretVariable], signature.Message{Time: time.Now(), Body: message.Body})
+	message.Header, err = signature.Sign(signature.Stripe{}, s.Env[secretVariable], signature.Message{Time: time.Now(), Body: message.Body})
 	return message, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tillwire/tillwire/internal/local/poll"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
@@ -62,7 +63,7 @@ func crowdedOrders(ctx context.Context, s *stage) (err error) {
 func (s *stage) tell(ctx context.Context, saga saga) error {
 	whole := payment()
 	whole.Amount = int64(s.OrderEvents)
-	if _, err := s.api.RegisterOrder(ctx, whole.Order, admin.Registration{Amount: whole.Amount, Currency: whole.Currency}); err != nil {
+	if _, err := s.API.RegisterOrder(ctx, whole.Order, admin.Registration{Amount: whole.Amount, Currency: whole.Currency}); err != nil {
 		return err
 	}
 	apply := func(first, count int) (time.Duration, error) {
@@ -75,7 +76,7 @@ func (s *stage) tell(ctx context.Context, saga saga) error {
 		}); err != nil {
 			return 0, err
 		}
-		_, err := s.drain(ctx)
+		err := s.Drain(ctx)
 		return time.Since(started).Round(time.Millisecond), err
 	}
 	most, err := apply(0, s.OrderEvents-1)
@@ -88,7 +89,7 @@ func (s *stage) tell(ctx context.Context, saga saga) error {
 	}
 
 	started := time.Now()
-	order, err := s.api.Order(ctx, whole.Order)
+	order, err := s.API.Order(ctx, whole.Order)
 	if err != nil {
 		return err
 	}
@@ -105,14 +106,14 @@ func (s *stage) tell(ctx context.Context, saga saga) error {
 		got.refunds += len(payment.Refunds)
 	}
 	return errors.Join(
-		require(got == saga.want, "got %+v, want %+v", got, saga.want),
-		require(events == s.OrderEvents, "the API lists %d events", events))
+		poll.Require(got == saga.want, "got %+v, want %+v", got, saga.want),
+		poll.Require(events == s.OrderEvents, "the API lists %d events", events))
 }
 
 // countEvents pages through an order's events, and counts the provider's.
 func (s *stage) countEvents(ctx context.Context, order string) (count int, err error) {
 	for page := (admin.Page{Limit: 1000}); ; {
-		events, err := s.api.Events(ctx, order, page)
+		events, err := s.API.Events(ctx, order, page)
 		if err != nil {
 			return 0, err
 		}

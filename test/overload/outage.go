@@ -7,6 +7,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/tillwire/tillwire/internal/local/poll"
 )
 
 // outage takes the only broker away from a saturated ingest, twice: frozen, so that it accepts and never
@@ -18,14 +20,14 @@ func outage(ctx context.Context, s *stage) (err error) {
 	usual, large := s.genuine("3 KiB", s.Senders, usualBytes, 0), s.genuine("1 MiB", s.fewSenders(), largestBytes, 0)
 	stop := s.release(ctx, usual, large)
 	defer stop()
-	node := s.kafka.Nodes[0]
-	acknowledging := func(since time.Time) (time.Duration, error) {
-		return await(ctx, "requests get 200", func() error {
+	node := s.Kafka.Nodes[0]
+	acknowledging := func(since time.Time) error {
+		return s.Poll.Until(ctx, "requests get 200", func() error {
 			pause(ctx, 100*time.Millisecond)
-			return require(slices.ContainsFunc(usual.within(since, time.Now()), func(a answer) bool { return a.status == http.StatusOK }), "none has")
+			return poll.Require(slices.ContainsFunc(usual.within(since, time.Now()), func(a answer) bool { return a.status == http.StatusOK }), "none has")
 		})
 	}
-	if _, err := acknowledging(time.Time{}); err != nil {
+	if err := acknowledging(time.Time{}); err != nil {
 		return err
 	}
 
@@ -41,15 +43,17 @@ func outage(ctx context.Context, s *stage) (err error) {
 		fault.begin()
 		began := time.Now().Add(time.Second) // a signal takes a moment to stop each thread
 		pause(ctx, s.Duration)
-		_, unanswered := await(ctx, "requests made during the outage are answered", func() error {
+		unanswered := s.Poll.Until(ctx, "requests made during the outage are answered", func() error {
 			pause(ctx, 100*time.Millisecond)
-			return require(len(usual.within(began, time.Now())) > 0 && len(large.within(began, time.Now())) > 0, "none is")
+			return poll.Require(len(usual.within(began, time.Now())) > 0 && len(large.within(began, time.Now())) > 0, "none is")
 		})
 		ended := time.Now()
-		if err := errors.Join(unanswered, fault.end(), s.kafka.WaitInSync(context.WithoutCancel(ctx))); err != nil {
+		if err := errors.Join(unanswered, fault.end(), s.Kafka.WaitInSync(context.WithoutCancel(ctx))); err != nil {
 			return err
 		}
-		recovery, failure := acknowledging(ended)
+		back := time.Now()
+		failure := acknowledging(ended)
+		recovery := time.Since(back).Round(time.Millisecond)
 		err = errors.Join(err, failure,
 			usual.within(began, ended).judge(fault.name+", "+usual.String(), http.StatusServiceUnavailable),
 			large.within(began, ended).judge(fault.name+", "+large.String(), queued()...))

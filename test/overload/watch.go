@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
 
-	"github.com/tillwire/tillwire/test/rig"
+	"github.com/tillwire/tillwire/internal/local/poll"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
 const watchInterval = 100 * time.Millisecond
@@ -17,22 +17,22 @@ const watchInterval = 100 * time.Millisecond
 // A watch stands in for a container's limit on memory: it kills a service whose peak has passed the cap. The
 // kernel keeps that peak, so no spike between two looks is missed.
 type watch struct {
-	service *rig.Service
+	service *harness.Service
 	capMiB  uint64
-	usage   rig.Usage // at the last look
+	usage   harness.Usage // at the last look
 	failure error
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
 
-func startWatch(service *rig.Service, capMiB uint64, abort context.CancelCauseFunc) *watch {
+func startWatch(service *harness.Service, capMiB uint64, abort context.CancelCauseFunc) *watch {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &watch{service: service, capMiB: capMiB, stop: stop}
 	w.running.Go(func() {
 		for ; ctx.Err() == nil; pause(ctx, watchInterval) {
 			if w.failure = w.look(); w.failure != nil {
 				service.End(syscall.SIGKILL)
-				abort(fmt.Errorf("%s is down", w.name()))
+				abort(fmt.Errorf("%s is down", w.service.Program))
 				return
 			}
 		}
@@ -40,15 +40,13 @@ func startWatch(service *rig.Service, capMiB uint64, abort context.CancelCauseFu
 	return w
 }
 
-func (w *watch) name() string { return filepath.Base(w.service.Binary) }
-
 func (w *watch) look() error {
-	usage, err := rig.UsageOf(w.service.PID())
+	usage, err := harness.UsageOf(w.service.PID())
 	if err != nil {
-		return fmt.Errorf("%s has died: %w", w.name(), err)
+		return fmt.Errorf("%s has died: %w", w.service.Program, err)
 	}
 	w.usage = usage
-	return require(usage.PeakRSSBytes <= w.capMiB<<20, "%s passed its cap of %d MiB", w.name(), w.capMiB)
+	return poll.Require(usage.PeakRSSBytes <= w.capMiB<<20, "%s passed its cap of %d MiB", w.service.Program, w.capMiB)
 }
 
 // finish takes a last look, and stops the service.
@@ -58,6 +56,6 @@ func (w *watch) finish() error {
 	if w.failure == nil {
 		w.failure = cmp.Or(w.look(), w.service.Stop())
 	}
-	report("%s: peak %d MiB of %d, %s of CPU", w.name(), w.usage.PeakRSSBytes>>20, w.capMiB, w.usage.CPU.Round(100*time.Millisecond))
+	report("%s: peak %d MiB of %d, %s of CPU", w.service.Program, w.usage.PeakRSSBytes>>20, w.capMiB, w.usage.CPU.Round(100*time.Millisecond))
 	return w.failure
 }

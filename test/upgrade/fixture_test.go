@@ -12,9 +12,7 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/internal/local/postgres"
 	"github.com/tillwire/tillwire/pkg/admin"
@@ -43,7 +41,9 @@ func forEachRelease(t *testing.T, test func(*testing.T, release)) {
 	for _, folder := range folders {
 		t.Run(folder.Name(), func(t *testing.T) {
 			t.Parallel()
-			test(t, copyRelease(t, filepath.Join("testdata", folder.Name())))
+			r := copyRelease(t, filepath.Join("testdata", folder.Name()))
+			defer r.stop()
+			test(t, r)
 		})
 	}
 }
@@ -53,23 +53,30 @@ func copyRelease(t *testing.T, folder string) release {
 		t.Helper()
 		assert.Must(t, err)
 	}
-	r := release{t: t, Site: NewSite(t.Context(), must, harness.Binary(t, "cmd/tillwire"), filepath.Join(t.TempDir(), "dev"))}
+	r := release{t: t, Site: NewSite(t.Context(), must, filepath.Dir(harness.Binary(t, "cmd/tillwire")), t.TempDir())}
 	r.dump = string(r.read(folder, "database.sql"))
 	must(json.Unmarshal(r.read(folder, "answers.json"), &r.answers))
-	must(os.CopyFS(r.Dir, os.DirFS(filepath.Join(folder, "dev"))))
+	must(os.CopyFS(r.Dev, os.DirFS(filepath.Join(folder, "dev"))))
 
 	// The one edit: the recorded address of Stripe's stand-in may be anyone's by now.
 	stripe := httptest.NewServer(http.HandlerFunc(StripeAPI))
 	t.Cleanup(stripe.Close)
-	config := baseURL.ReplaceAll(r.read(r.Dir, "tillwire.yaml"), []byte("base_url: "+stripe.URL))
-	must(os.WriteFile(filepath.Join(r.Dir, "tillwire.yaml"), config, 0o600))
+	config := baseURL.ReplaceAll(r.read(r.Dev, "tillwire.yaml"), []byte("base_url: "+stripe.URL))
+	must(os.WriteFile(filepath.Join(r.Dev, "tillwire.yaml"), config, 0o600))
 
-	t.Cleanup(func() {
-		if log, err := os.ReadFile(r.Log()); err == nil && t.Failed() {
-			t.Logf("the log ends with:\n%s", log[max(len(log)-4000, 0):])
-		}
-	})
 	return r
+}
+
+// stop expects the services to end well. After a failure it shows how their logs end.
+func (r release) stop() {
+	for _, service := range r.Services {
+		if err := service.Stop(); err != nil {
+			r.t.Error(err)
+		}
+		if log, err := os.ReadFile(service.LogPath); err == nil && r.t.Failed() {
+			r.t.Logf("the log of %s ends with:\n%s", service.Name, log[max(len(log)-2000, 0):])
+		}
+	}
 }
 
 func (r release) read(path ...string) []byte {
@@ -80,17 +87,20 @@ func (r release) read(path ...string) []byte {
 
 // startBroker starts a broker on the release's topics, with their ids and the groups' offsets.
 func (r release) startBroker() {
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.DataDir(filepath.Join(r.Dir, "kafka")))
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.DataDir(filepath.Join(r.Dev, "kafka")))
 	r.Must(err)
 	r.t.Cleanup(cluster.Close)
-	r.Env["TILLWIRE_KAFKA_BROKERS"] = cluster.ListenAddrs()[0]
+	r.Brokers, r.Env["TILLWIRE_KAFKA_BROKERS"] = cluster.ListenAddrs(), cluster.ListenAddrs()[0]
 }
 
 func (r release) startServices(databaseURL string) {
 	r.ReadEnv("keys.env")
-	r.Env["TILLWIRE_CONFIG"], r.Env["TILLWIRE_DATABASE_URL"] = filepath.Join(r.Dir, "tillwire.yaml"), databaseURL
-	for _, service := range []string{"processor", "ingest"} {
-		r.t.Cleanup(r.Start(harness.Binary(r.t, "cmd/"+service)))
+	r.Env["TILLWIRE_CONFIG"], r.Env["TILLWIRE_DATABASE_URL"] = filepath.Join(r.Dev, "tillwire.yaml"), databaseURL
+	for _, program := range []string{"processor", "ingest"} {
+		harness.Binary(r.t, "cmd/"+program)
+		service, err := r.Start(r.Ctx, program)
+		r.Must(err)
+		r.Env["TILLWIRE_INGEST_ADDR"] = service.IngestURL() // ingest is the last
 	}
 }
 
@@ -101,32 +111,9 @@ func (r release) buildDataDirectory() {
 	server, err := postgres.Start(r.Ctx, postgres.Options{Dir: scratch, Settings: []string{"fsync=off"}, Notices: os.Stderr})
 	r.Must(err)
 	r.t.Cleanup(server.Stop)
-	harness.Exec(r.t, server.URL("postgres"), fmt.Sprintf("%s ALTER ROLE tillwire PASSWORD '%s'", r.dump, r.read(r.Dir, "postgres", "password")))
+	harness.Exec(r.t, server.URL("postgres"), fmt.Sprintf("%s ALTER ROLE tillwire PASSWORD '%s'", r.dump, r.read(r.Dev, "postgres", "password")))
 	server.Stop()
-	r.Must(os.Rename(filepath.Join(scratch, "data"), filepath.Join(r.Dir, "postgres", "data")))
-}
-
-func (r release) kafka(options ...kgo.Opt) *kgo.Client {
-	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(r.Env["TILLWIRE_KAFKA_BROKERS"]))...)
-	r.Must(err)
-	r.t.Cleanup(client.Close)
-	return client
-}
-
-// records returns all that a topic holds.
-func (r release) records(topic string) (records []*kgo.Record) {
-	client := r.kafka(kgo.ConsumeTopics(topic))
-	defer client.Close()
-	ends, err := kadm.NewClient(client).ListEndOffsets(r.Ctx, topic)
-	r.Must(err)
-	var count int
-	ends.Each(func(end kadm.ListedOffset) { count += int(end.Offset) })
-	for len(records) < count {
-		fetches := client.PollFetches(r.Ctx)
-		r.Must(fetches.Err())
-		records = append(records, fetches.Records()...)
-	}
-	return records
+	r.Must(os.Rename(filepath.Join(scratch, "data"), filepath.Join(r.Dev, "postgres", "data")))
 }
 
 // orders returns the ids of the release's orders.
@@ -141,7 +128,7 @@ func (r release) orders() (ids []string) {
 }
 
 func (r release) order(id string) admin.Order {
-	order, err := r.Admin().Order(r.Ctx, id)
+	order, err := r.API.Order(r.Ctx, id)
 	r.Must(err)
 	return order
 }

@@ -27,17 +27,18 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/joho/godotenv"
 	"github.com/tidwall/gjson"
 
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/local/poll"
 	"github.com/tillwire/tillwire/internal/local/process"
 	"github.com/tillwire/tillwire/pkg/admin"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
 // The Basic auth of the endpoint adyen-manual.
@@ -46,75 +47,38 @@ const (
 	AdyenPassword = "not-a-real-adyen-password"
 )
 
-// A Site is one installation, on loopback ports of its own.
+// A Site is an installation whose config and secrets are in a dev folder. Its methods end the run at an error.
 type Site struct {
+	*harness.Installation
 	Ctx  context.Context
 	Must func(error) // does not return from an error
-	Tool string      // the tillwire binary
-	Dir  string      // the dev folder
-	Env  map[string]string
+	Dev  string      // the dev folder
 }
 
-// NewSite returns a site on which nothing runs yet. Its environment has the secrets that `tillwire dev` does not make up.
-func NewSite(ctx context.Context, must func(error), tool, dir string) *Site {
-	s := &Site{Ctx: ctx, Must: must, Tool: tool, Dir: dir, Env: map[string]string{
-		"ADYEN_PASSWORD": AdyenPassword, "STRIPE_API_KEY": "sk_test_upgrade",
-	}}
+// NewSite returns a site in a directory, on which nothing runs yet. Its environment has only the secrets that
+// `tillwire dev` does not make up.
+func NewSite(ctx context.Context, must func(error), bin, dir string) *Site {
+	env := config.Env{"ADYEN_PASSWORD": AdyenPassword, "STRIPE_API_KEY": "sk_test_upgrade"}
 	for _, name := range []string{"PATH", "HOME", "XDG_CACHE_HOME", "TILLWIRE_POSTGRES_BIN"} { // to find PostgreSQL
-		s.Env[name] = os.Getenv(name)
+		env[name] = os.Getenv(name)
 	}
-	s.Env["TILLWIRE_INGEST_ADDR"], s.Env["TILLWIRE_ADMIN_ADDR"] = s.freeAddr(), s.freeAddr()
-	return s
-}
-
-func (s *Site) freeAddr() string {
-	addr, err := process.FreeAddr(s.Ctx)
-	s.Must(err)
-	return addr
-}
-
-func (s *Site) command(ctx context.Context, binary string, arguments ...string) *exec.Cmd {
-	command := exec.CommandContext(ctx, binary, arguments...)
-	for name, value := range s.Env {
-		command.Env = append(command.Env, name+"="+value)
-	}
-	return command
-}
-
-// Log returns the file that has the output of all that the site started.
-func (s *Site) Log() string { return s.Dir + ".log" }
-
-// Start starts a service and waits until it is ready. The returned function stops it.
-func (s *Site) Start(binary string, arguments ...string) (stop func()) {
-	metrics := s.freeAddr()
-	s.Env["TILLWIRE_METRICS_ADDR"] = metrics
-	service, err := process.Start(s.command(context.WithoutCancel(s.Ctx), binary, arguments...), s.Log(), syscall.SIGKILL)
-	s.Must(err)
-	err = service.WaitUntil(s.Ctx, 2*time.Minute, func(ctx context.Context) error {
-		_, err := fetch(ctx, http.MethodGet, "http://"+metrics+"/readyz", nil, nil)
-		return err
-	})
-	if err != nil {
-		service.End(syscall.SIGKILL)
-	}
-	s.Must(err)
-	return func() {
-		if status := service.End(syscall.SIGTERM); status != 0 {
-			s.Must(fmt.Errorf("%s exited with %d", filepath.Base(binary), status))
-		}
-	}
+	in := &harness.Installation{Bin: bin, Dir: dir, Env: env, Poll: poll.Default}
+	return &Site{Installation: in, Ctx: ctx, Must: must, Dev: filepath.Join(dir, "dev")}
 }
 
 // StartDev starts `tillwire dev` on the folder, and takes the variables that it supplies.
-func (s *Site) StartDev() (stop func()) {
-	stop = s.Start(s.Tool, "--data", s.Dir, "dev", "--kafka-addr", s.freeAddr())
+func (s *Site) StartDev() {
+	broker, err := process.FreeAddr(s.Ctx)
+	s.Must(err)
+	dev, err := s.Start(s.Ctx, "tillwire", "--data", s.Dev, "dev", "--kafka-addr", broker)
+	s.Must(err)
 	s.ReadEnv("running.env")
-	return stop
+	s.Brokers, s.API, s.Env[config.IngestAddr] = []string{broker}, s.Admin(dev.AdminURL()), dev.IngestURL()
 }
 
 // ReadEnv adds the variables from a file of the dev folder.
 func (s *Site) ReadEnv(name string) {
-	env, err := godotenv.Read(filepath.Join(s.Dir, name))
+	env, err := godotenv.Read(filepath.Join(s.Dev, name))
 	s.Must(err)
 	maps.Copy(s.Env, env)
 }
@@ -122,7 +86,8 @@ func (s *Site) ReadEnv(name string) {
 // Run runs a line of the tillwire command, and returns what it printed as JSON.
 func (s *Site) Run(line string) gjson.Result {
 	var stderr bytes.Buffer
-	command := s.command(s.Ctx, s.Tool, append([]string{"--data", s.Dir, "--json"}, strings.Fields(line)...)...)
+	command, err := s.Tool(s.Ctx, append([]string{"--data", s.Dev, "--json"}, strings.Fields(line)...)...)
+	s.Must(err)
 	command.Stderr = &stderr
 	output, err := command.Output()
 	if err != nil {
@@ -131,22 +96,16 @@ func (s *Site) Run(line string) gjson.Result {
 	return gjson.ParseBytes(output)
 }
 
-// Admin returns a client of the admin API.
-func (s *Site) Admin() *admin.Client {
-	return &admin.Client{BaseURL: "http://" + s.Env["TILLWIRE_ADMIN_ADDR"], Token: s.Env["TILLWIRE_ADMIN_TOKEN"]}
-}
-
 // Get returns the admin API's answer as it came.
 func (s *Site) Get(path string) json.RawMessage {
-	api := s.Admin()
-	answer, err := fetch(s.Ctx, http.MethodGet, api.BaseURL+path, http.Header{"Authorization": {"Bearer " + api.Token}}, nil)
+	answer, err := fetch(s.Ctx, http.MethodGet, s.API.BaseURL+path, http.Header{"Authorization": {"Bearer " + s.API.Token}}, nil)
 	s.Must(err)
 	return answer
 }
 
 // Post sends a request to an endpoint, which must answer 200.
 func (s *Site) Post(endpoint string, header http.Header, body []byte) gjson.Result {
-	answer, err := fetch(s.Ctx, http.MethodPost, "http://"+s.Env["TILLWIRE_INGEST_ADDR"]+"/webhooks/"+endpoint, header, body)
+	answer, err := fetch(s.Ctx, http.MethodPost, s.Env[config.IngestAddr]+"/webhooks/"+endpoint, header, body)
 	s.Must(err)
 	return gjson.ParseBytes(answer)
 }
@@ -178,28 +137,16 @@ func (s *Site) Click(order, attempt, prepareID, outcome string) gjson.Result {
 	return s.Post("click", http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}, []byte(form.Encode()))
 }
 
-// Await waits for a condition. The limit only ends a run that has failed.
+// Await waits for a condition.
 func (s *Site) Await(what string, holds func() bool) {
-	for limit := time.Now().Add(90 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(limit) {
-			s.Must(fmt.Errorf("gave up waiting until %s", what))
-		}
-	}
+	s.Must(s.Poll.Until(s.Ctx, what, func() error { return poll.Require(holds(), "it is not so") }))
 }
 
 // Status returns how much work is waiting.
 func (s *Site) Status() admin.Status {
-	status, err := s.Admin().Status(s.Ctx)
+	status, err := s.API.Status(s.Ctx)
 	s.Must(err)
 	return status
-}
-
-// Drain waits until every record is applied and every change is published.
-func (s *Site) Drain() {
-	s.Await("no work is waiting", func() bool {
-		status := s.Status()
-		return status.Backlog == 0 && status.Outbox == 0 && !status.CatchingUp
-	})
 }
 
 // SetBasicAuth adds credentials to a request's headers.

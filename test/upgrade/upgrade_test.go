@@ -36,7 +36,7 @@ func TestTheServicesGoOnWithAReleasesDatabase(t *testing.T) {
 func TestDevOpensAReleasesFolder(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, r release) {
 		r.buildDataDirectory()
-		t.Cleanup(r.StartDev())
+		r.StartDev()
 
 		r.expectEveryAnswer()
 		r.resume()
@@ -48,7 +48,10 @@ func TestDevOpensAReleasesFolder(t *testing.T) {
 func TestAReleasesTopicsRebuildAnEmptyDatabase(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, r release) {
 		r.startBroker()
-		deleted, err := kadm.NewClient(r.kafka()).DeleteGroup(r.Ctx, "tillwire-rejections") // so its topic is read again
+		client, err := r.KafkaClient()
+		r.Must(err)
+		defer client.Close()
+		deleted, err := kadm.NewClient(client).DeleteGroup(r.Ctx, "tillwire-rejections") // so its topic is read again
 		r.Must(err)
 		r.Must(deleted.Err)
 		r.startServices(harness.Database(t))
@@ -100,21 +103,23 @@ func (r release) resume() {
 		status := r.Status()
 		for _, stop := range status.Stopped {
 			assert.Equal(r.t, "reason of a stop", stop.Reason, "unknown_key")
-			_, _ = r.Admin().Resume(r.Ctx, stop) // a failure leaves it for the next round
+			_, _ = r.API.Resume(r.Ctx, stop) // a failure leaves it for the next round
 		}
 		return len(status.Stopped) == 0 && status.Backlog == 0
 	})
 	r.Await("a new order is accepted", func() bool {
-		_, err := r.Admin().RegisterOrder(r.Ctx, "new", admin.Registration{Amount: 5000, Currency: "USD"})
+		_, err := r.API.RegisterOrder(r.Ctx, "new", admin.Registration{Amount: 5000, Currency: "USD"})
 		return err == nil
 	})
-	r.Drain()
+	r.Must(r.Drain(r.Ctx))
 }
 
 // repeatWebhooks sends every webhook again as it first came. None may add an event or change an order.
 func (r release) repeatWebhooks() {
 	endpoints := map[string]bool{}
-	for _, record := range r.records("payments.raw") {
+	records, err := r.Records(r.Ctx, harness.RawTopic)
+	r.Must(err)
+	for _, record := range records {
 		own, header := map[string]string{}, http.Header{}
 		for _, h := range record.Headers {
 			if name, isOwn := strings.CutPrefix(h.Key, "tillwire-"); isOwn {
@@ -135,7 +140,7 @@ func (r release) repeatWebhooks() {
 	if len(endpoints) < 7 {
 		r.t.Errorf("webhooks were repeated only for %v", endpoints)
 	}
-	r.Drain()
+	r.Must(r.Drain(r.Ctx))
 	for _, id := range r.orders() {
 		r.expectAnswer("/v1/orders/" + id)
 		r.expectAnswer("/v1/orders/" + id + "/events")
@@ -156,7 +161,7 @@ func (r release) deriveEveryOrder() {
 	for _, id := range r.orders() {
 		refundable := r.order(id).Refundable
 		for _, value := range []bool{!refundable, refundable} {
-			_, err := r.Admin().SetRefundable(r.Ctx, id, value)
+			_, err := r.API.SetRefundable(r.Ctx, id, value)
 			r.Must(err)
 		}
 		r.expectAnswer("/v1/orders/"+id, "version", "history")
@@ -177,7 +182,7 @@ func (r release) continueStories() {
 	assert.Equal(r.t, "Click's error", r.Click("click-open", "9001", clickNumber, "0").Get("error").Raw, "0")
 
 	review := gjson.GetBytes(r.answers["/v1/orders/underpaid-open"], "reviews.0.id").Str
-	_, err := r.Admin().ResolveReview(r.Ctx, review, admin.Resolution{Action: "accept"})
+	_, err := r.API.ResolveReview(r.Ctx, review, admin.Resolution{Action: "accept"})
 	r.Must(err)
 	r.Run("orders register unknown-open 5000 USD")
 	r.Run("send refund.succeeded paid --endpoint stripe")
@@ -185,7 +190,7 @@ func (r release) continueStories() {
 	r.Run("send payment.succeeded authorized --endpoint hmac")
 	r.Run("send dispute.won disputed --endpoint standard")
 	r.Run("send payment.succeeded new --endpoint razorpay")
-	r.Drain()
+	r.Must(r.Drain(r.Ctx))
 
 	for id, want := range map[string]orderstatus.Status{
 		"payme-open": orderstatus.Paid, "click-open": orderstatus.Paid, "underpaid-open": orderstatus.Paid,
@@ -201,24 +206,19 @@ func (r release) continueStories() {
 // expectConsumersCanGoOn reads the old and the new order-status events as a consumer does. No order is paid
 // under two ids, and the event with the highest sequence says where it stands.
 func (r release) expectConsumersCanGoOn() {
-	latest, paidBy := map[string]orderstatus.Data{}, map[string]string{}
-	for _, record := range r.records("orders.status") {
-		event, err := orderstatus.Parse(record.Value)
-		r.Must(err)
-		id := event.Data.OrderID
-		if event.Type == orderstatus.TypePaid {
-			if paidBy[id] != "" {
-				assert.Equal(r.t, "id of another order.paid for "+id, event.ID, paidBy[id])
-			}
-			paidBy[id] = event.ID
-		}
-		if event.Data.Sequence > latest[id].Sequence {
-			latest[id] = event.Data
-		}
-	}
+	published, err := r.StatusEvents(r.Ctx)
+	r.Must(err)
 	for _, id := range r.orders() {
-		if data, published := latest[id]; published || id != "pending" {
-			assert.Equal(r.t, "published status of "+id, data.Status, r.order(id).Status)
+		latest, paidIDs := orderstatus.Data{Status: orderstatus.Pending}, map[string]bool{}
+		for _, event := range published[id] {
+			if event.Type == orderstatus.TypePaid {
+				paidIDs[event.ID] = true
+			}
+			if event.Data.Sequence > latest.Sequence {
+				latest = event.Data
+			}
 		}
+		assert.False(r.t, id+" is paid under two ids", len(paidIDs) > 1)
+		assert.Equal(r.t, "published status of "+id, latest.Status, r.order(id).Status)
 	}
 }

@@ -96,13 +96,12 @@ func (c *Cluster) Brokers() string {
 	return strings.Join(addrs, ",")
 }
 
-// DirectClient returns a client that goes around any proxy.
-func (c *Cluster) DirectClient(options ...kgo.Opt) (*kgo.Client, error) {
-	var addrs []string
+// DirectAddrs returns addresses that go around any proxy.
+func (c *Cluster) DirectAddrs() (addrs []string) {
 	for _, node := range c.Nodes {
 		addrs = append(addrs, node.Listeners[internalListener])
 	}
-	return kgo.NewClient(append([]kgo.Opt{kgo.SeedBrokers(addrs...)}, options...)...)
+	return addrs
 }
 
 // WaitInSync waits until every node says that all nodes are up, and that each partition has a leader and

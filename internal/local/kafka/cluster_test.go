@@ -21,7 +21,11 @@ func TestThreeNodesBehindProxiesOutliveALeader(t *testing.T) {
 		Dir: t.TempDir(), Nodes: 3, HeapMiB: 256,
 		Properties: map[string]string{"broker.session.timeout.ms": "4000"},
 		Advertise: func(_ int, addr string) (string, error) {
-			proxy, _ := Proxy(t, "tcp://"+addr)
+			proxy, err := Proxy(t.Context(), addr)
+			if err != nil {
+				return "", err
+			}
+			t.Cleanup(proxy.Stop)
 			return proxy.Listen, nil
 		},
 	})

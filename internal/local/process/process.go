@@ -9,11 +9,12 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"syscall"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/tillwire/tillwire/internal/local/poll"
 )
 
 const (
@@ -88,14 +89,17 @@ func (p *Process) End(signal syscall.Signal) int {
 
 // WaitUntil waits for a check to pass. If the process ends or time runs out first, the error has the end of its log.
 func (p *Process) WaitUntil(ctx context.Context, timeout time.Duration, check func(context.Context) error) error {
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	err := poll.Policy{Interval: 25 * time.Millisecond, Limit: timeout}.Until(ctx, filepath.Base(p.command.Path)+" is ready", func() error {
 		if !p.Running() {
-			return struct{}{}, backoff.Permanent(errors.New(p.command.ProcessState.String()))
+			abort(errors.New("it has ended"))
+			return errors.New(p.command.ProcessState.String())
 		}
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
-		return struct{}{}, check(ctx)
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(25*time.Millisecond)), backoff.WithMaxElapsedTime(timeout))
+		return check(ctx)
+	})
 	if err != nil {
 		log, _ := os.ReadFile(p.logPath) // without it the error is only less helpful
 		return fmt.Errorf("%w; %s ends with:\n%s", err, p.logPath, log[max(len(log)-logTailBytes, 0):])

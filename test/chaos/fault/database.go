@@ -20,11 +20,11 @@ var databaseFaults = Lane{
 	{"restore an earlier backup", restore},
 	{"cut off the database", func(ctx context.Context, t *turn) error {
 		t.Target = "all services"
-		return t.cut(ctx, 0, 3*time.Second, databaseLinks(t.site.Services())...)
+		return t.cut(ctx, 0, 3*time.Second, databaseLinks(t.site.AllServices())...)
 	}},
 	{"slow the database", func(ctx context.Context, t *turn) error {
 		t.Target = "all services"
-		return t.slow(ctx, databaseLinks(t.site.Services())...)
+		return t.slow(ctx, databaseLinks(t.site.AllServices())...)
 	}},
 	{"silence a processor's database", func(ctx context.Context, t *turn) error { return t.silence(ctx, t.pick(t.site.Processors).Database) }},
 	LoseCommits,
@@ -44,7 +44,7 @@ func crashPostgres(ctx context.Context, t *turn) error {
 		return err
 	}
 	t.hold(ctx, 0, 2*time.Second)
-	return t.site.StartPostgres(ctx)
+	return t.site.StartDatabase(ctx)
 }
 
 func pausePostgres(ctx context.Context, t *turn) error {
@@ -72,7 +72,7 @@ func restore(ctx context.Context, t *turn) error {
 	t.Target = fmt.Sprint(undone, " records back")
 	s.Postgres.End(syscall.SIGQUIT)
 	s.PostgresDir, t.Restore.RestoredAt = backup, time.Now()
-	return s.StartPostgres(ctx)
+	return s.StartDatabase(ctx)
 }
 
 // holdThroughABatch is hold, and goes on until a consumer has committed. It returns how many records were applied.
@@ -83,7 +83,7 @@ func (t *turn) holdThroughABatch(ctx context.Context, least, most time.Duration)
 	}
 	t.hold(ctx, least, most)
 	var after int64
-	err = site.Await(ctx, func() (err error) {
+	err = t.site.Poll.Until(ctx, "a consumer commits", func() (err error) {
 		if after, err = t.site.Applied(ctx); err == nil && after == before {
 			return errors.New("no record was applied")
 		}
@@ -110,7 +110,7 @@ func loseIngestsCommits(ctx context.Context, t *turn) error {
 
 // awaitLostCommit keeps a fault that has had no effect from being counted.
 func (t *turn) awaitLostCommit(ctx context.Context, links []*site.Link) error {
-	return site.Await(ctx, func() error {
+	return t.site.Poll.Until(ctx, "a commit's answer is lost", func() error {
 		var lost int64
 		for _, link := range links {
 			lost += link.LostCommits.Swap(0)

@@ -11,12 +11,13 @@ import (
 
 	"github.com/tillwire/tillwire/internal/local/kafka"
 	"github.com/tillwire/tillwire/test/chaos/site"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
 // CutKafka outlasts ingest's wait for an acknowledgement.
 var CutKafka = Fault{"cut off all brokers", func(ctx context.Context, t *turn) error {
 	t.Target = "all brokers"
-	return t.cut(ctx, 5*time.Second, 7*time.Second, t.site.Kafka.Links...)
+	return t.cut(ctx, 5*time.Second, 7*time.Second, t.site.BrokerLinks...)
 }}
 
 // Each waits until all replicas are in sync again, so no two brokers are ever down together.
@@ -33,14 +34,14 @@ var kafkaFaults = Lane{
 		return nil
 	})},
 	{"cut off a broker", onLeader(func(ctx context.Context, t *turn, node *kafka.Node) error {
-		return t.cut(ctx, 0, 3*time.Second, t.site.Kafka.Links[node.ID])
+		return t.cut(ctx, 0, 3*time.Second, t.site.BrokerLinks[node.ID])
 	})},
 	{"silence a broker", onLeader(func(ctx context.Context, t *turn, node *kafka.Node) error {
-		return t.silence(ctx, t.site.Kafka.Links[node.ID])
+		return t.silence(ctx, t.site.BrokerLinks[node.ID])
 	})},
 	{"slow the brokers", func(ctx context.Context, t *turn) error {
 		t.Target = "all brokers"
-		return t.slow(ctx, t.site.Kafka.Links...)
+		return t.slow(ctx, t.site.BrokerLinks...)
 	}},
 	CutKafka,
 	{"add partitions", addPartitions},
@@ -49,11 +50,11 @@ var kafkaFaults = Lane{
 // onLeader aims a fault at the broker that leads one of the raw topic's partitions.
 func onLeader(inject func(context.Context, *turn, *kafka.Node) error) func(context.Context, *turn) error {
 	return func(ctx context.Context, t *turn) error {
-		kafka, partition := t.site.Kafka, t.random.Int32N(site.Partitions)
+		kafka, topic, partition := t.site.Kafka, t.site.Prefix+harness.RawTopic, t.random.Int32N(site.Partitions)
 		var leader int32
-		if err := site.Await(ctx, func() error {
-			topics, err := kafka.Admin.ListTopics(ctx, t.site.RawTopic)
-			detail, found := topics[t.site.RawTopic].Partitions[partition]
+		if err := t.site.Poll.Until(ctx, "the partition has a leader", func() error {
+			topics, err := t.site.KafkaAdmin.ListTopics(ctx, topic)
+			detail, found := topics[topic].Partitions[partition]
 			if leader = detail.Leader; !found || leader < 0 {
 				return errors.Join(err, fmt.Errorf("partition %d has no leader", partition))
 			}
@@ -73,8 +74,8 @@ func onLeader(inject func(context.Context, *turn, *kafka.Node) error) func(conte
 func addPartitions(ctx context.Context, t *turn) error {
 	total := site.Partitions + 1 + t.random.IntN(3)
 	t.Target = fmt.Sprint(total, " in all")
-	return site.Await(ctx, func() error {
-		answers, err := t.site.Kafka.Admin.UpdatePartitions(ctx, total, t.site.RawTopic)
+	return t.site.Poll.Until(ctx, "the partitions are added", func() error {
+		answers, err := t.site.KafkaAdmin.UpdatePartitions(ctx, total, t.site.Prefix+harness.RawTopic)
 		if err = errors.Join(err, answers.Error()); errors.Is(err, kerr.InvalidPartitions) {
 			return nil // an earlier try had worked
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/test/chaos/site"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
 var serviceFaults = Lane{
@@ -56,9 +57,9 @@ func rebalance(ctx context.Context, t *turn) error {
 // rollSealKey does as the manual says: it adds the new key last everywhere, and then moves it to the front.
 func rollSealKey(ctx context.Context, t *turn) error {
 	t.Target = "all services"
-	old, fresh := t.site.Ingests[0].Env[config.SealKeys], site.NewSealKey()
+	old, fresh := t.site.Ingests[0].Env[config.SealKeys], harness.NewSealKey()
 	for _, keys := range []string{old + "," + fresh, fresh + "," + old} {
-		for _, service := range t.site.Services() {
+		for _, service := range t.site.AllServices() {
 			if err := service.Stop(); err != nil {
 				return err
 			}

@@ -2,7 +2,6 @@ package site
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -10,10 +9,6 @@ import (
 
 	"github.com/Shopify/toxiproxy/v2"
 	"github.com/Shopify/toxiproxy/v2/toxics"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/rs/zerolog"
-
-	"github.com/tillwire/tillwire/internal/local/process"
 )
 
 // A Link is a proxy before a server. Stop cuts its connections and refuses new ones, until Start.
@@ -32,13 +27,8 @@ type Condition struct {
 	LosesCommits bool
 }
 
-func newLink(ctx context.Context, serverAddr string) (*Link, error) {
-	addr, err := process.FreeAddr(ctx)
-	if err != nil {
-		return nil, err
-	}
-	owner := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(prometheus.NewRegistry()), zerolog.Nop())
-	l := &Link{Proxy: toxiproxy.NewProxy(owner, serverAddr, addr, serverAddr)}
+func newLink(proxy *toxiproxy.Proxy) (*Link, error) {
+	l := &Link{Proxy: proxy}
 	l.Set(Condition{})
 	toxics.Register("condition", &conditionToxic{})
 	for _, stream := range []string{"upstream", "downstream"} {
@@ -48,7 +38,7 @@ func newLink(ctx context.Context, serverAddr string) (*Link, error) {
 		}
 		added.Toxic.(*conditionToxic).link = l
 	}
-	return l, l.Start()
+	return l, nil
 }
 
 // Set changes the condition, also of the connections that are open.

@@ -3,31 +3,23 @@ package site
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/local/postgres"
-	"github.com/tillwire/tillwire/internal/local/process"
+	"github.com/tillwire/tillwire/internal/local/poll"
 	"github.com/tillwire/tillwire/pkg/admin"
-	"github.com/tillwire/tillwire/test/rig"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
-const (
-	ingests, processors = 2, 3
-	database            = "postgres"
-)
+const ingests, processors = 2, 3
 
 // Partitions is how many the topics start with.
 const Partitions = 6
@@ -35,67 +27,54 @@ const Partitions = 6
 // Options say what to run.
 type Options struct {
 	Name     string // sets its topics and groups apart from those of earlier sites
-	Dir      string
-	Kafka    *Kafka
-	Binaries rig.Binaries
+	Dir, Bin string
 	Config   string     // all of the config file but for its kafka section
 	Secrets  config.Env // those that the config names
 }
 
 // A Site is one installation, with a PostgreSQL of its own.
 type Site struct {
-	Options
+	*Servers
+	*harness.Installation
 	Ingests, Processors []*Service
-	Postgres            *postgres.Server
-	PostgresDir         string // what [Site.StartPostgres] runs on
-	RawTopic            string
-
-	statusTopic, token string
-	postgresAddr       netip.AddrPort
+	PostgresDir         string // what [Site.StartDatabase] runs on
 }
 
 // A Service is an ingest or a processor, with its own link to the database.
 type Service struct {
-	*rig.Service
-	Name     string
+	*harness.Service
 	Database *Link
 }
 
 // Start returns once all of a new site is ready.
-func Start(ctx context.Context, options Options) (*Site, error) {
-	s := &Site{
-		Options: options, PostgresDir: filepath.Join(options.Dir, "postgres"), token: rand.Text(),
-		RawTopic: options.Name + ".payments.raw", statusTopic: options.Name + ".orders.status",
-	}
-	if err := s.start(ctx); err != nil {
+func Start(ctx context.Context, servers *Servers, options Options) (*Site, error) {
+	s := &Site{Servers: servers, PostgresDir: filepath.Join(options.Dir, "postgres")}
+	if err := s.start(ctx, options); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("start %s: %w", options.Name, err)
 	}
 	return s, nil
 }
 
-func (s *Site) start(ctx context.Context) error {
-	addr, err := process.FreeAddr(ctx)
-	if err != nil {
+func (s *Site) start(ctx context.Context, options Options) (err error) {
+	if err := s.StartDatabase(ctx); err != nil {
 		return err
 	}
-	s.postgresAddr = netip.MustParseAddrPort(addr)
-	if err := s.StartPostgres(ctx); err != nil {
+	if s.Installation, err = s.Install(ctx, options.Name, options.Dir); err != nil {
 		return err
 	}
-	env := config.Env{config.KafkaBrokers: s.Kafka.Brokers(), config.SealKeys: NewSealKey(), config.AdminToken: s.token}
-	maps.Copy(env, s.Secrets)
-	for i := range ingests {
-		if err := s.add(ctx, &s.Ingests, fmt.Sprint("ingest-", i), s.Binaries.Ingest, env); err != nil {
-			return err
-		}
+	// The limit is how long anything may take to recover by itself.
+	s.Poll = poll.Policy{Interval: 200 * time.Millisecond, Limit: 3 * time.Minute}
+	s.Bin, s.Config, s.Partitions = options.Bin, options.Config, Partitions
+	maps.Copy(s.Env, options.Secrets)
+	if s.Ingests, err = s.launch(ctx, "ingest", ingests); err != nil {
+		return err
 	}
-	for i := range processors {
-		if err := s.add(ctx, &s.Processors, fmt.Sprint("processor-", i), s.Binaries.Processor, env); err != nil {
-			return err
-		}
+	if s.Processors, err = s.launch(ctx, "processor", processors); err != nil {
+		return err
 	}
-	for _, service := range s.Services() {
+	s.API = s.AdminClients()[0]
+	for _, service := range s.Services {
 		if err := service.WaitReady(ctx); err != nil {
 			return err
 		}
@@ -103,47 +82,37 @@ func (s *Site) start(ctx context.Context) error {
 	return s.Kafka.WaitInSync(ctx)
 }
 
-func (s *Site) add(ctx context.Context, to *[]*Service, name, binary string, env config.Env) error {
-	link, err := newLink(ctx, s.postgresAddr.String())
-	if err != nil {
-		return err
+func (s *Site) launch(ctx context.Context, program string, count int) (services []*Service, err error) {
+	for range count {
+		proxy, err := s.ProxyDatabase(ctx)
+		if err != nil {
+			return nil, err
+		}
+		link, err := newLink(proxy)
+		if err != nil {
+			return nil, err
+		}
+		service, err := s.Launch(ctx, program)
+		if err != nil {
+			return nil, err
+		}
+		services = append(services, &Service{service, link})
 	}
-	env[config.DatabaseURL] = strings.Replace(s.Postgres.URL(database), s.postgresAddr.String(), link.Listen, 1)
-	service, err := rig.Start(ctx, rig.Options{
-		Binary: binary, Dir: filepath.Join(s.Dir, name), Env: env,
-		Config: fmt.Sprintf("kafka: {topic_prefix: %s., partitions: %d}\n%s", s.Name, Partitions, s.Config),
-	})
-	if err != nil {
-		link.Stop()
-		return err
-	}
-	*to = append(*to, &Service{service, name, link})
-	return nil
+	return services, nil
 }
 
-// NewSealKey makes up a seal key.
-func NewSealKey() string { return rand.Text() + rand.Text() }
-
-// StartPostgres starts the database server, always on the same port.
-func (s *Site) StartPostgres(ctx context.Context) error {
-	server, err := postgres.Start(ctx, postgres.Options{
-		Dir: s.PostgresDir, Port: int(s.postgresAddr.Port()), Notices: io.Discard,
-		// What a killed process has written outlives it, synced or not.
-		Settings: []string{"fsync=off", "max_connections=200"},
-	})
-	if err == nil {
-		s.Postgres = server
-	}
-	return err
+// StartDatabase starts the site's PostgreSQL. It needs no fsync: what a killed process has written outlives it.
+func (s *Site) StartDatabase(ctx context.Context) error {
+	return s.StartPostgres(ctx, s.PostgresDir, "fsync=off", "max_connections=200")
 }
 
-// Services returns the processors and then the ingests.
-func (s *Site) Services() []*Service { return slices.Concat(s.Processors, s.Ingests) }
+// AllServices returns the processors and then the ingests.
+func (s *Site) AllServices() []*Service { return slices.Concat(s.Processors, s.Ingests) }
 
 // IngestURLs returns the addresses that providers call.
 func (s *Site) IngestURLs() (urls []string) {
 	for _, ingest := range s.Ingests {
-		urls = append(urls, ingest.URL)
+		urls = append(urls, ingest.IngestURL())
 	}
 	return urls
 }
@@ -151,16 +120,17 @@ func (s *Site) IngestURLs() (urls []string) {
 // AdminClients returns a client for each processor.
 func (s *Site) AdminClients() (clients []*admin.Client) {
 	for _, processor := range s.Processors {
-		clients = append(clients, &admin.Client{BaseURL: processor.URL, Token: s.token, HTTPClient: &http.Client{Timeout: 5 * time.Second}})
+		client := s.Admin(processor.AdminURL())
+		client.HTTPClient = &http.Client{Timeout: 5 * time.Second}
+		clients = append(clients, client)
 	}
 	return clients
 }
 
 // Close ends the site's processes. It leaves its directory and its topics.
 func (s *Site) Close() {
-	for _, service := range s.Services() {
-		service.End(syscall.SIGKILL)
-		service.Database.Stop()
+	if s.Installation != nil {
+		s.Installation.Close()
 	}
 	if s.Postgres != nil {
 		s.Postgres.End(syscall.SIGQUIT)
@@ -173,6 +143,5 @@ func (s *Site) Discard(ctx context.Context) error {
 	for _, dir := range data {
 		err = errors.Join(err, os.RemoveAll(dir))
 	}
-	_, topicsErr := s.Kafka.Admin.DeleteTopics(ctx, s.RawTopic, s.statusTopic, s.Name+".payments.rejected")
-	return errors.Join(err, topicsErr)
+	return errors.Join(err, s.DeleteTopics(ctx))
 }

@@ -1,45 +1,85 @@
 package site
 
 import (
-	"context"
-	"net/url"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tillwire/tillwire/internal/store/storetest"
+	"github.com/tillwire/tillwire/pkg/admin"
+	"github.com/tillwire/tillwire/pkg/signature"
+	"github.com/tillwire/tillwire/test/chaos/check"
 	"github.com/tillwire/tillwire/test/harness"
 	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
+// The rows are the services' own, so this fails if a column changes its type or its meaning, as well as its name.
 func TestTheReadBackFitsTheSchema(t *testing.T) {
-	_, address := storetest.New(t)
-	_, err := readDatabase(t.Context(), address, nil)
+	ctx := t.Context()
+	s := &Site{Installation: harness.NewInstallation(strings.ToLower(rand.Text())+".", t.TempDir(), harness.Kafka(t), harness.Database(t))}
+	t.Cleanup(s.Installation.Close)
+	s.Config, s.Env["SECRET"] = "endpoints: {stripe: {provider: stripe, secrets: [{env: SECRET}]}}", "whsec_site"
+	var services []*harness.Service
+	for _, program := range []string{"ingest", "processor"} {
+		s.Bin = filepath.Dir(harness.Binary(t, "cmd/"+program))
+		service, err := s.Start(ctx, program)
+		assert.Must(t, err)
+		services = append(services, service)
+	}
+	post := func(body string) {
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, services[0].IngestURL()+"/webhooks/stripe", strings.NewReader(body))
+		assert.Must(t, err)
+		request.Header, err = signature.Sign(signature.Stripe{}, s.Env["SECRET"], signature.Message{Time: time.Now(), Body: []byte(body)})
+		assert.Must(t, err)
+		response, err := http.DefaultClient.Do(request)
+		assert.Must(t, err)
+		defer response.Body.Close()
+		assert.Equal(t, "ingest's answer", response.StatusCode, http.StatusOK)
+	}
+	const payment = `{"id":"evt_%s","object":"event","type":"payment_intent.succeeded","created":1700000000,"livemode":true,"data":{"object":
+		{"object":"payment_intent","id":"pi_%[1]s","status":"succeeded","amount":6000,"currency":"usd","metadata":{%s}}}}`
+	overpayment := fmt.Sprintf(payment, "A", `"order_id":"A"`)
+	assert.Eventually(t, "the order is registered", func() bool {
+		_, err := s.API.RegisterOrder(ctx, "A", admin.Registration{Amount: 5000, Currency: "USD"})
+		return err == nil
+	})
+	post(overpayment)
+	post(fmt.Sprintf(payment, "orphan", ""))
+	post("not JSON")
+	assert.Must(t, s.Drain(ctx))
+
+	state, err := s.ReadBack(ctx)
 	assert.Must(t, err)
+	order := state.Orders["A"]
+	assert.Equal(t, "the order", fmt.Sprintf("%s %d %d %d", order.Status, order.Total, order.Captured, order.Refunded), "paid 5000 6000 0")
+	for what, changes := range map[string][]check.Change{"stored": order.History, "published": state.Published["A"]} {
+		assert.True(t, what+" is one order.paid", len(changes) == 1 && changes[0].Type == "order.paid" && changes[0].Status == "paid")
+	}
+	assert.Equal(t, "its events", state.Events["A"], []check.Event{{Source: "stripe", ID: check.Fingerprint([]byte(overpayment))}})
+	assert.Equal(t, "its reviews", state.Reviews["A"], []check.Review{{Reason: "overpaid"}})
+	assert.Equal(t, "unattached payments", state.Unattached, []string{"stripe pi_orphan"})
+	assert.Equal(t, "quarantined records", len(state.Quarantined), 1)
+	assert.False(t, "its registration has no copy", state.Copied["A"].IsZero())
 }
 
 // linked returns a link to a new database that has an empty table t, a way to connect through it, and a
 // connection around it.
 func linked(t *testing.T) (link *Link, through func() *pgx.Conn, around *pgx.Conn) {
-	address, err := url.Parse(harness.Database(t))
+	database := harness.Database(t)
+	harness.Exec(t, database, `CREATE TABLE t (n integer)`)
+	proxy, address, err := harness.ProxyURL(t.Context(), database)
 	assert.Must(t, err)
-	connect := func() *pgx.Conn {
-		conn, err := pgx.Connect(t.Context(), address.String())
-		assert.Must(t, err)
-		t.Cleanup(func() { conn.Close(context.Background()) })
-		return conn
-	}
-	around = connect()
-	_, err = around.Exec(t.Context(), `CREATE TABLE t (n integer)`)
+	t.Cleanup(proxy.Stop)
+	link, err = newLink(proxy)
 	assert.Must(t, err)
-	link, err = newLink(t.Context(), address.Host)
-	assert.Must(t, err)
-	t.Cleanup(link.Stop)
-	address.Host = link.Listen
-	return link, connect, around
+	return link, func() *pgx.Conn { return harness.Connect(t, address) }, harness.Connect(t, database)
 }
 
 func rows(t *testing.T, conn *pgx.Conn) (n int) {

@@ -3,15 +3,14 @@ package site
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/test/chaos/check"
+	"github.com/tillwire/tillwire/test/harness"
 )
 
 // A position is a place in the raw topic.
@@ -22,27 +21,25 @@ type position struct {
 
 // ReadBack reads both topics and the database, with new clients and none of the services' code.
 func (s *Site) ReadBack(ctx context.Context) (check.State, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, s.Poll.Limit)
 	defer cancel()
 	webhooks, copied, err := s.readRaw(ctx)
 	if err != nil {
-		return check.State{}, fmt.Errorf("read %s: %w", s.RawTopic, err)
+		return check.State{}, err
 	}
-	state, err := readDatabase(ctx, s.Postgres.URL(database), webhooks)
+	state, err := readDatabase(ctx, s.Database, webhooks)
 	if err != nil {
 		return state, fmt.Errorf("read the database: %w", err)
 	}
 	state.Copied = copied
-	if state.Published, err = s.readStatus(ctx); err != nil {
-		return state, fmt.Errorf("read %s: %w", s.statusTopic, err)
-	}
-	return state, nil
+	state.Published, err = s.readStatus(ctx)
+	return state, err
 }
 
 // readRaw returns the fingerprints of the webhooks, and the time of each order's earliest registration.
 func (s *Site) readRaw(ctx context.Context) (webhooks map[position]string, copied map[string]time.Time, err error) {
 	webhooks, copied = map[position]string{}, map[string]time.Time{}
-	err = s.readTopic(ctx, s.RawTopic, func(record *kgo.Record) error {
+	err = s.ReadTopic(ctx, harness.RawTopic, func(record *kgo.Record) error {
 		if slices.ContainsFunc(record.Headers, func(h kgo.RecordHeader) bool { return h.Key == "tillwire-kind" && string(h.Value) == "webhook" }) {
 			webhooks[position{record.Partition, record.Offset}] = check.Fingerprint(record.Value)
 			return nil
@@ -62,7 +59,7 @@ func (s *Site) readRaw(ctx context.Context) (webhooks map[position]string, copie
 
 func (s *Site) readStatus(ctx context.Context) (map[string][]check.Change, error) {
 	published := map[string][]check.Change{}
-	return published, s.readTopic(ctx, s.statusTopic, func(record *kgo.Record) error {
+	return published, s.ReadTopic(ctx, harness.StatusTopic, func(record *kgo.Record) error {
 		var event struct {
 			ID, Type string
 			Time     time.Time
@@ -77,37 +74,4 @@ func (s *Site) readStatus(ctx context.Context) (map[string][]check.Change, error
 			check.Change{Standing: event.Data.Standing, ID: event.ID, Type: event.Type, Sequence: event.Data.Sequence, At: event.Time})
 		return err
 	})
-}
-
-func (s *Site) readTopic(ctx context.Context, topic string, each func(*kgo.Record) error) error {
-	client, err := s.Kafka.DirectClient(kgo.ConsumeTopics(topic), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()))
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	var ends kadm.ListedOffsets
-	if err := Await(ctx, func() (err error) {
-		ends, err = kadm.NewClient(client).ListEndOffsets(ctx, topic)
-		return errors.Join(err, ends.Error())
-	}); err != nil {
-		return err
-	}
-
-	var unread int64
-	ends.Each(func(end kadm.ListedOffset) { unread += end.Offset })
-	for unread > 0 {
-		fetches := client.PollFetches(ctx)
-		if err := fetches.Err(); err != nil {
-			return err
-		}
-		for record := range fetches.RecordsAll() {
-			if record.Offset < ends[topic][record.Partition].Offset {
-				unread--
-			}
-			if err := each(record); err != nil {
-				return fmt.Errorf("partition %d, offset %d: %w", record.Partition, record.Offset, err)
-			}
-		}
-	}
-	return nil
 }

@@ -1,21 +1,15 @@
 package assert
 
 import (
+	"context"
 	"testing"
-	"time"
+
+	"github.com/tillwire/tillwire/internal/local/poll"
 )
 
-// Eventually waits for a condition. The limit is far above what a slow machine needs; it only ends a test
-// that has failed.
+// Eventually waits for a condition, and ends the test if it does not come to hold.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	poll, limit := time.NewTicker(10*time.Millisecond), time.After(90*time.Second)
-	defer poll.Stop()
-	for !holds() {
-		select {
-		case <-poll.C:
-		case <-limit:
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
+	ctx := context.WithoutCancel(t.Context()) // so that a cleanup can wait too
+	Must(t, poll.Default.Until(ctx, what, func() error { return poll.Require(holds(), "it is not so") }))
 }

@@ -80,15 +80,15 @@ func main() {
 	stripe := httptest.NewServer(http.HandlerFunc(upgrade.StripeAPI))
 	must(os.Mkdir(dev, 0o755))
 	must(os.WriteFile(filepath.Join(dev, "tillwire.yaml"), []byte(strings.Replace(config, "STRIPE_API_URL", stripe.URL, 1)), 0o644))
-	r := recorder{Site: upgrade.NewSite(ctx, must, tool, dev)}
-	stop := r.StartDev()
+	r := recorder{Site: upgrade.NewSite(ctx, must, scratch, scratch)}
+	r.StartDev()
 	r.db, err = pgx.Connect(ctx, r.Env["TILLWIRE_DATABASE_URL"])
 	must(err)
 	r.play()
 	r.checkCoverage()
 	answers := r.answers()
 	must(r.db.Close(ctx))
-	stop()
+	must(r.StopServices())
 	stripe.Close()
 
 	database := dump(ctx, filepath.Join(dev, "postgres"))

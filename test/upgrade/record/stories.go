@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"log"
 	"net/http"
-	"os/exec"
 	"strings"
 	"time"
 
@@ -45,7 +44,7 @@ func (r recorder) order(id, endpoint string, steps ...string) {
 	if endpoint == "payme" || endpoint == "click" {
 		currency = "UZS"
 	}
-	_, err := r.Admin().RegisterOrder(r.Ctx, id, admin.Registration{Amount: 5000, Currency: currency, Endpoint: endpoint})
+	_, err := r.API.RegisterOrder(r.Ctx, id, admin.Registration{Amount: 5000, Currency: currency, Endpoint: endpoint})
 	must(err)
 	r.send(id, endpoint, steps...)
 }
@@ -53,12 +52,12 @@ func (r recorder) order(id, endpoint string, steps ...string) {
 func (r recorder) send(order, endpoint string, steps ...string) {
 	for _, step := range steps {
 		r.Run("send " + step + " " + order + " --endpoint " + endpoint)
-		r.Drain()
+		must(r.Drain(r.Ctx))
 	}
 }
 
 func (r recorder) review(order string) string {
-	reviews, err := r.Admin().Reviews(r.Ctx, admin.ReviewFilter{OrderID: order}, admin.Page{})
+	reviews, err := r.API.Reviews(r.Ctx, admin.ReviewFilter{OrderID: order}, admin.Page{})
 	must(err)
 	if len(reviews.Data) != 1 {
 		log.Fatalf("order %s has %d open reviews, want 1", order, len(reviews.Data))
@@ -69,7 +68,7 @@ func (r recorder) review(order string) string {
 var remark = admin.Remark{By: "Dilnoza", Note: "Checked against the bank's statement — to‘g‘ri"}
 
 func (r recorder) decide(order, action string) {
-	_, err := r.Admin().ResolveReview(r.Ctx, r.review(order), admin.Resolution{Action: action, Remark: remark})
+	_, err := r.API.ResolveReview(r.Ctx, r.review(order), admin.Resolution{Action: action, Remark: remark})
 	must(err)
 }
 
@@ -104,7 +103,7 @@ func (r recorder) reviews() {
 	r.decide("currency-decided", "dismiss")
 	r.decide("conflict-decided", "dismiss")
 	r.order("attached", "stripe")
-	_, err := r.Admin().AttachReview(r.Ctx, r.review("unknown-decided"), admin.Attachment{OrderID: "attached", Remark: remark})
+	_, err := r.API.AttachReview(r.Ctx, r.review("unknown-decided"), admin.Attachment{OrderID: "attached", Remark: remark})
 	must(err)
 
 	r.order("stuck-dismissed", "hmac", "payment.pending")
@@ -119,7 +118,7 @@ func (r recorder) postStripe(body string) {
 	header, err := signature.Sign(signature.Stripe{}, r.Env["STRIPE_WEBHOOK_SECRET"], signature.Message{Time: time.Now(), Body: []byte(body)})
 	must(err)
 	r.Post("stripe", header, []byte(body))
-	r.Drain()
+	must(r.Drain(r.Ctx))
 }
 
 func (r recorder) stripe(id, eventType, object string) {
@@ -139,7 +138,7 @@ func (r recorder) stripeStories() {
 		r.stripe("evt_"+id, "payment_intent.succeeded", `"object":"payment_intent","id":"pi_`+id+`","status":"succeeded","amount":5000,"currency":"usd"`)
 	}
 	r.order("found", "stripe")
-	_, err := r.Admin().AttachPayment(r.Ctx, "stripe", "pi_found", admin.Attachment{OrderID: "found", Remark: remark})
+	_, err := r.API.AttachPayment(r.Ctx, "stripe", "pi_found", admin.Attachment{OrderID: "found", Remark: remark})
 	must(err)
 	r.stripe("evt_ignored", "customer.created", `"object":"customer","id":"cus_1"`)
 
@@ -159,7 +158,7 @@ func (r recorder) adyen(order, code, reference, original, method string) {
 		`"originalReference":%q,"merchantAccountCode":"Shop","merchantReference":%q,"amount":{"value":5000,"currency":"USD"},"eventCode":%q,`+
 		`"success":"true","eventDate":%q,"paymentMethod":%q,"additionalData":{"hmacSignature":%q}}}]}`,
 		reference, original, order, code, time.Now().Format(time.RFC3339), method, base64.StdEncoding.EncodeToString(mac.Sum(nil))))
-	r.Drain()
+	must(r.Drain(r.Ctx))
 }
 
 func (r recorder) adyenStories() {
@@ -188,7 +187,7 @@ func (r recorder) paymeStories() {
 	r.Run("orders refundable payme-refunded yes")
 	r.Payme("CancelTransaction", `{"id":"payme-refunded","reason":5}`)
 
-	_, err := r.Admin().RegisterOrder(r.Ctx, "payme-delivered", admin.Registration{
+	_, err := r.API.RegisterOrder(r.Ctx, "payme-delivered", admin.Registration{
 		Amount: 5000, Currency: "UZS",
 		Detail: json.RawMessage(`{"receipt_type":0,"items":[{"title":"Чой","price":5000,"count":1,"code":"00902001001000000","vat_percent":12}]}`),
 	})
@@ -215,15 +214,15 @@ func (r recorder) clickStories() {
 
 // faults leaves a refused request, quarantined records, a partition that was resumed, and one that is stopped.
 func (r recorder) faults() {
-	forged := exec.CommandContext(r.Ctx, r.Tool, "--data", r.Dir, "send", "payment.succeeded", "pending", "--forge")
-	forged.Env = []string{} // so it finds the running installation by its folder alone
+	forged, err := r.Tool(r.Ctx, "--data", r.Dev, "send", "payment.succeeded", "pending", "--forge")
+	must(err)
 	if forged.Run() == nil {
 		log.Fatal("a forged webhook was accepted")
 	}
 	r.Await("the refusal is counted", func() bool { return len(r.column(`SELECT id FROM rejections`)) > 0 })
 	r.postStripe("not JSON")
 
-	client, err := kgo.NewClient(kgo.SeedBrokers(r.Env["TILLWIRE_KAFKA_BROKERS"]), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	client, err := r.KafkaClient(kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	must(err)
 	defer client.Close()
 	produce := func(partition int32, headers ...string) {
@@ -235,7 +234,7 @@ func (r recorder) faults() {
 		must(client.ProduceSync(r.Ctx, record).FirstErr())
 	}
 	stop := func(partition int32) {
-		r.Drain()
+		must(r.Drain(r.Ctx))
 		produce(partition, "format=1", "key=0badc0de", "kind=webhook", "endpoint=stripe", "source=stripe",
 			"received-at="+time.Now().UTC().Format(time.RFC3339), "seal="+strings.Repeat("0", 64))
 		r.Await("a partition stops", func() bool { return len(r.Status().Stopped) > 0 })
