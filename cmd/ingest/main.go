@@ -5,9 +5,10 @@ import (
 	"os"
 
 	"github.com/tillwire/tillwire/internal/app"
+	"github.com/tillwire/tillwire/internal/ingest"
 )
 
 func main() {
 	os.Exit(app.Main("ingest", "Receives payment webhooks, verifies them and publishes them to Kafka.",
-		app.Options{Ingest: true}))
+		ingest.Role))
 }

@@ -5,9 +5,10 @@ import (
 	"os"
 
 	"github.com/tillwire/tillwire/internal/app"
+	"github.com/tillwire/tillwire/internal/processor"
 )
 
 func main() {
 	os.Exit(app.Main("processor", "Applies payment events to orders, publishes their statuses and serves the admin API.",
-		app.Options{Processor: true}))
+		processor.Role(nil)))
 }

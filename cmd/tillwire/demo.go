@@ -15,12 +15,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/processor/decode"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/internal/tool/dev"
 	"github.com/tillwire/tillwire/internal/tool/send"
 	"github.com/tillwire/tillwire/pkg/admin"
@@ -36,7 +36,7 @@ type demo struct {
 	out     io.Writer
 	stack   *dev.Stack
 	api     *admin.Client
-	applied chan store.Entry // each webhook's fate, from the consumer
+	applied chan event.Entry // each webhook's fate, from the consumer
 }
 
 func (*demoCommand) Run(ctx context.Context, s *session) (err error) {
@@ -53,7 +53,7 @@ func (*demoCommand) Run(ctx context.Context, s *session) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	const anyPort = "127.0.0.1:0"
-	d := &demo{out: s.stdout, applied: make(chan store.Entry, 100)}
+	d := &demo{out: s.stdout, applied: make(chan event.Entry, 100)}
 	d.stack, err = dev.Start(ctx, dev.Options{
 		Dir:       dir,
 		KafkaAddr: anyPort,

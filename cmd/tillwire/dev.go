@@ -14,7 +14,6 @@ import (
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/processor/decode"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/internal/tool/dev"
 )
 
@@ -92,7 +91,7 @@ func narrate(out io.Writer, readings []decode.Reading, result engine.Result) {
 	}
 }
 
-func fate(entry store.Entry, order *order.Order) string {
+func fate(entry event.Entry, order *order.Order) string {
 	switch {
 	case entry.Outcome == event.Duplicate:
 		return "duplicate: its id was seen before"

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tillwire/tillwire/internal/admin/api"
 	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/processor/reconcile"
@@ -47,7 +48,7 @@ func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
 	}
 	defer closeStore()
 	reconciler, err := reconcile.New(reconcile.Options{
-		Settings: cfg.Reconcile, Endpoints: endpoints, Env: s.env(), Store: db, Ledger: engine.New(db, cfg.Policy()),
+		Settings: cfg.Reconcile, Endpoints: endpoints, Env: s.env(), Store: db, Engine: engine.New(db, cfg.Policy()),
 		Log: slog.New(slog.NewTextHandler(s.stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
 	if err != nil {
@@ -60,7 +61,7 @@ func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
 			return err
 		}
 	}
-	return errors.Join(show(s, result, printReconciliation), err)
+	return errors.Join(show(s, api.Reconciliation(result, c.DryRun), printReconciliation), err)
 }
 
 var correctionLayout = layout[admin.Correction]{

@@ -12,7 +12,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/tillwire/tillwire/internal/core/money"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/processor/replay"
 	"github.com/tillwire/tillwire/internal/store"
@@ -34,7 +34,7 @@ func (c *replayCommand) Run(ctx context.Context, s *session) error {
 		return errors.New("--since is not before --until")
 	}
 	for _, id := range c.Order {
-		if err := order.CheckOrderID(id); err != nil {
+		if err := payment.CheckOrderID(id); err != nil {
 			return fmt.Errorf("--order %w", err)
 		}
 	}
@@ -55,7 +55,7 @@ func (c *replayCommand) Run(ctx context.Context, s *session) error {
 	bar := progressbar.NewOptions64(-1, progressbar.OptionSetWriter(s.stderr), progressbar.OptionSetVisibility(isTerminal(s.stderr)),
 		progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))
 	replayer := replay.Replayer{
-		Cluster: topic.cluster, Store: db, Ledger: engine.New(db, topic.config.Policy()), Decoder: topic.decoder,
+		Cluster: topic.cluster, Store: db, Engine: engine.New(db, topic.config.Policy()), Decoder: topic.decoder,
 		Progress: func(done, total int64) {
 			if total > 0 {
 				bar.ChangeMax64(total)
@@ -106,11 +106,11 @@ var replayLayout = layout[*replay.Change]{
 		for _, review := range c.Closed {
 			reviews = append(reviews, "closes "+string(review.Reason))
 		}
-		return []string{c.Order, position(c.From), position(c.To), strings.Join(reviews, ", ")}
+		return []string{c.Order, describeSnapshot(c.From), describeSnapshot(c.To), strings.Join(reviews, ", ")}
 	},
 }
 
-func position(p order.Position) string {
+func describeSnapshot(p replay.Snapshot) string {
 	text := cmp.Or(string(p.Status), "not registered")
 	if p.Captured > 0 {
 		text += ", " + money.Format(p.Captured, p.Currency) + " captured"

@@ -55,14 +55,14 @@ func (s *session) openStore(ctx context.Context, cluster *kafka.Cluster) (db *st
 	if db, err = store.Open(ctx, s.env()); err != nil {
 		return nil, nil, err
 	}
-	watch := recovery.Watch{Cluster: cluster, Store: db, Log: s.log()}
-	if err := watch.Mark(ctx); err != nil {
+	watch := recovery.Watcher{Cluster: cluster, Store: db, Log: s.log()}
+	if err := watch.ReadGroupOffsets(ctx); err != nil {
 		db.Close()
 		return nil, nil, err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	var watching sync.WaitGroup
-	watching.Go(func() { watch.KeepMarks(ctx) })
+	watching.Go(func() { watch.TrackGroupOffsets(ctx) })
 	return db, func() {
 		stop()
 		watching.Wait()

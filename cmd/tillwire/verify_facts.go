@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/money"
-	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/store/format"
 )
 
 // A readEvent is what the processor makes of one event of a body.
@@ -18,7 +18,7 @@ type readEvent struct {
 	Type       string           `json:"type,omitempty"`
 	Payment    string           `json:"payment,omitempty"`
 	Orders     []string         `json:"orders,omitempty"`
-	Facts      []order.Fact     `json:"facts,omitempty"`
+	Facts      []format.Fact    `json:"facts,omitempty"`
 	Lookup     string           `json:"lookup,omitempty"` // the object that the provider's API is asked for
 	Ignored    provider.Ignored `json:"ignored,omitempty"`
 	Unreadable string           `json:"unreadable,omitempty"`
@@ -40,12 +40,12 @@ func readEvents(to *endpoint.Endpoint, header http.Header, body []byte) []readEv
 		parts = batcher.Split(body)
 	}
 	for _, part := range parts {
-		events, err := to.Read(provider.Message{Header: kept, Body: part, Vouched: to.Login != nil})
+		events, err := to.Read(provider.Message{Header: kept, Body: part, BasicAuthOK: to.Login != nil})
 		if err != nil {
 			read = append(read, readEvent{Unreadable: err.Error()})
 		}
 		for _, e := range events {
-			event := readEvent{ID: e.ID, Type: e.Type, Payment: e.Report.Payment, Orders: e.Report.Orders(), Facts: e.Report.Facts, Ignored: e.Ignored}
+			event := readEvent{ID: e.ID, Type: e.Type, Payment: e.Report.Payment, Orders: e.Report.Orders(), Facts: format.Facts(e.Report.Facts), Ignored: e.Ignored}
 			if e.Lookup != nil {
 				event.Lookup = e.Lookup.ID
 			}
@@ -69,9 +69,9 @@ func (e readEvent) print(out io.Writer) {
 	factLayout.printSection(out, e.Facts)
 }
 
-var factLayout = layout[order.Fact]{
+var factLayout = layout[format.Fact]{
 	heading: []string{"FACT", "ID", "STAGE", "AMOUNT", "CAPTURED", "VERSION", "AT"},
-	row: func(f order.Fact) []string {
+	row: func(f format.Fact) []string {
 		var amount, captured, version, at string
 		if f.Amount != 0 {
 			amount = money.Format(f.Amount, f.Currency)

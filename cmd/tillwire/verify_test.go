@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/store/format"
 	"github.com/tillwire/tillwire/pkg/signature"
 	. "github.com/tillwire/tillwire/test/harness"
 	. "github.com/tillwire/tillwire/test/harness/assert"
@@ -101,7 +101,7 @@ func TestVerifyKnowsEveryProvider(t *testing.T) {
 		result := b.expect(name, good, "", variable)
 		if _, sends := e.Adapter.(provider.Webhook); sends {
 			Equal(t, name+": order", strings.Join(result.Events[0].Orders, ""), "A/é")
-			True(t, name+": has the amount", slices.ContainsFunc(result.Events[0].Facts, func(f order.Fact) bool { return f.Amount == 5000 }))
+			True(t, name+": has the amount", slices.ContainsFunc(result.Events[0].Facts, func(f format.Fact) bool { return f.Amount == 5000 }))
 		}
 		b.expect(name, b.request(name, provider.NewSecret()), "wrong_secret", variable)
 		b.expect(name, b.request(name, b.env["OLD"]), map[bool]string{true: "retired_secret", false: "other_endpoint"}[name == "stripe"], "OLD")

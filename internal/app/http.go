@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log"
 	"log/slog"
@@ -11,8 +12,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-
-	"github.com/tillwire/tillwire/internal/admin/api"
 )
 
 const (
@@ -26,11 +25,13 @@ const (
 	checkTimeout   = 2 * time.Second
 )
 
-func (s *Service) serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	return s.runServer(ctx, s.newServer(handler), listener)
+// Serve is [Service.RunServer] with a server from [Service.NewServer].
+func (s *Service) Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	return s.RunServer(ctx, s.NewServer(handler), listener)
 }
 
-func (s *Service) newServer(handler http.Handler) *http.Server {
+// NewServer returns a server with the timeouts and limits that all ports share.
+func (s *Service) NewServer(handler http.Handler) *http.Server {
 	return &http.Server{
 		Handler:           s.proxies.unwrap(handler),
 		ReadHeaderTimeout: readHeaderTimeout,
@@ -42,8 +43,8 @@ func (s *Service) newServer(handler http.Handler) *http.Server {
 	}
 }
 
-// runServer serves until ctx ends, and then finishes the requests in flight. Their contexts do not end with ctx.
-func (s *Service) runServer(ctx context.Context, server *http.Server, listener net.Listener) error {
+// RunServer serves until ctx ends, and then finishes the requests in flight. Their contexts do not end with ctx.
+func (s *Service) RunServer(ctx context.Context, server *http.Server, listener net.Listener) error {
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
@@ -72,34 +73,46 @@ func (l serverLog) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// onceReady answers 503 until the topics and the schema are known to be in place.
-func (s *Service) onceReady(handler http.Handler) http.Handler {
+// OnceReady answers 503 until the topics and the schema are known to be in place.
+func (s *Service) OnceReady(handler http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case <-s.ready:
 			handler.ServeHTTP(w, r)
 		default:
 			w.Header().Set("Retry-After", "5")
-			api.WriteProblem(w, http.StatusServiceUnavailable, "starting")
+			writeUnavailable(w, "starting")
 		}
 	})
 }
 
+// writeUnavailable answers with a problem, as the admin API does.
+func writeUnavailable(w http.ResponseWriter, detail string) {
+	const status = http.StatusServiceUnavailable
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(struct { // fails only if the client has gone
+		Title  string `json:"title"`
+		Status int    `json:"status"`
+		Detail string `json:"detail"`
+	}{http.StatusText(status), status, detail})
+}
+
 func (s *Service) healthHandler() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{}))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Registry, promhttp.HandlerOpts{}))
 	// Alive is all that this says: a restart would mend no outage of a server.
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.Handle("GET /readyz", s.onceReady(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	mux.Handle("GET /readyz", s.OnceReady(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.draining.Load() {
-			api.WriteProblem(w, http.StatusServiceUnavailable, "draining")
+			writeUnavailable(w, "draining")
 			return
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), checkTimeout)
 		defer cancel()
 		for server, check := range s.checks {
 			if check(ctx) != nil {
-				api.WriteProblem(w, http.StatusServiceUnavailable, server+" does not answer")
+				writeUnavailable(w, server+" does not answer")
 				return
 			}
 		}

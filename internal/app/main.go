@@ -13,7 +13,7 @@ import (
 
 // Main is the whole life of a service's binary: flags, logs as JSON, and a drain on SIGTERM or SIGINT.
 // It returns the exit status.
-func Main(name, description string, options Options) int {
+func Main(name, description string, role Role) int {
 	var flags struct {
 		Config string `required:"" env:"TILLWIRE_CONFIG" placeholder:"FILE" help:"The config file."`
 		Flags
@@ -25,14 +25,15 @@ func Main(name, description string, options Options) int {
 	}.Parser(&flags)
 	_, err := parser.Parse(os.Args[1:])
 	parser.FatalIfErrorf(err)
-	if err := run(name, flags.Config, options); err != nil {
+	if err := run(name, flags.Config, role); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
 		return 1
 	}
 	return 0
 }
 
-func run(name, configPath string, options Options) (err error) {
+func run(name, configPath string, role Role) (err error) {
+	var options Options
 	PadHeap()
 	ctx := SignalContext()
 	if options.Config, err = config.Load(configPath); err != nil {
@@ -40,7 +41,7 @@ func run(name, configPath string, options Options) (err error) {
 	}
 	options.Env = config.ProcessEnv()
 	options.Log = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: options.Config.Level()})).With("service", name)
-	service, err := New(ctx, options)
+	service, err := New(ctx, options, role)
 	if err != nil {
 		return err
 	}

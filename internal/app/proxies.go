@@ -1,38 +1,14 @@
 package app
 
 import (
-	"fmt"
 	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
-
-	"github.com/tillwire/tillwire/internal/config"
 )
 
-// proxies are the networks whose word on a client's address is taken.
+// proxies are the networks whose X-Forwarded-For header is trusted.
 type proxies []netip.Prefix
-
-func proxiesFromEnv(env config.Env) (trusted proxies, err error) {
-	if !env.Has(config.TrustedProxies) {
-		return nil, nil
-	}
-	items, err := env.List(config.TrustedProxies)
-	if err != nil {
-		return nil, err
-	}
-	for _, item := range items {
-		network, err := netip.ParsePrefix(item)
-		if addr, addrErr := netip.ParseAddr(item); addrErr == nil {
-			network, err = addr.Unmap().Prefix(addr.Unmap().BitLen())
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %q is neither an address nor a network, such as 10.0.0.0/8", config.TrustedProxies, item)
-		}
-		trusted = append(trusted, network)
-	}
-	return trusted, nil
-}
 
 // unwrap gives the handler requests whose RemoteAddr is the client's rather than a proxy's.
 func (p proxies) unwrap(handler http.Handler) http.Handler {
@@ -77,10 +53,4 @@ func parseHop(text string) (netip.Addr, bool) {
 		addr = withPort.Addr()
 	}
 	return addr.Unmap().WithZone(""), addr.IsValid()
-}
-
-// CheckProxies returns the error with which the list of trusted proxies would stop a start.
-func CheckProxies(env config.Env) error {
-	_, err := proxiesFromEnv(env)
-	return err
 }

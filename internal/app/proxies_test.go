@@ -24,13 +24,13 @@ func TestTheClientIsTheLastHopThatIsNoTrustedProxy(t *testing.T) {
 		"only proxies":             {trusted, "10.0.0.1:5", "10.0.0.3, 10.0.0.2", "10.0.0.3:0"},
 		"a hop that is unreadable": {trusted, "10.0.0.1:5", "192.0.2.7, unknown, 10.0.0.2", "10.0.0.2:0"},
 	} {
-		proxies, err := proxiesFromEnv(config.Env{config.TrustedProxies: c.trusted})
+		networks, err := config.Env{config.TrustedProxies: c.trusted}.Proxies()
 		if err != nil {
 			t.Fatal(err)
 		}
 		request := &http.Request{RemoteAddr: c.peer, Header: http.Header{"X-Forwarded-For": strings.Split(c.lines, "\n")}}
 		var got string
-		proxies.unwrap(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { got = r.RemoteAddr })).ServeHTTP(httptest.NewRecorder(), request)
+		proxies(networks).unwrap(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { got = r.RemoteAddr })).ServeHTTP(httptest.NewRecorder(), request)
 		if got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}

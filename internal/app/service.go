@@ -1,5 +1,5 @@
-// Package app puts ingest and the processor together from their parts, and runs them from the first
-// check of the settings to the last flush.
+// Package app runs a process from the first check of its settings to the last flush: flags, ports, readiness
+// and the drain. It knows neither service. Packages ingest and processor each give it a [Role].
 package app
 
 import (
@@ -17,38 +17,35 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/engine/synccall"
 	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/kafka/record"
-	"github.com/tillwire/tillwire/internal/processor/consumer"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/internal/retry"
 )
 
-// Options say what to run. One process may be both ingest and processor.
+// Options are the settings of a process.
 type Options struct {
-	Ingest, Processor bool
 	// Disposable says that the data is for development, so a broker without replicas earns no warning.
 	Disposable bool
 	Config     *config.Config
 	Env        config.Env
 	Log        *slog.Logger
-	Observer   consumer.Observer // may be nil
 }
 
-// A Service is a process's worth of Tillwire.
+// A Service is one process of Tillwire, with one role or both.
 type Service struct {
 	Options
 	// Addrs holds the addresses that it listens on, by the names of their variables.
 	Addrs config.Env
 
-	endpoints endpoint.Set
-	keys      *record.Keyring
-	cluster   *kafka.Cluster
-	proxies   proxies
-	registry  *prometheus.Registry
-	office    synccall.Office // zero until something needs the database
+	Endpoints endpoint.Set
+	Keys      *record.Keyring
+	Cluster   *kafka.Cluster
+	Registry  *prometheus.Registry
 
+	proxies  proxies
+	topics   []string
+	database *Database // nil until a role needs it
 	ready    chan struct{}
 	draining atomic.Bool
 	checks   map[string]func(context.Context) error // of readiness
@@ -59,62 +56,53 @@ type Service struct {
 }
 
 // New checks the settings and the secrets, and opens the ports. It waits for no server.
-func New(ctx context.Context, options Options) (*Service, error) {
+func New(ctx context.Context, options Options, roles ...Role) (*Service, error) {
 	s := &Service{
 		Options:  options,
 		Addrs:    config.Env{},
-		registry: prometheus.NewRegistry(),
+		Registry: prometheus.NewRegistry(),
 		ready:    make(chan struct{}),
 		checks:   map[string]func(context.Context) error{},
 	}
-	if err := s.assemble(ctx); err != nil {
+	if err := s.assemble(ctx, roles); err != nil {
 		s.close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Service) assemble(ctx context.Context) (err error) {
+func (s *Service) assemble(ctx context.Context, roles []Role) (err error) {
 	if err := s.Env.CheckFiles(); err != nil {
 		return err
 	}
 	var problems [4]error
-	s.endpoints, problems[0] = endpoint.NewSet(s.Config)
-	s.keys, problems[1] = record.KeyringFromEnv(s.Env)
-	if s.cluster, problems[2] = kafka.Connect(s.Config, s.Env, s.Log); s.cluster != nil {
-		s.closers = append(s.closers, s.cluster.Close)
+	s.Endpoints, problems[0] = endpoint.NewSet(s.Config)
+	s.Keys, problems[1] = record.KeyringFromEnv(s.Env)
+	s.Cluster, problems[2] = kafka.Connect(s.Config, s.Env, s.Log)
+	if s.Cluster != nil {
+		s.OnClose(s.Cluster.Close)
 	}
-	s.proxies, problems[3] = proxiesFromEnv(s.Env)
+	s.proxies, problems[3] = s.Env.Proxies()
 	if err := errors.Join(problems[:]...); err != nil {
 		return err
 	}
-	s.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	s.checks["kafka"] = s.cluster.Ping
-	s.prepare = append(s.prepare, s.ensureTopics)
+	s.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	s.topics = []string{s.Cluster.Raw, s.Cluster.Rejected}
+	s.ReadyWhile("kafka", s.Cluster.Ping)
+	s.BeforeReady(s.ensureTopics)
 
-	metricsAddr := config.DefaultIngestMetricsAddr
-	if s.Ingest {
-		if err := s.addIngest(ctx); err != nil {
+	for _, role := range roles {
+		if err := role.Add(ctx, s); err != nil {
 			return err
 		}
 	}
-	if s.Processor {
-		metricsAddr = config.DefaultProcessorMetricsAddr
-		if err := s.addProcessor(ctx); err != nil {
-			return err
-		}
-	}
-	s.metrics, err = s.listen(ctx, config.MetricsAddr, metricsAddr)
+	s.metrics, err = s.Listen(ctx, config.MetricsAddr, roles[len(roles)-1].MetricsAddr)
 	return err
 }
 
 func (s *Service) ensureTopics(ctx context.Context) error {
-	topics := []string{s.cluster.Raw, s.cluster.Rejected}
-	if s.Processor { // ingest faces the world, so it should have no rights on the topic that makes shops ship
-		topics = append(topics, s.cluster.Status)
-	}
 	return retry.Until(ctx, s.Log, "set up the topics", func(ctx context.Context) error {
-		risks, err := s.cluster.EnsureTopics(ctx, topics)
+		risks, err := s.Cluster.EnsureTopics(ctx, s.topics)
 		if errors.Is(err, kafka.ErrUnfit) || errors.Is(err, kafka.ErrRefused) {
 			return retry.Permanent(err)
 		}
@@ -125,14 +113,14 @@ func (s *Service) ensureTopics(ctx context.Context) error {
 	})
 }
 
-// listen opens the port whose address is in a variable, with TLS if that port has a certificate.
-func (s *Service) listen(ctx context.Context, variable, fallback string) (net.Listener, error) {
+// Listen opens the port whose address is in a variable, with TLS if that port has a certificate.
+func (s *Service) Listen(ctx context.Context, variable, fallback string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Env.Or(variable, fallback))
 	if err != nil {
 		return nil, fmt.Errorf("%w; set %s to another address", err, variable)
 	}
 	s.Addrs[variable] = listener.Addr().String()
-	s.closers = append(s.closers, func() { _ = listener.Close() }) // mostly closed already, by its server
+	s.OnClose(func() { _ = listener.Close() }) // mostly closed already, by its server
 
 	names, can := config.ListenerTLS[variable]
 	if !can || !s.Env.Has(names.Cert) && !s.Env.Has(names.Key) {
@@ -155,7 +143,7 @@ func (s *Service) Run(ctx context.Context) error {
 	// The health port is the first to open and the last to close.
 	healthCtx, stopHealth := context.WithCancel(context.WithoutCancel(ctx))
 	var health errgroup.Group
-	health.Go(func() error { return s.serve(healthCtx, s.metrics, s.healthHandler()) })
+	health.Go(func() error { return s.Serve(healthCtx, s.metrics, s.healthHandler()) })
 
 	parts, partsCtx := errgroup.WithContext(ctx)
 	context.AfterFunc(partsCtx, func() { s.draining.Store(true) })
@@ -177,16 +165,6 @@ func (s *Service) Run(ctx context.Context) error {
 	err := parts.Wait()
 	stopHealth()
 	return errors.Join(err, health.Wait())
-}
-
-// whenReady waits for the preparations, and reports false if the service stopped first.
-func (s *Service) whenReady(ctx context.Context) bool {
-	select {
-	case <-s.ready:
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 func (s *Service) close() {

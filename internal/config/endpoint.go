@@ -6,6 +6,8 @@ import (
 	"regexp"
 
 	"github.com/goccy/go-yaml/ast"
+
+	"github.com/tillwire/tillwire/internal/core/event"
 )
 
 // An Endpoint is one entry under "endpoints". Which keys it may have depends on its provider, whose
@@ -32,18 +34,15 @@ type Secret struct {
 	NotAfter Time   `yaml:"not_after"`
 }
 
-// LocalSource is the source of the events that Tillwire makes itself.
-const LocalSource = "tillwire"
-
 const nameRule = "takes 1 to 64 letters, digits, '_' and '-'"
 
 var name = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 func newEndpoint(endpointName string, section Section) (Endpoint, error) {
 	endpoint := Endpoint{Section: section, Name: endpointName}
-	if !name.MatchString(endpointName) || endpointName == LocalSource {
+	if !name.MatchString(endpointName) || endpointName == event.LocalSource {
 		section.path = "endpoints."
-		return endpoint, section.Require("", false, fmt.Sprintf("has %q, but a name %s, and is not %q", endpointName, nameRule, LocalSource))
+		return endpoint, section.Require("", false, fmt.Sprintf("has %q, but a name %s, and is not %q", endpointName, nameRule, event.LocalSource))
 	}
 	var keys map[string]ast.Node
 	if section.node != nil {
@@ -71,7 +70,7 @@ func Settings[T interface{ validate(Section) error }](e Endpoint, defaults T) (T
 func (c Common) validate(s Section) error {
 	problems := []error{
 		s.Require("source", c.Source == "" || name.MatchString(c.Source), nameRule),
-		s.Require("source", c.Source != LocalSource, "is the one that Tillwire keeps for itself"),
+		s.Require("source", c.Source != event.LocalSource, "is the one that Tillwire keeps for itself"),
 		s.Require("secrets", len(c.Secrets) > 0, "must list at least one, as in: secrets: [{env: MY_SECRET}]"),
 		within(s, "rate_limit", c.RateLimit, 0, 1_000_000),
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/internal/store/storetest"
@@ -20,7 +21,7 @@ import (
 func TestMain(m *testing.M) { Main(m) }
 
 type books struct {
-	*engine.Ledger
+	*engine.Engine
 	t     *testing.T
 	url   string
 	store *store.Store
@@ -67,20 +68,22 @@ func (b *books) summary(orderID string) string {
 	return fmt.Sprintf("%s, %d captured, %d refunded, %d order.paid, %d reviews", view.Order.Status, view.Order.Captured, view.Order.Refunded, paid, len(view.Reviews))
 }
 
-func about(id, payment string, facts ...order.Fact) event.Event {
-	return event.Event{Key: event.Key{Source: "psp", ID: id}, ReceivedAt: time.Now(), Report: &order.Report{Payment: payment, Facts: facts}}
+func about(id, paymentID string, facts ...payment.Fact) event.Event {
+	e := event.OfReport(event.Key{Source: "psp", ID: id}, "test", "psp", payment.Report{Payment: paymentID, Facts: facts})
+	e.ReceivedAt = time.Now()
+	return e
 }
 
-func claim(orderID string) order.Fact { return order.Fact{Kind: order.Claim, ID: orderID} }
+func claim(orderID string) payment.Fact { return payment.Fact{Kind: payment.KindOrderRef, ID: orderID} }
 
-func alias(id string) order.Fact { return order.Fact{Kind: order.Alias, ID: id} }
+func alias(id string) payment.Fact { return payment.Fact{Kind: payment.KindAlias, ID: id} }
 
-func captured(amount int64) order.Fact {
-	return order.Fact{Kind: order.Attempt, Stage: order.StageSucceeded, Amount: amount, Captured: amount, Currency: "USD"}
+func captured(amount int64) payment.Fact {
+	return payment.Fact{Kind: payment.KindAttempt, Stage: payment.StageSucceeded, Amount: amount, Captured: amount, Currency: "USD"}
 }
 
-func refunded(id string, amount int64) order.Fact {
-	return order.Fact{Kind: order.Refund, ID: id, Stage: order.StageSucceeded, Amount: amount, Currency: "USD"}
+func refunded(id string, amount int64) payment.Fact {
+	return payment.Fact{Kind: payment.KindRefund, ID: id, Stage: payment.StageSucceeded, Amount: amount, Currency: "USD"}
 }
 
 const (
@@ -186,9 +189,9 @@ func TestConcurrentShuffledBatchesEndTheSame(t *testing.T) {
 // `tillwire reconcile --since` does not talk to Kafka, so its store has no marks.
 func TestAWriterThatKnowsNoTopicStillWaitsForACatchUp(t *testing.T) {
 	b := newBooks(t)
-	Must(t, b.CheckWhole(t.Context()))
+	Must(t, b.CheckRecovered(t.Context()))
 	offsets := map[int32]int64{0: 5}
-	_, err := b.store.BeginCatchUp(t.Context(), store.Marks{TopicID: "topic", Offsets: offsets}, offsets)
+	_, err := b.store.BeginCatchUp(t.Context(), store.GroupOffsets{TopicID: "topic", Offsets: offsets}, offsets)
 	Must(t, err)
-	ErrorIs(t, "it is refused", b.CheckWhole(t.Context()), engine.ErrCatchingUp)
+	ErrorIs(t, "it is refused", b.CheckRecovered(t.Context()), engine.ErrCatchingUp)
 }

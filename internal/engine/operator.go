@@ -8,50 +8,51 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // Resolve accepts or dismisses one of an order's open reviews. Repeating a decision changes nothing.
-func (l *Ledger) Resolve(ctx context.Context, orderID, reviewID string, action order.Action, author order.Author) error {
-	_, err := l.Decide(ctx, Scope{Orders: []string{orderID}}, func(book *order.Book, now time.Time) ([]event.Event, error) {
-		o := book.Order(orderID)
+func (e *Engine) Resolve(ctx context.Context, orderID, reviewID string, action order.Action, author order.Author) error {
+	_, err := e.Execute(ctx, order.Scope{Orders: []string{orderID}}, func(view *order.View, now time.Time) ([]event.Event, error) {
+		o := view.Order(orderID)
 		decision, err := o.Resolve(reviewID, action, author, now)
 		if earlier := o.DecisionOn(reviewID); errors.Is(err, order.ErrReviewClosed) && earlier != nil && earlier.Action == action {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
 		}
-		return []event.Event{event.OfDecision(orderID, decision, nil)}, nil
+		return []event.Event{event.OfDecision(orderID, decision)}, nil
 	})
 	return err
 }
 
 // Attach makes payments that have no registered order count for one. If a review is the reason, it must
 // still be open on its own order, so that the payments are as the operator saw them.
-func (l *Ledger) Attach(ctx context.Context, payments []order.PaymentKey, orderID string, author order.Author, reviewed *ReviewOf) error {
-	scope := Scope{Payments: payments, Orders: []string{orderID}}
+func (e *Engine) Attach(ctx context.Context, payments []payment.Key, orderID string, author order.Author, reviewed *ReviewOf) error {
+	scope := order.Scope{Payments: payments, Orders: []string{orderID}}
 	if reviewed != nil {
 		scope.Orders = append(scope.Orders, reviewed.Order)
 	}
-	_, err := l.Decide(ctx, scope, func(book *order.Book, now time.Time) (events []event.Event, err error) {
+	_, err := e.Execute(ctx, scope, func(view *order.View, now time.Time) (events []event.Event, err error) {
 		if reviewed != nil {
-			if book.Order(orderID).DecisionOn(reviewed.ID) != nil { // a repeat
+			if view.Order(orderID).DecisionOn(reviewed.ID) != nil { // a repeat
 				return nil, nil
 			}
-			if _, err := book.Order(reviewed.Order).OpenReview(reviewed.ID); err != nil {
+			if _, err := view.Order(reviewed.Order).OpenReview(reviewed.ID); err != nil {
 				return nil, err
 			}
 		}
-		for _, key := range slices.DeleteFunc(slices.Clone(payments), func(key order.PaymentKey) bool {
-			return book.Payment(key).Owner == orderID && book.Order(orderID).Exists()
+		for _, key := range slices.DeleteFunc(slices.Clone(payments), func(key payment.Key) bool {
+			return view.Payment(key).OrderID == orderID && view.Order(orderID).Exists()
 		}) {
-			report, decision, err := book.Attach(key, orderID, author, now)
+			report, decision, err := view.Attach(key, orderID, author, now)
 			if err != nil {
 				return nil, err
 			}
 			if reviewed != nil {
 				decision.Review, decision.Reason = reviewed.ID, order.UnknownOrder
 			}
-			events = append(events, event.OfDecision(orderID, decision, &report))
+			events = append(events, event.OfAttachment(orderID, decision, report))
 		}
 		return events, nil
 	})

@@ -23,28 +23,28 @@ type Registered struct {
 
 // Register gives an order its total and applies what was held for it. It reports whether this was the
 // order's first registration.
-func (l *Ledger) Register(ctx context.Context, orderID string, registration order.Registration) (first bool, err error) {
-	results, err := l.RegisterAll(ctx, []OrderRegistration{{orderID, registration}})
+func (e *Engine) Register(ctx context.Context, orderID string, registration order.Registration) (first bool, err error) {
+	results, err := e.RegisterAll(ctx, []OrderRegistration{{orderID, registration}})
 	if err != nil {
 		return false, err
 	}
 	return results[0].First, results[0].Refusal
 }
 
-// RegisterAll is [Ledger.Register] for distinct orders, in one transaction. One that is refused does not
+// RegisterAll is [Engine.Register] for distinct orders, in one transaction. One that is refused does not
 // hold the others back.
-func (l *Ledger) RegisterAll(ctx context.Context, registrations []OrderRegistration) ([]Registered, error) {
-	var scope Scope
+func (e *Engine) RegisterAll(ctx context.Context, registrations []OrderRegistration) ([]Registered, error) {
+	var scope order.Scope
 	for _, r := range registrations {
 		scope.Orders = append(scope.Orders, r.OrderID)
 	}
 	results := make([]Registered, len(registrations))
-	_, err := l.Decide(ctx, scope, func(book *order.Book, now time.Time) ([]event.Event, error) {
+	_, err := e.Execute(ctx, scope, func(view *order.View, now time.Time) ([]event.Event, error) {
 		events := make([]event.Event, 0, len(registrations))
 		for i, r := range registrations {
-			order := book.Order(r.OrderID)
-			terms, refusal := order.Register(r.Registration, order.Registered() && book.Reserved(r.OrderID, now), now)
-			results[i] = Registered{First: !order.Registered(), Changed: terms != nil, Refusal: refusal}
+			o := view.Order(r.OrderID)
+			terms, refusal := o.Register(r.Registration, o.Registered() && view.Reserved(r.OrderID, now), now)
+			results[i] = Registered{First: !o.Registered(), Changed: terms != nil, Refusal: refusal}
 			if terms != nil {
 				events = append(events, event.OfTerms(event.OrderRegistered, r.OrderID, terms))
 			}
@@ -54,27 +54,27 @@ func (l *Ledger) RegisterAll(ctx context.Context, registrations []OrderRegistrat
 	return results, err
 }
 
-// Cancel records that the shop has given an order up.
-func (l *Ledger) Cancel(ctx context.Context, orderID string) error {
-	return l.changeTerms(ctx, orderID, event.OrderCancelled, func(book *order.Book, now time.Time) (*order.Terms, error) {
-		return book.Order(orderID).Cancel(now)
+// Cancel records that the shop has cancelled an order.
+func (e *Engine) Cancel(ctx context.Context, orderID string) error {
+	return e.changeTerms(ctx, orderID, event.OrderCancelled, func(view *order.View, now time.Time) (*order.Terms, error) {
+		return view.Order(orderID).Cancel(now)
 	})
 }
 
-// SetRefundable records whether a provider that asks may refund an order.
-func (l *Ledger) SetRefundable(ctx context.Context, orderID string, refundable bool) error {
-	eventType := event.OrderFinal
+// SetRefundable records whether a synchronous provider may refund an order.
+func (e *Engine) SetRefundable(ctx context.Context, orderID string, refundable bool) error {
+	eventType := event.OrderNonRefundable
 	if refundable {
 		eventType = event.OrderRefundable
 	}
-	return l.changeTerms(ctx, orderID, eventType, func(book *order.Book, now time.Time) (*order.Terms, error) {
-		return book.Order(orderID).SetFinal(!refundable, now)
+	return e.changeTerms(ctx, orderID, eventType, func(view *order.View, now time.Time) (*order.Terms, error) {
+		return view.Order(orderID).SetNonRefundable(!refundable, now)
 	})
 }
 
-func (l *Ledger) changeTerms(ctx context.Context, orderID, eventType string, change func(*order.Book, time.Time) (*order.Terms, error)) error {
-	_, err := l.Decide(ctx, Scope{Orders: []string{orderID}}, func(book *order.Book, now time.Time) ([]event.Event, error) {
-		terms, err := change(book, now)
+func (e *Engine) changeTerms(ctx context.Context, orderID, eventType string, change func(*order.View, time.Time) (*order.Terms, error)) error {
+	_, err := e.Execute(ctx, order.Scope{Orders: []string{orderID}}, func(view *order.View, now time.Time) ([]event.Event, error) {
+		terms, err := change(view, now)
 		if terms == nil {
 			return nil, err
 		}

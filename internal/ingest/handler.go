@@ -30,7 +30,7 @@ type Options struct {
 	Env        config.Env      // holds the endpoints' secrets
 	Ready      <-chan struct{} // closed once the topics are in place
 	Publisher  *Publisher
-	Desks      map[string]*synccall.Desk // of the endpoints whose providers ask questions
+	Desks      map[string]*synccall.Service // of the endpoints whose providers ask questions
 	Rejections *Recorder
 	Registry   prometheus.Registerer
 	Log        *slog.Logger

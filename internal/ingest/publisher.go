@@ -11,8 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/time/rate"
 
+	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/kafka/record"
-	"github.com/tillwire/tillwire/internal/store"
 )
 
 var (
@@ -54,8 +54,8 @@ func (p *Publisher) Publish(ctx context.Context, key string, r record.Record) er
 }
 
 // Copy publishes a local event ahead of the outbox.
-func (p *Publisher) Copy(ctx context.Context, message store.Message) error {
-	return p.Publish(ctx, message.Key, message.LocalRecord())
+func (p *Publisher) Copy(ctx context.Context, message event.Message) error {
+	return p.Publish(ctx, message.Key, record.LocalCopy(message))
 }
 
 // Ping reports whether a broker answers.

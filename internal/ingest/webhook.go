@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/provider"
 )
@@ -51,8 +51,8 @@ func (h *Handler) publishWebhook(req request, webhook provider.Webhook, body []b
 			kept.Set(name, value)
 		}
 	}
-	return h.Publisher.Publish(context.Background(), key[:min(len(key), order.MaxIDBytes)], record.Record{
+	return h.Publisher.Publish(context.Background(), key[:min(len(key), payment.MaxIDBytes)], record.Record{
 		Kind: record.Webhook, Endpoint: req.route.Name, Source: req.route.Source, ReceivedAt: req.received, Header: kept, Body: body,
-		Vouched: req.route.Login != nil,
+		BasicAuthOK: req.route.Login != nil,
 	})
 }

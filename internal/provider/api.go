@@ -8,7 +8,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // An Askable is the adapter of a provider that has an API.
@@ -39,8 +39,8 @@ type API interface {
 
 // A Question asks what became of an order's payments.
 type Question struct {
-	Order    string           // empty for a payment that has none
-	Payments []*order.Payment // all of the order's that are known of this provider
+	Order    string             // empty for a payment that has none
+	Payments []*payment.Payment // all of the order's that are known of this provider
 	// Only is the id of the one among them that matters. If it is empty they all do, and so do any that
 	// the provider has for the order besides.
 	Only string
@@ -48,7 +48,7 @@ type Question struct {
 
 // A Finding is a payment as its provider sees it now.
 type Finding struct {
-	order.Report
+	payment.Report
 	Verdict Verdict
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // A Dialogue is the adapter of a provider that asks before it moves money, and so needs answers from
@@ -21,9 +22,9 @@ type Dialogue interface {
 	Refuse(why Refusal, body []byte) []byte
 	// Tell says what a transaction amounts to. It gives all the facts each time, so that the latest copy
 	// on the topic is enough to rebuild the payment.
-	Tell(t event.Transaction) (eventType string, facts []order.Fact, err error)
+	Tell(t event.ProviderTxn) (eventType string, facts []payment.Fact, err error)
 	// Expire decides on a transaction whose expiry has passed.
-	Expire(s Situation) (*event.Transaction, error)
+	Expire(s Situation) (*event.ProviderTxn, error)
 	// Play makes the calls that the provider would make for a step, and returns them.
 	Play(step Step, secret string, call func(Message) ([]byte, error)) ([]Exchange, error)
 }
@@ -56,18 +57,18 @@ type Desk interface {
 	// Find returns the payment that has an id, or else the one that has a number and an order, or nothing.
 	Find(ctx context.Context, payment string, number int32, order string) (string, error)
 	// Statement calls each for the transactions that began from one time to another, oldest first.
-	Statement(ctx context.Context, from, to time.Time, each func(payment string, t event.Transaction) error) error
+	Statement(ctx context.Context, from, to time.Time, each func(payment string, t event.ProviderTxn) error) error
 }
 
 // A Decision returns the transaction as it is to be, or nil to leave it. It may be called more than once.
-type Decision func(Situation) (*event.Transaction, error)
+type Decision func(Situation) (*event.ProviderTxn, error)
 
 // A Situation is the locked state that a call is decided on.
 type Situation struct {
 	Now time.Time
-	// Transaction is the stored one. If there is none, it is blank but for its order and an unused number.
-	Transaction event.Transaction
-	Order       *order.Order
+	// Txn is the stored one. If there is none, it is blank but for its order and an unused number.
+	Txn   event.ProviderTxn
+	Order *order.Order
 	// Reserved says that a payment is under way for the order, and ReservedElsewhere that it is another source's.
 	Reserved, ReservedElsewhere bool
 }

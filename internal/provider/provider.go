@@ -7,7 +7,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/pkg/signature"
 )
 
@@ -61,15 +61,15 @@ type Verifier interface {
 type Message struct {
 	Header http.Header
 	Body   []byte
-	// Vouched says that the request had the endpoint's [Login], so what its signature leaves out is true too.
-	Vouched bool
+	// BasicAuthOK says that the request had the endpoint's [Login], so what its signature leaves out is true too.
+	BasicAuthOK bool
 }
 
 // An Event is one event of a message. It has a report, or an object to look up, or a reason to be ignored.
 type Event struct {
 	ID      string
 	Type    string
-	Report  order.Report
+	Report  payment.Report
 	Lookup  *event.Lookup
 	Ignored Ignored
 }

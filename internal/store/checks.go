@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // A Check is an order's place in the reconciler's schedule.
@@ -19,7 +20,7 @@ type Check struct {
 // ScheduleChecks makes due, as of now, the orders in some statuses that became known or got a new payment
 // between two times. Going over the same time again changes nothing for those that are still scheduled.
 func (s *Store) ScheduleChecks(ctx context.Context, statuses []order.Status, from, until, now time.Time) error {
-	return s.Transact(ctx, func(tx *Tx) error {
+	return s.write(ctx, func(tx *Tx) error {
 		tx.queue.Queue(`
 			INSERT INTO checks (order_id, since, due_at, has_payment)
 			SELECT id, max(at), $4, bool_or(is_payment) FROM (
@@ -56,7 +57,7 @@ func (s *Store) DueChecks(ctx context.Context, now time.Time, limit int) (checks
 
 // RescheduleCheck says when an order is next checked. The zero time is never.
 func (s *Store) RescheduleCheck(ctx context.Context, check Check, due time.Time) error {
-	return s.Transact(ctx, func(tx *Tx) error {
+	return s.write(ctx, func(tx *Tx) error {
 		if due.IsZero() {
 			tx.queue.Queue(`DELETE FROM checks WHERE order_id = $1`, check.Order)
 		} else {
@@ -68,13 +69,13 @@ func (s *Store) RescheduleCheck(ctx context.Context, check Check, due time.Time)
 
 // A Mention is the latest event of one type about a payment.
 type Mention struct {
-	Payment order.PaymentKey
+	Payment payment.Key
 	Type    string
 	At      time.Time
 }
 
 // Mentions returns what types of event have told of some payments, and when.
-func (s *Store) Mentions(ctx context.Context, payments []*order.Payment) (mentions []Mention, err error) {
+func (s *Store) Mentions(ctx context.Context, payments []*payment.Payment) (mentions []Mention, err error) {
 	if len(payments) == 0 {
 		return nil, nil
 	}
@@ -82,8 +83,8 @@ func (s *Store) Mentions(ctx context.Context, payments []*order.Payment) (mentio
 		eachRow(batch.Queue(`
 			SELECT source, subject, type, max(received_at) FROM events
 			WHERE (source, subject) IN (SELECT * FROM unnest($1::text[], $2::text[])) GROUP BY source, subject, type`,
-			column(payments, func(p *order.Payment) string { return p.Key.Source }),
-			column(payments, func(p *order.Payment) string { return p.Key.ID }),
+			column(payments, func(p *payment.Payment) string { return p.Key.Source }),
+			column(payments, func(p *payment.Payment) string { return p.Key.ID }),
 		), appendTo(&mentions, func(row pgx.Row) (m Mention, err error) {
 			err = row.Scan(&m.Payment.Source, &m.Payment.ID, &m.Type, &m.At)
 			return m, err

@@ -22,14 +22,14 @@ type Lookup struct {
 
 // queueLookups leaves the reconciler what new events ask of it. Each event has a row of its own, so that one
 // which comes while its object is being read is not taken for answered.
-func (tx *Tx) queueLookups(entries []Entry, at time.Time) {
+func (tx *Tx) queueLookups(entries []event.Entry, at time.Time) {
 	var lookups []Lookup
 	for _, entry := range entries {
 		switch {
 		case entry.Outcome == event.Duplicate:
 		case entry.Lookup != nil:
 			lookups = append(lookups, Lookup{Lookup: *entry.Lookup, Endpoint: entry.Endpoint})
-		case entry.Report != nil && entry.Report.RaisesQuestion(): // read from the facts, which a local copy keeps too
+		case entry.Report != nil && entry.Report.NeedsAPICheck(): // read from the facts, which a local copy keeps too
 			lookups = append(lookups, Lookup{Lookup: event.Lookup{Kind: PaymentLookup, ID: entry.Report.Payment}, Endpoint: entry.Endpoint})
 		}
 	}
@@ -63,7 +63,7 @@ func (s *Store) DueLookups(ctx context.Context, now time.Time, limit int) (looku
 
 // FinishLookup forgets a lookup that was answered.
 func (s *Store) FinishLookup(ctx context.Context, lookup Lookup) error {
-	return s.Transact(ctx, func(tx *Tx) error {
+	return s.write(ctx, func(tx *Tx) error {
 		tx.queue.Queue(`DELETE FROM lookups WHERE id = ANY($1)`, lookup.rows)
 		return nil
 	})
@@ -71,7 +71,7 @@ func (s *Store) FinishLookup(ctx context.Context, lookup Lookup) error {
 
 // PostponeLookup counts a lookup's failure, and says when to try it again.
 func (s *Store) PostponeLookup(ctx context.Context, lookup Lookup, until time.Time) error {
-	return s.Transact(ctx, func(tx *Tx) error {
+	return s.write(ctx, func(tx *Tx) error {
 		tx.queue.Queue(`UPDATE lookups SET due_at = $2, failures = $3 WHERE id = ANY($1)`, lookup.rows, until, lookup.Failures+1)
 		return nil
 	})

@@ -28,15 +28,22 @@ type Offset struct {
 
 // A Waiver has records quarantined that would otherwise stop their partition.
 type Waiver struct {
-	Detail string // of the stop
-	To     int64  // the first offset that it does not cover
+	Reason, Subject string // of the stop
+	Detail          string // of the stop; only processes from before migration 5 go by it
+	To              int64  // the first offset that it does not cover
+}
+
+// Covers reports whether the waiver applies to a stop by the record at an offset.
+func (w Waiver) Covers(stop Stop, offset int64) bool {
+	return offset < w.To && stop.Reason == w.Reason && stop.Subject == w.Subject
 }
 
 // A Stop is why a partition cannot go on by itself. Its zero value is none.
 type Stop struct {
-	Reason string
-	Detail string
-	Resume int64 // where it would go on if an operator gave lost records up
+	Reason  string
+	Subject string // the seal key's id, endpoint, format or kind that a record has and this process lacks
+	Detail  string // for the operator
+	Resume  int64  // where it would go on if an operator gave lost records up
 }
 
 // An Advance moves a partition's offset past a batch.
@@ -69,12 +76,14 @@ func (tx *Tx) Advance(advances []Advance) {
 	})
 }
 
-const offsetColumns = `partition, topic_id, next_offset, leader_epoch, catch_up_to, waived_detail, waived_to,
-	coalesce(stop_reason, ''), coalesce(stop_detail, ''), coalesce(resume_offset, 0)`
+const liftStop = `stop_reason = NULL, stop_subject = NULL, stop_detail = NULL, resume_offset = NULL`
+
+const offsetColumns = `partition, topic_id, next_offset, leader_epoch, catch_up_to, waived_reason, waived_subject, waived_detail, waived_to,
+	coalesce(stop_reason, ''), coalesce(stop_subject, ''), coalesce(stop_detail, ''), coalesce(resume_offset, 0)`
 
 func scanOffset(row pgx.CollectableRow) (o Offset, err error) {
-	err = row.Scan(&o.Partition, &o.TopicID, &o.Next, &o.LeaderEpoch, &o.CatchUpTo, &o.Waiver.Detail, &o.Waiver.To,
-		&o.Stop.Reason, &o.Stop.Detail, &o.Stop.Resume)
+	err = row.Scan(&o.Partition, &o.TopicID, &o.Next, &o.LeaderEpoch, &o.CatchUpTo,
+		&o.Waiver.Reason, &o.Waiver.Subject, &o.Waiver.Detail, &o.Waiver.To, &o.Stop.Reason, &o.Stop.Subject, &o.Stop.Detail, &o.Stop.Resume)
 	return o, err
 }
 
@@ -84,7 +93,7 @@ func (s *Store) ClaimPartitions(ctx context.Context, topicID string, partitions 
 	rows, _ := s.pool.Query(ctx, `
 		INSERT INTO offsets (partition, topic_id, next_offset, leader_epoch)
 		SELECT partition, $2, 0, -1 FROM unnest($1::integer[]) AS partition ORDER BY partition
-		ON CONFLICT (partition) DO UPDATE SET stop_reason = NULL, stop_detail = NULL, resume_offset = NULL
+		ON CONFLICT (partition) DO UPDATE SET `+liftStop+`
 		RETURNING `+offsetColumns, partitions, topicID)
 	return collect(rows, "claim partitions", scanOffset)
 }
@@ -98,8 +107,8 @@ func (s *Store) Offsets(ctx context.Context) ([]Offset, error) {
 // StopPartition records why a partition stands still, if it is still at that offset.
 func (s *Store) StopPartition(ctx context.Context, at Offset) error {
 	_, err := s.pool.Exec(ctx, `
-		UPDATE offsets SET (stop_reason, stop_detail, resume_offset) = ($3, $4, $5)
-		WHERE (partition, next_offset) = ($1, $2)`, at.Partition, at.Next, at.Stop.Reason, at.Stop.Detail, at.Stop.Resume)
+		UPDATE offsets SET (stop_reason, stop_subject, stop_detail, resume_offset) = ($3, $4, $5, $6)
+		WHERE (partition, next_offset) = ($1, $2)`, at.Partition, at.Next, at.Stop.Reason, at.Stop.Subject, at.Stop.Detail, at.Stop.Resume)
 	if err != nil {
 		return fmt.Errorf("stop partition %d: %w", at.Partition, err)
 	}
@@ -111,10 +120,10 @@ func (s *Store) StopPartition(ctx context.Context, at Offset) error {
 func (s *Store) ResumePartition(ctx context.Context, from, to Offset) (time.Time, error) {
 	var lastAt pgtype.Timestamptz
 	err := s.pool.QueryRow(ctx, `
-		UPDATE offsets SET (topic_id, next_offset, leader_epoch, catch_up_to, waived_detail, waived_to) = ($4, $5, $6, $7, $8, $9),
-			stop_reason = NULL, stop_detail = NULL, resume_offset = NULL
+		UPDATE offsets SET (topic_id, next_offset, leader_epoch, catch_up_to, waived_reason, waived_subject, waived_detail, waived_to) =
+			($4, $5, $6, $7, $8, $9, $10, $11), `+liftStop+`
 		WHERE (partition, next_offset, topic_id) = ($1, $2, $3) RETURNING last_at`, from.Partition, from.Next, from.TopicID,
-		to.TopicID, to.Next, to.LeaderEpoch, to.CatchUpTo, to.Waiver.Detail, to.Waiver.To).Scan(&lastAt)
+		to.TopicID, to.Next, to.LeaderEpoch, to.CatchUpTo, to.Waiver.Reason, to.Waiver.Subject, to.Waiver.Detail, to.Waiver.To).Scan(&lastAt)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return time.Time{}, ErrFenced
 	} else if err != nil {

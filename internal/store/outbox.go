@@ -7,28 +7,14 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/kafka/record"
+	"github.com/tillwire/tillwire/internal/core/event"
 )
 
 // ErrRelayBusy means that another process is publishing the outbox.
 var ErrRelayBusy = errors.New("another relay holds the outbox")
 
-// A Message waits in the outbox.
-type Message struct {
-	Local bool // a local event's copy for the raw topic; otherwise an order-status event
-	Key   string
-	Body  []byte
-	At    time.Time // set by the store
-}
-
-// LocalRecord returns a local event's copy as the raw topic holds it.
-func (m Message) LocalRecord() record.Record {
-	return record.Record{Kind: record.Local, Source: config.LocalSource, ReceivedAt: m.At, Body: m.Body}
-}
-
 // The rows are inserted while their orders are locked, so within an order the ids rise.
-func (tx *Tx) insertOutbox(messages []Message, at time.Time) {
+func (tx *Tx) insertOutbox(messages []event.Message, at time.Time) {
 	if len(messages) == 0 {
 		return
 	}
@@ -36,9 +22,9 @@ func (tx *Tx) insertOutbox(messages []Message, at time.Time) {
 	tx.queue.Queue(`
 		INSERT INTO outbox (local, key, body, created_at)
 		SELECT *, $4::timestamptz FROM unnest($1::boolean[], $2::text[], $3::bytea[])`,
-		column(messages, func(m Message) bool { return m.Local }),
-		column(messages, func(m Message) string { return m.Key }),
-		column(messages, func(m Message) []byte { return m.Body }),
+		column(messages, func(m event.Message) bool { return m.Local }),
+		column(messages, func(m event.Message) string { return m.Key }),
+		column(messages, func(m event.Message) []byte { return m.Body }),
 		at,
 	)
 }
@@ -49,8 +35,8 @@ func (s *Store) OutboxFilled() <-chan struct{} { return s.outboxFilled }
 // Relay hands the oldest messages to publish, and deletes them if it succeeds. One relay runs at a time,
 // since two could let an order's later event overtake its earlier one. There is no cursor: a lower id can
 // commit after a higher one.
-func (s *Store) Relay(ctx context.Context, limit int, publish func([]Message) error) (published int, err error) {
-	err = s.Transact(ctx, func(tx *Tx) error {
+func (s *Store) Relay(ctx context.Context, limit int, publish func([]event.Message) error) (published int, err error) {
+	err = s.write(ctx, func(tx *Tx) error {
 		var mine bool
 		tx.queue.Queue(`SELECT pg_try_advisory_xact_lock($1)`, relayLock).QueryRow(func(row pgx.Row) error { return row.Scan(&mine) })
 		if err := tx.send(ctx, "lock the outbox"); err != nil {
@@ -60,13 +46,13 @@ func (s *Store) Relay(ctx context.Context, limit int, publish func([]Message) er
 			return ErrRelayBusy
 		}
 
-		var messages []Message
+		var messages []event.Message
 		eachRow(tx.queue.Queue(`
 			WITH taken AS (
 				DELETE FROM outbox WHERE ctid = ANY(ARRAY(SELECT ctid FROM outbox ORDER BY id LIMIT $1)) RETURNING *)
 			SELECT local, key, body, created_at FROM taken ORDER BY id`, limit,
 		), func(row pgx.Row) error {
-			var m Message
+			var m event.Message
 			err := row.Scan(&m.Local, &m.Key, &m.Body, &m.At)
 			messages = append(messages, m)
 			return err

@@ -51,8 +51,7 @@ func (s *Store) Progress(ctx context.Context) (Progress, error) {
 
 // Stopped returns the offsets of the partitions that wait for an operator.
 func (p Progress) Stopped() []Offset {
-	stopped, _ := split(p.Offsets, func(offset Offset) bool { return offset.Stop.Reason != "" })
-	return stopped
+	return slices.DeleteFunc(slices.Clone(p.Offsets), func(offset Offset) bool { return offset.Stop.Reason == "" })
 }
 
 // CatchingUp reports whether the database is being rebuilt from the topic.

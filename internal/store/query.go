@@ -10,7 +10,7 @@ import (
 // snapshot runs the statements that fill queues on one snapshot, in one round trip.
 func (s *Store) snapshot(ctx context.Context, step string, fill func(*pgx.Batch)) error {
 	batch := &pgx.Batch{}
-	batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
+	batch.Queue(readOnly.begin)
 	batch.Queue(transactionSettings)
 	fill(batch)
 	batch.Queue(`COMMIT`)
@@ -56,15 +56,4 @@ func column[Row, Field any](rows []Row, field func(Row) Field) []Field {
 		fields[i] = field(row)
 	}
 	return fields
-}
-
-func split[Row any](rows []Row, test func(Row) bool) (pass, fail []Row) {
-	for _, row := range rows {
-		if test(row) {
-			pass = append(pass, row)
-		} else {
-			fail = append(fail, row)
-		}
-	}
-	return pass, fail
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // A Page is the part of a list, newest first, that comes after the row with a time and an id.
@@ -27,36 +28,36 @@ func (p Page) before() time.Time {
 // An OrderView is an order with all that belongs to it, as of one moment.
 type OrderView struct {
 	Order    *order.Order
-	Payments []*order.Payment
-	Memos    map[order.PaymentKey]json.RawMessage // of the payments that have a transaction
-	History  []order.Change                       // without ids and sequences
-	Reviews  []Review                             // the open ones
+	Payments []*payment.Payment
+	Memos    map[payment.Key]json.RawMessage // of the payments that have a transaction
+	History  []order.Change                  // without ids and sequences
+	Reviews  []Review                        // the open ones
 }
 
 // Order reads an order that anything has named, registered or not.
 func (s *Store) Order(ctx context.Context, id string) (view OrderView, err error) {
 	err = s.snapshot(ctx, "read order", func(batch *pgx.Batch) {
-		eachRow(batch.Queue(`SELECT `+orderColumns+` FROM orders WHERE id = $1`, id), func(row pgx.Row) (err error) {
+		eachRow(batch.Queue(`SELECT `+orderTable.columns+` FROM orders WHERE id = $1`, id), func(row pgx.Row) (err error) {
 			view.Order, err = scanOrder(row)
 			return err
 		})
-		eachRow(batch.Queue(`SELECT `+paymentColumns+` FROM payments WHERE order_id = $1 ORDER BY created_at, source, payment_id`, id),
+		eachRow(batch.Queue(`SELECT `+paymentTable.columns+` FROM payments WHERE order_id = $1 ORDER BY created_at, source, payment_id`, id),
 			appendTo(&view.Payments, scanPayment))
-		view.Memos = map[order.PaymentKey]json.RawMessage{}
+		view.Memos = map[payment.Key]json.RawMessage{}
 		eachRow(batch.Queue(`SELECT source, payment_id, memo FROM payments p JOIN transactions USING (source, payment_id) WHERE p.order_id = $1`, id),
 			func(row pgx.Row) error {
-				var key order.PaymentKey
+				var key payment.Key
 				var memo []byte
 				err := row.Scan(&key.Source, &key.ID, &memo)
 				view.Memos[key] = memo
 				return err
 			})
-		eachRow(batch.Queue(`SELECT version, type, from_status, to_status, at FROM history WHERE order_id = $1 ORDER BY version`, id),
-			appendTo(&view.History, func(row pgx.Row) (c order.Change, err error) {
-				err = row.Scan(&c.Version, &c.Type, &c.From, &c.To, &c.At)
-				return c, err
+		eachRow(batch.Queue(`SELECT `+historyTable.columns+` FROM history WHERE order_id = $1 ORDER BY version`, id),
+			appendTo(&view.History, func(row pgx.Row) (order.Change, error) {
+				stored, err := historyTable.scan(row)
+				return stored.Change, err
 			}))
-		eachRow(batch.Queue(`SELECT `+reviewColumns+` FROM reviews WHERE order_id = $1 AND closed_at IS NULL ORDER BY opened_at, id`, id),
+		eachRow(batch.Queue(`SELECT `+reviewTable.columns+` FROM reviews WHERE order_id = $1 AND closed_at IS NULL ORDER BY opened_at, id`, id),
 			appendTo(&view.Reviews, scanReview))
 	})
 	if err == nil && view.Order == nil {
@@ -71,7 +72,7 @@ func (s *Store) Orders(ctx context.Context, statuses []order.Status, page Page) 
 	err = s.snapshot(ctx, "list orders", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
 			SELECT o.* FROM unnest($4::text[]) AS wanted(status), LATERAL (
-				SELECT `+orderColumns+` FROM orders
+				SELECT `+orderTable.columns+` FROM orders
 				WHERE status = wanted.status AND created_at <= $1 AND (created_at, id) < ($1, $2)
 				ORDER BY created_at DESC, id DESC LIMIT $3) o
 			ORDER BY created_at DESC, id DESC LIMIT $3`, page.before(), page.BeforeID, page.Limit, statuses,

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/tillwire/tillwire/internal/core/event"
 )
@@ -45,56 +46,56 @@ func (s *Store) Quarantine(ctx context.Context) (map[event.Position]bool, error)
 	return quarantine, err
 }
 
-// Unquarantine queues the removal of records from the quarantine.
-func (tx *Tx) Unquarantine(places []event.Position) {
+func (tx *Tx) unquarantine(places []event.Position) {
 	if len(places) > 0 {
 		tx.queue.Queue(`DELETE FROM rejections WHERE id = ANY($1)`, column(places, quarantineID))
 	}
 }
 
-// Reject queues rejections, whose ids must differ. A count only grows, so a repeat does no harm.
-func (tx *Tx) Reject(rejections []Rejection) {
-	if len(rejections) == 0 {
-		return
-	}
-	var partitions []*int32
-	var offsets []*int64
-	for _, rejection := range rejections {
-		partitions, offsets = append(partitions, nil), append(offsets, nil)
-		if at, last := rejection.Position, len(offsets)-1; at != nil {
-			partitions[last], offsets[last] = &at.Partition, &at.Offset
-		}
-	}
-	tx.queue.Queue(`
-		INSERT INTO rejections AS r (id, endpoint, reason, detail, address, count, first_at, last_at, partition, "offset")
-		SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::bigint[],
-			$7::timestamptz[], $8::timestamptz[], $9::integer[], $10::bigint[])
+type rejectionRow struct {
+	Rejection
+	at nullPosition
+}
+
+var rejectionTable = newTable("rejections",
+	col("id", "text", keyColumn, func(r *rejectionRow) *string { return &r.ID }),
+	col("endpoint", "text", plainColumn, func(r *rejectionRow) *string { return &r.Endpoint }),
+	col("reason", "text", plainColumn, func(r *rejectionRow) *string { return &r.Reason }),
+	col("detail", "text", plainColumn, func(r *rejectionRow) *string { return &r.Detail }),
+	col("address", "text", plainColumn, func(r *rejectionRow) *string { return &r.Address }),
+	col("count", "bigint", plainColumn, func(r *rejectionRow) *int64 { return &r.Count }),
+	col("first_at", "timestamptz", fixedColumn, func(r *rejectionRow) *time.Time { return &r.FirstAt }),
+	col("last_at", "timestamptz", plainColumn, func(r *rejectionRow) *time.Time { return &r.LastAt }),
+	col("partition", "integer", fixedColumn, func(r *rejectionRow) *pgtype.Int4 { return &r.at.partition }),
+	col(`"offset"`, "bigint", fixedColumn, func(r *rejectionRow) *pgtype.Int8 { return &r.at.offset }),
+)
+
+// SaveRejections stores rejections, whose ids must differ. A count only grows, so a repeat does no harm.
+func (s *Store) SaveRejections(ctx context.Context, rejections []Rejection) error {
+	return s.write(ctx, func(tx *Tx) error {
+		tx.saveRejections(rejections)
+		return nil
+	})
+}
+
+func (tx *Tx) saveRejections(rejections []Rejection) {
+	rejectionTable.write(tx, rejectionTable.insertSQL+`
 		ON CONFLICT (id) DO UPDATE SET (endpoint, reason, detail, address, count, last_at) =
 			(excluded.endpoint, excluded.reason, excluded.detail, excluded.address, excluded.count, excluded.last_at)
-		WHERE excluded.count >= r.count`,
-		column(rejections, func(r Rejection) string { return r.ID }),
-		column(rejections, func(r Rejection) string { return r.Endpoint }),
-		column(rejections, func(r Rejection) string { return r.Reason }),
-		column(rejections, func(r Rejection) string { return r.Detail }),
-		column(rejections, func(r Rejection) string { return r.Address }),
-		column(rejections, func(r Rejection) int64 { return r.Count }),
-		column(rejections, func(r Rejection) time.Time { return r.FirstAt }),
-		column(rejections, func(r Rejection) time.Time { return r.LastAt }),
-		partitions, offsets,
-	)
+		WHERE excluded.count >= rejections.count`,
+		column(rejections, func(r Rejection) rejectionRow { return rejectionRow{r, positionOrNull(r.Position)} }))
 }
 
 // Rejections lists rejections, the latest first.
 func (s *Store) Rejections(ctx context.Context, page Page) ([]Rejection, error) {
 	rows, _ := s.pool.Query(ctx, `
-		SELECT id, endpoint, reason, detail, address, count, first_at, last_at, partition, "offset" FROM rejections
+		SELECT `+rejectionTable.columns+` FROM rejections
 		WHERE last_at <= $1 AND (last_at, id) < ($1, $2) ORDER BY last_at DESC, id DESC LIMIT $3`,
 		page.before(), page.BeforeID, page.Limit)
-	return collect(rows, "list rejections", func(row pgx.CollectableRow) (r Rejection, err error) {
-		var at nullPosition
-		err = row.Scan(&r.ID, &r.Endpoint, &r.Reason, &r.Detail, &r.Address, &r.Count, &r.FirstAt, &r.LastAt, &at.partition, &at.offset)
-		r.Position = at.position()
-		return r, err
+	return collect(rows, "list rejections", func(row pgx.CollectableRow) (Rejection, error) {
+		stored, err := rejectionTable.scan(row)
+		stored.Position = stored.at.position()
+		return stored.Rejection, err
 	})
 }
 
@@ -132,13 +133,20 @@ func (s *Store) QuarantinedSince(ctx context.Context, since time.Time) (count in
 }
 
 type nullPosition struct {
-	partition *int32
-	offset    *int64
+	partition pgtype.Int4
+	offset    pgtype.Int8
+}
+
+func positionOrNull(at *event.Position) nullPosition {
+	if at == nil {
+		return nullPosition{}
+	}
+	return nullPosition{pgtype.Int4{Int32: at.Partition, Valid: true}, pgtype.Int8{Int64: at.Offset, Valid: true}}
 }
 
 func (n nullPosition) position() *event.Position {
-	if n.partition == nil || n.offset == nil {
+	if !n.offset.Valid {
 		return nil
 	}
-	return &event.Position{Partition: *n.partition, Offset: *n.offset}
+	return &event.Position{Partition: n.partition.Int32, Offset: n.offset.Int64}
 }

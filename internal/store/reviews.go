@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/tillwire/tillwire/internal/core/order"
 )
 
-// A Review is a review as it is stored.
+// A Review is a row of the reviews table. Of its cause it has only the code.
 type Review struct {
 	order.Review
 	OrderID  string
@@ -19,16 +20,40 @@ type Review struct {
 	ClosedAt *time.Time
 }
 
-const reviewColumns = `id, order_id, reason, proposed, detail, opened_at, closed_at`
+var reviewTable = newTable("reviews",
+	col("id", "text", keyColumn, func(r *Review) *string { return &r.ID }),
+	col("order_id", "text", fixedColumn, func(r *Review) *string { return &r.OrderID }),
+	col("reason", "text", fixedColumn, func(r *Review) *string { return (*string)(&r.Reason) }),
+	col("proposed", "text", fixedColumn, func(r *Review) *string { return (*string)(&r.Proposed) }),
+	col("cause", "text", plainColumn, func(r *Review) *zeronull.Text { return (*zeronull.Text)(&r.Cause.Code) }),
+	col("detail", "text", plainColumn, func(r *Review) *string { return &r.Detail }),
+	col("opened_at", "timestamptz", plainColumn, func(r *Review) *time.Time { return &r.OpenedAt }),
+	col("closed_at", "timestamptz", plainColumn, func(r *Review) **time.Time { return &r.ClosedAt }),
+)
 
-func scanReview(row pgx.Row) (r Review, err error) {
-	err = row.Scan(&r.ID, &r.OrderID, &r.Reason, &r.Proposed, &r.Detail, &r.OpenedAt, &r.ClosedAt)
-	return r, err
+func scanReview(row pgx.Row) (Review, error) { return reviewTable.scan(row) }
+
+func (tx *Tx) writeReviews(derivations []order.Derivation, at time.Time) {
+	var closed []string
+	var opened []Review
+	for _, derivation := range derivations {
+		for _, review := range derivation.Closed {
+			closed = append(closed, review.ID)
+		}
+		for _, review := range derivation.Opened {
+			opened = append(opened, Review{Review: review, OrderID: derivation.Order.ID, OpenedAt: at})
+		}
+	}
+	if len(closed) > 0 {
+		tx.queue.Queue(`UPDATE reviews SET closed_at = $2 WHERE id = ANY($1)`, closed, at)
+	}
+	reviewTable.write(tx, reviewTable.insertSQL+` ON CONFLICT (id) DO UPDATE
+		SET (cause, detail, opened_at, closed_at) = (excluded.cause, excluded.detail, excluded.opened_at, NULL)`, opened)
 }
 
 // Review reads one review, open or closed.
 func (s *Store) Review(ctx context.Context, id string) (Review, error) {
-	review, err := scanReview(s.pool.QueryRow(ctx, `SELECT `+reviewColumns+` FROM reviews WHERE id = $1`, id))
+	review, err := scanReview(s.pool.QueryRow(ctx, `SELECT `+reviewTable.columns+` FROM reviews WHERE id = $1`, id))
 	if errors.Is(err, pgx.ErrNoRows) {
 		return review, fmt.Errorf("the review was %w", ErrNotFound)
 	} else if err != nil {
@@ -41,7 +66,7 @@ func (s *Store) Review(ctx context.Context, id string) (Review, error) {
 func (s *Store) OpenReviews(ctx context.Context, orderID string, reason order.Reason, page Page) (reviews []Review, err error) {
 	err = s.snapshot(ctx, "list reviews", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
-			SELECT `+reviewColumns+` FROM reviews
+			SELECT `+reviewTable.columns+` FROM reviews
 			WHERE closed_at IS NULL AND ($4 = '' OR order_id = $4) AND ($5 = '' OR reason = $5)
 				AND opened_at <= $1 AND (opened_at, id) < ($1, $2)
 			ORDER BY opened_at DESC, id DESC LIMIT $3`, page.before(), page.BeforeID, page.Limit, orderID, reason,

@@ -2,17 +2,17 @@ package store
 
 import (
 	"context"
-	"time"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
 )
 
 // A FoundEvent is an event with the order that it counts for, if there is one.
 type FoundEvent struct {
-	Entry
+	event.Entry
 	OrderID string
 }
 
@@ -20,42 +20,29 @@ type FoundEvent struct {
 func (s *Store) FindEvents(ctx context.Context, id string) (found []FoundEvent, err error) {
 	err = s.snapshot(ctx, "find events", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
-			SELECT `+entryColumns+`, coalesce(owner, ''), EXISTS (SELECT FROM orders WHERE id = owner AND status IS NOT NULL) FROM (
-				SELECT *, CASE WHEN facts IS NULL THEN subject ELSE (
+			SELECT `+eventTable.columns+`, coalesce(order_id, ''), EXISTS (SELECT FROM orders WHERE id = order_id AND status IS NOT NULL) FROM (
+				SELECT *, CASE WHEN source = $2 THEN subject ELSE (
 					SELECT p.order_id FROM payments named JOIN payments p
 						ON (p.source, p.payment_id) = (named.source, coalesce(named.joined_to, named.payment_id))
-					WHERE (named.source, named.payment_id) = (e.source, e.subject)) END AS owner
+					WHERE (named.source, named.payment_id) = (e.source, e.subject)) END AS order_id
 				FROM events e WHERE event_id = $1
-			) e ORDER BY source`, id,
+			) e ORDER BY source`, id, event.LocalSource,
 		), func(row pgx.Row) error {
-			var stored entryRow
-			var owner string
+			var orderID string
 			var registered bool
-			err := row.Scan(append(stored.fields(), &owner, &registered)...)
-			found = append(found, FoundEvent{stored.entry().heldUnless(registered), owner})
+			entry, err := scanEntry(row, &orderID, &registered)
+			found = append(found, FoundEvent{heldUnless(registered, entry), orderID})
 			return err
 		})
 	})
 	return found, err
 }
 
-// A FoundPayment is a payment with the time at which it was first heard of.
-type FoundPayment struct {
-	*order.Payment
-	CreatedAt time.Time
-}
-
-func scanFoundPayment(row pgx.Row) (FoundPayment, error) {
-	p := FoundPayment{Payment: &order.Payment{}}
-	err := row.Scan(&p.Key.Source, &p.Key.ID, &p.Owner, &p.JoinedTo, &p.Facts, &p.CreatedAt)
-	return p, err
-}
-
 // FindPayments returns the payments that have an id or an alias: one at most for each source.
 func (s *Store) FindPayments(ctx context.Context, id string) (found []FoundPayment, err error) {
 	err = s.snapshot(ctx, "find payments", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
-			SELECT `+paymentColumns+`, created_at FROM payments WHERE (source, payment_id) IN (
+			SELECT `+paymentTable.columns+` FROM payments WHERE (source, payment_id) IN (
 				SELECT source, coalesce(joined_to, payment_id) FROM payments WHERE payment_id = $1)
 			ORDER BY source`, id,
 		), appendTo(&found, scanFoundPayment))
@@ -68,7 +55,7 @@ func (s *Store) FindPayments(ctx context.Context, id string) (found []FoundPayme
 func (s *Store) PaymentsWithoutOrder(ctx context.Context, page Page) (found []FoundPayment, err error) {
 	err = s.snapshot(ctx, "list payments", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
-			SELECT `+paymentColumns+`, created_at FROM payments
+			SELECT `+paymentTable.columns+` FROM payments
 			WHERE order_id IS NULL AND joined_to IS NULL AND json_array_length(facts) > 0
 				AND created_at <= $1 AND (created_at, source || ' ' || payment_id) < ($1, $2)
 			ORDER BY created_at DESC, source || ' ' || payment_id DESC LIMIT $3`, page.before(), page.BeforeID, page.Limit,
@@ -80,7 +67,7 @@ func (s *Store) PaymentsWithoutOrder(ctx context.Context, page Page) (found []Fo
 // OrdersBeginning returns the first orders, registered or not, whose ids begin with a text.
 func (s *Store) OrdersBeginning(ctx context.Context, prefix string, limit int) (orders []*order.Order, err error) {
 	err = s.snapshot(ctx, "find orders", func(batch *pgx.Batch) {
-		eachRow(batch.Queue(`SELECT `+orderColumns+` FROM orders WHERE id >= $1 AND id < $2 ORDER BY id LIMIT $3`,
+		eachRow(batch.Queue(`SELECT `+orderTable.columns+` FROM orders WHERE id >= $1 AND id < $2 ORDER BY id LIMIT $3`,
 			prefix, prefix+string(utf8.MaxRune), limit), appendTo(&orders, scanOrder))
 	})
 	return orders, err

@@ -23,7 +23,7 @@ var ErrNotFound = errors.New("not found")
 type Store struct {
 	pool         *pgxpool.Pool
 	outboxFilled chan struct{}
-	marks        atomic.Pointer[Marks]
+	groupOffsets atomic.Pointer[GroupOffsets]
 }
 
 // Open prepares to talk to the database that the environment names. It does not wait for it.
@@ -52,7 +52,9 @@ func Open(ctx context.Context, env config.Env) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open database: %w", err)
 	}
-	return &Store{pool: pool, outboxFilled: make(chan struct{}, 1)}, nil
+	s := &Store{pool: pool, outboxFilled: make(chan struct{}, 1)}
+	s.SetGroupOffsets(GroupOffsets{})
+	return s, nil
 }
 
 // Close waits for the work in flight and closes the connections.

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // Each lost race means that another writer won one, so only a fault can use these up.
@@ -26,10 +29,12 @@ const transactionSettings = `SELECT
 	set_config('jit', 'off', true)`
 
 // A writer finds its rows by key. For 1,000 keys the planner would rather read a table of 100,000 rows whole.
+// The trigger forget_totals reads the last setting.
 const writerSettings = transactionSettings + `,
 	set_config('enable_seqscan', 'off', true),
 	set_config('enable_hashjoin', 'off', true),
-	set_config('enable_mergejoin', 'off', true)`
+	set_config('enable_mergejoin', 'off', true),
+	set_config('tillwire.writes_totals', 'on', true)`
 
 // A Tx is a transaction that changes orders. Statements queue up and travel together with the next one
 // whose answer is needed, so a batch of any size takes four round trips.
@@ -43,50 +48,76 @@ const writerSettings = transactionSettings + `,
 // A missing row cannot be locked. Two writers that both found it missing meet at its primary key in step 2
 // instead, and the loser starts again.
 type Tx struct {
-	conn  *pgxpool.Conn
-	queue *pgx.Batch
-	marks Marks // as they were before it began
+	conn       *pgxpool.Conn
+	queue      *pgx.Batch
+	lockClause string
+	recovery   *RecoveryState // nil until the first answer
 
-	storedPayments map[order.PaymentKey]bool
+	storedPayments map[payment.Key]bool
 	storedOrders   map[string]orderRow
 	filledOutbox   bool
-	asked          []order.PaymentKey // the payments that are locked if they exist, sorted
-	// further outlives an attempt. It holds the payments that earlier ones turned out to need.
-	further *[]order.PaymentKey
 }
 
-var errLockMore = errors.New("a payment that the transaction needs is not locked")
+// A mode is how a transaction begins, and what follows the SELECT of a row that it loads.
+type mode struct{ begin, lockClause string }
 
-// Transact runs work in a transaction and commits it. After a lost race it runs work again from the start,
-// so work must keep nothing from an earlier run. An error may still mean that the commit took place.
+var (
+	readWrite = mode{`BEGIN ISOLATION LEVEL READ COMMITTED`, `FOR UPDATE`}
+	readOnly  = mode{`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`, `OFFSET 0`}
+)
+
+var errLostRace = errors.New("another writer was first")
+
+// Transact runs work in a transaction and commits it. Only the engine calls it. After a lost race it runs work
+// again from the start, so work must keep nothing from an earlier run. An error may still mean that the commit
+// took place.
 func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
-	const uniqueViolation, deadlock = "23505", "40P01"
-	var further []order.PaymentKey
-	for attempt := 1; ; attempt++ {
-		err := s.attempt(ctx, &further, work)
-		if lostRace := errors.Is(err, errLockMore) || hasCode(err, uniqueViolation, deadlock); !lostRace || attempt == maxAttempts {
-			return err
-		}
+	return s.write(ctx, s.withRecoveryState(work))
+}
+
+// Read is [Store.Transact] on one snapshot. It takes no row locks, and PostgreSQL refuses any write in it.
+func (s *Store) Read(ctx context.Context, work func(*Tx) error) error {
+	return s.attempt(ctx, readOnly, s.withRecoveryState(work))
+}
+
+func (s *Store) withRecoveryState(work func(*Tx) error) func(*Tx) error {
+	return func(tx *Tx) error {
+		tx.queueRecoveryState(s.groupOffsets.Load())
+		return work(tx)
 	}
 }
 
-func (s *Store) attempt(ctx context.Context, further *[]order.PaymentKey, work func(*Tx) error) error {
+func (s *Store) write(ctx context.Context, work func(*Tx) error) error {
+	for attempt := 1; ; attempt++ {
+		if err := s.attempt(ctx, readWrite, work); !isLostRace(err) || attempt == maxAttempts {
+			return err
+		}
+		// The first retry mostly succeeds. After that, a random pause keeps writers from meeting again.
+		time.Sleep(rand.N(time.Duration(attempt-1)*2*time.Millisecond + 1))
+	}
+}
+
+// isLostRace reports whether err is a deadlock, or two writers inserting the same missing row.
+func isLostRace(err error) bool {
+	const uniqueViolation, deadlock = "23505", "40P01"
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return failure.Code == deadlock ||
+			failure.Code == uniqueViolation && slices.Contains([]string{"events", "payments", "orders"}, failure.TableName)
+	}
+	return errors.Is(err, errLostRace)
+}
+
+func (s *Store) attempt(ctx context.Context, mode mode, work func(*Tx) error) error {
 	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
 		return fmt.Errorf("connect to the database: %w", err)
 	}
 	defer conn.Release()
 	tx := &Tx{
-		conn:           conn,
-		queue:          &pgx.Batch{},
-		storedPayments: map[order.PaymentKey]bool{},
-		storedOrders:   map[string]orderRow{},
-		further:        further,
+		conn: conn, queue: &pgx.Batch{}, lockClause: mode.lockClause,
+		storedPayments: map[payment.Key]bool{}, storedOrders: map[string]orderRow{},
 	}
-	if marks := s.marks.Load(); marks != nil {
-		tx.marks = *marks
-	}
-	tx.queue.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	tx.queue.Queue(mode.begin)
 	tx.queue.Queue(writerSettings)
 
 	if err = work(tx); err == nil {
@@ -104,14 +135,6 @@ func (s *Store) attempt(ctx context.Context, further *[]order.PaymentKey, work f
 		}
 	}
 	return nil
-}
-
-// Flush waits for the answers to the statements that are queued, if there are any.
-func (tx *Tx) Flush(ctx context.Context) error {
-	if tx.queue.Len() == 0 {
-		return nil
-	}
-	return tx.send(ctx, "query")
 }
 
 func (tx *Tx) send(ctx context.Context, step string) error {

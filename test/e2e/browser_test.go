@@ -150,7 +150,7 @@ func TestADayAtTheConsoleInABrowser(t *testing.T) {
 	b.open("reviews")
 	b.inspect("sign-in")
 	b.enter("[name=token]", tokenOf("dana"))
-	b.sees("Only 49.00 USD of 50.00 USD was approved", markup)
+	b.sees("Only 49.00 USD of the total of 50.00 USD was approved", markup)
 	b.inspect("reviews")
 	Equal(t, "the cookies that a script sees", evaluate[string](b, "document.cookie"), "")
 

@@ -128,7 +128,7 @@ func TestABadConnectionSettingIsNamed(t *testing.T) {
 	} {
 		env := maps.Clone(s.Env)
 		maps.Copy(env, variables)
-		_, err := app.New(t.Context(), app.Options{Ingest: true, Processor: true, Config: s.parsedConfig(), Env: env, Log: slog.New(slog.DiscardHandler)})
+		_, err := app.New(t.Context(), app.Options{Config: s.parsedConfig(), Env: env, Log: slog.New(slog.DiscardHandler)}, ingestRole, processorRole)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %s", err, want)
 		}

@@ -25,7 +25,7 @@ func TestTheQueueGivesEachCauseInItsCurrency(t *testing.T) {
 	s.drain()
 	v := s.signIn(s.API.Token)
 	for reason, cause := range map[string]string{
-		"underpaid":            "Only 120,000 JPY of 125,000 JPY was approved, which is 5,000 JPY short.",
+		"underpaid":            "Only 120,000 JPY of the total of 125,000 JPY was approved, which is 5,000 JPY short.",
 		"overpaid":             "100.00 USD is kept for a total of 50.00 USD, which is 50.00 USD too much.",
 		"conflict":             "Payment pay_excess has 70.00 USD refunded of 50.00 USD captured.",
 		"currency_mismatch":    "Payment pay_euros is in EUR and the order in USD.",
@@ -120,5 +120,5 @@ func TestTheConsoleTellsOfAProviderThatAsks(t *testing.T) {
 	s.startProcessor()
 	v := s.signIn(s.API.Token)
 	v.get("").says(http.StatusOK, "payme", "ago 2 0 0 0 0")
-	v.get("order?id=A").says(http.StatusOK, "Other attempts are kept off", "1,000.00 UZS is pending", "1,000.00 UZS succeeded", "Pending to Paid")
+	v.get("order?id=A").says(http.StatusOK, "The order is reserved for it", "1,000.00 UZS is pending", "1,000.00 UZS succeeded", "Pending to Paid")
 }

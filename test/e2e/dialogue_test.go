@@ -98,7 +98,7 @@ func TestOnlyTheProvidersThatAskNeedTheDatabase(t *testing.T) {
 	s.twice("CreateTransaction", params, 1)
 
 	delete(s.Env, config.DatabaseURL)
-	_, err = app.New(t.Context(), app.Options{Ingest: true, Config: s.parsedConfig(), Env: s.Env, Log: s.ingest.Log})
+	_, err = app.New(t.Context(), app.Options{Config: s.parsedConfig(), Env: s.Env, Log: s.ingest.Log}, ingestRole)
 	Equal(t, "the start without a database", fmt.Sprint(err), "the environment variable TILLWIRE_DATABASE_URL is empty or not set")
 	s.Config = defaultEndpoints
 	s.startIngest()

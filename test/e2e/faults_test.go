@@ -12,7 +12,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/admin"
 	. "github.com/tillwire/tillwire/test/harness"
@@ -90,7 +89,7 @@ func TestADatabaseOutageDelaysAndLosesNothing(t *testing.T) {
 	Equal(t, "the admin API", s.admin(http.MethodGet, "/v1/orders/A", "").status, http.StatusServiceUnavailable)
 
 	// Even a processor that has never reached the database knows how long the event has waited.
-	newcomer := s.launch(app.Options{Processor: true})
+	newcomer := s.launch(processorRole)
 	for _, p := range []*service{s.processor, newcomer} {
 		Eventually(t, "the event's age shows", func() bool { return p.metric("tillwire_oldest_unprocessed_age_seconds") > 0 })
 		Equal(t, "backlog", p.metric("tillwire_backlog_records"), 1)
@@ -141,7 +140,7 @@ func TestTheOutboxWaitsForTheBroker(t *testing.T) {
 // startThreeProcessors starts them together, with ingest, and returns one that the test may stop.
 func (s *system) startThreeProcessors() *service {
 	s.t.Helper()
-	first, second := s.launch(app.Options{Processor: true}), s.launch(app.Options{Processor: true})
+	first, second := s.launch(processorRole), s.launch(processorRole)
 	s.start()
 	first.whenReady()
 	second.whenReady()
@@ -199,7 +198,7 @@ func TestAnUnfitTopicStopsTheStart(t *testing.T) {
 			s := newSystem(t)
 			_, err := kadm.NewClient(s.kafka()).CreateTopic(t.Context(), 1, 1, map[string]*string{setting: &value}, s.Prefix+RawTopic)
 			Must(t, err)
-			ingest := s.launch(app.Options{Ingest: true})
+			ingest := s.launch(ingestRole)
 			<-ingest.stopped
 			if ingest.err == nil || !strings.Contains(ingest.err.Error(), setting+"="+value) {
 				t.Errorf("got %v", ingest.err)

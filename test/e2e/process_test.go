@@ -12,8 +12,12 @@ import (
 
 	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/ingest"
+	"github.com/tillwire/tillwire/internal/processor"
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
+
+var ingestRole, processorRole = ingest.Role, processor.Role(nil)
 
 // A service is ingest or a processor, running.
 type service struct {
@@ -25,14 +29,14 @@ type service struct {
 }
 
 // launch starts a service and does not wait for it.
-func (s *system) launch(options app.Options) *service {
+func (s *system) launch(role app.Role) *service {
 	s.t.Helper()
-	options.Config, options.Env = s.parsedConfig(), maps.Clone(s.Env)
+	options := app.Options{Config: s.parsedConfig(), Env: maps.Clone(s.Env)}
 	options.Log = slog.New(slog.NewJSONHandler(&s.logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	ctx, cancel := context.WithCancel(context.Background())
 	p := &service{t: s.t, cancel: cancel, stopped: make(chan struct{})}
 	var err error
-	p.Service, err = app.New(ctx, options)
+	p.Service, err = app.New(ctx, options, role)
 	Must(s.t, err)
 	go func() {
 		defer close(p.stopped)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/test/harness"
@@ -204,7 +203,7 @@ func TestARefusalByKafkaStopsTheStartAndNamesItsCause(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSecuredSystem(t)
 			maps.Copy(s.Env, c.variables(s))
-			ingest := s.launch(app.Options{Ingest: true})
+			ingest := s.launch(ingestRole)
 			Eventually(t, "ingest stops", func() bool {
 				select {
 				case <-ingest.stopped:
@@ -230,7 +229,7 @@ func TestABrokerThatHangsUpIsWaitedForWithAHint(t *testing.T) {
 		t.Run(hint, func(t *testing.T) {
 			s := newSecuredSystem(t)
 			maps.Copy(s.Env, variables(s))
-			s.launch(app.Options{Ingest: true})
+			s.launch(ingestRole)
 			s.awaitLog(hint)
 		})
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
-	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
 	. "github.com/tillwire/tillwire/test/harness"
 	. "github.com/tillwire/tillwire/test/harness/assert"
@@ -91,13 +90,13 @@ func (s *system) parsedConfig() *config.Config {
 
 func (s *system) startIngest() *service {
 	s.t.Helper()
-	s.ingest = s.launch(app.Options{Ingest: true}).whenReady()
+	s.ingest = s.launch(ingestRole).whenReady()
 	return s.ingest
 }
 
 func (s *system) startProcessor() *service {
 	s.t.Helper()
-	s.processor = s.launch(app.Options{Processor: true}).whenReady()
+	s.processor = s.launch(processorRole).whenReady()
 	s.API = s.Admin(s.processor.url(config.AdminAddr))
 	return s.processor
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/pkg/admin"
@@ -124,9 +125,9 @@ func (s *system) outcomes() string {
 	events, err := s.API.Events(s.t.Context(), "A", admin.Page{})
 	Must(s.t, err)
 	text := ""
-	for _, event := range events.Data {
-		if event.Source != config.LocalSource {
-			text = event.Outcome + " " + text
+	for _, e := range events.Data {
+		if e.Source != event.LocalSource {
+			text = e.Outcome + " " + text
 		}
 	}
 	return strings.TrimSpace(text)

@@ -32,7 +32,7 @@ func init() { huma.DefaultArrayNullable = false } // an empty array is [], never
 type API struct {
 	Tokens     *auth.Tokens
 	Store      *store.Store
-	Ledger     *engine.Ledger
+	Engine     *engine.Engine
 	Cluster    *kafka.Cluster
 	Endpoints  endpoint.Set
 	Reconciler *reconcile.Reconciler

@@ -6,6 +6,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
@@ -23,8 +24,8 @@ func (a *API) listEvents(ctx context.Context, in *listEventsInput) (*answer[admi
 		return nil, err
 	}
 	return list(in.Paging,
-		func(page store.Page) ([]store.Entry, error) { return a.Store.OrderEvents(ctx, view, page) },
-		func(e store.Entry) (admin.Event, cursor) {
+		func(page store.Page) ([]event.Entry, error) { return a.Store.OrderEvents(ctx, view, page) },
+		func(e event.Entry) (admin.Event, cursor) {
 			return eventView(store.FoundEvent{Entry: e, OrderID: in.ID}), cursor{e.ReceivedAt, e.Source + " " + e.ID}
 		})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
@@ -18,7 +19,7 @@ type OrderPath struct {
 
 // Resolve implements [huma.Resolver].
 func (p *OrderPath) Resolve(huma.Context) []error {
-	if err := order.CheckOrderID(p.ID); err != nil {
+	if err := payment.CheckOrderID(p.ID); err != nil {
 		return []error{&huma.ErrorDetail{Location: "path.id", Message: err.Error()}}
 	}
 	return nil
@@ -34,14 +35,14 @@ type setRefundableInput struct {
 }
 
 func (a *API) setRefundable(ctx context.Context, in *setRefundableInput) (*answer[admin.Order], error) {
-	if err := a.Ledger.SetRefundable(ctx, in.ID, in.Body.Refundable); err != nil {
+	if err := a.Engine.SetRefundable(ctx, in.ID, in.Body.Refundable); err != nil {
 		return nil, err
 	}
 	return a.getOrder(ctx, &in.OrderPath)
 }
 
 func (a *API) cancelOrder(ctx context.Context, in *OrderPath) (*answer[admin.Order], error) {
-	if err := a.Ledger.Cancel(ctx, in.ID); err != nil {
+	if err := a.Engine.Cancel(ctx, in.ID); err != nil {
 		return nil, err
 	}
 	return a.getOrder(ctx, in)

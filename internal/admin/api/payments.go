@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
@@ -36,17 +37,17 @@ type attachPaymentInput struct {
 }
 
 func (a *API) attachPayment(ctx context.Context, in *attachPaymentInput) (*answer[admin.Order], error) {
-	if order.CheckID(in.Source) != nil || order.CheckID(in.ID) != nil {
+	if payment.CheckID(in.Source) != nil || payment.CheckID(in.ID) != nil {
 		return nil, order.ErrNoSuchPayment
 	}
-	return a.attach(ctx, []order.PaymentKey{{Source: in.Source, ID: in.ID}}, in.Body, nil)
+	return a.attach(ctx, []payment.Key{{Source: in.Source, ID: in.ID}}, in.Body, nil)
 }
 
-func (a *API) attach(ctx context.Context, payments []order.PaymentKey, to admin.Attachment, reviewed *engine.ReviewOf) (*answer[admin.Order], error) {
-	if err := order.CheckOrderID(to.OrderID); err != nil {
+func (a *API) attach(ctx context.Context, payments []payment.Key, to admin.Attachment, reviewed *engine.ReviewOf) (*answer[admin.Order], error) {
+	if err := payment.CheckOrderID(to.OrderID); err != nil {
 		return nil, invalid("body.order_id", err.Error())
 	}
-	if err := a.Ledger.Attach(ctx, payments, to.OrderID, author(ctx, to.Remark), reviewed); err != nil {
+	if err := a.Engine.Attach(ctx, payments, to.OrderID, author(ctx, to.Remark), reviewed); err != nil {
 		return nil, err
 	}
 	return a.getOrder(ctx, &OrderPath{ID: to.OrderID})

@@ -55,8 +55,8 @@ func checkText(location, text string) error {
 	return nil
 }
 
-// WriteProblem answers with an RFC 9457 problem.
-func WriteProblem(w http.ResponseWriter, status int, detail string) {
+// writeProblem answers with an RFC 9457 problem.
+func writeProblem(w http.ResponseWriter, status int, detail string) {
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(huma.NewError(status, detail)) // fails only if the client has gone
@@ -65,6 +65,6 @@ func WriteProblem(w http.ResponseWriter, status int, detail string) {
 // noRoute turns the plain text of the router's 404 and 405 into problems.
 type noRoute struct{ http.ResponseWriter }
 
-func (w noRoute) WriteHeader(status int) { WriteProblem(w.ResponseWriter, status, "no such route") }
+func (w noRoute) WriteHeader(status int) { writeProblem(w.ResponseWriter, status, "no such route") }
 
 func (noRoute) Write(text []byte) (int, error) { return len(text), nil }

@@ -6,8 +6,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/processor/reconcile"
 	"github.com/tillwire/tillwire/pkg/admin"
+	"github.com/tillwire/tillwire/pkg/orderstatus"
 )
 
 type reconcileInput struct {
@@ -20,5 +22,20 @@ func (a *API) reconcileOrder(ctx context.Context, in *reconcileInput) (*answer[a
 	if errors.Is(err, reconcile.ErrProvider) {
 		return nil, huma.Error502BadGateway(err.Error())
 	}
-	return &answer[admin.Reconciliation]{result}, err
+	return &answer[admin.Reconciliation]{Reconciliation(result, in.DryRun)}, err
+}
+
+// Reconciliation returns the public form of a reconciler's result.
+func Reconciliation(result reconcile.Result, dryRun bool) admin.Reconciliation {
+	reason := func(review order.Review) string { return string(review.Reason) }
+	return admin.Reconciliation{
+		DryRun: dryRun, Asked: append([]string{}, result.Endpoints...), Events: result.Events,
+		Orders: views(result.Orders, func(c order.NetChange) admin.Correction {
+			return admin.Correction{
+				OrderID: c.OrderID, From: orderstatus.Status(c.From.Status), To: orderstatus.Status(c.To.Status),
+				Currency: c.To.Currency, Captured: c.To.Captured, Refunded: c.To.Refunded,
+				Opened: views(c.Opened, reason), Closed: views(c.Closed, reason),
+			}
+		}),
+	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
@@ -34,7 +35,7 @@ func (a *API) registerOrder(ctx context.Context, in *registerInput) (*registerOu
 	if fault != nil {
 		return nil, invalid("body."+fault.Location, fault.Message)
 	}
-	first, err := a.Ledger.Register(ctx, in.ID, registration)
+	first, err := a.Engine.Register(ctx, in.ID, registration)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +76,7 @@ func (a *API) registerOrders(ctx context.Context, in *registerManyInput) (*answe
 			valid = append(valid, engine.OrderRegistration{OrderID: order.ID, Registration: registration})
 		}
 	}
-	registered, err := a.Ledger.RegisterAll(ctx, valid)
+	registered, err := a.Engine.RegisterAll(ctx, valid)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +108,7 @@ func refused(id, reason, detail string) admin.RegistrationResult {
 // registration checks what the schema cannot. It writes the detail as it will be read back, so that a
 // repeated registration is equal.
 func (a *API) registration(given admin.OrderRegistration) (r order.Registration, fault *huma.ErrorDetail) {
-	if err := order.CheckOrderID(given.ID); err != nil {
+	if err := payment.CheckOrderID(given.ID); err != nil {
 		return r, &huma.ErrorDetail{Location: "id", Message: err.Error()}
 	}
 	currency, _ := money.Code(given.Currency)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
@@ -18,7 +19,7 @@ type listReviewsInput struct {
 }
 
 func (a *API) listReviews(ctx context.Context, in *listReviewsInput) (*answer[admin.List[admin.Review]], error) {
-	if err := order.CheckOrderID(in.OrderID); in.OrderID != "" && err != nil {
+	if err := payment.CheckOrderID(in.OrderID); in.OrderID != "" && err != nil {
 		return nil, invalid("query.order_id", err.Error())
 	}
 	return list(in.Paging,
@@ -69,7 +70,7 @@ func (a *API) resolveReview(ctx context.Context, in *resolveInput) (*answer[admi
 	if err != nil {
 		return nil, err
 	}
-	if err := a.Ledger.Resolve(ctx, review.OrderID, review.ID, order.Action(in.Body.Action), author(ctx, in.Body.Remark)); err != nil {
+	if err := a.Engine.Resolve(ctx, review.OrderID, review.ID, order.Action(in.Body.Action), author(ctx, in.Body.Remark)); err != nil {
 		return nil, err
 	}
 	return a.getReview(ctx, &in.ReviewPath)
@@ -88,7 +89,7 @@ func (a *API) attachReview(ctx context.Context, in *attachReviewInput) (*answer[
 	if review.Reason != order.UnknownOrder {
 		return nil, invalid("path.id", "is not an unknown_order review")
 	}
-	payments := views(o.Payments, func(p *order.Payment) order.PaymentKey { return p.Key })
+	payments := views(o.Payments, func(p *payment.Payment) payment.Key { return p.Key })
 	return a.attach(ctx, payments, in.Body, &engine.ReviewOf{ID: review.ID, Order: review.OrderID})
 }
 

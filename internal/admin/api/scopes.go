@@ -28,7 +28,7 @@ func (a *API) authenticate(next http.Handler) http.Handler {
 		caller, known := a.Tokens.Identify(token)
 		if !known || !strings.EqualFold(scheme, "Bearer") {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			WriteProblem(w, http.StatusUnauthorized, "the bearer token is missing or wrong")
+			writeProblem(w, http.StatusUnauthorized, "the bearer token is missing or wrong")
 			return
 		}
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))

@@ -2,6 +2,7 @@ package api
 
 import (
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
@@ -27,7 +28,7 @@ func orderView(view store.OrderView) admin.Order {
 	return admin.Order{
 		OrderSummary: summaryView(view.Order),
 		Endpoint:     view.Order.Terms.Endpoint,
-		Refundable:   !view.Order.Terms.Final,
+		Refundable:   !view.Order.Terms.NonRefundable,
 		Detail:       view.Order.Terms.Detail,
 		Payments:     paymentViews(view),
 		History:      views(view.History, changeView),
@@ -37,15 +38,15 @@ func orderView(view store.OrderView) admin.Order {
 }
 
 func paymentViews(view store.OrderView) []admin.Payment {
-	return views(view.Payments, func(p *order.Payment) admin.Payment {
-		payment := paymentView(p.Standing(view.Order.Currency))
+	return views(view.Payments, func(p *payment.Payment) admin.Payment {
+		payment := paymentView(p.Totals(view.Order.Currency))
 		payment.Transaction = view.Memos[p.Key]
 		return payment
 	})
 }
 
 func foundPaymentView(p store.FoundPayment) admin.FoundPayment {
-	return admin.FoundPayment{Payment: paymentView(p.Standing("")), OrderID: p.Owner, CreatedAt: p.CreatedAt.UTC()}
+	return admin.FoundPayment{Payment: paymentView(p.Totals("")), OrderID: p.OrderID, CreatedAt: p.CreatedAt.UTC()}
 }
 
 func decisionView(d order.Decision) admin.Decision {
@@ -56,8 +57,8 @@ func decisionView(d order.Decision) admin.Decision {
 	return view
 }
 
-func paymentView(s order.Standing) admin.Payment {
-	item := func(f order.Fact) admin.Item {
+func paymentView(s payment.Totals) admin.Payment {
+	item := func(f payment.Fact) admin.Item {
 		return admin.Item{ID: f.ID, Status: string(f.Stage), Amount: f.Amount, Currency: f.Currency}
 	}
 	return admin.Payment{

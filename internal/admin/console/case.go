@@ -1,10 +1,8 @@
 package console
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -12,7 +10,7 @@ import (
 type reviewCase struct {
 	store.Review
 	Order    *order.Order
-	Payments []order.Standing
+	Payments []payment.Totals
 
 	Cause, Advice, Accepting string
 }
@@ -35,33 +33,15 @@ func caseOf(review store.Review, view store.OrderView) reviewCase {
 	if effect := review.IfAccepted(); effect != "" {
 		r.Accepting = label(effect) + "."
 	}
-	// The stored cause counts in minor units. While the review is open, the order still has the amounts.
+	// The stored detail counts in minor units. While the review is open, the payments still give its cause.
 	if open, err := view.Order.OpenReview(review.ID); err == nil {
-		r.Cause = r.cause(open) + "."
+		r.Cause = capital(open.Detail) + "."
+		if cause, derived := view.Order.CauseOf(review.ID, view.Payments); derived {
+			r.Cause = capital(cause.Text(formatMoney)) + "."
+		}
+		if open.Reason == order.ForbiddenTransition { // it names statuses, which the console writes without underscores
+			r.Cause = label(r.Cause)
+		}
 	}
 	return r
-}
-
-func (r reviewCase) cause(open order.Review) string {
-	inOrders := func(amount int64) string { return formatMoney(amount, r.Order.Currency) }
-	switch total := r.Order.Amount; {
-	case open.Reason == order.ForbiddenTransition:
-		return label(open.Detail)
-	case open.Reason == order.Underpaid && total != nil:
-		return fmt.Sprintf("Only %s of %s was approved, which is %s short", inOrders(open.Approved), inOrders(*total), inOrders(*total-open.Approved))
-	case open.Reason == order.Overpaid && total != nil:
-		var kept int64
-		for _, p := range r.Payments {
-			if p.Currency == r.Order.Currency {
-				kept += p.Kept()
-			}
-		}
-		return fmt.Sprintf("%s is kept for a total of %s, which is %s too much", inOrders(kept), inOrders(*total), inOrders(kept-*total))
-	}
-	for _, p := range r.Payments {
-		if strings.HasSuffix(open.Detail, fmt.Sprintf(" %s has %d refunded of %d captured", p.Key.ID, p.Refunded, p.Captured)) {
-			return fmt.Sprintf("Payment %s has %s refunded of %s captured", p.Key.ID, formatMoney(p.Refunded, p.Currency), formatMoney(p.Captured, p.Currency))
-		}
-	}
-	return capital(open.Detail)
 }

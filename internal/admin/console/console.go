@@ -37,7 +37,7 @@ type Console struct {
 	Live       bool
 	Sessions   auth.Sessions
 	Store      *store.Store
-	Ledger     *engine.Ledger
+	Engine     *engine.Engine
 	Cluster    *kafka.Cluster
 	Endpoints  endpoint.Set
 	Reconciler *reconcile.Reconciler

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // None of these returns HTML, so the templates escape all that they show.
@@ -40,10 +41,10 @@ const (
 
 // tones holds the statuses of orders and the stages of payments, refunds and disputes. The rest are grey.
 var tones = map[string]tone{
-	string(order.Paid): good, string(order.StageSucceeded): good, string(order.StageWon): good,
+	string(order.Paid): good, string(payment.StageSucceeded): good, string(payment.StageWon): good,
 	string(order.Authorized): info, string(order.Refunded): info, string(order.PartiallyRefunded): info,
-	string(order.Disputed): warn, string(order.StageOpen): warn, string(order.StageInquiry): warn,
-	string(order.Failed): bad, string(order.ChargedBack): bad, string(order.StageLost): bad,
+	string(order.Disputed): warn, string(payment.StageOpen): warn, string(payment.StageInquiry): warn,
+	string(order.Failed): bad, string(order.ChargedBack): bad, string(payment.StageLost): bad,
 }
 
 var digits = func() *currency.Formatter {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 func TestFormatMoney_KeepsEveryDigit(t *testing.T) {
@@ -14,7 +15,7 @@ func TestFormatMoney_KeepsEveryDigit(t *testing.T) {
 		{5, "USD", "0.05 USD"},
 		{125000, "JPY", "125,000 JPY"},
 		{1234500, "KWD", "1,234.500 KWD"},
-		{order.MaxAmount, "UZS", "90,071,992,547,409.91 UZS"},
+		{payment.MaxAmount, "UZS", "90,071,992,547,409.91 UZS"},
 		{5000, "ZZZ", "5000 minor units of ZZZ"},
 		{0, "", "–"},
 	} {

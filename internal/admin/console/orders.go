@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/processor/reconcile"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/internal/store"
-	"github.com/tillwire/tillwire/pkg/admin"
 )
 
 const mostEventsShown = 500
@@ -40,7 +40,7 @@ func (c *Console) orders(v *visit) (err error) {
 
 type orderStory struct {
 	Order    *order.Order
-	Payments []order.Standing
+	Payments []payment.Totals
 	Reviews  []reviewCase
 	Timeline []moment
 	Cut      bool // there are older events
@@ -68,10 +68,10 @@ func (c *Console) order(v *visit) error {
 	return orderPage.show(v, story)
 }
 
-func standings(view store.OrderView) []order.Standing {
-	all := make([]order.Standing, len(view.Payments))
+func standings(view store.OrderView) []payment.Totals {
+	all := make([]payment.Totals, len(view.Payments))
 	for i, payment := range view.Payments {
-		all[i] = payment.Standing(view.Order.Currency)
+		all[i] = payment.Totals(view.Order.Currency)
 	}
 	return all
 }
@@ -95,10 +95,10 @@ func (c *Console) askProvider(v *visit) error {
 	return c.order(v)
 }
 
-func answerOf(result admin.Reconciliation) notice {
-	asked := "Asked " + strings.Join(result.Asked, " and ")
+func answerOf(result reconcile.Result) notice {
+	asked := "Asked " + strings.Join(result.Endpoints, " and ")
 	switch {
-	case len(result.Asked) == 0:
+	case len(result.Endpoints) == 0:
 		return notice{warn, "Nobody was asked: this order's endpoints have no api in the config."}
 	case result.Events == 0:
 		return notice{info, asked + ", and learned nothing new."}

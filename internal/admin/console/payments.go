@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 )
@@ -56,7 +57,7 @@ func (c *Console) payment(v *visit) (err error) {
 }
 
 func (c *Console) attachPayment(v *visit) error {
-	payment, err := c.readPayment(v)
+	p, err := c.readPayment(v)
 	if err != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ func (c *Console) attachPayment(v *visit) error {
 	if err != nil {
 		return v.refuse(err, c.payment)
 	}
-	done, err := c.attach(v, []order.PaymentKey{payment.Key}, author, nil)
+	done, err := c.attach(v, []payment.Key{p.Key}, author, nil)
 	if err != nil {
 		return v.refuse(err, c.payment)
 	}
@@ -72,12 +73,12 @@ func (c *Console) attachPayment(v *visit) error {
 }
 
 // attach gives payments to the order that the form names, and returns that order's address.
-func (c *Console) attach(v *visit, payments []order.PaymentKey, author order.Author, reviewed *engine.ReviewOf) (string, error) {
+func (c *Console) attach(v *visit, payments []payment.Key, author order.Author, reviewed *engine.ReviewOf) (string, error) {
 	to := v.PostFormValue("to")
-	if order.CheckOrderID(to) != nil {
+	if payment.CheckOrderID(to) != nil {
 		return "", order.ErrNoSuchOrder
 	}
-	return link("order", "id", to), c.Ledger.Attach(v.Context(), payments, to, author, reviewed)
+	return link("order", "id", to), c.Engine.Attach(v.Context(), payments, to, author, reviewed)
 }
 
 // A target is the order that money is about to be attached to. That cannot be undone, so it is shown first.

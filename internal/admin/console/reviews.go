@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 )
@@ -101,9 +102,9 @@ func (c *Console) decide(v *visit) error {
 	switch action := order.Action(v.PostFormValue("action")); {
 	case err != nil:
 	case action == order.Accept, action == order.Dismiss:
-		err = c.Ledger.Resolve(v.Context(), review.OrderID, review.ID, action, author)
+		err = c.Engine.Resolve(v.Context(), review.OrderID, review.ID, action, author)
 	case action == order.Attach && review.Attachable():
-		var payments []order.PaymentKey
+		var payments []payment.Key
 		for _, payment := range review.Payments {
 			payments = append(payments, payment.Key)
 		}

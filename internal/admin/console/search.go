@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -58,7 +59,7 @@ func (c *Console) hits(ctx context.Context, id string) (hits []hit, err error) {
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	add := func(kind string, payment order.PaymentKey, order string) {
+	add := func(kind string, payment payment.Key, order string) {
 		to := link("order", "id", order, "found", id)
 		if order == "" {
 			to = link("payment", "source", payment.Source, "id", payment.ID)
@@ -70,11 +71,11 @@ func (c *Console) hits(ctx context.Context, id string) (hits []hit, err error) {
 		return nil, err
 	}
 	for _, payment := range payments {
-		add("Payment", payment.Key, payment.Owner)
+		add("Payment", payment.Key, payment.OrderID)
 	}
 	events, err := c.Store.FindEvents(ctx, id)
 	for _, e := range events {
-		add("Event", order.PaymentKey{Source: e.Source, ID: e.Subject()}, e.OrderID)
+		add("Event", payment.Key{Source: e.Source, ID: e.Subject()}, e.OrderID)
 	}
 	return hits, err
 }

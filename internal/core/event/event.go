@@ -1,5 +1,4 @@
-// Package event defines the unit that is applied exactly once, whether a provider sent it or Tillwire
-// decided it.
+// Package event defines the unit that is applied exactly once, whether a provider sent it or Tillwire made it.
 package event
 
 import (
@@ -7,15 +6,15 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
+// LocalSource is the source of the local events that are about no payment.
+const LocalSource = "tillwire"
+
 // Key is what events are deduplicated by.
-type Key struct {
-	Source string `json:"source"`
-	ID     string `json:"id"`
-}
+type Key struct{ Source, ID string }
 
 // Compare orders keys. Every writer inserts dedup records in this order.
 func (k Key) Compare(other Key) int {
@@ -28,85 +27,134 @@ type Position struct {
 	Offset    int64
 }
 
-// An Event says something about a payment, an order, or both. Its JSON is the body of a local record on
-// the raw topic, and so a stored format.
-type Event struct {
-	Key
-	Type       string    `json:"type"`
-	Endpoint   string    `json:"endpoint,omitempty"`
-	ReceivedAt time.Time `json:"received_at"`
+// Kind says which of an event's payloads are set. Its values are stored in events.kind.
+type Kind string
 
-	Report   *order.Report   `json:"report,omitempty"` // about a payment of Source
-	Order    string          `json:"order,omitempty"`  // the order that the fields below are about
-	Terms    *order.Terms    `json:"terms,omitempty"`
-	Decision *order.Decision `json:"decision,omitempty"`
-
-	// Transaction is what the provider was told of the report's payment.
-	Transaction *Transaction `json:"transaction,omitempty"`
-
-	// Lookup asks the reconciler to read something from the endpoint's API. It is queued with the dedup record.
-	Lookup *Lookup `json:"-"`
-
-	// Local is set on an event that Tillwire decided, also when its copy is read back.
-	Local bool `json:"-"`
-	// Position is nil until the event has been read from the topic.
-	Position *Position `json:"-"`
-}
-
-// A Lookup names an object at a provider, in its adapter's own terms.
-type Lookup struct{ Kind, ID string }
-
-// The types of the local events that state an order's terms.
+// The kinds.
 const (
-	OrderRegistered = "shop.registered"
-	OrderCancelled  = "shop.cancelled"
-	OrderFinal      = "shop.made_final"
-	OrderRefundable = "shop.made_refundable"
+	KindReport     Kind = "report"     // Report, from a webhook or from a provider's API
+	KindLookup     Kind = "lookup"     // Lookup, from a webhook that only names an object
+	KindTerms      Kind = "terms"      // Order and Terms, from the shop
+	KindDecision   Kind = "decision"   // Order and Decision, from an operator
+	KindAttachment Kind = "attachment" // as a decision, with the Report that assigns the payment
+	KindCall       Kind = "call"       // Order, Terms, Report and ProviderTxn, from a synchronous call
 )
 
-// OfTerms returns the local event that states an order's terms.
+// An Event says something about a payment, an order, or both. Make one with a constructor, such as [OfReport].
+type Event struct {
+	Key
+	Kind       Kind
+	Type       string
+	Endpoint   string
+	ReceivedAt time.Time
+	Local      bool      // Tillwire made it; also set when its copy is read back
+	Position   *Position // nil until the event has been read from the topic
+
+	Report      *payment.Report // about a payment of Source
+	Lookup      *Lookup
+	Order       string
+	Terms       *order.Terms
+	Decision    *order.Decision
+	ProviderTxn *ProviderTxn
+}
+
+// A Lookup names an object that the reconciler is to read from a provider's API, in its adapter's own terms.
+type Lookup struct{ Kind, ID string }
+
+// OfReport returns an event that reports on a payment.
+func OfReport(key Key, eventType, endpoint string, report payment.Report) Event {
+	return Event{Key: key, Kind: KindReport, Type: eventType, Endpoint: endpoint, Report: &report}
+}
+
+// OfLookup returns an event that queues a lookup.
+func OfLookup(key Key, eventType, endpoint string, lookup Lookup) Event {
+	return Event{Key: key, Kind: KindLookup, Type: eventType, Endpoint: endpoint, Lookup: &lookup}
+}
+
+// The types of the events that hold an order's terms.
+const (
+	OrderRegistered    = "shop.registered"
+	OrderCancelled     = "shop.cancelled"
+	OrderNonRefundable = "shop.made_final"
+	OrderRefundable    = "shop.made_refundable"
+)
+
+// OfTerms returns the event that holds an order's terms.
 func OfTerms(eventType, orderID string, terms *order.Terms) Event {
-	id := orderID + "@" + strconv.FormatInt(terms.Revision, 10)
-	return Event{Key: Key{config.LocalSource, id}, Type: eventType, Order: orderID, Terms: terms}
+	return Event{Key: Key{LocalSource, revisionID(orderID, terms.Revision)}, Kind: KindTerms, Type: eventType, Order: orderID, Terms: terms}
 }
 
 var decisionTypes = map[order.Action]string{
 	order.Accept: "operator.accepted", order.Dismiss: "operator.dismissed", order.Attach: "operator.attached",
 }
 
-// OfDecision returns the local event that holds an operator's decision, with its report if it attaches a payment.
-func OfDecision(orderID string, decision order.Decision, report *order.Report) Event {
-	source := config.LocalSource
-	if decision.Payment != nil {
-		source = decision.Payment.Source
-	}
-	return Event{Key: Key{source, DecisionID(decision)}, Type: decisionTypes[decision.Action], Order: orderID, Decision: &decision, Report: report}
+// OfDecision returns the event that holds an operator's decision on a review.
+func OfDecision(orderID string, decision order.Decision) Event {
+	return Event{Key: Key{LocalSource, DecisionID(decision)}, Kind: KindDecision, Type: decisionTypes[decision.Action], Order: orderID, Decision: &decision}
+}
+
+// OfAttachment returns the event that attaches a payment to an order.
+func OfAttachment(orderID string, decision order.Decision, report payment.Report) Event {
+	e := OfDecision(orderID, decision)
+	e.Kind, e.Source, e.Report = KindAttachment, decision.Payment.Source, &report
+	return e
+}
+
+// OfCall returns the event for one revision of a provider's transaction. It holds the order's terms too, since
+// their own copy may still be in the outbox when the database is lost.
+func OfCall(source, eventType, endpoint string, report payment.Report, txn ProviderTxn, terms order.Terms) Event {
+	e := OfReport(Key{source, revisionID(report.Payment, txn.Revision)}, eventType, endpoint, report)
+	e.Kind, e.Order, e.Terms, e.ProviderTxn = KindCall, txn.Order, &terms, &txn
+	e.ReceivedAt = time.UnixMicro(txn.Revision).UTC()
+	return e
 }
 
 // DecisionID returns the id of a decision's event.
 func DecisionID(decision order.Decision) string {
-	return decision.Subject() + "@" + strconv.FormatInt(decision.At.UnixMicro(), 10)
+	return revisionID(decision.Subject(), decision.At.UnixMicro())
 }
 
-// Subject is the id of the payment that the event is about, or else of the object or the order.
+func revisionID(subject string, revision int64) string {
+	return subject + "@" + strconv.FormatInt(revision, 10)
+}
+
+// Subject is the id of the order, object or payment that the event is about.
 func (e *Event) Subject() string {
-	switch {
-	case e.Report != nil:
-		return e.Report.Payment
-	case e.Lookup != nil:
+	switch e.Kind {
+	case KindTerms, KindDecision:
+		return e.Order
+	case KindLookup:
 		return e.Lookup.ID
 	default:
-		return e.Order
+		return e.Report.Payment
 	}
 }
 
-// Outcome is what became of an event.
-type Outcome string
+// AddTo adds to a scope all that the event can change.
+func (e *Event) AddTo(scope *order.Scope) {
+	if e.Report != nil {
+		scope.AddReport(e.Source, *e.Report)
+	}
+	if e.Order != "" {
+		scope.Orders = append(scope.Orders, e.Order)
+	}
+}
 
-// The outcomes.
-const (
-	Applied   Outcome = "applied"
-	Held      Outcome = "held"  // kept until its payment has a registered order
-	Stale     Outcome = "stale" // it added nothing
-	Duplicate Outcome = "duplicate"
-)
+// MergeInto adds what the event says to a working set, and reports whether that was news.
+func (e *Event) MergeInto(set *order.WorkingSet) bool {
+	switch e.Kind {
+	case KindReport:
+		return set.Merge(e.Source, *e.Report)
+	case KindTerms:
+		return set.SetTerms(e.Order, *e.Terms)
+	case KindDecision:
+		return set.AddDecision(e.Order, *e.Decision)
+	case KindAttachment:
+		decided := set.AddDecision(e.Order, *e.Decision)
+		return set.Merge(e.Source, *e.Report) || decided
+	case KindCall:
+		set.SetTerms(e.Order, *e.Terms)
+		set.Merge(e.Source, *e.Report)
+	}
+	return true // a lookup and a call each store something of their own
+}

@@ -78,3 +78,6 @@ func Format(amount int64, code string) string {
 	}
 	return formatted.String()
 }
+
+// A Formatter writes an amount as text. [Format] is one.
+type Formatter func(units int64, currency string) string

@@ -3,6 +3,8 @@ package order
 import (
 	"strings"
 	"time"
+
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // The types of change that are not named after the status entered.
@@ -25,7 +27,7 @@ type Change struct {
 // record moves the order to a status, which may be the one it has, and returns the change.
 func (o *Order) record(to Status, sum *tally, now time.Time) Change {
 	o.Version++
-	o.Sequence = Next(o.Sequence, now)
+	o.Sequence = payment.NextRevision(o.Sequence, now)
 	change := Change{Type: o.changeType(to), From: o.Status, To: to, Version: o.Version, Sequence: o.Sequence, At: now}
 	change.ID = o.changeID(change, sum)
 	o.Status, o.WasPaid = to, o.WasPaid || to == Paid
@@ -52,12 +54,12 @@ func (o *Order) changeID(change Change, sum *tally) string {
 	if change.Type == TypePaid {
 		return id
 	}
-	var mark fingerprint
-	mark.total(o)
-	mark.evidence(change.To, sum)
-	mark.numbers(o.Terms.Cancellation)
+	var facts fingerprint
+	facts.total(o)
+	facts.evidence(change.To, sum)
+	facts.numbers(o.Terms.Cancellation)
 	if change.Type == TypeUpdated {
-		mark.numbers(change.Sequence) // amounts can return to what they once were, and a restatement must be new
+		facts.numbers(change.Sequence) // amounts can return to what they once were, and a republished event must be new
 	}
-	return id + ":" + mark.String()
+	return id + ":" + facts.String()
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // Action is what an operator decided.
@@ -27,30 +29,30 @@ var (
 
 // An Author says who made a decision, and why.
 type Author struct {
-	By   string `json:"by"`
-	Note string `json:"note,omitempty"`
+	By   string
+	Note string
 }
 
-// A Decision is a fact like any other: it applies whenever its review is derived, so it survives a rebuild
-// in any order.
+// A Decision is stored with its order and applies whenever its review is derived, so a rebuild from the topic
+// gives the same result in any order.
 type Decision struct {
 	Author
-	At     time.Time `json:"at"`
-	Action Action    `json:"action"`
-	Review string    `json:"review,omitempty"`
-	Reason Reason    `json:"reason,omitempty"`
+	At     time.Time
+	Action Action
+	Review string
+	Reason Reason
 
-	Status    Status      `json:"status,omitempty"`    // where the order is to stand, after a forbidden transition
-	Overrules int64       `json:"overrules,omitempty"` // the shop's cancellation that the accepted move ends
-	Enough    *Enough     `json:"enough,omitempty"`
-	Payment   *PaymentKey `json:"payment,omitempty"` // the one attached
+	Status    Status // the status that the order is to have, after a forbidden transition
+	Overrules int64  // the shop's cancellation that the accepted move ends
+	Shortfall *AcceptedShortfall
+	Payment   *payment.Key // the one attached
 }
 
-// Enough is a short amount that was accepted for a total.
-type Enough struct {
-	Amount   int64  `json:"amount"`
-	Of       int64  `json:"of"`
-	Currency string `json:"currency"`
+// AcceptedShortfall is a short amount that was accepted for a total.
+type AcceptedShortfall struct {
+	Amount   int64
+	Of       int64
+	Currency string
 }
 
 // Subject names what was decided on.
@@ -94,13 +96,14 @@ func (o *Order) Resolve(reviewID string, action Action, author Author, now time.
 	decision := Decision{Author: author, At: now, Action: action, Review: review.ID, Reason: review.Reason}
 	switch {
 	case review.Reason == ForbiddenTransition && action == Accept:
-		if decision.Status = review.Proposed; o.GivenUp() {
+		decision.Status = review.Proposed
+		if o.CancelledByShop() {
 			decision.Overrules = o.Terms.Cancellation
 		}
 	case review.Reason == ForbiddenTransition:
 		decision.Status = o.Status
 	case review.Reason == Underpaid && action == Accept:
-		decision.Enough = &Enough{Amount: review.Approved, Of: *o.Amount, Currency: o.Currency}
+		decision.Shortfall = &AcceptedShortfall{Amount: review.Approved, Of: *o.Amount, Currency: o.Currency}
 	case action == Accept:
 		return Decision{}, ErrNothingToAccept
 	}
@@ -109,16 +112,16 @@ func (o *Order) Resolve(reviewID string, action Action, author Author, now time.
 
 // Attach returns the report and the decision that make a payment count for an order. Only money that has
 // no registered order can move: taking it from one would undo what that order's consumers were told.
-func (b *Book) Attach(key PaymentKey, orderID string, author Author, now time.Time) (Report, Decision, error) {
-	payment := b.Payment(key)
+func (v *View) Attach(key payment.Key, orderID string, author Author, now time.Time) (payment.Report, Decision, error) {
+	p := v.Payment(key)
 	switch {
-	case len(payment.Facts) == 0:
-		return Report{}, Decision{}, ErrNoSuchPayment
-	case !b.Order(orderID).Exists():
-		return Report{}, Decision{}, ErrNoSuchOrder
-	case payment.Owner != "" && b.Order(payment.Owner).Exists():
-		return Report{}, Decision{}, ErrPaymentPlaced
+	case len(p.Facts) == 0:
+		return payment.Report{}, Decision{}, ErrNoSuchPayment
+	case !v.Order(orderID).Exists():
+		return payment.Report{}, Decision{}, ErrNoSuchOrder
+	case p.OrderID != "" && v.Order(p.OrderID).Exists():
+		return payment.Report{}, Decision{}, ErrPaymentPlaced
 	}
-	word := Fact{Kind: Assignment, ID: orderID, At: Next(payment.assignment().At, now)}
-	return Report{Payment: payment.Key.ID, Facts: []Fact{word}}, Decision{Author: author, At: now, Action: Attach, Payment: new(payment.Key)}, nil
+	report := payment.Report{Payment: p.Key.ID, Facts: []payment.Fact{p.Assignment(orderID, now)}}
+	return report, Decision{Author: author, At: now, Action: Attach, Payment: new(p.Key)}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	. "github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 var operator = Author{By: "ops"}
@@ -15,33 +16,33 @@ func (s *shop) resolve(t *testing.T, action Action) {
 	t.Helper()
 	decision, err := s.order().Resolve(s.order().Reviews[0].ID, action, operator, now)
 	expect(t, "deciding", err, nil)
-	s.Decide(orderID, decision)
-	s.settle()
+	s.AddDecision(orderID, decision)
+	s.derive()
 }
 
 // expectRebuilt checks that the order's terms, decisions and events, all read before anything is derived,
 // give the same order.
-func (s *shop) expectRebuilt(t *testing.T, events ...Report) {
+func (s *shop) expectRebuilt(t *testing.T, events ...payment.Report) {
 	t.Helper()
 	rebuilt := newShop(Policy{})
 	for _, decision := range s.order().Decisions {
-		rebuilt.Decide(orderID, decision)
+		rebuilt.AddDecision(orderID, decision)
 	}
 	for _, event := range events {
-		rebuilt.Report(source, event)
+		rebuilt.Merge(source, event)
 	}
-	rebuilt.State(orderID, s.order().Terms)
-	rebuilt.settle()
-	expect(t, "rebuilt", rebuilt.order().Position(), s.order().Position())
+	rebuilt.SetTerms(orderID, s.order().Terms)
+	rebuilt.derive()
+	expect(t, "rebuilt", rebuilt.order().Snapshot(), s.order().Snapshot())
 	expect(t, "reviews, rebuilt", len(rebuilt.order().Reviews), len(s.order().Reviews))
 }
 
 func TestAcceptingMakesTheForbiddenMove(t *testing.T) {
 	s := registeredShop()
-	events := []Report{
+	events := []payment.Report{
 		about("a", succeeded(total)),
-		unnamed("a", refund("1", StageSucceeded, total, 9, 9)),
-		unnamed("a", refund("1", StageFailed, total, 9, 20)),
+		unnamed("a", refund("1", payment.StageSucceeded, total, 9, 9)),
+		unnamed("a", refund("1", payment.StageFailed, total, 9, 20)),
 	}
 	s.receive(events...)
 	s.resolve(t, Accept)
@@ -53,7 +54,7 @@ func TestAcceptingMakesTheForbiddenMove(t *testing.T) {
 func TestAcceptingLateMoneyOverrulesTheShopForGood(t *testing.T) {
 	s := registeredShop()
 	expect(t, "cancelling", s.state(s.order().Cancel(now)), nil)
-	events := []Report{about("a", succeeded(total)), unnamed("a", amountOf(RefundTotal, 100, 9))}
+	events := []payment.Report{about("a", succeeded(total)), unnamed("a", amountOf(payment.KindRefundTotal, 100, 9))}
 	s.receive(events[0])
 	s.resolve(t, Accept)
 	s.receive(events[1])
@@ -63,7 +64,7 @@ func TestAcceptingLateMoneyOverrulesTheShopForGood(t *testing.T) {
 
 func TestADismissedMoveIsNotMadeByARebuild(t *testing.T) {
 	s := registeredShop()
-	events := []Report{about("a", attempt(StageCancelled, total, 0, 1)), about("a", succeeded(total))}
+	events := []payment.Report{about("a", attempt(payment.StageCancelled, total, 0, 1)), about("a", succeeded(total))}
 	s.receive(events...)
 	s.resolve(t, Dismiss)
 	expect(t, "outcome", outcomeOf(s.order()), outcome{Cancelled, total, 0, ""})
@@ -72,7 +73,7 @@ func TestADismissedMoveIsNotMadeByARebuild(t *testing.T) {
 
 func TestAShortAmountIsEnoughForGood(t *testing.T) {
 	s := registeredShop()
-	events := []Report{about("a", succeeded(4000)), about("b", succeeded(1000)), unnamed("b", amountOf(RefundTotal, 1, 9))}
+	events := []payment.Report{about("a", succeeded(4000)), about("b", succeeded(1000)), unnamed("b", amountOf(payment.KindRefundTotal, 1, 9))}
 	s.receive(events[0])
 	s.resolve(t, Accept)
 	expect(t, "once accepted", outcomeOf(s.order()), outcome{Paid, 4000, 0, ""})
@@ -91,7 +92,7 @@ func TestADismissedReviewReturnsOnlyWhenItsFactsChange(t *testing.T) {
 	expect(t, "accepting an overpayment", errors.Is(err, ErrNothingToAccept), true)
 
 	s.resolve(t, Dismiss)
-	s.receive(about("b", attempt(StageFailed, total, 0, 9)))
+	s.receive(about("b", attempt(payment.StageFailed, total, 0, 9)))
 	expect(t, "after a decline", outcomeOf(s.order()).reviews, "")
 	s.receive(about("c", succeeded(total)))
 	expect(t, "after another payment", outcomeOf(s.order()).reviews, "overpaid")
@@ -103,37 +104,37 @@ func TestAnAttachedPaymentMovesWithoutAConflict(t *testing.T) {
 	s := registeredShop()
 	mistyped := unnamed("a", succeeded(total), claim("A1"))
 	s.receive(mistyped)
-	report, decision, err := s.Attach(PaymentKey{source, "a"}, orderID, operator, now)
+	report, decision, err := s.Attach(payment.Key{Source: source, ID: "a"}, orderID, operator, now)
 	expect(t, "attaching", err, nil)
-	s.Decide(orderID, decision)
+	s.AddDecision(orderID, decision)
 	s.receive(report)
 	expect(t, "the order", outcomeOf(s.order()), outcome{Paid, total, 0, ""})
 	expect(t, "the mistyped order", outcomeOf(s.Order("A1")), outcome{})
 	s.expectRebuilt(t, report, mistyped)
 
-	_, _, err = s.Attach(PaymentKey{source, "a"}, orderID, operator, now)
+	_, _, err = s.Attach(payment.Key{Source: source, ID: "a"}, orderID, operator, now)
 	expect(t, "attaching again", errors.Is(err, ErrPaymentPlaced), true)
 }
 
 func TestAReservationFreezesTheTotalUntilItEnds(t *testing.T) {
 	s := registeredShop()
-	s.receive(about("a", attempt(StagePending, total, 0, 1), Fact{Kind: Reservation, At: now.Add(time.Hour).UnixMicro()}))
+	s.receive(about("a", attempt(payment.StagePending, total, 0, 1), payment.Fact{Kind: payment.KindReservation, At: now.Add(time.Hour).UnixMicro()}))
 	expect(t, "changing the total", errors.Is(s.register(1), ErrReserved), true)
 	expect(t, "reserved once it has lapsed", s.Reserved(orderID, now.Add(time.Hour)), false)
-	s.receive(about("a", attempt(StageCancelled, total, 0, 2)))
+	s.receive(about("a", attempt(payment.StageCancelled, total, 0, 2)))
 	expect(t, "changing it after the attempt", s.register(1), nil)
 }
 
 func TestUnconfirmedMoneyCountsAsFarAsTheAPIAgrees(t *testing.T) {
-	confirmation := func(order string, amount int64) Report {
+	confirmation := func(order string, amount int64) payment.Report {
 		word := succeeded(amount)
-		word.Kind, word.ID = Confirmation, order
+		word.Kind, word.ID = payment.KindConfirmation, order
 		return unnamed("a", word)
 	}
 	s := registeredShop()
-	s.receive(about("a", succeeded(total), Fact{Kind: Unconfirmed}), confirmation("another order", total))
+	s.receive(about("a", succeeded(total), payment.Fact{Kind: payment.KindUnconfirmed}), confirmation("another order", total))
 	expect(t, "unconfirmed", outcomeOf(s.order()), outcome{Pending, 0, 0, ""})
-	s.receive(confirmation(orderID, 1), unnamed("a", Fact{Kind: Unsettled, Stage: StageSucceeded}))
+	s.receive(confirmation(orderID, 1), unnamed("a", payment.Fact{Kind: payment.KindStuck, Stage: payment.StageSucceeded}))
 	expect(t, "confirmed for less", outcomeOf(s.order()), outcome{Pending, 1, 0, "underpaid stuck"})
 	s.receive(confirmation(orderID, total))
 	expect(t, "confirmed", outcomeOf(s.order()), outcome{Paid, total, 0, ""})
@@ -141,17 +142,17 @@ func TestUnconfirmedMoneyCountsAsFarAsTheAPIAgrees(t *testing.T) {
 
 func TestAStuckReviewClosesWhenThePaymentMoves(t *testing.T) {
 	s := registeredShop()
-	s.receive(about("a", attempt(StagePending, total, 0, 1), Fact{Kind: Unsettled, Stage: StagePending}))
+	s.receive(about("a", attempt(payment.StagePending, total, 0, 1), payment.Fact{Kind: payment.KindStuck, Stage: payment.StagePending}))
 	expect(t, "unsettled", outcomeOf(s.order()).reviews, "stuck")
-	s.receive(about("a", attempt(StageFailed, total, 0, 2)))
+	s.receive(about("a", attempt(payment.StageFailed, total, 0, 2)))
 	expect(t, "failed", outcomeOf(s.order()).reviews, "")
 }
 
 func TestARestatementIsNewEachTime(t *testing.T) {
 	s := registeredShop()
 	for range 2 {
-		s.Restate(orderID)
-		s.settle()
+		s.Republish(orderID)
+		s.derive()
 	}
 	expect(t, "history", s.types(), "updated updated")
 	expect(t, "the ids are the same", s.history[0].ID == s.history[1].ID, false)

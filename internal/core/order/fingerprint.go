@@ -4,10 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // A fingerprint turns the facts behind a change or a review into an id. It leaves out what differs between
-// two events that tell the same thing. What goes into it is a stored format: consumers remember change
+// two events that report the same thing. What goes into it is a stored format: consumers remember change
 // ids, and decisions name review ids.
 type fingerprint struct{ bytes []byte }
 
@@ -39,38 +41,38 @@ func (f *fingerprint) total(o *Order) {
 // evidence takes in the payments that bear on a status. Once an order is paid, a declined card does not.
 func (f *fingerprint) evidence(status Status, sum *tally) {
 	for i := range sum.counted {
-		payment := &sum.counted[i]
-		if payment.movedMoney() || status.Unpaid() && payment.Stage != StagePending {
-			f.payment(payment)
+		p := &sum.counted[i]
+		if p.MovedMoney() || status.Unpaid() && p.Stage != payment.StagePending {
+			f.payment(p)
 		}
-		if status.Unpaid() && payment.Stage != StagePending {
-			f.numbers(payment.attempt.Version) // only numbered attempts can go back and forth
+		if status.Unpaid() && p.Stage != payment.StagePending {
+			f.numbers(p.Attempt.Version) // only numbered attempts can go back and forth
 		}
 	}
 }
 
-func (f *fingerprint) money(payments []Standing) {
+func (f *fingerprint) money(payments []payment.Totals) {
 	for i := range payments {
-		if payments[i].movedMoney() {
+		if payments[i].MovedMoney() {
 			f.payment(&payments[i])
 		}
 	}
 }
 
-func (f *fingerprint) payment(s *Standing) {
-	f.texts(s.Key.Source, s.Key.ID, string(s.Stage), s.Currency)
-	f.numbers(s.Approved, s.Captured, s.Refunded, s.Lost)
-	for _, refund := range s.Refunds {
-		if refund.Stage == StageFailed { // live ones are in the amount, however they were told
+func (f *fingerprint) payment(t *payment.Totals) {
+	f.texts(t.Key.Source, t.Key.ID, string(t.Stage), t.Currency)
+	f.numbers(t.Approved, t.Captured, t.Refunded, t.Lost)
+	for _, refund := range t.Refunds {
+		if refund.Stage == payment.StageFailed { // live ones are in the amount, however they were reported
 			f.texts(refund.ID)
 		}
 	}
-	for _, dispute := range s.Disputes {
-		if dispute.Stage != StageInquiry {
+	for _, dispute := range t.Disputes {
+		if dispute.Stage != payment.StageInquiry {
 			f.texts(dispute.ID, string(dispute.Stage))
 			f.numbers(dispute.Version)
 		}
-		if dispute.Stage == StageLost { // a dispute can be lost, won and lost again
+		if dispute.Stage == payment.StageLost { // a dispute can be lost, won and lost again
 			f.numbers(dispute.At)
 		}
 	}

@@ -3,6 +3,8 @@ package order
 import (
 	"slices"
 	"time"
+
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // An Order is what payments are for. It is kept from the moment that anything names it, and exists, with
@@ -17,31 +19,31 @@ type Order struct {
 	Version   int64 // 1 when it comes to exist, and one more with each Change
 	Sequence  int64
 	CreatedAt time.Time
-	Memory
+	Internal
 }
 
-// Memory is what an order must remember beyond its payments and its visible state.
-type Memory struct {
-	Terms   Terms `json:"terms,omitzero"`
-	WasPaid bool  `json:"was_paid,omitempty"`
-	// CancelledBy holds the payments that stood as cancelled while the order did. They cannot revive it.
-	CancelledBy []PaymentKey `json:"cancelled_by,omitempty"`
+// Internal is the part of an order that only the rules read. Its column is orders.memory.
+type Internal struct {
+	Terms   Terms
+	WasPaid bool
+	// CancelledBy holds the payments that were cancelled while the order was. They cannot revive it.
+	CancelledBy []payment.Key
 	// Contested holds the payments that name this order but count for another.
-	Contested []PaymentKey `json:"contested,omitempty"`
-	Reviews   []Review     `json:"reviews,omitempty"`   // the open ones
-	Decisions []Decision   `json:"decisions,omitempty"` // oldest first
+	Contested []payment.Key
+	Reviews   []Review   // the open ones
+	Decisions []Decision // oldest first
 }
 
-// A Position is an order's status and money at one moment.
-type Position struct {
-	Status   Status `json:"status"`
-	Currency string `json:"currency"`
-	Captured int64  `json:"captured"`
-	Refunded int64  `json:"refunded"`
+// A Snapshot is an order's status and money at one moment.
+type Snapshot struct {
+	Status   Status
+	Currency string
+	Captured int64
+	Refunded int64
 }
 
-// Position returns where the order stands.
-func (o *Order) Position() Position { return Position{o.Status, o.Currency, o.Captured, o.Refunded} }
+// Snapshot returns the order's status and money.
+func (o *Order) Snapshot() Snapshot { return Snapshot{o.Status, o.Currency, o.Captured, o.Refunded} }
 
 // Exists reports whether the order has a status.
 func (o *Order) Exists() bool { return o.Status != "" }
@@ -49,56 +51,62 @@ func (o *Order) Exists() bool { return o.Status != "" }
 // Registered reports whether the shop has given the order a total.
 func (o *Order) Registered() bool { return o.Exists() && o.Amount != nil }
 
-// GivenUp reports whether the shop itself has cancelled the order, and no operator has overruled it.
-func (o *Order) GivenUp() bool {
+// CancelledByShop reports whether the shop itself has cancelled the order, and no operator has overruled it.
+func (o *Order) CancelledByShop() bool {
 	return o.Terms.Cancellation != 0 &&
 		!slices.ContainsFunc(o.Decisions, func(d Decision) bool { return d.Overrules == o.Terms.Cancellation })
 }
 
-// settle brings the order in line with its terms and payments, which are sorted by key. To restate it
-// is to record a change even if there is none.
-func (o *Order) settle(payments []*Payment, policy Policy, restate bool, now time.Time) Settlement {
+// Clone returns a copy that later derivations of the order leave alone.
+func (o *Order) Clone() *Order {
+	clone := *o
+	clone.CancelledBy, clone.Contested = slices.Clone(o.CancelledBy), slices.Clone(o.Contested)
+	clone.Reviews, clone.Decisions = slices.Clone(o.Reviews), slices.Clone(o.Decisions)
+	return &clone
+}
+
+// derive brings the order in line with its terms and its payments, which are sorted by key. With republish,
+// it records a change even if there is none.
+func (o *Order) derive(payments []*payment.Payment, policy Policy, republish bool, now time.Time) Derivation {
 	before := *o
 	o.adoptTerms(payments, policy, now)
-	standings := make([]Standing, len(payments))
-	for i, payment := range payments {
-		standings[i] = payment.Standing(o.Currency)
-	}
+	totals := o.totalsOf(payments)
+	sum := o.tally(totals)
 
-	reviews := o.conflictReviews(payments, standings)
 	var changes []Change
 	if o.Exists() {
-		sum := o.tally(standings)
 		o.Captured, o.Refunded = sum.captured, sum.refunded
-		target := o.target(&sum)
-		changes = o.moveTowards(target, &sum, now)
-		if len(changes) == 0 && (restate || before.Exists() && o.amountsDifferFrom(&before)) {
+		changes = o.moveTowards(o.target(&sum), &sum, now)
+		if len(changes) == 0 && (republish || before.Exists() && o.amountsDifferFrom(&before)) {
 			changes = append(changes, o.record(o.Status, &sum, now))
 		}
-		reviews = slices.Concat(reviews, o.moneyReviews(target, &sum), o.stuckReviews(payments))
-	} else {
-		reviews = append(reviews, o.unknownOrderReviews(standings)...)
 	}
-
-	reviews = slices.DeleteFunc(reviews, func(review Review) bool { return o.DecisionOn(review.ID) != nil })
-	o.Reviews = reviews
-	return Settlement{
+	o.Reviews = o.findReviews(payments, totals, &sum)
+	return Derivation{
 		Order:   o,
-		From:    before.Position(),
+		From:    before.Snapshot(),
 		Changes: changes,
-		Opened:  reviewsNotIn(reviews, before.Reviews),
-		Closed:  reviewsNotIn(before.Reviews, reviews),
+		Opened:  reviewsNotIn(o.Reviews, before.Reviews),
+		Closed:  reviewsNotIn(before.Reviews, o.Reviews),
 	}
 }
 
+func (o *Order) totalsOf(payments []*payment.Payment) []payment.Totals {
+	totals := make([]payment.Totals, len(payments))
+	for i, p := range payments {
+		totals[i] = p.Totals(o.Currency)
+	}
+	return totals
+}
+
 // adoptTerms makes the order exist if it now should, and takes its total from the latest terms.
-func (o *Order) adoptTerms(payments []*Payment, policy Policy, now time.Time) {
+func (o *Order) adoptTerms(payments []*payment.Payment, policy Policy, now time.Time) {
 	switch {
 	case o.Terms.Revision != 0:
 		o.Amount, o.Currency, o.CreatedAt = o.Terms.Amount, o.Terms.Currency, o.Terms.Since
 	case policy.CreateUnknownOrders && !o.Exists():
-		for _, payment := range payments {
-			if currency := payment.Standing("").Currency; currency != "" {
+		for _, p := range payments {
+			if currency := p.Totals("").Currency; currency != "" {
 				o.Currency, o.CreatedAt = currency, now
 				break
 			}
@@ -109,20 +117,20 @@ func (o *Order) adoptTerms(payments []*Payment, policy Policy, now time.Time) {
 	}
 }
 
-func (o *Order) tally(payments []Standing) tally {
+func (o *Order) tally(payments []payment.Totals) tally {
 	sum := newTally(payments, o.Amount, o.Currency)
 	for _, decision := range o.Decisions {
-		if decision.Enough != nil && decision.Enough.Of == sum.total && decision.Enough.Currency == o.Currency {
-			sum.settleFor(decision.Enough.Amount)
+		if decision.Shortfall != nil && decision.Shortfall.Of == sum.total && decision.Shortfall.Currency == o.Currency {
+			sum.acceptShortfall(decision.Shortfall.Amount)
 		}
 	}
 	return sum
 }
 
-// target is the derived status. For an order that the shop gave up, only money has a say.
+// target is the derived status. An order that the shop cancelled stays so unless money arrives.
 func (o *Order) target(sum *tally) Status {
 	status := sum.status()
-	if o.GivenUp() && (status == Pending || status == Failed) {
+	if o.CancelledByShop() && (status == Pending || status == Failed) {
 		return Cancelled
 	}
 	return status
@@ -131,7 +139,7 @@ func (o *Order) target(sum *tally) Status {
 // moveTowards makes the moves that the table allows, or that an operator decided on for these very facts.
 func (o *Order) moveTowards(target Status, sum *tally, now time.Time) []Change {
 	var changes []Change
-	if o.GivenUp() && o.Status.Unpaid() && o.Status != Cancelled {
+	if o.CancelledByShop() && o.Status.Unpaid() && o.Status != Cancelled {
 		changes = append(changes, o.record(Cancelled, sum, now))
 	}
 	accepted := false
@@ -159,11 +167,11 @@ func (o *Order) mayMove(next Status, sum *tally) bool {
 	if o.Status != Cancelled {
 		return true
 	}
-	others := slices.DeleteFunc(slices.Clone(sum.counted), func(payment Standing) bool {
-		return slices.Contains(o.CancelledBy, payment.Key)
+	others := slices.DeleteFunc(slices.Clone(sum.counted), func(p payment.Totals) bool {
+		return slices.Contains(o.CancelledBy, p.Key)
 	})
 	without := o.tally(others)
-	return !o.GivenUp() && Cancelled.stepTowards(without.status()) == next
+	return !o.CancelledByShop() && Cancelled.stepTowards(without.status()) == next
 }
 
 func (o *Order) rememberCancellations(sum *tally) {
@@ -171,27 +179,27 @@ func (o *Order) rememberCancellations(sum *tally) {
 		o.CancelledBy = nil
 		return
 	}
-	for _, payment := range sum.counted {
-		if payment.Stage == StageCancelled {
-			o.CancelledBy = withKey(o.CancelledBy, payment.Key)
+	for _, p := range sum.counted {
+		if p.Stage == payment.StageCancelled {
+			o.CancelledBy = withKey(o.CancelledBy, p.Key)
 		}
 	}
 }
 
 func (o *Order) amountsDifferFrom(before *Order) bool {
 	sameTotal := o.Amount == before.Amount || o.Amount != nil && before.Amount != nil && *o.Amount == *before.Amount
-	return !sameTotal || o.Position() != before.Position()
+	return !sameTotal || o.Snapshot() != before.Snapshot()
 }
 
 // withKey adds a key to a sorted set.
-func withKey(set []PaymentKey, key PaymentKey) []PaymentKey {
-	at, found := slices.BinarySearchFunc(set, key, PaymentKey.Compare)
+func withKey(set []payment.Key, key payment.Key) []payment.Key {
+	at, found := slices.BinarySearchFunc(set, key, payment.Key.Compare)
 	if found {
 		return set
 	}
 	return slices.Insert(set, at, key)
 }
 
-func withoutKey(set []PaymentKey, key PaymentKey) []PaymentKey {
-	return slices.DeleteFunc(set, func(member PaymentKey) bool { return member == key })
+func withoutKey(set []payment.Key, key payment.Key) []payment.Key {
+	return slices.DeleteFunc(set, func(member payment.Key) bool { return member == key })
 }

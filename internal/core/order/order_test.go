@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	. "github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 func expect[T comparable](t *testing.T, what string, got, want T) {
@@ -20,14 +21,14 @@ func expect[T comparable](t *testing.T, what string, got, want T) {
 func TestHistoryNamesEachChange(t *testing.T) {
 	s := registeredShop()
 	s.receive(
-		about("a", attempt(StageAuthorized, total, 0, 1)),
+		about("a", attempt(payment.StageAuthorized, total, 0, 1)),
 		about("a", succeeded(total)),
-		unnamed("a", amountOf(RefundTotal, 100, 10)),
-		unnamed("a", amountOf(RefundTotal, 200, 11)),
-		unnamed("a", dispute(StageOpen, 20)),
-		unnamed("a", dispute(StageLost, 30)),
-		unnamed("a", dispute(StageWon, 40)),
-		unnamed("a", dispute(StageLost, 50)),
+		unnamed("a", amountOf(payment.KindRefundTotal, 100, 10)),
+		unnamed("a", amountOf(payment.KindRefundTotal, 200, 11)),
+		unnamed("a", dispute(payment.StageOpen, 20)),
+		unnamed("a", dispute(payment.StageLost, 30)),
+		unnamed("a", dispute(payment.StageWon, 40)),
+		unnamed("a", dispute(payment.StageLost, 50)),
 	)
 	expect(t, "history", s.types(), "authorized paid partially_refunded updated disputed charged_back restored charged_back")
 	expect(t, "id of order.paid", s.history[1].ID, "A-1:paid")
@@ -39,8 +40,8 @@ func TestHistoryNamesEachChange(t *testing.T) {
 
 func TestAChangeKeepsItsIDHoweverItWasTold(t *testing.T) {
 	singly, inTotal := registeredShop(), registeredShop()
-	singly.receive(unnamed("a", refund("1", StageSucceeded, total, 9, 9)), about("a", succeeded(total)))
-	inTotal.receive(about("b", attempt(StageFailed, total, 0, 1)), about("a", succeeded(total)), unnamed("a", amountOf(RefundTotal, total, 10)))
+	singly.receive(unnamed("a", refund("1", payment.StageSucceeded, total, 9, 9)), about("a", succeeded(total)))
+	inTotal.receive(about("b", attempt(payment.StageFailed, total, 0, 1)), about("a", succeeded(total)), unnamed("a", amountOf(payment.KindRefundTotal, total, 10)))
 
 	expect(t, "history when the refund came first", singly.types(), "paid refunded")
 	expect(t, "id", singly.history[1].ID, inTotal.history[2].ID)
@@ -51,20 +52,20 @@ func TestAChangeKeepsItsIDHoweverItWasTold(t *testing.T) {
 func TestOnlyNewsIsApplied(t *testing.T) {
 	s := registeredShop()
 	s.receive(about("a", numbered(succeeded(total), 2)))
-	for name, report := range map[string]Report{
+	for name, report := range map[string]payment.Report{
 		"the same word":            about("a", numbered(succeeded(total), 2)),
-		"an older version":         about("a", numbered(attempt(StageFailed, total, 0, 99), 1)),
-		"an earlier stage":         about("a", attempt(StageAuthorized, total, 0, 99), amountOf(Approval, total, 99)),
-		"that nothing is refunded": about("a", amountOf(RefundTotal, 0, 1), Fact{Kind: Alias, ID: "b"}),
+		"an older version":         about("a", numbered(attempt(payment.StageFailed, total, 0, 99), 1)),
+		"an earlier stage":         about("a", attempt(payment.StageAuthorized, total, 0, 99), amountOf(payment.KindApproval, total, 99)),
+		"that nothing is refunded": about("a", amountOf(payment.KindRefundTotal, 0, 1), payment.Fact{Kind: payment.KindAlias, ID: "b"}),
 	} {
-		expect(t, name+" is news", s.Report(source, report), false)
+		expect(t, name+" is news", s.Merge(source, report), false)
 	}
-	expect(t, "an older refund is news", s.Report(source, about("a", numbered(refund("1", StageSucceeded, 1, 0, 0), 1))), true)
+	expect(t, "an older refund is news", s.Merge(source, about("a", numbered(refund("1", payment.StageSucceeded, 1, 0, 0), 1))), true)
 }
 
 func TestACancelledOrderRevivesOnlyThroughAnotherPayment(t *testing.T) {
 	s := registeredShop()
-	s.receive(about("a", attempt(StageCancelled, total, 0, 1)), about("a", succeeded(total)))
+	s.receive(about("a", attempt(payment.StageCancelled, total, 0, 1)), about("a", succeeded(total)))
 	expect(t, "status", s.order().Status, Cancelled)
 	expect(t, "outcome", outcomeOf(s.order()), outcome{Paid, total, 0, ""})
 
@@ -75,7 +76,7 @@ func TestACancelledOrderRevivesOnlyThroughAnotherPayment(t *testing.T) {
 func TestTheShopsCancellationIsFinal(t *testing.T) {
 	s := registeredShop()
 	expect(t, "cancelling", s.state(s.order().Cancel(now)), nil)
-	s.receive(about("a", attempt(StageFailed, total, 0, 1)))
+	s.receive(about("a", attempt(payment.StageFailed, total, 0, 1)))
 	expect(t, "reviews after a decline", len(s.order().Reviews), 0)
 
 	s.receive(about("b", succeeded(total)))
@@ -92,7 +93,7 @@ func TestTermsChangeOnlyWhileUnpaid(t *testing.T) {
 	expect(t, "lowering the total", s.register(total), nil)
 	expect(t, "history", s.types(), "updated paid")
 
-	expect(t, "older terms are news", s.State(orderID, stale), false)
+	expect(t, "older terms are news", s.SetTerms(orderID, stale), false)
 	expect(t, "repeating", s.register(total), nil)
 	expect(t, "changing", errors.Is(s.register(1), ErrAlreadyPaid), true)
 	expect(t, "cancelling", errors.Is(s.state(s.order().Cancel(now)), ErrAlreadyPaid), true)
@@ -108,7 +109,7 @@ func TestMoneyForAnUnknownOrderIsHeld(t *testing.T) {
 
 func TestAnUnknownOrderCanBeMadeFromItsPayment(t *testing.T) {
 	s := newShop(Policy{CreateUnknownOrders: true})
-	s.receive(about("a", attempt(StageAuthorized, 70, 0, 1)), about("a", succeeded(70)), unnamed("a", amountOf(RefundTotal, 20, 9)))
+	s.receive(about("a", attempt(payment.StageAuthorized, 70, 0, 1)), about("a", succeeded(70)), unnamed("a", amountOf(payment.KindRefundTotal, 20, 9)))
 	expect(t, "history", s.types(), "authorized paid partially_refunded")
 	expect(t, "total", s.order().Amount, nil)
 	expect(t, "reviews", len(s.order().Reviews), 0)
@@ -133,41 +134,41 @@ func TestAReviewKeepsItsIDUntilItsFactsChange(t *testing.T) {
 	s := registeredShop()
 	s.receive(about("a", succeeded(6000)))
 	first := s.order().Reviews[0].ID
-	s.receive(about("b", attempt(StageFailed, total, 0, 9)))
+	s.receive(about("b", attempt(payment.StageFailed, total, 0, 9)))
 	expect(t, "id after a decline", s.order().Reviews[0].ID, first)
 
-	s.Report(source, unnamed("a", amountOf(RefundTotal, 500, 9)))
-	settlement := s.Settle(now)[0]
-	expect(t, "closed", settlement.Closed[0].ID, first)
-	expect(t, "opened", settlement.Opened[0].Reason, Overpaid)
+	s.Merge(source, unnamed("a", amountOf(payment.KindRefundTotal, 500, 9)))
+	derivation := s.Derive(now)[0]
+	expect(t, "closed", derivation.Closed[0].ID, first)
+	expect(t, "opened", derivation.Opened[0].Reason, Overpaid)
 }
 
 func TestHugeSumsDoNotWrap(t *testing.T) {
 	s := registeredShop()
 	for i := range 1100 {
-		s.Report(source, about(strconv.Itoa(i), succeeded(MaxAmount)))
+		s.Merge(source, about(strconv.Itoa(i), succeeded(payment.MaxAmount)))
 	}
-	s.settle()
+	s.derive()
 	expect(t, "outcome", outcomeOf(s.order()), outcome{Paid, math.MaxInt64, 0, "overpaid"})
 }
 
 func TestValidate(t *testing.T) {
-	for want, report := range map[string]Report{
+	for want, report := range map[string]payment.Report{
 		"payment id is missing":                  unnamed(""),
 		"payment id is longer than 255 bytes":    unnamed(strings.Repeat("x", 256)),
 		"payment id is not UTF-8":                unnamed("\xff"),
 		"order id is longer than 200 bytes":      unnamed("a", claim(strings.Repeat("x", 201))),
 		"order id holds a control character":     unnamed("a", claim("a\x00")),
 		`order id is ".", ".." or "/"`:           unnamed("a", claim("..")),
-		"refund id is missing":                   unnamed("a", refund("", StageFailed, 1, 0, 0)),
-		"refund has no valid stage":              unnamed("a", refund("1", StageWon, 1, 0, 0)),
-		"attempt amount is outside 0 to 2^53-1":  unnamed("a", succeeded(MaxAmount+1)),
+		"refund id is missing":                   unnamed("a", refund("", payment.StageFailed, 1, 0, 0)),
+		"refund has no valid stage":              unnamed("a", refund("1", payment.StageWon, 1, 0, 0)),
+		"attempt amount is outside 0 to 2^53-1":  unnamed("a", succeeded(payment.MaxAmount+1)),
 		"attempt has an amount but no currency":  unnamed("a", in("", succeeded(1))),
-		"approval amount is outside 0 to 2^53-1": unnamed("a", amountOf(Approval, -1, 0)),
+		"approval amount is outside 0 to 2^53-1": unnamed("a", amountOf(payment.KindApproval, -1, 0)),
 	} {
 		if err := report.Validate(); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	expect(t, "a report at the limits", about(strings.Repeat("я", 127), succeeded(MaxAmount)).Validate(), nil)
+	expect(t, "a report at the limits", about(strings.Repeat("я", 127), succeeded(payment.MaxAmount)).Validate(), nil)
 }

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	. "github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // TestMain fixes the seed. Explore further with: go test ./internal/core/order -rapid.seed=0 -rapid.checks=100000
@@ -22,16 +23,16 @@ func TestMain(m *testing.M) {
 }
 
 // anyFact draws from few values, so that words meet on one subject and tie.
-var anyFact = rapid.Custom(func(t *rapid.T) Fact {
-	stages := map[Kind][]Stage{
-		Attempt: {StageSucceeded, StagePending, StageFailed, StageAuthorized, StageCancelled},
-		Capture: {StagePending, StageSucceeded, StageFailed},
-		Refund:  {StagePending, StageSucceeded, StageFailed},
-		Dispute: {StageInquiry, StageOpen, StageWon, StageLost},
-		Ruling:  {StageInquiry, StageOpen, StageWon, StageLost},
+var anyFact = rapid.Custom(func(t *rapid.T) payment.Fact {
+	stages := map[payment.Kind][]payment.Stage{
+		payment.KindAttempt:        {payment.StageSucceeded, payment.StagePending, payment.StageFailed, payment.StageAuthorized, payment.StageCancelled},
+		payment.KindCapture:        {payment.StagePending, payment.StageSucceeded, payment.StageFailed},
+		payment.KindRefund:         {payment.StagePending, payment.StageSucceeded, payment.StageFailed},
+		payment.KindDispute:        {payment.StageInquiry, payment.StageOpen, payment.StageWon, payment.StageLost},
+		payment.KindDisputeOutcome: {payment.StageInquiry, payment.StageOpen, payment.StageWon, payment.StageLost},
 	}
-	kinds := []Kind{Attempt, Attempt, Attempt, Refund, RefundTotal, Dispute, Capture, Approval, Release, Conversion, Presumption, Reversal, Ruling}
-	fact := Fact{
+	kinds := []payment.Kind{payment.KindAttempt, payment.KindAttempt, payment.KindAttempt, payment.KindRefund, payment.KindRefundTotal, payment.KindDispute, payment.KindCapture, payment.KindApproval, payment.KindRelease, payment.KindConversion, payment.KindAutoCapture, payment.KindFullRefund, payment.KindDisputeOutcome}
+	fact := payment.Fact{
 		Kind:     rapid.SampledFrom(kinds).Draw(t, "kind"),
 		At:       rapid.Int64Range(0, 3).Draw(t, "at"),
 		Began:    rapid.Int64Range(0, 2).Draw(t, "began"),
@@ -42,12 +43,12 @@ var anyFact = rapid.Custom(func(t *rapid.T) Fact {
 		fact.Stage = rapid.SampledFrom(life).Draw(t, "stage")
 	}
 	switch fact.Kind {
-	case Capture, Refund, Reversal, Dispute:
+	case payment.KindCapture, payment.KindRefund, payment.KindFullRefund, payment.KindDispute:
 		fact.ID = rapid.SampledFrom([]string{"1", "2"}).Draw(t, "id")
-	case Ruling: // on a dispute, or on a payment
+	case payment.KindDisputeOutcome: // on a dispute, or on a payment
 		fact.ID = rapid.SampledFrom([]string{"1", "a"}).Draw(t, "id")
 	}
-	if fact.Kind == Attempt && fact.Stage == StageSucceeded {
+	if fact.Kind == payment.KindAttempt && fact.Stage == payment.StageSucceeded {
 		fact.Captured = fact.Amount / rapid.Int64Range(1, 2).Draw(t, "part")
 	}
 	if rapid.Bool().Draw(t, "numbered") {
@@ -57,12 +58,12 @@ var anyFact = rapid.Custom(func(t *rapid.T) Fact {
 })
 
 // anyReport speaks of one of three payments, by its id or by its alias, with or without the order.
-var anyReport = rapid.Custom(func(t *rapid.T) Report {
-	payment := rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "payment")
-	report := unnamed(payment, rapid.SliceOfN(anyFact, 1, 2).Draw(t, "facts")...)
+var anyReport = rapid.Custom(func(t *rapid.T) payment.Report {
+	paymentID := rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "payment")
+	report := unnamed(paymentID, rapid.SliceOfN(anyFact, 1, 2).Draw(t, "facts")...)
 	switch rapid.IntRange(0, 3).Draw(t, "link") {
 	case 2:
-		report.Facts = append(report.Facts, Fact{Kind: Alias, ID: payment + "-charge"})
+		report.Facts = append(report.Facts, payment.Fact{Kind: payment.KindAlias, ID: paymentID + "-charge"})
 	case 3:
 		report.Payment += "-charge"
 	}
@@ -72,8 +73,8 @@ var anyReport = rapid.Custom(func(t *rapid.T) Report {
 	return report
 })
 
-func merged(parts ...[]Fact) Facts {
-	var facts Facts
+func merged(parts ...[]payment.Fact) payment.Facts {
+	var facts payment.Facts
 	for _, part := range parts {
 		facts.Merge(part)
 	}
@@ -106,9 +107,9 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 
 		atOnce := registeredShop()
 		for _, event := range events {
-			atOnce.Report(source, event)
+			atOnce.Merge(source, event)
 		}
-		atOnce.settle()
+		atOnce.derive()
 
 		shuffled := newShop(Policy{})
 		shuffled.receive(arrivals[:registeredAfter]...)
@@ -116,13 +117,13 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, event := range arrivals[registeredAfter:] {
-			shuffled.Report(source, event)
+			shuffled.Merge(source, event)
 			if rapid.Bool().Draw(t, "ends a batch") {
-				shuffled.settle()
+				shuffled.derive()
 				checkHistory(t, shuffled)
 			}
 		}
-		shuffled.settle()
+		shuffled.derive()
 		checkHistory(t, shuffled)
 
 		if got, want := outcomeOf(shuffled.order()), outcomeOf(atOnce.order()); got != want {

@@ -1,62 +1,67 @@
 package order
 
-import "slices"
+import (
+	"slices"
 
-// A Testimony is what one stored event said about a payment.
-type Testimony struct {
+	"github.com/tillwire/tillwire/internal/core/payment"
+)
+
+// A StoredReport is what one stored event said about a payment.
+type StoredReport struct {
 	Source    string
-	Report    Report
+	Report    payment.Report
 	Withdrawn bool // it was misread
 }
 
-// WithAliases returns every key by which the payments that some keys name are known, sorted.
-func (b *Book) WithAliases(keys []PaymentKey) []PaymentKey {
-	var all []PaymentKey
+// WithAliases returns every key of the payments that some keys name, sorted.
+func (v *View) WithAliases(keys []payment.Key) []payment.Key {
+	var all []payment.Key
 	for _, key := range keys {
-		payment := b.Payment(key)
-		all = append(all, key, payment.Key)
-		for _, alias := range payment.Aliases() {
-			all = append(all, PaymentKey{key.Source, alias})
+		p := v.Payment(key)
+		all = append(all, key, p.Key)
+		for _, alias := range p.Aliases() {
+			all = append(all, key.WithID(alias))
 		}
 	}
-	slices.SortFunc(all, PaymentKey.Compare)
+	slices.SortFunc(all, payment.Key.Compare)
 	return slices.Compact(all)
 }
 
-// Rebuild makes payments again without the testimony that is withdrawn, since a merge cannot be undone.
-// The keys come from [Book.WithAliases], and the testimony is all that is stored under them, oldest first.
-// A word that none of it accounts for is from an event that was pruned, and stays.
-func (b *Book) Rebuild(keys []PaymentKey, testimony []Testimony) {
-	type word struct {
-		payment PaymentKey
-		Fact
+// Rebuild merges payments again without the withdrawn reports, since a merge cannot be undone. The keys come
+// from [View.WithAliases], and the reports are all that are stored under them, oldest first.
+// It keeps the facts that no stored report explains: retention has deleted their events.
+func (w *WorkingSet) Rebuild(keys []payment.Key, reports []StoredReport) {
+	type paymentFact struct {
+		key  payment.Key
+		fact payment.Fact
 	}
-	stands := map[word]bool{} // false if only withdrawn testimony has it
-	for _, t := range testimony {
-		payment := b.Payment(PaymentKey{t.Source, t.Report.Payment}).Key
-		for _, fact := range t.Report.Facts {
-			stands[word{payment, fact}] = stands[word{payment, fact}] || !t.Withdrawn
+	valid := map[paymentFact]bool{} // false if only withdrawn reports have it
+	for _, r := range reports {
+		key := w.Payment(r.Report.Key(r.Source)).Key
+		for _, fact := range r.Report.Facts {
+			valid[paymentFact{key, fact}] = valid[paymentFact{key, fact}] || !r.Withdrawn
 		}
 	}
 
-	var kept []Testimony
+	var kept []StoredReport
 	for _, key := range keys {
-		payment := b.row(key)
-		var owner, pruned []Fact
-		for _, fact := range payment.Facts {
-			switch standing, told := stands[word{key, fact}]; {
-			case fact.Kind == Claim && fact.ID == payment.Owner && (standing || !told):
-				owner = append(owner, fact) // first, so that a contested payment stays where it is
-			case !told:
-				pruned = append(pruned, fact)
+		p := w.row(key)
+		orderRef, pruned := payment.Report{Payment: key.ID}, payment.Report{Payment: key.ID}
+		for _, fact := range p.Facts {
+			switch isValid, explained := valid[paymentFact{key, fact}]; {
+			case fact.Kind == payment.KindOrderRef && fact.ID == p.OrderID && (isValid || !explained):
+				orderRef.Facts = append(orderRef.Facts, fact)
+			case !explained:
+				pruned.Facts = append(pruned.Facts, fact)
 			}
 		}
-		kept = append(kept, Testimony{Source: key.Source, Report: Report{key.ID, owner}}, Testimony{Source: key.Source, Report: Report{key.ID, pruned}})
-		b.Forget(key)
+		// The order reference goes first, so that a payment which names several orders stays where it is.
+		kept = append(kept, StoredReport{Source: key.Source, Report: orderRef}, StoredReport{Source: key.Source, Report: pruned})
+		w.reset(key)
 	}
-	for _, t := range append(kept, testimony...) {
-		if !t.Withdrawn {
-			b.Report(t.Source, t.Report)
+	for _, r := range append(kept, reports...) {
+		if !r.Withdrawn {
+			w.Merge(r.Source, r.Report)
 		}
 	}
 }

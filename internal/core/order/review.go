@@ -3,6 +3,10 @@ package order
 import (
 	"fmt"
 	"slices"
+	"strconv"
+
+	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // Reason is why an order needs a person.
@@ -25,14 +29,15 @@ var Reasons = []Reason{ForbiddenTransition, Underpaid, Overpaid, CurrencyMismatc
 // A Review is derived like the status: it is open for as long as its cause holds. Its ID follows from the
 // facts behind it, so when they change it closes and another opens.
 type Review struct {
-	ID       string `json:"id"`
-	Reason   Reason `json:"reason"`
-	Proposed Status `json:"proposed,omitempty"`
-	Approved int64  `json:"approved,omitempty"` // of an underpaid order
-	Detail   string `json:"detail"`             // the cause in plain words; amounts are in minor units
+	ID       string
+	Reason   Reason
+	Proposed Status // of a forbidden transition
+	Approved int64  // of an underpaid order
+	Detail   string // the cause as text, with amounts in minor units
+	Cause    Cause  // zero on a review that was read from the store: see [Order.CauseOf]
 }
 
-// IfAccepted says in plain words what accepting the review would do, or nothing if it can only be dismissed.
+// IfAccepted says what accepting the review would do, or nothing if it can only be dismissed.
 func (r Review) IfAccepted() string {
 	switch r.Reason {
 	case ForbiddenTransition:
@@ -44,134 +49,148 @@ func (r Review) IfAccepted() string {
 	}
 }
 
-func (o *Order) review(reason Reason, cause fingerprint, detail string) Review {
-	cause.texts(o.ID, string(reason))
-	return Review{ID: "rev_" + cause.String(), Reason: reason, Detail: detail}
+// CauseOf derives the cause of an open review from the order's payments. It reports false if they no longer
+// give that review, as during a recovery.
+func (o *Order) CauseOf(reviewID string, payments []*payment.Payment) (Cause, bool) {
+	payments = sortedByKey(slices.Clone(payments))
+	totals := o.totalsOf(payments)
+	sum := o.tally(totals)
+	for _, review := range o.findReviews(payments, totals, &sum) {
+		if review.ID == reviewID {
+			return review.Cause, true
+		}
+	}
+	return Cause{}, false
+}
+
+// findReviews returns the reviews that are to be open. The payments and their totals are in the same order.
+func (o *Order) findReviews(payments []*payment.Payment, totals []payment.Totals, sum *tally) []Review {
+	reviews := o.conflictReviews(payments, totals)
+	if o.Exists() {
+		reviews = slices.Concat(reviews, o.moneyReviews(sum), o.stuckReviews(payments))
+	} else if p := firstKeepingMoney(totals); p != nil {
+		var id fingerprint
+		id.money(totals)
+		reviews = append(reviews, o.review(UnknownOrder, id, Cause{Code: CauseNotRegistered, Payment: p.Key.ID}))
+	}
+	return slices.DeleteFunc(reviews, func(review Review) bool { return o.DecisionOn(review.ID) != nil })
+}
+
+func (o *Order) review(reason Reason, id fingerprint, cause Cause) Review {
+	id.texts(o.ID, string(reason))
+	detail := cause.Text(func(units int64, _ string) string { return strconv.FormatInt(units, 10) })
+	return Review{ID: "rev_" + id.String(), Reason: reason, Cause: cause, Detail: detail}
 }
 
 // moneyReviews finds where the order's status, its total and its money disagree.
-func (o *Order) moneyReviews(target Status, sum *tally) []Review {
+func (o *Order) moneyReviews(sum *tally) []Review {
 	var reviews []Review
-	causedBy := func(payments []Standing) (cause fingerprint) {
-		cause.total(o)
-		cause.money(payments)
-		return cause
+	idOf := func(payments []payment.Totals) (id fingerprint) {
+		id.total(o)
+		id.money(payments)
+		return id
+	}
+	total := money.Amount{Units: sum.total, Currency: o.Currency}
+	against := func(code CauseCode, units int64) Cause {
+		return Cause{Code: code, Amount: money.Amount{Units: units, Currency: o.Currency}, Of: total}
 	}
 
-	if o.Status != target {
+	if target := o.target(sum); o.Status != target {
 		reviews = append(reviews, o.forbiddenReview(target, sum))
 	}
 	if !sum.covered() && (sum.kept() > 0 || sum.held > 0) && sum.promised() < sum.due {
-		review := o.review(Underpaid, causedBy(sum.counted), fmt.Sprintf("only %d of the total of %d was approved", sum.promised(), sum.total))
+		review := o.review(Underpaid, idOf(sum.counted), against(CauseUnderpaid, sum.promised()))
 		review.Approved = sum.promised()
 		reviews = append(reviews, review)
 	}
 	if sum.kept() > sum.total {
-		reviews = append(reviews, o.review(Overpaid, causedBy(sum.counted),
-			fmt.Sprintf("%d is kept for a total of %d", sum.kept(), sum.total)))
+		reviews = append(reviews, o.review(Overpaid, idOf(sum.counted), against(CauseOverpaid, sum.kept())))
 	}
-	if payment := firstKeepingMoney(sum.foreign); payment != nil {
-		reviews = append(reviews, o.review(CurrencyMismatch, causedBy(sum.foreign),
-			fmt.Sprintf("payment %s is in %s and the order in %s", payment.Key.ID, payment.Currency, o.Currency)))
+	if p := firstKeepingMoney(sum.foreign); p != nil {
+		reviews = append(reviews, o.review(CurrencyMismatch, idOf(sum.foreign),
+			Cause{Code: CauseOtherCurrency, Payment: p.Key.ID, Amount: money.Amount{Units: p.Kept(), Currency: p.Currency}, Of: total}))
 	}
 	return reviews
 }
 
-// forbiddenReview's id leaves out where the order stands, which depends on the order of arrival.
+// forbiddenReview's id leaves out the order's present status, which depends on the order of arrival.
 func (o *Order) forbiddenReview(target Status, sum *tally) Review {
-	var cause fingerprint
-	cause.total(o)
-	cause.evidence(target, sum)
-	cause.texts(string(target))
-	cause.numbers(o.Terms.Cancellation)
-	review := o.review(ForbiddenTransition, cause, o.whyForbidden(target))
+	var id fingerprint
+	id.total(o)
+	id.evidence(target, sum)
+	id.texts(string(target))
+	id.numbers(o.Terms.Cancellation)
+	cause := Cause{Code: CauseNoTransition, From: o.Status, To: target}
+	switch {
+	case o.Status == Cancelled && o.CancelledByShop():
+		cause.Code = CauseCancelledByShop
+	case o.Status == Cancelled && target != Pending:
+		cause.Code = CauseCancelledPayment
+	}
+	review := o.review(ForbiddenTransition, id, cause)
 	review.Proposed = target
 	return review
 }
 
-func (o *Order) whyForbidden(target Status) string {
-	switch {
-	case o.Status == Cancelled && o.GivenUp():
-		return fmt.Sprintf("the payments say %s, but the shop cancelled the order", target)
-	case o.Status == Cancelled && target != Pending:
-		return fmt.Sprintf("the payments say %s, but through a payment that was cancelled", target)
-	default:
-		return fmt.Sprintf("the payments say %s, but an order cannot go there from %s", target, o.Status)
-	}
-}
-
-func (o *Order) unknownOrderReviews(payments []Standing) []Review {
-	payment := firstKeepingMoney(payments)
-	if payment == nil {
-		return nil
-	}
-	var cause fingerprint
-	cause.money(payments)
-	return []Review{o.review(UnknownOrder, cause,
-		fmt.Sprintf("payment %s is for an order that is not registered", payment.Key.ID))}
-}
-
-func (o *Order) stuckReviews(payments []*Payment) []Review {
+func (o *Order) stuckReviews(payments []*payment.Payment) []Review {
 	var reviews []Review
-	for _, payment := range payments {
-		what := fmt.Sprintf("has stood as %s for too long, and its provider has not settled it", payment.Told())
-		switch {
-		case !payment.MarkedUnsettled():
-			continue
-		case payment.AwaitsConfirmation():
-			what = fmt.Sprintf("is %s by its webhooks, but its provider's API does not confirm that", payment.Told())
-		case !o.Status.Unpaid() || payment.Told() == StageSucceeded:
+	for _, p := range payments {
+		if !p.IsStuck() {
 			continue
 		}
-		var cause fingerprint
-		cause.texts(payment.Key.Source, payment.Key.ID, string(payment.Told()))
-		reviews = append(reviews, o.review(Stuck, cause, "payment "+payment.Key.ID+" "+what))
+		cause := Cause{Code: CauseNoFinalResult, Payment: p.Key.ID, Stage: p.ReportedStage()}
+		if p.AwaitsConfirmation() {
+			cause.Code = CauseNotConfirmed
+		} else if !o.Status.Unpaid() || cause.Stage == payment.StageSucceeded {
+			continue
+		}
+		var id fingerprint
+		id.texts(p.Key.Source, p.Key.ID, string(cause.Stage))
+		reviews = append(reviews, o.review(Stuck, id, cause))
 	}
 	return reviews
 }
 
-// conflictReviews finds payments whose facts cannot all be true. Standings and payments run in parallel.
-func (o *Order) conflictReviews(payments []*Payment, standings []Standing) []Review {
+// conflictReviews finds payments whose facts cannot all be true.
+func (o *Order) conflictReviews(payments []*payment.Payment, totals []payment.Totals) []Review {
 	var reviews []Review
-	conflict := func(key PaymentKey, cause fingerprint, what string) {
-		cause.texts(key.Source, key.ID)
-		reviews = append(reviews, o.review(Conflict, cause, "payment "+key.ID+" "+what))
+	// The id is made of the texts, the payment's totals if they are given, and its key.
+	conflict := func(key payment.Key, cause Cause, t *payment.Totals, texts ...string) {
+		var id fingerprint
+		id.texts(texts...)
+		if t != nil {
+			id.payment(t)
+		}
+		id.texts(key.Source, key.ID)
+		cause.Payment = key.ID
+		reviews = append(reviews, o.review(Conflict, id, cause))
 	}
-	for i, payment := range payments {
-		standing := &standings[i]
-		var cause fingerprint
+	for i, p := range payments {
+		t := &totals[i]
 		switch {
-		case standing.Refunded > standing.Captured:
-			cause.payment(standing)
-			conflict(payment.Key, cause, fmt.Sprintf("has %d refunded of %d captured", standing.Refunded, standing.Captured))
-		case standing.mixedCurrency:
-			cause.payment(standing)
-			conflict(payment.Key, cause, "has a refund, capture or dispute in another currency, which is not counted")
+		case t.Refunded > t.Captured:
+			refunded, captured := money.Amount{Units: t.Refunded, Currency: t.Currency}, money.Amount{Units: t.Captured, Currency: t.Currency}
+			conflict(p.Key, Cause{Code: CauseOverRefunded, Amount: refunded, Of: captured}, t)
+		case t.MixedCurrency:
+			conflict(p.Key, Cause{Code: CauseMixedCurrency}, t)
 		}
-		if standing.strayRuling {
-			var cause fingerprint
-			cause.texts(string(Ruling))
-			cause.payment(standing)
-			conflict(payment.Key, cause, "has several disputes, and a ruling that does not say which it is on")
+		if t.AmbiguousOutcome {
+			conflict(p.Key, Cause{Code: CauseAmbiguousOutcome}, t, string(payment.KindDisputeOutcome))
 		}
-		if payment.Doubted() {
-			var cause fingerprint
-			cause.texts(string(Doubt))
-			conflict(payment.Key, cause, "succeeded, but a later word, which is not signed, says that it failed")
+		if p.HasUnsignedFailure() {
+			conflict(p.Key, Cause{Code: CauseUnsignedFailure}, nil, string(payment.KindUnsignedFailure))
 		}
-		if payment.contested() {
-			var cause fingerprint
-			cause.texts(payment.Orders()...)
-			conflict(payment.Key, cause, "counts for this order, but names another too")
+		if p.NamesSeveralOrders() {
+			conflict(p.Key, Cause{Code: CauseNamesAnotherOrder}, nil, p.Orders()...)
 		}
 	}
 	for _, key := range o.Contested {
-		conflict(key, fingerprint{}, "names this order, but counts for another that it named first")
+		conflict(key, Cause{Code: CauseCountsForAnother}, nil)
 	}
 	return reviews
 }
 
-func firstKeepingMoney(payments []Standing) *Standing {
+func firstKeepingMoney(payments []payment.Totals) *payment.Totals {
 	for i := range payments {
 		if payments[i].Kept() > 0 {
 			return &payments[i]

@@ -2,7 +2,7 @@ package order
 
 import "slices"
 
-// Status is where an order stands.
+// Status is the state of an order that its consumers see.
 type Status string
 
 // The statuses. The first four are unpaid.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	. "github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/test/harness/permute"
 )
 
@@ -17,50 +18,52 @@ const (
 
 var now = time.Date(2027, 1, 5, 10, 0, 0, 0, time.UTC)
 
-func claim(order string) Fact { return Fact{Kind: Claim, ID: order} }
+func claim(order string) payment.Fact { return payment.Fact{Kind: payment.KindOrderRef, ID: order} }
 
-func attempt(stage Stage, amount, captured, at int64) Fact {
-	return Fact{Kind: Attempt, Stage: stage, Amount: amount, Captured: captured, At: at, Currency: "USD"}
+func attempt(stage payment.Stage, amount, captured, at int64) payment.Fact {
+	return payment.Fact{Kind: payment.KindAttempt, Stage: stage, Amount: amount, Captured: captured, At: at, Currency: "USD"}
 }
 
-func succeeded(amount int64) Fact { return attempt(StageSucceeded, amount, amount, 5) }
+func succeeded(amount int64) payment.Fact { return attempt(payment.StageSucceeded, amount, amount, 5) }
 
-func refund(id string, stage Stage, amount, began, at int64) Fact {
-	return Fact{Kind: Refund, ID: id, Stage: stage, Amount: amount, Began: began, At: at, Currency: "USD"}
+func refund(id string, stage payment.Stage, amount, began, at int64) payment.Fact {
+	return payment.Fact{Kind: payment.KindRefund, ID: id, Stage: stage, Amount: amount, Began: began, At: at, Currency: "USD"}
 }
 
-func amountOf(kind Kind, amount, at int64) Fact {
-	return Fact{Kind: kind, Amount: amount, At: at, Currency: "USD"}
+func amountOf(kind payment.Kind, amount, at int64) payment.Fact {
+	return payment.Fact{Kind: kind, Amount: amount, At: at, Currency: "USD"}
 }
 
-func dispute(stage Stage, at int64) Fact {
-	return Fact{Kind: Dispute, ID: "dp", Stage: stage, Amount: total, At: at, Currency: "USD"}
+func dispute(stage payment.Stage, at int64) payment.Fact {
+	return payment.Fact{Kind: payment.KindDispute, ID: "dp", Stage: stage, Amount: total, At: at, Currency: "USD"}
 }
 
-func numbered(fact Fact, version int64) Fact {
+func numbered(fact payment.Fact, version int64) payment.Fact {
 	fact.Numbered, fact.Version = true, version
 	return fact
 }
 
-func in(currency string, fact Fact) Fact {
+func in(currency string, fact payment.Fact) payment.Fact {
 	fact.Currency = currency
 	return fact
 }
 
 // about is an event that names the order, and unnamed one that does not.
-func about(payment string, facts ...Fact) Report {
+func about(payment string, facts ...payment.Fact) payment.Report {
 	return unnamed(payment, append(facts, claim(orderID))...)
 }
 
-func unnamed(payment string, facts ...Fact) Report { return Report{Payment: payment, Facts: facts} }
+func unnamed(paymentID string, facts ...payment.Fact) payment.Report {
+	return payment.Report{Payment: paymentID, Facts: facts}
+}
 
 // shop is a book with one order, and that order's history.
 type shop struct {
-	*Book
+	*WorkingSet
 	history []Change
 }
 
-func newShop(policy Policy) *shop { return &shop{Book: NewBook(policy)} }
+func newShop(policy Policy) *shop { return &shop{WorkingSet: NewWorkingSet(policy, Rows{})} }
 
 func registeredShop() *shop {
 	s := newShop(Policy{})
@@ -72,25 +75,25 @@ func registeredShop() *shop {
 
 func (s *shop) order() *Order { return s.Order(orderID) }
 
-func (s *shop) settle() {
-	for _, settlement := range s.Settle(now) {
-		if settlement.Order.ID == orderID {
-			s.history = append(s.history, settlement.Changes...)
+func (s *shop) derive() {
+	for _, derivation := range s.Derive(now) {
+		if derivation.Order.ID == orderID {
+			s.history = append(s.history, derivation.Changes...)
 		}
 	}
 }
 
-func (s *shop) receive(reports ...Report) {
+func (s *shop) receive(reports ...payment.Report) {
 	for _, report := range reports {
-		s.Report(source, report)
-		s.settle()
+		s.Merge(source, report)
+		s.derive()
 	}
 }
 
 func (s *shop) state(terms *Terms, err error) error {
 	if terms != nil {
-		s.State(orderID, *terms)
-		s.settle()
+		s.SetTerms(orderID, *terms)
+		s.derive()
 	}
 	return err
 }
@@ -130,91 +133,91 @@ func outcomeOf(order *Order) outcome {
 
 func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 	paid := about("a", succeeded(total))
-	hold := about("a", attempt(StageAuthorized, total, 0, 1))
+	hold := about("a", attempt(payment.StageAuthorized, total, 0, 1))
 	for name, story := range map[string]struct {
-		events []Report
+		events []payment.Report
 		want   outcome
 	}{
 		"a decline, then a good card": {
-			[]Report{about("a", attempt(StageFailed, total, 0, 9)), paid}, outcome{Paid, total, 0, ""}},
+			[]payment.Report{about("a", attempt(payment.StageFailed, total, 0, 9)), paid}, outcome{Paid, total, 0, ""}},
 		"the later ending names the status": {
-			[]Report{about("a", attempt(StageCancelled, total, 0, 1)), about("b", attempt(StageFailed, total, 0, 2))},
+			[]payment.Report{about("a", attempt(payment.StageCancelled, total, 0, 1)), about("b", attempt(payment.StageFailed, total, 0, 2))},
 			outcome{Failed, 0, 0, ""}},
 		"endings that tie are a cancellation": {
-			[]Report{about("a", attempt(StageCancelled, total, 0, 2)), about("b", attempt(StageFailed, total, 0, 2))},
+			[]payment.Report{about("a", attempt(payment.StageCancelled, total, 0, 2)), about("b", attempt(payment.StageFailed, total, 0, 2))},
 			outcome{Cancelled, 0, 0, ""}},
 		"versions outrank stages": {
-			[]Report{about("a", numbered(attempt(StageAuthorized, total, 0, 0), 0)), about("a", numbered(attempt(StageFailed, total, 0, 0), 1))},
+			[]payment.Report{about("a", numbered(attempt(payment.StageAuthorized, total, 0, 0), 0)), about("a", numbered(attempt(payment.StageFailed, total, 0, 0), 1))},
 			outcome{Failed, 0, 0, ""}},
 		"a partial capture of a full hold": {
-			[]Report{hold, about("a", attempt(StageSucceeded, total, 3000, 5))}, outcome{Paid, 3000, 0, ""}},
+			[]payment.Report{hold, about("a", attempt(payment.StageSucceeded, total, 3000, 5))}, outcome{Paid, 3000, 0, ""}},
 		"only the older event tells what was approved": {
-			[]Report{about("a", amountOf(Approval, total, 1)), about("a", succeeded(3000))}, outcome{Paid, 3000, 0, ""}},
+			[]payment.Report{about("a", amountOf(payment.KindApproval, total, 1)), about("a", succeeded(3000))}, outcome{Paid, 3000, 0, ""}},
 		"single captures add up, less a failed one": {
-			[]Report{
+			[]payment.Report{
 				hold,
-				unnamed("a", Fact{Kind: Capture, ID: "1", Stage: StageSucceeded, Amount: 1000, Currency: "USD"}),
-				unnamed("a", Fact{Kind: Capture, ID: "2", Stage: StageSucceeded, Amount: 4000, Currency: "USD"}),
-				unnamed("a", Fact{Kind: Capture, ID: "1", Stage: StageFailed, Amount: 1000, Currency: "USD"}),
+				unnamed("a", payment.Fact{Kind: payment.KindCapture, ID: "1", Stage: payment.StageSucceeded, Amount: 1000, Currency: "USD"}),
+				unnamed("a", payment.Fact{Kind: payment.KindCapture, ID: "2", Stage: payment.StageSucceeded, Amount: 4000, Currency: "USD"}),
+				unnamed("a", payment.Fact{Kind: payment.KindCapture, ID: "1", Stage: payment.StageFailed, Amount: 1000, Currency: "USD"}),
 			}, outcome{Paid, 4000, 0, ""}},
 		"one of two holds is captured": {
-			[]Report{about("a", attempt(StageAuthorized, 2500, 0, 1)), about("b", succeeded(2500))},
+			[]payment.Report{about("a", attempt(payment.StageAuthorized, 2500, 0, 1)), about("b", succeeded(2500))},
 			outcome{Authorized, 2500, 0, ""}},
-		"too small a hold": {[]Report{about("a", attempt(StageAuthorized, 10, 0, 1))}, outcome{Pending, 0, 0, "underpaid"}},
-		"too little":       {[]Report{about("a", succeeded(4999))}, outcome{Pending, 4999, 0, "underpaid"}},
+		"too small a hold": {[]payment.Report{about("a", attempt(payment.StageAuthorized, 10, 0, 1))}, outcome{Pending, 0, 0, "underpaid"}},
+		"too little":       {[]payment.Report{about("a", succeeded(4999))}, outcome{Pending, 4999, 0, "underpaid"}},
 		"too little, refunded": {
-			[]Report{about("a", succeeded(4999)), unnamed("a", amountOf(RefundTotal, 4999, 9))}, outcome{Pending, 4999, 4999, ""}},
-		"two halves":       {[]Report{about("a", succeeded(2500)), about("b", succeeded(2500))}, outcome{Paid, total, 0, ""}},
-		"paid twice":       {[]Report{paid, about("b", succeeded(total))}, outcome{Paid, 2 * total, 0, "overpaid"}},
-		"another currency": {[]Report{about("a", in("JPY", succeeded(total)))}, outcome{Pending, 0, 0, "currency_mismatch"}},
+			[]payment.Report{about("a", succeeded(4999)), unnamed("a", amountOf(payment.KindRefundTotal, 4999, 9))}, outcome{Pending, 4999, 4999, ""}},
+		"two halves":       {[]payment.Report{about("a", succeeded(2500)), about("b", succeeded(2500))}, outcome{Paid, total, 0, ""}},
+		"paid twice":       {[]payment.Report{paid, about("b", succeeded(total))}, outcome{Paid, 2 * total, 0, "overpaid"}},
+		"another currency": {[]payment.Report{about("a", in("JPY", succeeded(total)))}, outcome{Pending, 0, 0, "currency_mismatch"}},
 		"a converted payment, half refunded": {
-			[]Report{
+			[]payment.Report{
 				unnamed("a", in("EUR", succeeded(4600))),
-				about("a", amountOf(Conversion, total, 5)),
-				unnamed("a", in("EUR", refund("1", StageSucceeded, 2300, 9, 9))),
+				about("a", amountOf(payment.KindConversion, total, 5)),
+				unnamed("a", in("EUR", refund("1", payment.StageSucceeded, 2300, 9, 9))),
 			}, outcome{PartiallyRefunded, total, 2500, ""}},
 		"a refund in another currency": {
-			[]Report{paid, unnamed("a", in("EUR", refund("1", StageSucceeded, 100, 9, 9)))}, outcome{Paid, total, 0, "conflict"}},
+			[]payment.Report{paid, unnamed("a", in("EUR", refund("1", payment.StageSucceeded, 100, 9, 9)))}, outcome{Paid, total, 0, "conflict"}},
 		"one refund, told singly and in a total": {
-			[]Report{paid, unnamed("a", refund("1", StagePending, 1000, 20, 20)), unnamed("a", amountOf(RefundTotal, 1000, 20))},
+			[]payment.Report{paid, unnamed("a", refund("1", payment.StagePending, 1000, 20, 20)), unnamed("a", amountOf(payment.KindRefundTotal, 1000, 20))},
 			outcome{PartiallyRefunded, total, 1000, ""}},
 		"a refund fails after the total that held it": {
-			[]Report{paid, unnamed("a", amountOf(RefundTotal, 3000, 20)), unnamed("a", refund("1", StageFailed, 1000, 20, 90))},
+			[]payment.Report{paid, unnamed("a", amountOf(payment.KindRefundTotal, 3000, 20)), unnamed("a", refund("1", payment.StageFailed, 1000, 20, 90))},
 			outcome{PartiallyRefunded, total, 2000, ""}},
 		"a total after the failure no longer holds the refund": {
-			[]Report{
+			[]payment.Report{
 				paid,
-				unnamed("a", refund("1", StageFailed, 1000, 20, 30)),
-				unnamed("a", amountOf(RefundTotal, 2000, 40)),
-				unnamed("a", refund("1", StageFailed, 1000, 20, 50)),
+				unnamed("a", refund("1", payment.StageFailed, 1000, 20, 30)),
+				unnamed("a", amountOf(payment.KindRefundTotal, 2000, 40)),
+				unnamed("a", refund("1", payment.StageFailed, 1000, 20, 50)),
 			}, outcome{PartiallyRefunded, total, 2000, ""}},
 		"a released hold is no refund, but a second of its amount is": {
-			[]Report{
-				about("a", attempt(StageSucceeded, total, 3000, 5), amountOf(Release, 2000, 5)),
-				unnamed("a", refund("release", StageSucceeded, 2000, 5, 5)),
-				unnamed("a", refund("real", StageSucceeded, 2000, 9, 9)),
-				unnamed("a", amountOf(RefundTotal, 4000, 9)),
+			[]payment.Report{
+				about("a", attempt(payment.StageSucceeded, total, 3000, 5), amountOf(payment.KindRelease, 2000, 5)),
+				unnamed("a", refund("release", payment.StageSucceeded, 2000, 5, 5)),
+				unnamed("a", refund("real", payment.StageSucceeded, 2000, 9, 9)),
+				unnamed("a", amountOf(payment.KindRefundTotal, 4000, 9)),
 			}, outcome{PartiallyRefunded, 3000, 2000, ""}},
 		"a total below the release cannot hold it": {
-			[]Report{about("a", attempt(StageSucceeded, total, 3000, 5), amountOf(Release, 2000, 5)), unnamed("a", amountOf(RefundTotal, 500, 9))},
+			[]payment.Report{about("a", attempt(payment.StageSucceeded, total, 3000, 5), amountOf(payment.KindRelease, 2000, 5)), unnamed("a", amountOf(payment.KindRefundTotal, 500, 9))},
 			outcome{PartiallyRefunded, 3000, 500, ""}},
 		"more refunded than captured": {
-			[]Report{paid, unnamed("a", refund("1", StageSucceeded, 6000, 9, 9))}, outcome{Refunded, total, 6000, "conflict"}},
-		"an inquiry":      {[]Report{paid, unnamed("a", dispute(StageInquiry, 9))}, outcome{Paid, total, 0, ""}},
-		"an open dispute": {[]Report{paid, unnamed("a", dispute(StageOpen, 9)), unnamed("a", dispute(StageInquiry, 10))}, outcome{Disputed, total, 0, ""}},
-		"a late win":      {[]Report{paid, unnamed("a", dispute(StageLost, 9)), unnamed("a", dispute(StageWon, 10))}, outcome{Paid, total, 0, ""}},
+			[]payment.Report{paid, unnamed("a", refund("1", payment.StageSucceeded, 6000, 9, 9))}, outcome{Refunded, total, 6000, "conflict"}},
+		"an inquiry":      {[]payment.Report{paid, unnamed("a", dispute(payment.StageInquiry, 9))}, outcome{Paid, total, 0, ""}},
+		"an open dispute": {[]payment.Report{paid, unnamed("a", dispute(payment.StageOpen, 9)), unnamed("a", dispute(payment.StageInquiry, 10))}, outcome{Disputed, total, 0, ""}},
+		"a late win":      {[]payment.Report{paid, unnamed("a", dispute(payment.StageLost, 9)), unnamed("a", dispute(payment.StageWon, 10))}, outcome{Paid, total, 0, ""}},
 		"won and lost in one second": {
-			[]Report{paid, unnamed("a", dispute(StageLost, 9)), unnamed("a", dispute(StageWon, 9))}, outcome{ChargedBack, total, 0, ""}},
+			[]payment.Report{paid, unnamed("a", dispute(payment.StageLost, 9)), unnamed("a", dispute(payment.StageWon, 9))}, outcome{ChargedBack, total, 0, ""}},
 		"the second of two payments is charged back": {
-			[]Report{paid, about("b", succeeded(total)), unnamed("b", dispute(StageLost, 9))}, outcome{Paid, 2 * total, 0, ""}},
+			[]payment.Report{paid, about("b", succeeded(total)), unnamed("b", dispute(payment.StageLost, 9))}, outcome{Paid, 2 * total, 0, ""}},
 		"a payment known by two ids counts once": {
-			[]Report{
+			[]payment.Report{
 				about("charge", succeeded(total)),
-				about("intent", succeeded(total), Fact{Kind: Alias, ID: "charge"}),
-				unnamed("charge", refund("1", StageSucceeded, 700, 9, 9)),
+				about("intent", succeeded(total), payment.Fact{Kind: payment.KindAlias, ID: "charge"}),
+				unnamed("charge", refund("1", payment.StageSucceeded, 700, 9, 9)),
 			}, outcome{PartiallyRefunded, total, 700, ""}},
 		"two payments that share an alias stay two": {
-			[]Report{about("a", succeeded(total), Fact{Kind: Alias, ID: "x"}), about("b", succeeded(total), Fact{Kind: Alias, ID: "x"})},
+			[]payment.Report{about("a", succeeded(total), payment.Fact{Kind: payment.KindAlias, ID: "x"}), about("b", succeeded(total), payment.Fact{Kind: payment.KindAlias, ID: "x"})},
 			outcome{Paid, 2 * total, 0, "overpaid"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,9 +1,14 @@
 package order
 
+import (
+	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/core/payment"
+)
+
 // A tally is an order's payments added up against its total.
 type tally struct {
-	counted []Standing // in the order's currency
-	foreign []Standing
+	counted []payment.Totals // in the order's currency
+	foreign []payment.Totals
 
 	total    int64
 	due      int64 // what must be approved: the total, unless an operator took less as enough
@@ -17,23 +22,23 @@ type tally struct {
 }
 
 // newTally adds up payments. A nil total is an order that has none, and that any capture covers.
-func newTally(payments []Standing, total *int64, currency string) tally {
+func newTally(payments []payment.Totals, total *int64, currency string) tally {
 	var t tally
-	for _, payment := range payments {
-		if payment.Currency != currency && payment.Currency != "" {
-			t.foreign = append(t.foreign, payment)
+	for _, p := range payments {
+		if p.Currency != currency && p.Currency != "" {
+			t.foreign = append(t.foreign, p)
 			continue
 		}
-		t.counted = append(t.counted, payment)
+		t.counted = append(t.counted, p)
 		switch {
-		case payment.settled():
-			t.anyPaid, t.approved = true, add(t.approved, payment.Approved)
-		case payment.holding():
-			t.anyHeld, t.held = true, add(t.held, payment.Approved)
+		case p.IsCaptured():
+			t.anyPaid, t.approved = true, money.Add(t.approved, p.Approved)
+		case p.IsHolding():
+			t.anyHeld, t.held = true, money.Add(t.held, p.Approved)
 		}
-		t.captured = add(t.captured, payment.Captured)
-		t.refunded = add(t.refunded, payment.Refunded)
-		t.lost = add(t.lost, payment.Lost)
+		t.captured = money.Add(t.captured, p.Captured)
+		t.refunded = money.Add(t.refunded, p.Refunded)
+		t.lost = money.Add(t.lost, p.Lost)
 	}
 	t.total = t.captured
 	if total != nil {
@@ -43,21 +48,21 @@ func newTally(payments []Standing, total *int64, currency string) tally {
 	return t
 }
 
-// settleFor takes less than the total as enough, once that much is promised.
-func (t *tally) settleFor(enough int64) {
+// acceptShortfall takes less than the total as enough, once that much is promised.
+func (t *tally) acceptShortfall(enough int64) {
 	if t.promised() >= enough {
 		t.due = min(t.due, max(enough, t.approved))
 	}
 }
 
-func (t *tally) kept() int64 { return t.captured - add(t.refunded, t.lost) }
+func (t *tally) kept() int64 { return t.captured - money.Add(t.refunded, t.lost) }
 
 func (t *tally) covered() bool { return t.anyPaid && t.approved >= t.due }
 
 // promised is what was approved, whether captured yet or not. Capturing one of two holds does not lower it.
-func (t *tally) promised() int64 { return add(t.approved, t.held) }
+func (t *tally) promised() int64 { return money.Add(t.approved, t.held) }
 
-// status is the derived status: where the order would stand if it had no past.
+// status is the derived status: the one that the order would have if it had no history.
 func (t *tally) status() Status {
 	if !t.covered() {
 		if t.anyHeld && t.promised() >= t.due {
@@ -66,9 +71,9 @@ func (t *tally) status() Status {
 		return t.latestEnding()
 	}
 	switch short := t.kept() < t.due; {
-	case t.hasDispute(StageOpen):
+	case t.hasDispute(payment.StageOpen):
 		return Disputed
-	case t.hasDispute(StageLost) && short:
+	case t.hasDispute(payment.StageLost) && short:
 		return ChargedBack
 	case t.refunded > 0 && t.kept() <= 0:
 		return Refunded
@@ -79,9 +84,9 @@ func (t *tally) status() Status {
 	}
 }
 
-func (t *tally) hasDispute(stage Stage) bool {
+func (t *tally) hasDispute(stage payment.Stage) bool {
 	for i := range t.counted {
-		if t.counted[i].hasDispute(stage) {
+		if t.counted[i].HasDispute(stage) {
 			return true
 		}
 	}
@@ -91,12 +96,12 @@ func (t *tally) hasDispute(stage Stage) bool {
 // latestEnding says how the latest attempt to end did so. On a tie it was cancelled.
 func (t *tally) latestEnding() Status {
 	status, latest := Pending, int64(0)
-	for _, payment := range t.counted {
-		at := payment.attempt.At
+	for _, p := range t.counted {
+		at := p.Attempt.At
 		switch {
-		case payment.Stage == StageCancelled && (status == Pending || at >= latest):
+		case p.Stage == payment.StageCancelled && (status == Pending || at >= latest):
 			status, latest = Cancelled, at
-		case payment.Stage == StageFailed && (status == Pending || at > latest):
+		case p.Stage == payment.StageFailed && (status == Pending || at > latest):
 			status, latest = Failed, at
 		}
 	}

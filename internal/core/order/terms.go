@@ -6,22 +6,24 @@ import (
 	"encoding/json"
 	"errors"
 	"time"
+
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // Terms is what the shop has said about an order. Each change states all of it again under a higher
-// Revision, so copies can be read back in any order: the highest stands.
+// Revision, so copies can be read back in any order: the highest wins.
 type Terms struct {
-	Revision int64     `json:"revision"`
-	Since    time.Time `json:"since"`            // when the order came to exist
-	Amount   *int64    `json:"amount,omitempty"` // nil for an order that was made from its first payment
-	Currency string    `json:"currency"`
-	Endpoint string    `json:"endpoint,omitempty"` // whom to ask about the order
+	Revision int64
+	Since    time.Time // when the order came to exist
+	Amount   *int64    // nil for an order that was made from its first payment
+	Currency string
+	Endpoint string // whose API to query about the order
 	// Detail is the shop's fiscal receipt, a JSON object for the providers that ask for one.
-	Detail json.RawMessage `json:"detail,omitempty"`
-	// Final says that the order is delivered, so a provider that asks before a refund is told no.
-	Final bool `json:"final,omitempty"`
-	// Cancellation is the revision at which the shop gave the order up, or 0.
-	Cancellation int64 `json:"cancellation,omitempty"`
+	Detail json.RawMessage
+	// NonRefundable says that the order is delivered, so a synchronous provider is refused a refund.
+	NonRefundable bool
+	// Cancellation is the revision at which the shop cancelled the order, or 0.
+	Cancellation int64
 }
 
 // Why a shop's request is refused.
@@ -60,27 +62,27 @@ func (o *Order) Register(r Registration, reserved bool, now time.Time) (*Terms, 
 	}
 }
 
-// SetFinal returns the terms under which the order is or is not refundable, or nil if that is so already.
-func (o *Order) SetFinal(final bool, now time.Time) (*Terms, error) {
+// SetNonRefundable returns the terms under which the order is or is not refundable, or nil if that is so already.
+func (o *Order) SetNonRefundable(nonRefundable bool, now time.Time) (*Terms, error) {
 	switch {
 	case !o.Exists():
 		return nil, ErrNoSuchOrder
-	case o.Terms.Final == final:
+	case o.Terms.NonRefundable == nonRefundable:
 		return nil, nil
 	}
 	terms := o.nextTerms(now)
-	terms.Final = final
+	terms.NonRefundable = nonRefundable
 	return terms, nil
 }
 
-// Cancel returns the terms under which the shop has given the order up, or nil if it already has.
+// Cancel returns the terms under which the shop has cancelled the order, or nil if it already has.
 func (o *Order) Cancel(now time.Time) (*Terms, error) {
 	switch {
 	case !o.Exists():
 		return nil, ErrNoSuchOrder
 	case !o.Status.Unpaid():
 		return nil, ErrAlreadyPaid
-	case o.GivenUp():
+	case o.CancelledByShop():
 		return nil, nil
 	}
 	terms := o.nextTerms(now)
@@ -90,13 +92,9 @@ func (o *Order) Cancel(now time.Time) (*Terms, error) {
 
 func (o *Order) nextTerms(now time.Time) *Terms {
 	terms := o.Terms
-	terms.Revision, terms.Since, terms.Currency = Next(terms.Revision, now), o.CreatedAt, o.Currency
+	terms.Revision, terms.Since, terms.Currency = payment.NextRevision(terms.Revision, now), o.CreatedAt, o.Currency
 	if !o.Exists() {
 		terms.Since = now
 	}
 	return &terms
 }
-
-// Next returns the number that follows last in a series that must keep rising even when a restored
-// database has forgotten its latest members.
-func Next(last int64, now time.Time) int64 { return max(last+1, now.UnixMicro()) }

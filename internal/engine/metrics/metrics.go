@@ -9,7 +9,6 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
-	"github.com/tillwire/tillwire/internal/store"
 )
 
 // Metrics take every label from the config or from a fixed set, never from what a sender chose.
@@ -47,7 +46,7 @@ func New(registry prometheus.Registerer, endpoints endpoint.Set) *Metrics {
 }
 
 // Observe counts the entries of a transaction that has just committed.
-func (m *Metrics) Observe(entries []store.Entry) {
+func (m *Metrics) Observe(entries []event.Entry) {
 	committed := time.Now()
 	for _, entry := range entries {
 		switch {

@@ -22,73 +22,73 @@ const (
 	settleSize  = 1000
 )
 
-// A Watch compares the database with the processors' group. Every process that decides anything runs one.
-type Watch struct {
+// A Watcher compares the database with the processors' group. Every process that decides anything runs one.
+type Watcher struct {
 	Cluster *kafka.Cluster
 	Store   *store.Store
 	Log     *slog.Logger
 }
 
-// Mark tells the store how far the group is. It does not use the database.
-func (w Watch) Mark(ctx context.Context) error {
-	_, _, err := w.mark(ctx)
+// ReadGroupOffsets tells the store how far the group is. It does not use the database.
+func (w Watcher) ReadGroupOffsets(ctx context.Context) error {
+	_, _, err := w.readGroupOffsets(ctx)
 	return err
 }
 
-func (w Watch) mark(ctx context.Context) (marks store.Marks, ends map[int32]int64, err error) {
+func (w Watcher) readGroupOffsets(ctx context.Context) (group store.GroupOffsets, ends map[int32]int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	committed, err := w.Cluster.Committed(ctx)
 	if err != nil {
-		return marks, nil, err
+		return group, nil, err
 	}
 	log, err := w.Cluster.RawLog(ctx)
 	if err != nil {
-		return marks, nil, err
+		return group, nil, err
 	}
-	marks, ends = store.Marks{TopicID: log.TopicID, Offsets: map[int32]int64{}}, map[int32]int64{}
+	group, ends = store.GroupOffsets{TopicID: log.TopicID, Offsets: map[int32]int64{}}, map[int32]int64{}
 	for partition, span := range log.Partitions {
-		marks.Offsets[partition], ends[partition] = min(committed[partition], span.End), span.End
+		group.Offsets[partition], ends[partition] = min(committed[partition], span.End), span.End
 	}
-	w.Store.Expect(marks)
-	return marks, ends, nil
+	w.Store.SetGroupOffsets(group)
+	return group, ends, nil
 }
 
 // Check is Mark, and starts a catch-up if the database is behind. A consumer calls it before it reads.
-func (w Watch) Check(ctx context.Context) error {
-	marks, ends, err := w.mark(ctx)
+func (w Watcher) Check(ctx context.Context) error {
+	group, ends, err := w.readGroupOffsets(ctx)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	began, err := w.Store.BeginCatchUp(ctx, marks, ends)
+	began, err := w.Store.BeginCatchUp(ctx, group, ends)
 	if began {
 		w.Log.Warn("the database has lost commits; catching up from the topic", "target", ends)
 	}
 	return err
 }
 
-// KeepMarks keeps the marks fresh until ctx ends. It is for a process that leaves the repair to a processor.
-func (w Watch) KeepMarks(ctx context.Context) {
-	retry.Every(ctx, w.Log, "read the group's offsets", interval, w.Mark)
+// TrackGroupOffsets keeps the marks fresh until ctx ends. It is for a process that leaves the repair to a processor.
+func (w Watcher) TrackGroupOffsets(ctx context.Context) {
+	retry.Every(ctx, w.Log, "read the group's offsets", interval, w.ReadGroupOffsets)
 }
 
 // Run starts catch-ups and finishes them, until ctx ends.
-func (w Watch) Run(ctx context.Context, books *engine.Ledger) {
+func (w Watcher) Run(ctx context.Context, eng *engine.Engine) {
 	retry.Every(ctx, w.Log, "check that the database is whole", interval, func(ctx context.Context) error {
 		if err := w.Check(ctx); err != nil {
 			return err
 		}
-		return w.settle(ctx, books)
+		return w.deriveRecovered(ctx, eng)
 	})
 }
 
-// settle derives the orders that a catch-up has touched, once the consumers have reached its target.
-func (w Watch) settle(ctx context.Context, books *engine.Ledger) error {
+// deriveRecovered derives the orders that a catch-up has touched, once the consumers have reached its target.
+func (w Watcher) deriveRecovered(ctx context.Context, eng *engine.Engine) error {
 	for total := 0; ; {
 		stepCtx, cancel := context.WithTimeout(ctx, stepTimeout)
-		settled, err := books.Settle(stepCtx, settleSize)
+		settled, err := eng.DeriveRecovered(stepCtx, settleSize)
 		cancel()
 		switch total += settled; {
 		case errors.Is(err, engine.ErrCatchingUp):

@@ -11,19 +11,19 @@ import (
 
 const probationInterval = 250 * time.Millisecond
 
-// A Probation covers the loss that the group's offsets cannot show: local events whose copies no consumer had
+// A RestartGate covers the loss that the group's offsets cannot show: local events whose copies no consumer had
 // read yet. So a database that has restarted decides nothing until it has read what the topic held then.
-type Probation struct {
-	Watch
-	incarnation string
-	unread      kafka.Log // the partitions that it has yet to read to their ends
+type RestartGate struct {
+	Watcher
+	epoch  string
+	unread kafka.Log // the partitions that it has yet to read to their ends
 }
 
 // Run ends probations until ctx ends.
-func (p *Probation) Run(ctx context.Context) {
+func (p *RestartGate) Run(ctx context.Context) {
 	retry.Every(ctx, p.Log, "check whether the database has restarted", interval, func(ctx context.Context) error {
 		for ticks := time.Tick(probationInterval); ; {
-			if err := p.Review(ctx); err != nil {
+			if err := p.Check(ctx); err != nil {
 				return err
 			}
 			select {
@@ -35,20 +35,20 @@ func (p *Probation) Run(ctx context.Context) {
 	})
 }
 
-// Review vouches for the database if it has read enough. It is not safe for concurrent use.
-func (p *Probation) Review(ctx context.Context) error {
+// Check vouches for the database if it has read enough. It is not safe for concurrent use.
+func (p *RestartGate) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	present, err := p.Store.Incarnation(ctx)
-	if err != nil || present.Vouched {
+	present, err := p.Store.Epoch(ctx)
+	if err != nil || present.Recovered {
 		return err
 	}
-	if present.ID != p.incarnation {
+	if present.ID != p.epoch {
 		if p.unread, err = p.Cluster.RawLog(ctx); err != nil {
-			p.incarnation = ""
+			p.epoch = ""
 			return err
 		}
-		p.incarnation = present.ID
+		p.epoch = present.ID
 		maps.DeleteFunc(p.unread.Partitions, func(_ int32, span kafka.Span) bool { return span.End == 0 })
 		p.Log.Info("the database has restarted; it decides nothing until it has read the backlog")
 	}
@@ -66,5 +66,5 @@ func (p *Probation) Review(ctx context.Context) error {
 	if len(p.unread.Partitions) > 0 {
 		return nil
 	}
-	return p.Store.Vouch(ctx, present.ID)
+	return p.Store.MarkRecovered(ctx, present.ID)
 }

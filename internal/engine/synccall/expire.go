@@ -14,13 +14,13 @@ const (
 	sweepTimeout  = time.Minute
 )
 
-// Sweep ends the transactions that are past their expiry, until ctx ends. Any number of processes may
+// RunExpiry ends the transactions that are past their expiry, until ctx ends. Any number of processes may
 // sweep: the second to lock a transaction finds it ended.
-func (d *Desk) Sweep(ctx context.Context, log *slog.Logger) {
+func (d *Service) RunExpiry(ctx context.Context, log *slog.Logger) {
 	retry.Every(ctx, log.With("endpoint", d.name), "end expired transactions", sweepInterval, func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, sweepTimeout)
 		defer cancel()
-		payments, err := d.Store.ExpiredTransactions(ctx, d.source, time.Now(), sweepSize)
+		payments, err := d.Store.ExpiredProviderTxns(ctx, d.source, time.Now(), sweepSize)
 		if err != nil {
 			return err
 		}

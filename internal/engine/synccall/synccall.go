@@ -5,11 +5,11 @@ package synccall
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/engine/metrics"
 	"github.com/tillwire/tillwire/internal/provider"
@@ -20,39 +20,39 @@ import (
 // A Topic is the raw topic, for those who cannot wait for the outbox.
 type Topic interface {
 	// Copy returns once the broker has acknowledged a local event's copy.
-	Copy(ctx context.Context, message store.Message) error
+	Copy(ctx context.Context, message event.Message) error
 	Ping(ctx context.Context) error
 }
 
-// An Office is what all desks share.
-type Office struct {
+// An Dependencies is what all desks share.
+type Dependencies struct {
 	Store   *store.Store
-	Ledger  *engine.Ledger
+	Engine  *engine.Engine
 	Metrics *metrics.Metrics
 	Topic   Topic // needed only to answer calls
 }
 
-// A Desk serves one endpoint. It is safe for concurrent use.
-type Desk struct {
-	Office
+// A Service serves one endpoint. It is safe for concurrent use.
+type Service struct {
+	Dependencies
 	name, source string
 	dialogue     provider.Dialogue
 }
 
-// Desks returns a desk for each endpoint whose provider asks questions, by the endpoint's name.
-func (o Office) Desks(endpoints endpoint.Set) map[string]*Desk {
-	desks := map[string]*Desk{}
+// Services returns a desk for each endpoint whose provider asks questions, by the endpoint's name.
+func (o Dependencies) Services(endpoints endpoint.Set) map[string]*Service {
+	desks := map[string]*Service{}
 	for name, e := range endpoints {
 		if dialogue, ok := e.Adapter.(provider.Dialogue); ok {
-			desks[name] = &Desk{Office: o, name: name, source: e.Source, dialogue: dialogue}
+			desks[name] = &Service{Dependencies: o, name: name, source: e.Source, dialogue: dialogue}
 		}
 	}
 	return desks
 }
 
 // Decide implements [provider.Desk].
-func (d *Desk) Decide(ctx context.Context, payment, order string, decide provider.Decision) error {
-	before, err := d.Store.Incarnation(ctx)
+func (d *Service) Decide(ctx context.Context, payment, order string, decide provider.Decision) error {
+	before, err := d.Store.Epoch(ctx)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (d *Desk) Decide(ctx context.Context, payment, order string, decide provide
 		return err
 	}
 	// A database that was replaced before the copy arrived may have decided otherwise since.
-	after, err := d.Store.Incarnation(ctx)
+	after, err := d.Store.Epoch(ctx)
 	if err == nil && after.ID != before.ID {
 		return engine.ErrCatchingUp
 	}
@@ -77,20 +77,20 @@ func (d *Desk) Decide(ctx context.Context, payment, order string, decide provide
 }
 
 // commit returns the event that tells the payment's transaction as it stands afterwards, if it has one.
-func (d *Desk) commit(ctx context.Context, payment, orderID string, decide provider.Decision) (standing *event.Event, err error) {
-	result, err := d.Ledger.DecideTransaction(ctx, order.PaymentKey{Source: d.source, ID: payment}, orderID,
-		func(book *order.Book, t event.Transaction, now time.Time) ([]event.Event, error) {
+func (d *Service) commit(ctx context.Context, paymentID, orderID string, decide provider.Decision) (standing *event.Event, err error) {
+	result, err := d.Engine.ExecuteCall(ctx, payment.Key{Source: d.source, ID: paymentID}, orderID,
+		func(view *order.View, t event.ProviderTxn, now time.Time) ([]event.Event, error) {
 			standing = nil
-			situation := d.situation(book, t, now)
+			situation := d.situation(view, t, now)
 			changed, err := decide(situation)
 			if err != nil || changed == nil && !t.Known() {
 				return nil, err
 			}
 			if changed != nil {
 				t = *changed
-				t.Revision = order.Next(t.Revision, now)
+				t.Revision = payment.NextRevision(t.Revision, now)
 			}
-			if standing, err = d.tell(payment, t, situation.Order); err != nil || changed == nil {
+			if standing, err = d.tell(paymentID, t, situation.Order); err != nil || changed == nil {
 				return nil, err
 			}
 			return []event.Event{*standing}, nil
@@ -102,52 +102,42 @@ func (d *Desk) commit(ctx context.Context, payment, orderID string, decide provi
 	return standing, nil
 }
 
-func (d *Desk) situation(book *order.Book, t event.Transaction, now time.Time) provider.Situation {
+func (d *Service) situation(view *order.View, t event.ProviderTxn, now time.Time) provider.Situation {
 	return provider.Situation{
-		Now: now, Transaction: t, Order: book.Order(t.Order),
-		Reserved: book.Reserved(t.Order, now), ReservedElsewhere: book.ReservedElsewhere(t.Order, d.source, now),
+		Now: now, Txn: t, Order: view.Order(t.Order),
+		Reserved: view.Reserved(t.Order, now), ReservedElsewhere: view.ReservedElsewhere(t.Order, d.source, now),
 	}
 }
 
-// tell gives the event the order's terms too, whose own copy may still be in the outbox when the database is lost.
-func (d *Desk) tell(payment string, t event.Transaction, o *order.Order) (*event.Event, error) {
+func (d *Service) tell(paymentID string, t event.ProviderTxn, o *order.Order) (*event.Event, error) {
 	eventType, facts, err := d.dialogue.Tell(t)
 	if err != nil {
-		return nil, fmt.Errorf("transaction %q: %w", payment, err)
+		return nil, fmt.Errorf("transaction %q: %w", paymentID, err)
 	}
-	return &event.Event{
-		Key:         event.Key{Source: d.source, ID: payment + "@" + strconv.FormatInt(t.Revision, 10)},
-		Type:        eventType,
-		Endpoint:    d.name,
-		ReceivedAt:  time.UnixMicro(t.Revision).UTC(),
-		Report:      &order.Report{Payment: payment, Facts: append(facts, order.Fact{Kind: order.Claim, ID: t.Order})},
-		Order:       t.Order,
-		Terms:       new(o.Terms),
-		Transaction: &t,
-	}, nil
+	report := payment.Report{Payment: paymentID, Facts: append(facts, payment.OrderRef(t.Order))}
+	return new(event.OfCall(d.source, eventType, d.name, report, t, o.Terms)), nil
 }
 
 // Consider implements [provider.Desk].
-func (d *Desk) Consider(ctx context.Context, orderID string) (situation provider.Situation, err error) {
+func (d *Service) Consider(ctx context.Context, orderID string) (situation provider.Situation, err error) {
 	if err := d.Topic.Ping(ctx); err != nil {
 		return situation, err
 	}
-	_, err = d.Ledger.Decide(ctx, engine.Scope{Orders: []string{orderID}}, func(book *order.Book, now time.Time) ([]event.Event, error) {
-		situation = d.situation(book, event.Transaction{Order: orderID}, now)
-		return nil, nil
+	err = d.Engine.View(ctx, order.Scope{Orders: []string{orderID}}, func(view *order.View, now time.Time) {
+		situation = d.situation(view, event.ProviderTxn{Order: orderID}, now)
 	})
 	return situation, err
 }
 
 // Find implements [provider.Desk].
-func (d *Desk) Find(ctx context.Context, payment string, number int32, orderID string) (string, error) {
-	return d.Store.FindTransaction(ctx, order.PaymentKey{Source: d.source, ID: payment}, number, orderID)
+func (d *Service) Find(ctx context.Context, paymentID string, number int32, orderID string) (string, error) {
+	return d.Store.FindProviderTxn(ctx, payment.Key{Source: d.source, ID: paymentID}, number, orderID)
 }
 
 // Statement implements [provider.Desk].
-func (d *Desk) Statement(ctx context.Context, from, to time.Time, each func(string, event.Transaction) error) error {
-	if err := d.Ledger.CheckWhole(ctx); err != nil {
+func (d *Service) Statement(ctx context.Context, from, to time.Time, each func(string, event.ProviderTxn) error) error {
+	if err := d.Engine.CheckRecovered(ctx); err != nil {
 		return err
 	}
-	return d.Store.EachTransaction(ctx, d.source, from, to, each)
+	return d.Store.EachProviderTxn(ctx, d.source, from, to, each)
 }

@@ -61,8 +61,8 @@ func (k *Keyring) Seal(topic, key string, r Record) *kgo.Record {
 		kgo.RecordHeader{Key: sourceHeader, Value: []byte(r.Source)},
 		kgo.RecordHeader{Key: timeHeader, Value: r.ReceivedAt.UTC().AppendFormat(nil, time.RFC3339Nano)},
 	)
-	if r.Vouched {
-		headers = append(headers, kgo.RecordHeader{Key: vouchedHeader, Value: []byte("true")})
+	if r.BasicAuthOK {
+		headers = append(headers, kgo.RecordHeader{Key: basicAuthHeader, Value: []byte("true")})
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		for _, value := range r.Header[name] {
@@ -85,7 +85,7 @@ func (k *Keyring) Open(sealed *kgo.Record) (Record, error) {
 		return Record{}, ErrBadSeal
 	}
 	if version := headers[formatAt].Value; string(version) != format {
-		return Record{}, fmt.Errorf("%w: %.16q", ErrUnknownFormat, version)
+		return Record{}, unknown(ErrUnknownFormat, "", version)
 	}
 	last := len(headers) - 1
 	if last < providerHeadersAt || headers[keyAt].Key != keyHeader || headers[last].Key != sealHeader {
@@ -93,7 +93,7 @@ func (k *Keyring) Open(sealed *kgo.Record) (Record, error) {
 	}
 	key := k.keys[string(headers[keyAt].Value)]
 	if key == nil {
-		return Record{}, fmt.Errorf("%w: its id is %.16q", ErrUnknownKey, headers[keyAt].Value)
+		return Record{}, unknown(ErrUnknownKey, "its id is ", headers[keyAt].Value)
 	}
 	if !hmac.Equal(headers[last].Value, seal(key, headers[:last], sealed.Value)) {
 		return Record{}, ErrBadSeal
@@ -112,8 +112,8 @@ func (k *Keyring) Open(sealed *kgo.Record) (Record, error) {
 		Body:       sealed.Value,
 	}
 	for _, header := range headers[providerHeadersAt:last] {
-		if header.Key == vouchedHeader { // no request can bring this name: theirs are kept in canonical case
-			r.Vouched = true
+		if header.Key == basicAuthHeader { // no request can bring this name: theirs are kept in canonical case
+			r.BasicAuthOK = true
 			continue
 		}
 		r.Header.Add(header.Key, string(header.Value))

@@ -73,7 +73,7 @@ func TestTheStoredFormat(t *testing.T) {
 
 func TestOnlyTheSealerCanVouch(t *testing.T) {
 	ring, vouched, pretending := keyring(t, oldKey), golden, golden
-	vouched.Vouched = true
+	vouched.BasicAuthOK = true
 	pretending.Header = http.Header{}
 	pretending.Header.Set("tillwire-vouched", "true") // as a request's header, kept by an endpoint's settings
 	for _, r := range []record.Record{vouched, pretending} {

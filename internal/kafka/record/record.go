@@ -1,15 +1,18 @@
 // Package record is the format of Tillwire's own topics: an untouched body as the Kafka value, what is
 // known about it as Kafka headers, and a seal over both.
 //
-// The headers come in this order: format, key id, kind, endpoint, source, time of receipt, the mark of
-// a vouched request if it is one, the provider's headers, and last the seal. The seal is the hex HMAC-SHA256 of
+// The headers come in this order: format, key id, kind, endpoint, source, time of receipt, a mark if
+// the request had the right Basic auth, the provider's headers, and last the seal. The seal is the hex HMAC-SHA256 of
 // each earlier header's name and value and then the body, each preceded by its length as four big-endian bytes.
 package record
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/tillwire/tillwire/internal/core/event"
 )
 
 // Kind says what a record's body is.
@@ -18,11 +21,11 @@ type Kind string
 // The kinds of record.
 const (
 	Webhook   Kind = "webhook"   // a provider's request body
-	Local     Kind = "local"     // an event that was decided against the database
+	Local     Kind = "local"     // a change that did not come from a webhook
 	Rejection Kind = "rejection" // a count of refused requests
 )
 
-// A Record is what the seal vouches for.
+// A Record is what the seal covers.
 type Record struct {
 	Kind       Kind
 	Endpoint   string
@@ -30,8 +33,8 @@ type Record struct {
 	ReceivedAt time.Time
 	Header     http.Header // the provider's signature headers
 	Body       []byte
-	// Vouched says that the request's credentials were checked. They are not kept, so only this can tell a later read.
-	Vouched bool
+	// BasicAuthOK says that the request's credentials were checked. They are not kept, so only this can tell a later read.
+	BasicAuthOK bool
 }
 
 // Why a Kafka record cannot be opened. The first will never pass; the others mostly mean that the writer
@@ -42,16 +45,34 @@ var (
 	ErrUnknownKey    = errors.New("the record's seal key is unknown")
 )
 
+// An UnknownError is [ErrUnknownFormat] or [ErrUnknownKey], with the format or the key id that was met.
+type UnknownError struct {
+	error
+	Name string // escaped and cut short, since no seal has been checked
+}
+
+func (e UnknownError) Unwrap() error { return e.error }
+
+func unknown(sentinel error, preface string, name []byte) error {
+	quoted := fmt.Sprintf("%.16q", name)
+	return UnknownError{fmt.Errorf("%w: %s%s", sentinel, preface, quoted), quoted[1 : len(quoted)-1]}
+}
+
+// LocalCopy returns the record for a local event's copy.
+func LocalCopy(message event.Message) Record {
+	return Record{Kind: Local, Source: event.LocalSource, ReceivedAt: message.At, Body: message.Body}
+}
+
 const (
-	format         = "1"
-	formatHeader   = "tillwire-format"
-	keyHeader      = "tillwire-key"
-	kindHeader     = "tillwire-kind"
-	endpointHeader = "tillwire-endpoint"
-	sourceHeader   = "tillwire-source"
-	timeHeader     = "tillwire-received-at"
-	vouchedHeader  = "tillwire-vouched"
-	sealHeader     = "tillwire-seal"
+	format          = "1"
+	formatHeader    = "tillwire-format"
+	keyHeader       = "tillwire-key"
+	kindHeader      = "tillwire-kind"
+	endpointHeader  = "tillwire-endpoint"
+	sourceHeader    = "tillwire-source"
+	timeHeader      = "tillwire-received-at"
+	basicAuthHeader = "tillwire-vouched"
+	sealHeader      = "tillwire-seal"
 )
 
 // The places of the fixed headers.

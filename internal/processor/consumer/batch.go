@@ -2,6 +2,7 @@ package consumer
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/processor/decode"
 	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/store/format"
 )
 
 // A decoded record is one that the batch moves past.
@@ -30,44 +32,65 @@ func (s *session) apply(ctx context.Context, records []*kgo.Record) error {
 			continue
 		}
 		reading := s.Decoder.Decode(record)
-		if fault := reading.Fault; fault != nil && fault.Stops() && (record.Offset >= p.Waiver.To || fault.Detail != p.Waiver.Detail) {
-			stops[p] = store.Stop{Reason: fault.Reason, Detail: fault.Detail}
+		if stop, stopped := p.stopBy(reading); stopped {
+			stops[p] = stop
 			continue
 		}
 		batch = append(batch, decoded{reading, record.LeaderEpoch, record.Timestamp})
 	}
 
-	if err := s.commitIsolatingBadData(ctx, batch); err != nil {
+	if err := s.commitIsolatingFaults(ctx, batch); err != nil {
 		return err
 	}
-	for p, why := range stops {
-		if err := s.stop(ctx, p, why); err != nil {
+	for p, stop := range stops {
+		if p.Stop.Reason != "" { // an earlier record has stopped it
+			continue
+		}
+		if err := s.stop(ctx, p, stop); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// commitIsolatingBadData is the net under the adapters' own checks. If the database refuses a value, it
-// halves the batch until the record at fault stands alone, and quarantines that one.
-func (s *session) commitIsolatingBadData(ctx context.Context, batch []decoded) error {
+// stopBy returns the stop that a record causes, unless an operator has waived it.
+func (p *partition) stopBy(reading decode.Reading) (stop store.Stop, stopped bool) {
+	if reading.Fault == nil || !reading.Fault.Stops() {
+		return stop, false
+	}
+	stop = store.Stop{Reason: reading.Fault.Reason, Subject: reading.Fault.Subject, Detail: reading.Fault.Detail}
+	return stop, !p.Waiver.Covers(stop, reading.Position.Offset)
+}
+
+// commitIsolatingFaults handles the faults that only the database shows: it refuses one of a record's values, or
+// the record needs a row that a newer version wrote. It halves the batch until that record is alone.
+func (s *session) commitIsolatingFaults(ctx context.Context, batch []decoded) error {
+	batch = slices.DeleteFunc(batch, func(r decoded) bool { return s.partitions[r.Position.Partition].Stop.Reason != "" })
 	if len(batch) == 0 {
 		return nil
 	}
 	err := s.commitBatch(ctx, batch)
+	var fault decode.Fault
 	switch {
-	case !store.IsBadData(err):
-		return err
-	case len(batch) == 1:
-		batch[0].Events = nil
-		batch[0].Fault = &decode.Fault{Reason: decode.Unreadable, Detail: "the database refuses one of its values"}
-		return s.commitBatch(ctx, batch)
-	}
-	half := len(batch) / 2
-	if err := s.commitIsolatingBadData(ctx, batch[:half]); err != nil {
+	case store.IsBadData(err):
+		fault = decode.Fault{Reason: decode.Unreadable, Detail: "the database refuses one of its values"}
+	case errors.Is(err, format.ErrNewer):
+		fault = decode.Fault{Reason: decode.UnknownFormat, Subject: "row", Detail: err.Error()}
+	default:
 		return err
 	}
-	return s.commitIsolatingBadData(ctx, batch[half:])
+	if half := len(batch) / 2; half > 0 {
+		if err := s.commitIsolatingFaults(ctx, batch[:half]); err != nil {
+			return err
+		}
+		return s.commitIsolatingFaults(ctx, batch[half:])
+	}
+	batch[0].Events, batch[0].Fault = nil, &fault
+	p := s.partitions[batch[0].Position.Partition]
+	if stop, stopped := p.stopBy(batch[0].Reading); stopped {
+		return s.stop(ctx, p, stop)
+	}
+	return s.commitBatch(ctx, batch)
 }
 
 func (s *session) commitBatch(ctx context.Context, records []decoded) error {
@@ -90,7 +113,7 @@ func (s *session) commitBatch(ctx context.Context, records []decoded) error {
 		batch.Advances = append(batch.Advances, advances[partition])
 	}
 
-	result, err := s.Ledger.Apply(ctx, batch)
+	result, err := s.Engine.Apply(ctx, batch)
 	if err != nil {
 		return err
 	}

@@ -27,8 +27,8 @@ type Observer func(readings []decode.Reading, result engine.Result)
 type Options struct {
 	Cluster   *kafka.Cluster
 	Store     *store.Store
-	Ledger    *engine.Ledger
-	Watch     recovery.Watch
+	Engine    *engine.Engine
+	Recovery  recovery.Watcher
 	Decoder   decode.Decoder
 	BatchSize int
 	Workers   int

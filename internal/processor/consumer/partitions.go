@@ -26,7 +26,7 @@ type assignment = map[string]map[int32]kgo.Offset
 func (s *session) claim(ctx context.Context, assigned assignment) (assignment, error) {
 	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
 	defer cancel()
-	if err := s.Watch.Check(ctx); err != nil {
+	if err := s.Recovery.Check(ctx); err != nil {
 		return nil, err
 	}
 	log, err := s.Cluster.RawLog(ctx)

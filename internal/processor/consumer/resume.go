@@ -50,7 +50,7 @@ func Resume(ctx context.Context, cluster *kafka.Cluster, db *store.Store, partit
 		// Retention may have moved the start again since the stop.
 		to = store.Offset{TopicID: log.TopicID, Next: max(from.Stop.Resume, span.Start), LeaderEpoch: -1, CatchUpTo: min(from.CatchUpTo, span.End)}
 	} else {
-		to.Waiver = store.Waiver{Detail: from.Stop.Detail, To: span.End}
+		to.Waiver = store.Waiver{Reason: from.Stop.Reason, Subject: from.Stop.Subject, Detail: from.Stop.Detail, To: span.End}
 	}
 	lastAt, err := db.ResumePartition(ctx, from, to)
 	if errors.Is(err, store.ErrFenced) {

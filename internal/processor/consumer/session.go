@@ -121,7 +121,9 @@ func (s *session) fetchFailed(ctx context.Context, failure kgo.FetchError) error
 func (s *session) commit() {
 	var last []*kgo.Record
 	for _, p := range s.partitions {
-		if p.inLog && p.Next >= p.CatchUpTo { // or a second restore would find no trace of the first
+		// Do not commit during a catch-up. That would move the group's offsets backwards, and a restore is
+		// detected by comparing with them.
+		if p.inLog && p.Next >= p.CatchUpTo {
 			last = append(last, &kgo.Record{Topic: s.Cluster.Raw, Partition: p.Partition, Offset: p.Next - 1, LeaderEpoch: p.LeaderEpoch})
 		}
 	}

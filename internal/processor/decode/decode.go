@@ -2,8 +2,6 @@
 package decode
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/store/format"
 )
 
 // The reasons for which a record can never be applied, and is quarantined.
@@ -30,8 +29,9 @@ const (
 
 // A Fault is why a record gives no events. Its detail never quotes the body.
 type Fault struct {
-	Reason string
-	Detail string
+	Reason  string
+	Subject string // of a stop: the key id, endpoint, format or kind of record that is unknown
+	Detail  string
 }
 
 // Stops reports whether a newer or better configured processor could apply the record.
@@ -56,21 +56,23 @@ type Decoder struct {
 func (d Decoder) Decode(sealed *kgo.Record) Reading {
 	reading := Reading{Position: event.Position{Partition: sealed.Partition, Offset: sealed.Offset}}
 	var err error
-	switch reading.Record, err = d.Keys.Open(sealed); {
+	reading.Record, err = d.Keys.Open(sealed)
+	unknown, _ := errors.AsType[record.UnknownError](err)
+	switch {
 	case errors.Is(err, record.ErrUnknownFormat):
-		reading.Fault = &Fault{UnknownFormat, err.Error()}
+		reading.Fault = &Fault{UnknownFormat, unknown.Name, err.Error()}
 	case errors.Is(err, record.ErrUnknownKey):
-		reading.Fault = &Fault{UnknownKey, err.Error()}
+		reading.Fault = &Fault{UnknownKey, unknown.Name, err.Error()}
 	case err != nil:
-		reading.Fault = &Fault{BadSeal, err.Error()}
+		reading.Fault = &Fault{Reason: BadSeal, Detail: err.Error()}
 	case reading.Record.Kind == record.Webhook:
 		reading.Fault = d.readWebhook(&reading)
 	case reading.Record.Kind == record.Local:
 		reading.Fault = readLocal(&reading)
 	case reading.Record.Kind == record.Rejection:
-		reading.Fault = &Fault{Unreadable, "it is a record of another topic"}
+		reading.Fault = &Fault{Reason: Unreadable, Detail: "it is a record of another topic"}
 	default:
-		reading.Fault = &Fault{UnknownFormat, fmt.Sprintf("the record's kind is %q", reading.Record.Kind)}
+		reading.Fault = &Fault{UnknownFormat, string(reading.Record.Kind), fmt.Sprintf("the record's kind is %q", reading.Record.Kind)}
 	}
 	return reading
 }
@@ -79,43 +81,35 @@ func (d Decoder) readWebhook(reading *Reading) *Fault {
 	r, position := reading.Record, reading.Position
 	from := d.Endpoints[r.Endpoint]
 	if from == nil {
-		return &Fault{UnknownEndpoint, fmt.Sprintf("the config has no endpoint %q", r.Endpoint)}
+		return &Fault{UnknownEndpoint, r.Endpoint, fmt.Sprintf("the config has no endpoint %q", r.Endpoint)}
 	}
-	events, err := from.Read(provider.Message{Header: r.Header, Body: r.Body, Vouched: r.Vouched})
+	events, err := from.Read(provider.Message{Header: r.Header, Body: r.Body, BasicAuthOK: r.BasicAuthOK})
 	if err != nil {
-		return &Fault{Unreadable, err.Error()}
+		return &Fault{Reason: Unreadable, Detail: err.Error()}
 	}
 	for _, e := range events {
 		if e.Ignored != "" {
 			reading.Ignored = append(reading.Ignored, e)
 			continue
 		}
-		read := event.Event{
-			// The source is the sealed one, so that renaming it in the config cannot make old events new.
-			Key:        event.Key{Source: r.Source, ID: e.ID},
-			Type:       e.Type,
-			Endpoint:   r.Endpoint,
-			ReceivedAt: r.ReceivedAt,
-			Lookup:     e.Lookup,
-			Position:   &position,
+		// The source is the sealed one, so that renaming it in the config cannot make old events new.
+		key := event.Key{Source: r.Source, ID: e.ID}
+		read := event.OfReport(key, e.Type, r.Endpoint, e.Report)
+		if e.Lookup != nil {
+			read = event.OfLookup(key, e.Type, r.Endpoint, *e.Lookup)
 		}
-		if e.Lookup == nil {
-			read.Report = &e.Report
-		}
+		read.ReceivedAt, read.Position = r.ReceivedAt, &position
 		reading.Events = append(reading.Events, read)
 	}
 	return nil
 }
 
-// readLocal refuses unknown fields: a newer Tillwire wrote them, and half of its event must not be applied.
 func readLocal(reading *Reading) *Fault {
-	position := reading.Position
-	local := event.Event{Local: true, Position: &position}
-	body := json.NewDecoder(bytes.NewReader(reading.Record.Body))
-	body.DisallowUnknownFields()
-	if err := body.Decode(&local); err != nil {
-		return &Fault{UnknownFormat, "local event: " + err.Error()}
+	local, err := format.DecodeLocalEvent(reading.Record.Body)
+	if err != nil {
+		return &Fault{UnknownFormat, string(record.Local), "the local event was " + err.Error()}
 	}
+	local.Position = new(reading.Position)
 	reading.Events = []event.Event{local}
 	return nil
 }

@@ -63,7 +63,7 @@ func (c *ActivityCounter) Observe(readings []decode.Reading, result engine.Resul
 		case entry.Local:
 			// Of Tillwire's own events, only a provider's call is traffic. What the reconciler finds must
 			// not hide that the webhooks have stopped.
-			if entry.Transaction == nil || !c.firstCopy(entry.Key) {
+			if entry.ProviderTxn == nil || !c.firstCopy(entry.Key) {
 				continue
 			}
 		case entry.Outcome == event.Duplicate:

@@ -19,10 +19,10 @@ func TestCounter_CountsACallOnceAndOutlastsAFailedWrite(t *testing.T) {
 	db, url := storetest.New(t)
 
 	at := time.Now().Truncate(time.Minute)
-	call := event.Event{Key: event.Key{ID: "call"}, Endpoint: "payme", ReceivedAt: at, Local: true, Transaction: &event.Transaction{}}
+	call := event.Event{Key: event.Key{ID: "call"}, Endpoint: "payme", ReceivedAt: at, Local: true, ProviderTxn: &event.ProviderTxn{}}
 	finding := event.Event{Key: event.Key{ID: "finding"}, Endpoint: "payme", ReceivedAt: at.Add(time.Second), Local: true}
 	var batch engine.Result
-	batch.Entries = []store.Entry{{Event: &call, Outcome: event.Duplicate}, {Event: &finding, Outcome: event.Duplicate}}
+	batch.Entries = []event.Entry{{Event: &call, Outcome: event.Duplicate}, {Event: &finding, Outcome: event.Duplicate}}
 	counter := NewActivityCounter(db, slog.New(slog.DiscardHandler))
 	counter.Observe(nil, batch)
 	mend := FailWrites(t, url, "last_events", "true", "58030")

@@ -73,10 +73,7 @@ func (c *RejectionCollector) collect(ctx context.Context, client *kgo.Client) er
 
 	ctx, cancel := context.WithTimeout(ctx, collectTimeout)
 	defer cancel()
-	if err := c.Store.Transact(ctx, func(tx *store.Tx) error {
-		tx.Reject(slices.Collect(maps.Values(latest)))
-		return nil
-	}); err != nil {
+	if err := c.Store.SaveRejections(ctx, slices.Collect(maps.Values(latest))); err != nil {
 		return err
 	}
 	return client.CommitUncommittedOffsets(ctx)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/retry"
@@ -66,7 +67,7 @@ func (r *Relay) Run(ctx context.Context) {
 func (r *Relay) pass(ctx context.Context, producer *kgo.Client) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), passTimeout)
 	defer cancel()
-	published, err := r.Store.Relay(ctx, batchSize, func(messages []store.Message) error {
+	published, err := r.Store.Relay(ctx, batchSize, func(messages []event.Message) error {
 		records := make([]*kgo.Record, len(messages))
 		for i, message := range messages {
 			records[i] = r.record(message)
@@ -87,9 +88,9 @@ func (r *Relay) pass(ctx context.Context, producer *kgo.Client) (time.Duration, 
 }
 
 // record seals a local event only now, under today's key.
-func (r *Relay) record(message store.Message) *kgo.Record {
+func (r *Relay) record(message event.Message) *kgo.Record {
 	if message.Local {
-		return r.Keys.Seal(r.Cluster.Raw, message.Key, message.LocalRecord())
+		return r.Keys.Seal(r.Cluster.Raw, message.Key, record.LocalCopy(message))
 	}
 	return &kgo.Record{Topic: r.Cluster.Status, Key: []byte(message.Key), Value: message.Body, Headers: cloudEventHeaders}
 }

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
-	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
@@ -43,7 +41,7 @@ func (j *job) sweepAll(ctx context.Context) (failures error) {
 
 func (j *job) sweepOn(ctx context.Context, at *endpoint.Endpoint) error {
 	end := time.Now().Add(-min(sweepDelay, j.Settings.Interval.Duration))
-	cursor, err := j.Store.SweptUntil(ctx, at.Name, end)
+	cursor, err := j.Store.BackfilledUntil(ctx, at.Name, end)
 	if err != nil {
 		return err
 	}
@@ -52,7 +50,7 @@ func (j *job) sweepOn(ctx context.Context, at *endpoint.Endpoint) error {
 		if err := j.sweep(ctx, at, from, until); err != nil {
 			return err
 		}
-		if err := j.Store.AdvanceSweep(ctx, at.Name, until); err != nil {
+		if err := j.Store.AdvanceBackfill(ctx, at.Name, until); err != nil {
 			return err
 		}
 	}
@@ -78,7 +76,7 @@ func (j *job) sweep(ctx context.Context, at *endpoint.Endpoint, from, until time
 			if err != nil {
 				return err
 			}
-			if ownFault = j.applyMissed(ctx, j.read(at, page)); ownFault != nil {
+			if ownFault = j.committed(j.engine.Backfill(ctx, j.read(at, page))); ownFault != nil {
 				break
 			}
 		}
@@ -89,7 +87,6 @@ func (j *job) sweep(ctx context.Context, at *endpoint.Endpoint, from, until time
 
 // read gives listed events the keys that their webhooks have, which makes whichever comes second a duplicate.
 func (j *job) read(at *endpoint.Endpoint, page []provider.Message) (events []event.Event) {
-	listed := map[string]bool{}
 	for _, message := range page {
 		read, err := at.Read(message)
 		if err != nil { // it will never be readable, and must not hold the cursor
@@ -97,33 +94,10 @@ func (j *job) read(at *endpoint.Endpoint, page []provider.Message) (events []eve
 			j.Log.Warn("a listed event is unreadable", "endpoint", at.Name, "error", err)
 		}
 		for _, e := range read {
-			if e.Ignored == "" && e.Lookup == nil && !listed[e.ID] {
-				listed[e.ID] = true
-				events = append(events, event.Event{Key: event.Key{Source: at.Source, ID: e.ID}, Type: e.Type, Endpoint: at.Name, Report: &e.Report})
+			if e.Ignored == "" && e.Lookup == nil {
+				events = append(events, event.OfReport(event.Key{Source: at.Source, ID: e.ID}, e.Type, at.Name, e.Report))
 			}
 		}
 	}
 	return events
-}
-
-func (j *job) applyMissed(ctx context.Context, events []event.Event) error {
-	var failure error
-	for {
-		missed, err := j.Store.Unseen(ctx, events)
-		if err != nil || len(missed) == 0 {
-			return err
-		}
-		// A decision fails if a webhook has just taken one of its ids. Then fewer are missed, and it can be made again.
-		if failure != nil && len(missed) == len(events) {
-			return failure
-		}
-		events = missed
-		var scope engine.Scope
-		for _, e := range events {
-			widen(&scope, e.Source, *e.Report)
-		}
-		if failure = j.decide(ctx, scope, func(*order.Book, time.Time) ([]event.Event, error) { return events, nil }); failure == nil {
-			return nil
-		}
-	}
 }

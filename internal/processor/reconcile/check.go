@@ -11,7 +11,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
-	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
@@ -32,9 +32,9 @@ type inquiry struct {
 
 // A subject is a payment that an inquiry is about, or that it turned up.
 type subject struct {
-	key order.PaymentKey
+	key payment.Key
 	// before is the payment as it stood when the inquiry began, or nil for one that it turned up.
-	before *order.Payment
+	before *payment.Payment
 	heard  time.Time // when an event last told of it; zero if none is kept
 	cart   bool      // its events show nobody trying to pay
 
@@ -44,7 +44,7 @@ type subject struct {
 }
 
 // newInquiry takes copies of payments, which stay as they are while the books move on.
-func (j *job) newInquiry(ctx context.Context, payments []*order.Payment) (*inquiry, error) {
+func (j *job) newInquiry(ctx context.Context, payments []*payment.Payment) (*inquiry, error) {
 	q := &inquiry{job: j, began: time.Now()}
 	mentions, err := j.Store.Mentions(ctx, payments)
 	for _, payment := range payments {
@@ -77,7 +77,7 @@ func (q *inquiry) ask(at *endpoint.Endpoint, calls func(provider.API) ([]provide
 				err = errors.Join(err, fmt.Errorf("the API's answer: %w", invalid))
 				continue
 			}
-			s := q.subject(order.PaymentKey{Source: at.Source, ID: finding.Payment})
+			s := q.subject(payment.Key{Source: at.Source, ID: finding.Payment})
 			s.finding, s.foundAt = &finding, at
 		}
 		return err
@@ -90,7 +90,7 @@ func (q *inquiry) ask(at *endpoint.Endpoint, calls func(provider.API) ([]provide
 	}
 }
 
-func (q *inquiry) subject(key order.PaymentKey) *subject {
+func (q *inquiry) subject(key payment.Key) *subject {
 	if at := slices.IndexFunc(q.subjects, func(s *subject) bool { return s.key == key }); at >= 0 {
 		return q.subjects[at]
 	}
@@ -105,47 +105,47 @@ func (q *inquiry) conclude(ctx context.Context) error {
 	if len(q.subjects) == 0 {
 		return q.failure
 	}
-	var scope engine.Scope
+	var scope order.Scope
 	for _, s := range q.subjects {
-		widen(&scope, s.key.Source, s.report())
+		scope.AddReport(s.key.Source, s.report())
 	}
-	err := q.decide(ctx, scope, func(book *order.Book, now time.Time) (events []event.Event, _ error) {
+	err := q.committed(q.engine.Execute(ctx, scope, func(view *order.View, now time.Time) (events []event.Event, _ error) {
 		for _, s := range q.subjects {
-			if e := q.eventOf(s, book, now); len(e.Report.Facts) > 0 {
+			if e := q.eventOf(s, view, now); len(e.Report.Facts) > 0 {
 				events = append(events, e)
 			}
 		}
 		return events, nil
-	})
+	}))
 	return cmp.Or(q.failure, err) // a provider that used up the time is the cause of both
 }
 
-func (s *subject) report() order.Report {
+func (s *subject) report() payment.Report {
 	if s.finding == nil {
-		return order.Report{Payment: s.key.ID}
+		return payment.Report{Payment: s.key.ID}
 	}
 	return s.finding.Report
 }
 
 // eventOf returns the event for a subject. It has no facts if nothing is news.
-func (q *inquiry) eventOf(s *subject, book *order.Book, now time.Time) event.Event {
-	e := event.Event{Key: event.Key{Source: s.key.Source, ID: "rec_" + rand.Text()}, Type: typeFound, Report: &order.Report{Payment: s.key.ID}}
-	var news []order.Fact
+func (q *inquiry) eventOf(s *subject, view *order.View, now time.Time) event.Event {
+	e := event.OfReport(event.Key{Source: s.key.Source, ID: "rec_" + rand.Text()}, typeFound, "", payment.Report{Payment: s.key.ID})
+	var news []payment.Fact
 	if s.finding != nil {
-		e.Endpoint, news = s.foundAt.Name, book.News(s.key.Source, s.finding.Report, s.foundAt.Confirms())
+		e.Endpoint, news = s.foundAt.Name, view.NewFacts(s.key.Source, s.finding.Report, s.foundAt.Confirms())
 	}
-	payment := book.Payment(s.key)
-	after := payment.With(news)
-	if len(payment.Facts) == 0 && after.Told() == order.StagePending && (s.finding == nil || s.finding.Verdict == provider.Settled) {
+	p := view.Payment(s.key)
+	after := p.With(news)
+	if len(p.Facts) == 0 && after.ReportedStage() == payment.StagePending && (s.finding == nil || s.finding.Verdict == provider.Settled) {
 		return e // a cart that no webhook told of, and that nobody is paying
 	}
 	// If a webhook moved the payment meanwhile, the answer may be the older of the two, and proves nothing.
-	overtaken := s.before != nil && s.before.ToldAttempt() != payment.ToldAttempt() || s.before == nil && after.AwaitsConfirmation()
-	if stuck := s.isStuck(after, q.Settings, q.began); stuck != after.MarkedUnsettled() && (!stuck || !overtaken) {
+	overtaken := s.before != nil && s.before.ReportedAttempt() != p.ReportedAttempt() || s.before == nil && after.AwaitsConfirmation()
+	if stuck := s.isStuck(after, q.Settings, q.began); stuck != after.IsStuck() && (!stuck || !overtaken) {
 		if len(news) == 0 && stuck {
 			e.Type = typeStuck
 		}
-		news = append(news, after.MarkUnsettled(stuck, now))
+		news = append(news, after.Stuck(stuck, now))
 	}
 	e.Report.Facts = news
 	return e

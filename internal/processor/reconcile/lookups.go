@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tillwire/tillwire/internal/core/order"
-	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/internal/store"
@@ -74,20 +74,20 @@ func (j *job) answer(ctx context.Context, lookup store.Lookup) error {
 // settlePayment asks about one payment, if it is still in question. After a rebuild from the topic few are:
 // the answers were read back too.
 func (j *job) settlePayment(ctx context.Context, at *endpoint.Endpoint, id string) error {
-	key := order.PaymentKey{Source: at.Source, ID: id}
-	var payment *order.Payment
+	key := payment.Key{Source: at.Source, ID: id}
+	var p *payment.Payment
 	var question provider.Question
-	err := j.look(ctx, engine.Scope{Payments: []order.PaymentKey{key}}, func(book *order.Book) {
-		payment = book.Payment(key).With(nil)
-		question = provider.Question{Order: payment.Owner, Payments: []*order.Payment{payment}, Only: payment.Key.ID}
-		if payment.Owner != "" {
-			question.Payments = copies(ofSource(book.PaymentsOf(payment.Owner), at.Source))
+	err := j.engine.View(ctx, order.Scope{Payments: []payment.Key{key}}, func(view *order.View, _ time.Time) {
+		p = view.Payment(key).With(nil)
+		question = provider.Question{Order: p.OrderID, Payments: []*payment.Payment{p}, Only: p.Key.ID}
+		if p.OrderID != "" {
+			question.Payments = copies(ofSource(view.PaymentsOf(p.OrderID), at.Source))
 		}
 	})
-	if err != nil || !payment.InQuestion() {
+	if err != nil || !p.NeedsAPICheck() {
 		return err
 	}
-	q, err := j.newInquiry(ctx, []*order.Payment{payment})
+	q, err := j.newInquiry(ctx, []*payment.Payment{p})
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/order"
-	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
@@ -18,12 +18,12 @@ var waiting = []order.Status{order.Pending, order.Authorized, order.Failed}
 type orderInquiry struct {
 	*inquiry
 	order    order.Order
-	payments []*order.Payment
+	payments []*payment.Payment
 }
 
 func (j *job) openOrder(ctx context.Context, id string) (q orderInquiry, err error) {
-	err = j.look(ctx, engine.Scope{Orders: []string{id}}, func(book *order.Book) {
-		q.order, q.payments = *book.Order(id), copies(book.PaymentsOf(id))
+	err = j.engine.View(ctx, order.Scope{Orders: []string{id}}, func(view *order.View, _ time.Time) {
+		q.order, q.payments = *view.Order(id), copies(view.PaymentsOf(id))
 	})
 	if err == nil {
 		q.inquiry, err = j.newInquiry(ctx, q.payments)
@@ -66,13 +66,13 @@ func (q orderInquiry) heard() (last time.Time) {
 	return last
 }
 
-func copies(payments []*order.Payment) []*order.Payment {
+func copies(payments []*payment.Payment) []*payment.Payment {
 	for i, payment := range payments {
 		payments[i] = payment.With(nil)
 	}
 	return payments
 }
 
-func ofSource(payments []*order.Payment, source string) []*order.Payment {
-	return slices.DeleteFunc(slices.Clone(payments), func(p *order.Payment) bool { return p.Key.Source != source })
+func ofSource(payments []*payment.Payment, source string) []*payment.Payment {
+	return slices.DeleteFunc(slices.Clone(payments), func(p *payment.Payment) bool { return p.Key.Source != source })
 }

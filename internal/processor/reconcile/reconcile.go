@@ -6,18 +6,15 @@
 package reconcile
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
@@ -33,7 +30,7 @@ type Options struct {
 	Endpoints endpoint.Set
 	Env       config.Env // has the APIs' keys
 	Store     *store.Store
-	Ledger    *engine.Ledger
+	Engine    *engine.Engine
 	Registry  prometheus.Registerer // may be nil
 	Log       *slog.Logger
 }
@@ -59,11 +56,6 @@ func New(options Options) (*Reconciler, error) {
 	return r, errors.Join(problems...)
 }
 
-// books is where findings go: the ledger, or a rehearsal of it.
-type books interface {
-	Decide(ctx context.Context, scope engine.Scope, decision engine.Decision) (engine.Result, error)
-}
-
 // An endpoint that fails this often in a row is left alone for the rest of the job. One failure may be one
 // order's own.
 const maxFailuresInARow = 3
@@ -71,16 +63,18 @@ const maxFailuresInARow = 3
 // A job is one pass of the runner, or one request of an operator.
 type job struct {
 	*Reconciler
-	books books
+	// engine is the reconciler's, or a dry run of it. Orders are read through it too, so that a dry run sees its
+	// own findings, and no request is spent while a recovery would refuse the answer.
+	engine *engine.Engine
 	// done is told of each transaction that had events.
-	done func(store.Work)
+	done func(event.Work)
 
 	mu       sync.Mutex
 	failures map[string]int // by endpoint that was called
 }
 
-func (r *Reconciler) newJob(b books, done func(store.Work)) *job {
-	return &job{Reconciler: r, books: b, done: done, failures: map[string]int{}}
+func (r *Reconciler) newJob(eng *engine.Engine, done func(event.Work)) *job {
+	return &job{Reconciler: r, engine: eng, done: done, failures: map[string]int{}}
 }
 
 // call makes calls to an endpoint's API, unless it seems to be down.
@@ -103,26 +97,10 @@ func (j *job) call(name string, calls func(provider.API) error) error {
 	return nil
 }
 
-// look reads through the books, and not from the store, so that a dry run sees its own findings and no
-// request is spent while the ledger would refuse the answer.
-func (j *job) look(ctx context.Context, scope engine.Scope, read func(*order.Book)) error {
-	_, err := j.books.Decide(ctx, scope, func(book *order.Book, _ time.Time) ([]event.Event, error) {
-		read(book)
-		return nil, nil
-	})
-	return err
-}
-
-func (j *job) decide(ctx context.Context, scope engine.Scope, decision engine.Decision) error {
-	result, err := j.books.Decide(ctx, scope, decision)
+// committed passes on what a transaction did, if it had events.
+func (j *job) committed(result engine.Result, err error) error {
 	if err == nil && len(result.Entries) > 0 {
 		j.done(result.Work)
 	}
 	return err
-}
-
-// widen adds to a scope all that a report can change.
-func widen(scope *engine.Scope, source string, report order.Report) {
-	scope.Payments = append(scope.Payments, report.Keys(source)...)
-	scope.Orders = append(scope.Orders, report.Orders()...)
 }

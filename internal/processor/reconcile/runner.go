@@ -8,7 +8,6 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/retry"
-	"github.com/tillwire/tillwire/internal/store"
 )
 
 // A runner that cannot renew its lease stops well before another can take it.
@@ -54,7 +53,7 @@ func (r *Reconciler) start(ctx context.Context) (stop func()) {
 	every := func(interval time.Duration, task, what string, pass func(context.Context, *job) error) {
 		running.Go(func() {
 			retry.Every(ctx, r.Log, what, interval, func(ctx context.Context) error {
-				err := pass(ctx, r.newJob(r.Ledger, func(work store.Work) { r.announce(task, work) }))
+				err := pass(ctx, r.newJob(r.Engine, func(work event.Work) { r.announce(task, work) }))
 				if err != nil && ctx.Err() == nil {
 					r.metrics.failures.WithLabelValues(task).Inc()
 				}
@@ -75,7 +74,7 @@ func (r *Reconciler) start(ctx context.Context) (stop func()) {
 	}
 }
 
-func (r *Reconciler) announce(task string, work store.Work) {
+func (r *Reconciler) announce(task string, work event.Work) {
 	for _, entry := range work.Entries {
 		if entry.Outcome == event.Stale || entry.Type == typeStuck {
 			continue

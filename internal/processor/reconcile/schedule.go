@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/core/order"
-	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -61,7 +59,7 @@ func (s *schedule) pass(ctx context.Context, j *job) error {
 }
 
 func (s *schedule) addNewOrders(ctx context.Context, j *job, now time.Time) error {
-	if err := j.look(ctx, engine.Scope{}, func(*order.Book) {}); err != nil {
+	if err := j.engine.CheckRecovered(ctx); err != nil {
 		return err
 	}
 	// An order that has had its last check is older than from, or it would be scheduled again.

@@ -4,29 +4,29 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
 // isStuck reports whether a payment, which has heard the finding on it, needs a person.
-func (s *subject) isStuck(payment *order.Payment, settings config.Reconcile, now time.Time) bool {
+func (s *subject) isStuck(p *payment.Payment, settings config.Reconcile, now time.Time) bool {
 	silentFor := func(long config.Duration) bool { return s.before != nil && !now.Before(s.heard.Add(long.Duration)) }
 	failed := s.finding == nil && s.unanswered
 
 	switch {
-	case payment.AwaitsConfirmation():
-		return !failed || silentFor(settings.StuckAfter) || payment.MarkedUnsettled()
+	case p.AwaitsConfirmation():
+		return !failed || silentFor(settings.StuckAfter) || p.IsStuck()
 	case failed: // an outage says nothing about the payment, and is the alerts' business
-		return payment.MarkedUnsettled()
-	case payment.Told() == order.StagePending && payment.ReservedUntil().After(now):
+		return p.IsStuck()
+	case p.ReportedStage() == payment.StagePending && p.ReservedUntil().After(now):
 		return false
 	case s.finding != nil && s.finding.Verdict == provider.UnderWay: // holds and bank debits take days
-		return silentFor(settings.GiveUpAfter) && s.before.Told() == payment.Told()
+		return silentFor(settings.GiveUpAfter) && s.before.ReportedStage() == p.ReportedStage()
 	case s.finding != nil:
 		return s.finding.Verdict == provider.Unclear
 	}
 
 	// There is nobody to ask, or nobody knows the payment.
-	begun := payment.Told() == order.StageAuthorized || payment.Told() == order.StagePending && !s.cart
-	return begun && silentFor(settings.StuckAfter) || payment.MarkedUnsettled()
+	begun := p.ReportedStage() == payment.StageAuthorized || p.ReportedStage() == payment.StagePending && !s.cart
+	return begun && silentFor(settings.StuckAfter) || p.IsStuck()
 }

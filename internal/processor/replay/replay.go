@@ -11,6 +11,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/kafka/record"
@@ -25,7 +26,7 @@ const batchSize = 1000
 type Replayer struct {
 	Cluster *kafka.Cluster
 	Store   *store.Store
-	Ledger  *engine.Ledger
+	Engine  *engine.Engine
 	Decoder decode.Decoder
 	// Progress is told how much of the work is done. The total is -1 where it is not known.
 	Progress func(done, total int64)
@@ -42,16 +43,20 @@ type Options struct {
 // Replay applies the selected records that the processors have passed. After an error, the report tells
 // what was done until then.
 func (r Replayer) Replay(ctx context.Context, selection Selection, options Options) (*Report, error) {
-	report := &Report{DryRun: options.DryRun}
+	report := &Report{DryRun: options.DryRun, changes: order.NetChanges{}}
 	defer report.finish()
-	if err := r.Ledger.CheckWhole(ctx); err != nil {
+	if err := r.Engine.CheckRecovered(ctx); err != nil {
 		return report, err
 	}
 	chosen, err := r.choose(ctx, selection)
 	if err != nil {
 		return report, err
 	}
-	run := r.Ledger.NewReplay(options.Reprocess, options.DryRun)
+	eng := r.Engine
+	if options.DryRun {
+		eng = eng.DryRun()
+	}
+	run := eng.NewReplay(options.Reprocess)
 	var batch []decode.Reading
 	flush := func() error {
 		defer func() { batch = batch[:0] }()
@@ -61,11 +66,13 @@ func (r Replayer) Replay(ctx context.Context, selection Selection, options Optio
 		if !chosen.takes(&reading) {
 			return nil
 		}
-		if report.Records++; reading.Fault != nil {
+		report.Records++
+		if reading.Fault != nil {
 			report.Unreadable++
 			return nil
 		}
-		if batch = append(batch, reading); len(batch) < batchSize {
+		batch = append(batch, reading)
+		if len(batch) < batchSize {
 			return nil
 		}
 		return flush()
@@ -98,27 +105,27 @@ func apply(ctx context.Context, run *engine.Replay, batch []decode.Reading, chos
 	if len(batch) == 0 {
 		return nil
 	}
-	var rereading engine.Rereading
+	var parsed engine.ReplayBatch
 	for _, reading := range batch {
 		// The consumer has applied every other local event. If one has no dedup record, a replay withdrew it.
 		if reading.Record.Kind == record.Local && !chosen.quarantined[reading.Position] {
 			continue
 		}
-		rereading.Events = append(rereading.Events, reading.Events...)
+		parsed.Events = append(parsed.Events, reading.Events...)
 		for _, ignored := range reading.Ignored {
-			if order.CheckID(ignored.ID) == nil {
+			if payment.CheckID(ignored.ID) == nil {
 				key := event.Key{Source: reading.Record.Source, ID: ignored.ID}
-				rereading.Ignored = append(rereading.Ignored, event.Event{Key: key, Endpoint: reading.Record.Endpoint, ReceivedAt: reading.Record.ReceivedAt})
+				parsed.Ignored = append(parsed.Ignored, event.Event{Key: key, Endpoint: reading.Record.Endpoint, ReceivedAt: reading.Record.ReceivedAt})
 			}
 		}
 		if chosen.quarantined[reading.Position] {
-			rereading.Cleared = append(rereading.Cleared, reading.Position)
+			parsed.Cleared = append(parsed.Cleared, reading.Position)
 		}
 	}
-	done, err := run.Apply(ctx, rereading)
+	done, err := run.Apply(ctx, parsed)
 	switch {
 	case err == nil:
-		report.add(done, len(rereading.Cleared))
+		report.add(done, len(parsed.Cleared))
 	case !store.IsBadData(err):
 		return err
 	case len(batch) == 1:

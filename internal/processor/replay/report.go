@@ -1,11 +1,9 @@
 package replay
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/store/format"
 )
 
 // A Report is what a replay did, or would do. Its JSON is what `tillwire replay --json` prints.
@@ -19,54 +17,39 @@ type Report struct {
 	// Orders holds those whose status, money or reviews changed, by id.
 	Orders []*Change `json:"orders"`
 
-	changes map[string]*Change
+	changes order.NetChanges
 }
 
-// A Change is what became of one order. One that is not registered has no status.
+// A Change is the JSON of an [order.NetChange]. An order that is not registered has no status.
 type Change struct {
-	Order  string         `json:"order_id"`
-	From   order.Position `json:"from"`
-	To     order.Position `json:"to"`
-	Opened []order.Review `json:"reviews_opened"`
-	Closed []order.Review `json:"reviews_closed"`
+	Order  string          `json:"order_id"`
+	From   Snapshot        `json:"from"`
+	To     Snapshot        `json:"to"`
+	Opened []format.Review `json:"reviews_opened"`
+	Closed []format.Review `json:"reviews_closed"`
 }
 
-func (r *Report) add(done engine.Replayed, cleared int) {
+// A Snapshot is the JSON of an [order.Snapshot].
+type Snapshot struct {
+	Status   order.Status `json:"status"`
+	Currency string       `json:"currency"`
+	Captured int64        `json:"captured"`
+	Refunded int64        `json:"refunded"`
+}
+
+func (r *Report) add(done engine.Result, cleared int) {
 	r.Entered += int64(len(done.Entries))
-	r.Replaced += int64(done.Replaced)
+	r.Replaced += int64(len(done.Withdrawn))
 	r.Cleared += int64(cleared)
-	if r.changes == nil {
-		r.changes = map[string]*Change{}
-	}
-	for _, settlement := range done.Settlements {
-		id := settlement.Order.ID
-		if r.changes[id] == nil {
-			r.changes[id] = &Change{Order: id, From: settlement.From, Opened: []order.Review{}, Closed: []order.Review{}}
-		}
-		change := r.changes[id]
-		change.To = settlement.Order.Position()
-		note(settlement.Opened, &change.Opened, &change.Closed)
-		note(settlement.Closed, &change.Closed, &change.Opened)
-	}
-}
-
-// note adds reviews to a list, unless they only undo what an earlier batch did.
-func note(reviews []order.Review, list, opposite *[]order.Review) {
-	for _, review := range reviews {
-		if at := slices.IndexFunc(*opposite, func(r order.Review) bool { return r.ID == review.ID }); at >= 0 {
-			*opposite = slices.Delete(*opposite, at, at+1)
-		} else {
-			*list = append(*list, review)
-		}
-	}
+	r.changes.Add(done.Derivations)
 }
 
 func (r *Report) finish() {
-	r.Orders = []*Change{}
-	for _, change := range r.changes {
-		if change.From != change.To || len(change.Opened)+len(change.Closed) > 0 {
-			r.Orders = append(r.Orders, change)
-		}
+	list := func(reviews []order.Review) []format.Review {
+		return append([]format.Review{}, format.Reviews(reviews)...)
 	}
-	slices.SortFunc(r.Orders, func(a, b *Change) int { return cmp.Compare(a.Order, b.Order) })
+	r.Orders = []*Change{}
+	for _, c := range r.changes.List() {
+		r.Orders = append(r.Orders, &Change{c.OrderID, Snapshot(c.From), Snapshot(c.To), list(c.Opened), list(c.Closed)})
+	}
 }

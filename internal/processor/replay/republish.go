@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/processor/decode"
 )
 
@@ -17,7 +18,7 @@ func (r Replayer) Republish(ctx context.Context, selection Selection, dryRun boo
 		for batch := range slices.Chunk(orders, batchSize) {
 			count := len(batch)
 			if !dryRun {
-				result, err := r.Ledger.Republish(ctx, batch)
+				result, err := r.Engine.Republish(ctx, batch)
 				if err != nil {
 					return err
 				}
@@ -81,11 +82,11 @@ func (r Replayer) ordersOfRecords(ctx context.Context, selection Selection) (ord
 	if err != nil {
 		return nil, err
 	}
-	var payments []order.PaymentKey
+	var payments []payment.Key
 	if err := r.read(ctx, chosen.spans, func(reading decode.Reading) error {
 		for _, e := range reading.Events {
 			if e.Report != nil && chosen.takes(&reading) {
-				payments = append(payments, order.PaymentKey{Source: e.Source, ID: e.Report.Payment})
+				payments = append(payments, payment.Key{Source: e.Source, ID: e.Report.Payment})
 			}
 		}
 		return nil
@@ -93,7 +94,7 @@ func (r Replayer) ordersOfRecords(ctx context.Context, selection Selection) (ord
 		return nil, err
 	}
 	for batch := range slices.Chunk(payments, batchSize) {
-		owners, err := r.Store.Owners(ctx, batch)
+		owners, err := r.Store.OrdersOfPayments(ctx, batch)
 		if err != nil {
 			return nil, err
 		}

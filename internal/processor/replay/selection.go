@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/processor/decode"
 	"github.com/tillwire/tillwire/internal/store"
@@ -30,12 +30,12 @@ type choice struct {
 	spans       map[int32]kafka.Span
 	quarantined map[event.Position]bool
 	// Of the selected orders: their payments, and the events that count for them now.
-	payments map[order.PaymentKey]bool
+	payments map[payment.Key]bool
 	events   map[event.Key]bool
 }
 
 func (r Replayer) choose(ctx context.Context, selection Selection) (*choice, error) {
-	c := &choice{Selection: selection, payments: map[order.PaymentKey]bool{}, events: map[event.Key]bool{}}
+	c := &choice{Selection: selection, payments: map[payment.Key]bool{}, events: map[event.Key]bool{}}
 	var err error
 	if c.quarantined, err = r.Store.Quarantine(ctx); err != nil {
 		return nil, err
@@ -135,6 +135,6 @@ func (c *choice) takes(reading *decode.Reading) bool {
 		}
 	}
 	return slices.ContainsFunc(reading.Events, func(e event.Event) bool {
-		return c.events[e.Key] || c.hasOrder(e.Order) || e.Report != nil && c.payments[order.PaymentKey{Source: e.Source, ID: e.Report.Payment}]
+		return c.events[e.Key] || c.hasOrder(e.Order) || e.Report != nil && c.payments[payment.Key{Source: e.Source, ID: e.Report.Payment}]
 	})
 }

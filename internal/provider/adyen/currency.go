@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"github.com/tillwire/tillwire/internal/core/money"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // exponent returns the number of decimals that Adyen counts in. It departs from ISO 4217 for CLP and ISK,
@@ -21,7 +21,7 @@ func exponent(currency string) int {
 }
 
 // money returns the item's amount as a fact of no kind.
-func (i item) money() order.Fact {
+func (i item) money() payment.Fact {
 	amount := i.fields.Object("amount")
 	amount.Require("value", "currency")
 	currency := amount.Currency("currency")
@@ -33,5 +33,5 @@ func (i item) money() order.Fact {
 	if err != nil {
 		amount.Fail("value", err.Error())
 	}
-	return order.Fact{Amount: units, Currency: currency}
+	return payment.Fact{Amount: units, Currency: currency}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
@@ -53,7 +53,7 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	for at, item := range n.items {
 		item.fields.Require("eventCode")
 		var more unsigned
-		if message.Vouched {
+		if message.BasicAuthOK {
 			more = item.unsigned()
 		}
 		// Adyen has no event id. It calls two items the same by code and reference, but a refusal can be
@@ -80,7 +80,7 @@ func (a *adapter) read(event *provider.Event, i item, more unsigned) {
 	if i.reference == "" {
 		i.fields.Fail("pspReference", "is missing")
 	}
-	var facts []order.Fact
+	var facts []payment.Fact
 	switch _, disputed := disputeCodes[i.code]; {
 	case i.success != "true" && i.success != "false":
 		i.fields.Fail("success", `is neither "true" nor "false"`)
@@ -97,9 +97,9 @@ func (a *adapter) read(event *provider.Event, i item, more unsigned) {
 		return
 	}
 	if orderID := i.claim(); orderID != "" {
-		facts = append(facts, order.Fact{Kind: order.Claim, ID: orderID})
+		facts = append(facts, payment.Fact{Kind: payment.KindOrderRef, ID: orderID})
 	}
-	event.Report = order.Report{Payment: i.payment(), Facts: facts}
+	event.Report = payment.Report{Payment: i.payment(), Facts: facts}
 }
 
 // unsigned reads from a copy of the item, whose complaints are dropped: a field that only refines the signed

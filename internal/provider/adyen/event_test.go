@@ -128,7 +128,7 @@ var stories = map[string]struct {
 
 func messages(items []item, vouched bool) (all []provider.Message) {
 	for _, i := range items {
-		all = append(all, provider.Message{Body: body(i), Vouched: vouched})
+		all = append(all, provider.Message{Body: body(i), BasicAuthOK: vouched})
 	}
 	return all
 }
@@ -138,7 +138,7 @@ func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e, _ := Endpoint(t, story.keys)
 			EndsAs(t, e, "EUR", messages(story.items, false), story.want)
-			EndsAs(t, e, "EUR", []provider.Message{{Body: body(story.items...), Vouched: true}}, story.want)
+			EndsAs(t, e, "EUR", []provider.Message{{Body: body(story.items...), BasicAuthOK: true}}, story.want)
 		})
 	}
 }
@@ -225,7 +225,7 @@ func TestWhatIsNotApplied(t *testing.T) {
 		changed(func(i *item) { i.date, i.order = "yesterday", "" }):              "applied",
 		"\uFEFF" + strings.Replace(string(body(authorised)), "5000", `"5000"`, 1): "applied",
 	} {
-		if got := Fate(e, provider.Message{Body: []byte(text), Vouched: true}); !strings.Contains(got, want) {
+		if got := Fate(e, provider.Message{Body: []byte(text), BasicAuthOK: true}); !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}

@@ -27,7 +27,7 @@ func FuzzVerifySplitAndRead(f *testing.F) {
 	verifier := verifierOf(f, signature.Secret{Value: hexKey})
 	f.Fuzz(func(t *testing.T, body []byte, vouched bool) {
 		verified := verifier.Verify(nil, body, now) == nil
-		whole, unreadable := e.Read(provider.Message{Body: body, Vouched: vouched})
+		whole, unreadable := e.Read(provider.Message{Body: body, BasicAuthOK: vouched})
 		for at, part := range webhook.(provider.Batcher).Split(body) {
 			key := webhook.Key(part)
 			if verified {
@@ -36,7 +36,7 @@ func FuzzVerifySplitAndRead(f *testing.F) {
 			if unreadable != nil {
 				continue
 			}
-			events, err := e.Read(provider.Message{Body: part, Vouched: vouched})
+			events, err := e.Read(provider.Message{Body: part, BasicAuthOK: vouched})
 			Must(t, err)
 			Equal(t, "the part's events", fmt.Sprint(events), fmt.Sprint(whole[at:at+1]))
 			if report := events[0].Report; events[0].Ignored == "" {

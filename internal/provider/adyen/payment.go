@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // The event codes that tell of a payment, its captures and its refunds.
@@ -29,15 +29,15 @@ var paymentCodes = []string{
 	cancelOrRefund, refund, refundFailed, refundedReversed,
 }
 
-func (a *adapter) paymentFacts(i item, more unsigned) []order.Fact {
+func (a *adapter) paymentFacts(i item, more unsigned) []payment.Fact {
 	if i.original == "" && i.code != authorisation && i.code != offerClosed && i.code != expire {
 		i.fields.Fail("originalReference", "is missing")
 	}
 	// It has no amount, which may be that of a remainder.
-	cancelled := order.Fact{Kind: order.Attempt, Stage: order.StageCancelled, At: more.at}
+	cancelled := payment.Fact{Kind: payment.KindAttempt, Stage: payment.StageCancelled, At: more.at}
 	switch i.code {
 	case cancellation, technicalCancel, expire:
-		return []order.Fact{cancelled}
+		return []payment.Fact{cancelled}
 	case cancelOrRefund:
 		return a.reversal(i, more, cancelled)
 	}
@@ -45,38 +45,38 @@ func (a *adapter) paymentFacts(i item, more unsigned) []order.Fact {
 	word := i.money()
 	switch {
 	case i.code == offerClosed, i.success == "false": // not cancelled, which would outrank a late success
-		word.Kind, word.Stage, word.At = order.Attempt, order.StageFailed, more.at
+		word.Kind, word.Stage, word.At = payment.KindAttempt, payment.StageFailed, more.at
 	case i.code == authorisation:
 		return a.authorisation(word, more)
 	case i.code == adjustment: // later than the authorization, which has no time, even if it has none itself
-		word.Kind, word.At = order.Approval, max(more.at, 1)
+		word.Kind, word.At = payment.KindApproval, max(more.at, 1)
 	case i.code == capture, i.code == captureFailed:
-		word.Kind, word.ID, word.Stage, word.Numbered = order.Capture, i.reference, order.StageSucceeded, true
+		word.Kind, word.ID, word.Stage, word.Numbered = payment.KindCapture, i.reference, payment.StageSucceeded, true
 		if i.code == captureFailed {
-			word.Stage = order.StageFailed
+			word.Stage = payment.StageFailed
 		}
 		if i.mayRecur(more) {
 			word.Version = max(more.at, 1)
 		}
 	case i.code == refund:
-		word.Kind, word.ID, word.Stage = order.Refund, i.reference, order.StageSucceeded
+		word.Kind, word.ID, word.Stage = payment.KindRefund, i.reference, payment.StageSucceeded
 	default:
-		word.Kind, word.ID, word.Stage = order.Refund, i.reference, order.StageFailed
+		word.Kind, word.ID, word.Stage = payment.KindRefund, i.reference, payment.StageFailed
 	}
-	return []order.Fact{word}
+	return []payment.Fact{word}
 }
 
 // authorisation never says that the attempt succeeded, which nothing could undo: an automatic capture can
 // fail, and a delayed one can be cancelled.
-func (a *adapter) authorisation(amount order.Fact, more unsigned) []order.Fact {
+func (a *adapter) authorisation(amount payment.Fact, more unsigned) []payment.Fact {
 	if amount.Amount == 0 { // a card check
 		return nil
 	}
-	amount.Kind = order.Approval
-	facts := []order.Fact{{Kind: order.Attempt, Stage: order.StageAuthorized, At: more.at, Currency: amount.Currency}, amount}
+	amount.Kind = payment.KindApproval
+	facts := []payment.Fact{{Kind: payment.KindAttempt, Stage: payment.StageAuthorized, At: more.at, Currency: amount.Currency}, amount}
 	if a.settings.Capture == automatic || more.method != "" &&
 		slices.ContainsFunc(a.settings.ImmediateMethods, func(method string) bool { return strings.EqualFold(method, more.method) }) {
-		amount.Kind = order.Presumption
+		amount.Kind = payment.KindAutoCapture
 		facts = append(facts, amount)
 	}
 	return facts
@@ -84,15 +84,15 @@ func (a *adapter) authorisation(amount order.Fact, more unsigned) []order.Fact {
 
 // reversal reads a CANCEL_OR_REFUND, whose amount means nothing. Where nobody vouches for which of the two it
 // was, it is a refund of what was captured, and a cancellation if nothing was.
-func (a *adapter) reversal(i item, more unsigned, cancelled order.Fact) []order.Fact {
-	refunded := order.Fact{Kind: order.Reversal, ID: i.reference}
+func (a *adapter) reversal(i item, more unsigned, cancelled payment.Fact) []payment.Fact {
+	refunded := payment.Fact{Kind: payment.KindFullRefund, ID: i.reference}
 	switch {
 	case more.action == "cancel":
-		return []order.Fact{cancelled}
+		return []payment.Fact{cancelled}
 	case more.action == "refund", a.settings.Capture == automatic:
-		return []order.Fact{refunded}
+		return []payment.Fact{refunded}
 	default:
-		return []order.Fact{refunded, cancelled}
+		return []payment.Fact{refunded, cancelled}
 	}
 }
 

@@ -56,7 +56,7 @@ func TestPublicPayloads(t *testing.T) {
 		var body bytes.Buffer
 		Must(t, json.Compact(&body, PublicPayload(t, "adyen/"+name+".json")))
 		live := bytes.Replace(body.Bytes(), []byte(`"live":"false"`), []byte(`"live":"true"`), 1)
-		events, err := e.Read(provider.Message{Body: live, Vouched: true})
+		events, err := e.Read(provider.Message{Body: live, BasicAuthOK: true})
 		Must(t, err)
 		Equal(t, name, cmp.Or(string(events[0].Ignored), Summary(events[0].Report)), want)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
@@ -69,8 +70,8 @@ func (a *adapter) Answer(ctx context.Context, desk provider.Desk, body []byte) (
 
 // decide returns the answer's code, and the number of the attempt if the request matches one.
 func (a *adapter) decide(ctx context.Context, desk provider.Desk, r request) (code int, number int32, err error) {
-	payment, judge := r.payment(), a.prepare
-	action, noSuchOrder := r.form.Get("action"), order.CheckOrderID(r.order) != nil
+	paymentID, judge := r.payment(), a.prepare
+	action, noSuchOrder := r.form.Get("action"), payment.CheckOrderID(r.order) != nil
 	switch {
 	case action != actionPrepare && action != actionComplete:
 		return codeNoAction, 0, nil
@@ -82,15 +83,15 @@ func (a *adapter) decide(ctx context.Context, desk provider.Desk, r request) (co
 		// Click does not promise that a Complete keeps its Prepare's id. But an id that is another attempt's
 		// finds that attempt, so a signature cannot be bent to fit this one.
 		judge = complete
-		if found, err := desk.Find(ctx, payment, int32(r.prepareID), r.order); err != nil {
+		if found, err := desk.Find(ctx, paymentID, int32(r.prepareID), r.order); err != nil {
 			return 0, 0, err
 		} else if found != "" {
-			payment = found
+			paymentID = found
 		}
 	}
 
-	err = desk.Decide(ctx, payment, r.order, func(s provider.Situation) (*event.Transaction, error) {
-		t := s.Transaction
+	err = desk.Decide(ctx, paymentID, r.order, func(s provider.Situation) (*event.ProviderTxn, error) {
+		t := s.Txn
 		before, err := readMemo(t)
 		if err != nil {
 			return nil, err
@@ -117,14 +118,14 @@ func (a *adapter) decide(ctx context.Context, desk provider.Desk, r request) (co
 }
 
 // matches reports whether a request is about a stored attempt.
-func (r request) matches(t event.Transaction) bool {
+func (r request) matches(t event.ProviderTxn) bool {
 	return t.Known() && t.Order == r.order && (r.form.Get("action") == actionPrepare || r.prepareID == int64(t.Number))
 }
 
 // decline takes a negative error. That field is not signed, so it never undoes a payment.
 func decline(r request, s provider.Situation, m *memo) int {
 	switch {
-	case !r.matches(s.Transaction):
+	case !r.matches(s.Txn):
 	case m.State == prepared:
 		m.State, m.EndedAt = cancelled, s.Now.UnixMicro()
 	case m.State == completed:
@@ -135,16 +136,16 @@ func decline(r request, s provider.Situation, m *memo) int {
 
 func (a *adapter) prepare(r request, s provider.Situation, m *memo) int {
 	switch o := s.Order; {
-	case s.Transaction.Known() && !r.matches(s.Transaction):
+	case s.Txn.Known() && !r.matches(s.Txn):
 		return codeBadRequest
-	case s.Transaction.Known():
+	case s.Txn.Known():
 		// A repeat goes by its attempt. If the order's state said "paid", Click would send no Complete for a debited card.
 		return m.judge(r)
 	case !o.Registered():
 		return codeNoOrder
 	case !o.Status.Unpaid():
 		return codePaid
-	case o.GivenUp() || o.Status == order.Authorized || s.ReservedElsewhere:
+	case o.CancelledByShop() || o.Status == order.Authorized || s.ReservedElsewhere:
 		return codeCancelled
 	case r.amount == 0 || !s.Costs(r.amount, currency):
 		return codeWrongAmount
@@ -159,7 +160,7 @@ func complete(r request, s provider.Situation, m *memo) int {
 	switch {
 	case !s.Order.Registered():
 		return codeNoOrder
-	case !r.matches(s.Transaction):
+	case !r.matches(s.Txn):
 		return codeNoAttempt
 	}
 	code := m.judge(r)

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
@@ -75,42 +75,42 @@ func (a api) Ask(ctx context.Context, question provider.Question) ([]provider.Fi
 		return []provider.Finding{findingOn(attempts[0], statuses[0])}, nil
 	}
 
-	unpaid := slices.DeleteFunc(slices.Clone(attempts), func(p *order.Payment) bool { return p.Told() == order.StageSucceeded })
+	unpaid := slices.DeleteFunc(slices.Clone(attempts), func(p *payment.Payment) bool { return p.ReportedStage() == payment.StageSucceeded })
 	paid := slices.DeleteFunc(statuses, func(status int64) bool { return status != statusPaid })
 	if len(unpaid) == 0 || len(paid) <= len(attempts)-len(unpaid) {
 		return nil, nil
 	}
 	// Click has money that no completed attempt accounts for. The latest attempt stands for them all.
-	latest := slices.MaxFunc(unpaid, func(a, b *order.Payment) int { return cmp.Compare(a.ToldAttempt().At, b.ToldAttempt().At) })
-	return []provider.Finding{{Report: order.Report{Payment: latest.Key.ID}, Verdict: provider.Unclear}}, nil
+	latest := slices.MaxFunc(unpaid, func(a, b *payment.Payment) int { return cmp.Compare(a.ReportedAttempt().At, b.ReportedAttempt().At) })
+	return []provider.Finding{{Report: payment.Report{Payment: latest.Key.ID}, Verdict: provider.Unclear}}, nil
 }
 
-func findingOn(payment *order.Payment, status int64) provider.Finding {
-	finding := provider.Finding{Report: order.Report{Payment: payment.Key.ID}}
-	switch attempt := payment.ToldAttempt(); {
-	case status == statusPaid && payment.Doubted():
-		finding.Facts = []order.Fact{{Kind: order.Doubt, Stage: order.StageWon}}
-	case attempt.Stage == order.StageSucceeded: // how a reversal shows is not documented, so nothing is taken back
-	case status == statusPaid && attempt.Stage == order.StagePending:
-		attempt.Stage, attempt.Captured = order.StageSucceeded, attempt.Amount
-		finding.Facts = []order.Fact{attempt}
+func findingOn(p *payment.Payment, status int64) provider.Finding {
+	finding := provider.Finding{Report: payment.Report{Payment: p.Key.ID}}
+	switch attempt := p.ReportedAttempt(); {
+	case status == statusPaid && p.HasUnsignedFailure():
+		finding.Facts = []payment.Fact{{Kind: payment.KindUnsignedFailure, Stage: payment.StageWon}}
+	case attempt.Stage == payment.StageSucceeded: // how a reversal shows is not documented, so nothing is taken back
+	case status == statusPaid && attempt.Stage == payment.StagePending:
+		attempt.Stage, attempt.Captured = payment.StageSucceeded, attempt.Amount
+		finding.Facts = []payment.Fact{attempt}
 	case status >= statusPaid: // paid, though it was answered as cancelled; or a status that is not documented
 		finding.Verdict = provider.Unclear
 	case status == statusInProgress:
 		finding.Verdict = provider.UnderWay
 	case status < 0:
-		attempt.Stage = order.StageFailed
-		finding.Facts = []order.Fact{attempt}
+		attempt.Stage = payment.StageFailed
+		finding.Facts = []payment.Fact{attempt}
 	}
 	return finding
 }
 
 // statuses returns the status of each payment that Click has for an order on the days of its attempts.
-func (a api) statuses(ctx context.Context, order string, attempts []*order.Payment) (statuses []int64, err error) {
+func (a api) statuses(ctx context.Context, order string, attempts []*payment.Payment) (statuses []int64, err error) {
 	paths := map[string]bool{}
 	for _, attempt := range attempts {
 		// Click does not say in which zone its days are, and its payment may be from either side of midnight.
-		at := time.UnixMicro(attempt.ToldAttempt().At).In(tashkent)
+		at := time.UnixMicro(attempt.ReportedAttempt().At).In(tashkent)
 		for _, day := range []time.Time{at, at.UTC(), at.Add(10 * time.Minute)} {
 			path := url.PathEscape(order)
 			if !a.settings.API.NoDate {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/test/harness/assert"
 )
@@ -59,12 +59,12 @@ func TestPingTellsABadKey(t *testing.T) {
 func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
 	// Just after midnight in Tashkent, and Click files the payment under the day before.
 	at := time.Date(2026, 3, 15, 0, 1, 0, 0, tashkent).UnixMicro()
-	attempt := func(stage order.Stage, more ...order.Fact) []order.Fact {
-		return append(more, order.Fact{Kind: order.Attempt, Stage: stage, At: at, Amount: 700, Currency: currency})
+	attempt := func(stage payment.Stage, more ...payment.Fact) []payment.Fact {
+		return append(more, payment.Fact{Kind: payment.KindAttempt, Stage: stage, At: at, Amount: 700, Currency: currency})
 	}
-	open, failed, paid := attempt(order.StagePending), attempt(order.StageFailed), attempt(order.StageSucceeded)
-	doubted := attempt(order.StageSucceeded, order.Fact{Kind: order.Doubt, Stage: order.StageOpen})
-	type attempts = [][]order.Fact
+	open, failed, paid := attempt(payment.StagePending), attempt(payment.StageFailed), attempt(payment.StageSucceeded)
+	doubted := attempt(payment.StageSucceeded, payment.Fact{Kind: payment.KindUnsignedFailure, Stage: payment.StageOpen})
+	type attempts = [][]payment.Fact
 
 	for name, test := range map[string]struct {
 		attempts     attempts
@@ -91,7 +91,7 @@ func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
 		})
 		question := provider.Question{Order: "A/1"}
 		for i, facts := range test.attempts {
-			question.Payments = append(question.Payments, (&order.Payment{Key: order.PaymentKey{ID: strconv.Itoa(i)}}).With(facts))
+			question.Payments = append(question.Payments, (&payment.Payment{Key: payment.Key{ID: strconv.Itoa(i)}}).With(facts))
 		}
 		findings, err := api.Ask(t.Context(), question)
 		got := ""
@@ -101,8 +101,8 @@ func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
 		for _, finding := range findings {
 			i, _ := strconv.Atoi(finding.Payment)
 			after := question.Payments[i].With(finding.Facts)
-			got += fmt.Sprintf("%s %d%s", after.Told(), after.ToldAttempt().Captured, []string{"", " under way", " unclear"}[finding.Verdict])
-			if after.Doubted() {
+			got += fmt.Sprintf("%s %d%s", after.ReportedStage(), after.ReportedAttempt().Captured, []string{"", " under way", " unclear"}[finding.Verdict])
+			if after.HasUnsignedFailure() {
 				got += " doubted"
 			}
 		}

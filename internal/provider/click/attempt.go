@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
@@ -26,7 +26,7 @@ type memo struct {
 	EndedAt       int64  `json:"ended_at,omitempty"`
 }
 
-func readMemo(t event.Transaction) (m memo, err error) {
+func readMemo(t event.ProviderTxn) (m memo, err error) {
 	if !t.Known() {
 		return m, nil
 	}
@@ -42,24 +42,24 @@ func (*adapter) Types() []string {
 	return []string{"attempt." + prepared, "attempt." + completed, "attempt." + cancelled, "attempt." + doubted}
 }
 
-func (*adapter) Tell(t event.Transaction) (string, []order.Fact, error) {
+func (*adapter) Tell(t event.ProviderTxn) (string, []payment.Fact, error) {
 	m, err := readMemo(t)
-	attempt := order.Fact{Kind: order.Attempt, At: m.EndedAt, Amount: m.Amount, Currency: currency}
-	var facts []order.Fact
+	attempt := payment.Fact{Kind: payment.KindAttempt, At: m.EndedAt, Amount: m.Amount, Currency: currency}
+	var facts []payment.Fact
 	switch m.State {
 	case prepared:
-		attempt.Stage, attempt.At = order.StagePending, t.Began.UnixMicro()
-		facts = append(facts, order.Fact{Kind: order.Reservation, At: m.ReservedUntil})
+		attempt.Stage, attempt.At = payment.StagePending, t.Began.UnixMicro()
+		facts = append(facts, payment.Fact{Kind: payment.KindReservation, At: m.ReservedUntil})
 	case cancelled:
-		attempt.Stage = order.StageFailed
+		attempt.Stage = payment.StageFailed
 	case doubted:
-		facts = append(facts, order.Fact{Kind: order.Doubt, Stage: order.StageOpen})
+		facts = append(facts, payment.Fact{Kind: payment.KindUnsignedFailure, Stage: payment.StageOpen})
 		fallthrough
 	case completed:
-		attempt.Stage, attempt.Captured = order.StageSucceeded, m.Amount
+		attempt.Stage, attempt.Captured = payment.StageSucceeded, m.Amount
 	}
 	return "attempt." + m.State, append(facts, attempt), err
 }
 
 // Expire is never due: a reservation lapses by itself, and its attempt must stay able to complete.
-func (*adapter) Expire(provider.Situation) (*event.Transaction, error) { return nil, nil }
+func (*adapter) Expire(provider.Situation) (*event.ProviderTxn, error) { return nil, nil }

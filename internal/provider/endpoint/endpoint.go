@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/signature"
 )
@@ -118,7 +118,7 @@ func (e *Endpoint) Read(message provider.Message) ([]provider.Event, error) {
 			return nil, err
 		}
 		if e.Confirms() && event.Ignored == "" && event.Lookup == nil {
-			events[i].Report = event.Report.Unconfirmed()
+			events[i].Report = event.Report.RequireConfirmation()
 		}
 	}
 	return events, nil
@@ -128,13 +128,13 @@ func validate(event provider.Event) error {
 	if event.Ignored != "" {
 		return nil
 	}
-	if err := order.CheckID(event.ID); err != nil {
+	if err := payment.CheckID(event.ID); err != nil {
 		return fmt.Errorf("event id %w", err)
 	}
 	if event.Lookup == nil {
 		return event.Report.Validate()
 	}
-	if err := order.CheckID(event.Lookup.ID); err != nil {
+	if err := payment.CheckID(event.Lookup.ID); err != nil {
 		return fmt.Errorf("object id %w", err)
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/money"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
@@ -36,7 +36,7 @@ func (m *mapping) readCount(holder jsonfield.Object, name string) int64 {
 		return holder.Count(name)
 	}
 	count, err := strconv.ParseUint(holder.Scalar(name), 10, 63)
-	if err != nil || count > order.MaxAmount {
+	if err != nil || count > payment.MaxAmount {
 		holder.Fail(name, "is not an integer from 0 to 2^53-1")
 	}
 	return int64(count)

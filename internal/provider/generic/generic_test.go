@@ -54,16 +54,16 @@ func TestStoriesEndTheSameInEitherOrder(t *testing.T) {
 	e, _ := providertest.Endpoint(t, "provider: hmac")
 	for name, story := range stories {
 		for _, messages := range [][]provider.Message{{story.first, story.second}, {story.second, story.first}} {
-			book := order.NewBook(order.Policy{})
-			o := book.Order("7")
+			set := order.NewWorkingSet(order.Policy{}, order.Rows{})
+			o := set.Order("7")
 			terms, err := o.Register(order.Registration{Amount: 5000, Currency: "USD"}, false, now)
 			Must(t, err)
-			book.State("7", *terms)
+			set.SetTerms("7", *terms)
 			for _, message := range messages {
 				events, err := e.Read(message)
 				Must(t, err)
-				book.Report("e", events[0].Report)
-				book.Settle(now)
+				set.Merge("e", events[0].Report)
+				set.Derive(now)
 			}
 			Equal(t, name, fmt.Sprintf("%s %d/%d", o.Status, o.Captured, o.Refunded), story.want)
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/money"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
@@ -103,7 +103,7 @@ func (m *mapping) setTypes(endpoint config.Endpoint, given map[string]config.Wor
 		name := strings.ReplaceAll(theirs, " "+joiner+" ", joiner)
 		problems = append(problems,
 			endpoint.Require(key, slices.Contains(provider.StepTypes, ours), noneOf(ours, provider.StepTypes)),
-			endpoint.Require(key, order.CheckID(name) == nil, "is not 1 to 255 bytes without control characters"),
+			endpoint.Require(key, payment.CheckID(name) == nil, "is not 1 to 255 bytes without control characters"),
 			endpoint.Require(key, m.types[name] == "", "is listed twice"))
 		m.types[name] = ours
 	}

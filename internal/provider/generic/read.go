@@ -4,30 +4,30 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 // A meaning is the word that an event type says.
 type meaning struct {
-	kind       order.Kind
-	stage      order.Stage
+	kind       payment.Kind
+	stage      payment.Stage
 	item       field // names the refund or dispute
 	needsMoney bool  // without an amount the event would move the wrong sum
 }
 
 var meanings = map[string]meaning{
-	provider.PaymentPending:    {order.Attempt, order.StagePending, "", false},
-	provider.PaymentAuthorized: {order.Attempt, order.StageAuthorized, "", true},
-	provider.PaymentSucceeded:  {order.Attempt, order.StageSucceeded, "", true},
-	provider.PaymentFailed:     {order.Attempt, order.StageFailed, "", false},
-	provider.PaymentCancelled:  {order.Attempt, order.StageCancelled, "", false},
-	provider.RefundSucceeded:   {order.Refund, order.StageSucceeded, fieldRefund, true},
-	provider.RefundFailed:      {order.Refund, order.StageFailed, fieldRefund, false},
-	provider.DisputeOpened:     {order.Dispute, order.StageOpen, fieldDispute, false},
-	provider.DisputeWon:        {order.Dispute, order.StageWon, fieldDispute, false},
-	provider.DisputeLost:       {order.Dispute, order.StageLost, fieldDispute, true},
+	provider.PaymentPending:    {payment.KindAttempt, payment.StagePending, "", false},
+	provider.PaymentAuthorized: {payment.KindAttempt, payment.StageAuthorized, "", true},
+	provider.PaymentSucceeded:  {payment.KindAttempt, payment.StageSucceeded, "", true},
+	provider.PaymentFailed:     {payment.KindAttempt, payment.StageFailed, "", false},
+	provider.PaymentCancelled:  {payment.KindAttempt, payment.StageCancelled, "", false},
+	provider.RefundSucceeded:   {payment.KindRefund, payment.StageSucceeded, fieldRefund, true},
+	provider.RefundFailed:      {payment.KindRefund, payment.StageFailed, fieldRefund, false},
+	provider.DisputeOpened:     {payment.KindDispute, payment.StageOpen, fieldDispute, false},
+	provider.DisputeWon:        {payment.KindDispute, payment.StageWon, fieldDispute, false},
+	provider.DisputeLost:       {payment.KindDispute, payment.StageLost, fieldDispute, true},
 }
 
 // A payload is a body with the layout to read it by.
@@ -127,29 +127,29 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	return []provider.Event{event}, p.Err()
 }
 
-func (p payload) report(says meaning) order.Report {
+func (p payload) report(says meaning) payment.Report {
 	word := p.word(says)
 	orderID := p.id(fieldOrder)
-	report := order.Report{Payment: cmp.Or(p.id(fieldPayment), orderID), Facts: []order.Fact{word}}
+	report := payment.Report{Payment: cmp.Or(p.id(fieldPayment), orderID), Facts: []payment.Fact{word}}
 	if report.Payment == "" {
 		p.Fail(cmp.Or(p.layout[fieldOrder].String(), p.layout[fieldPayment].String()), "is missing")
 	}
 	if orderID != "" {
-		report.Facts = append(report.Facts, order.Fact{Kind: order.Claim, ID: orderID})
+		report.Facts = append(report.Facts, payment.Fact{Kind: payment.KindOrderRef, ID: orderID})
 	}
-	if says.stage == order.StageAuthorized {
+	if says.stage == payment.StageAuthorized {
 		// The payload has one amount, so the success of a partial capture will not repeat this one.
-		word.Kind, word.Stage = order.Approval, ""
+		word.Kind, word.Stage = payment.KindApproval, ""
 		report.Facts = append(report.Facts, word)
 	}
 	return report
 }
 
-func (p payload) word(says meaning) order.Fact {
+func (p payload) word(says meaning) payment.Fact {
 	if says.needsMoney {
 		p.require(fieldAmount, fieldCurrency)
 	}
-	word := order.Fact{Kind: says.kind, Stage: says.stage, ID: p.id(says.item), Currency: p.currency}
+	word := payment.Fact{Kind: says.kind, Stage: says.stage, ID: p.id(says.item), Currency: p.currency}
 	if holder, name, found := p.find(fieldVersion); found {
 		word.Numbered, word.Version = true, p.readCount(holder, name)
 	}
@@ -162,7 +162,7 @@ func (p payload) word(says meaning) order.Fact {
 	if holder, name, found := p.find(fieldAmount); found {
 		word.Amount = p.readAmount(holder, name, word.Currency)
 	}
-	if says.kind == order.Attempt && says.stage == order.StageSucceeded {
+	if says.kind == payment.KindAttempt && says.stage == payment.StageSucceeded {
 		word.Captured = word.Amount
 	}
 	return word

@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tillwire/tillwire/internal/core/money"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 const (
@@ -193,7 +193,7 @@ func (o Object) Count(name string) int64 {
 		return 0
 	}
 	count, err := strconv.ParseInt(value.Raw, 10, 64)
-	if err != nil || count < 0 || count > order.MaxAmount {
+	if err != nil || count < 0 || count > payment.MaxAmount {
 		o.Fail(name, "is not an integer from 0 to 2^53-1")
 		return 0
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
@@ -18,21 +19,21 @@ type emptyDesk struct {
 	t *testing.T
 }
 
-func (d emptyDesk) Decide(_ context.Context, payment, orderID string, decide provider.Decision) error {
-	must(d.t, order.CheckID(payment))
+func (d emptyDesk) Decide(_ context.Context, paymentID, orderID string, decide provider.Decision) error {
+	must(d.t, payment.CheckID(paymentID))
 	if orderID != "" {
-		must(d.t, order.CheckOrderID(orderID))
+		must(d.t, payment.CheckOrderID(orderID))
 	}
 	_, err := decide(provider.Situation{Now: time.Now(), Order: &order.Order{ID: orderID}})
 	return err
 }
 
 func (d emptyDesk) Consider(_ context.Context, orderID string) (provider.Situation, error) {
-	must(d.t, order.CheckOrderID(orderID))
+	must(d.t, payment.CheckOrderID(orderID))
 	return provider.Situation{Order: &order.Order{ID: orderID}}, nil
 }
 
-func (d emptyDesk) Statement(_ context.Context, from, to time.Time, _ func(string, event.Transaction) error) error {
+func (d emptyDesk) Statement(_ context.Context, from, to time.Time, _ func(string, event.ProviderTxn) error) error {
 	if min(from.Year(), to.Year()) < 1970 || max(from.Year(), to.Year()) > 9999 {
 		d.t.Fatalf("the database cannot be asked for %s to %s", from, to)
 	}

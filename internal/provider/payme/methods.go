@@ -23,8 +23,8 @@ const (
 // decide runs a method on the locked transaction. What the method changes is committed even if it answers
 // with a failure, as a timeout must be.
 func (c call) decide(ctx context.Context, id, order string, method func(*transaction, provider.Situation) (provider.JSON, error)) (result provider.JSON, no error) {
-	if err := c.desk.Decide(ctx, id, order, func(s provider.Situation) (*event.Transaction, error) {
-		t, err := open(s.Transaction)
+	if err := c.desk.Decide(ctx, id, order, func(s provider.Situation) (*event.ProviderTxn, error) {
+		t, err := open(s.Txn)
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +57,7 @@ func (c call) checkOrder(s provider.Situation, amount int64) error {
 		return fail(codeNoOrder, field)
 	case amount == 0 || !s.Costs(amount, currency):
 		return fail(codeWrongAmount, "amount")
-	case !s.Order.Status.Unpaid() || s.Order.GivenUp():
+	case !s.Order.Status.Unpaid() || s.Order.CancelledByShop():
 		return fail(codeOrderClosed, field)
 	case s.Reserved || s.Order.Status == order.Authorized:
 		held := fail(codeOrderHeld, field)
@@ -130,7 +130,7 @@ func (c call) cancel(ctx context.Context) (provider.JSON, error) {
 		return nil, err
 	}
 	return c.decideKnown(ctx, func(t *transaction, s provider.Situation) (provider.JSON, error) {
-		if t.State == statePerformed && s.Order.Terms.Final {
+		if t.State == statePerformed && s.Order.Terms.NonRefundable {
 			return nil, fail(codeDelivered, "")
 		}
 		if t.State > 0 {
@@ -154,7 +154,7 @@ func (c call) statement(ctx context.Context) (provider.JSON, error) {
 		return nil, err
 	}
 	var rows [][]byte
-	if err := c.desk.Statement(ctx, from, to, func(id string, stored event.Transaction) error {
+	if err := c.desk.Statement(ctx, from, to, func(id string, stored event.ProviderTxn) error {
 		t, err := open(stored)
 		if err != nil {
 			return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 
 func (c call) id() (string, error) {
 	id := c.params.Get("id")
-	if id.Type != gjson.String || order.CheckID(id.Str) != nil {
+	if id.Type != gjson.String || payment.CheckID(id.Str) != nil {
 		return "", fail(codeBadRequest, "id")
 	}
 	return id.Str, nil
@@ -51,7 +51,7 @@ func (c call) account() (orderID string, account json.RawMessage, err error) {
 	if orderID = value.Str; value.Type == gjson.Number && isDigits(value.Raw) {
 		orderID = value.Raw
 	}
-	if account = keep(whole); account == nil || order.CheckOrderID(orderID) != nil {
+	if account = keep(whole); account == nil || payment.CheckOrderID(orderID) != nil {
 		return "", nil, fail(codeNoOrder, c.settings.OrderIDKey)
 	}
 	return orderID, account, nil

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
@@ -38,13 +38,13 @@ type memo struct {
 }
 
 type transaction struct {
-	event.Transaction
+	event.ProviderTxn
 	memo
 	changed bool
 }
 
-func open(stored event.Transaction) (*transaction, error) {
-	t := &transaction{Transaction: stored}
+func open(stored event.ProviderTxn) (*transaction, error) {
+	t := &transaction{ProviderTxn: stored}
 	if !stored.Known() {
 		return t, nil
 	}
@@ -55,11 +55,11 @@ func open(stored event.Transaction) (*transaction, error) {
 }
 
 // change returns the transaction to store, or nil if it is as it was.
-func (t *transaction) change() (*event.Transaction, error) {
+func (t *transaction) change() (*event.ProviderTxn, error) {
 	if !t.changed {
 		return nil, nil
 	}
-	stored := t.Transaction
+	stored := t.ProviderTxn
 	if stored.Expiry = (time.Time{}); t.State == stateCreated {
 		stored.Expiry = t.deadline()
 	}
@@ -81,8 +81,8 @@ func (t *transaction) expire(now time.Time) {
 	}
 }
 
-func (*adapter) Expire(s provider.Situation) (*event.Transaction, error) {
-	t, err := open(s.Transaction)
+func (*adapter) Expire(s provider.Situation) (*event.ProviderTxn, error) {
+	t, err := open(s.Txn)
 	if err != nil {
 		return nil, err
 	}
@@ -118,27 +118,27 @@ func (*adapter) Types() []string {
 	return []string{eventTypes[stateCreated], eventTypes[statePerformed], eventTypes[stateCancelled], eventTypes[stateRefunded], fiscalized}
 }
 
-func (*adapter) Tell(stored event.Transaction) (string, []order.Fact, error) {
+func (*adapter) Tell(stored event.ProviderTxn) (string, []payment.Fact, error) {
 	t, err := open(stored)
 	if err != nil {
 		return "", nil, err
 	}
 	const microseconds = 1000
-	attempt := order.Fact{Kind: order.Attempt, Amount: t.Amount, Currency: currency}
-	var facts []order.Fact
+	attempt := payment.Fact{Kind: payment.KindAttempt, Amount: t.Amount, Currency: currency}
+	var facts []payment.Fact
 	switch t.State {
 	case stateCreated:
-		attempt.Stage, attempt.At = order.StagePending, t.CreateTime*microseconds
-		facts = append(facts, order.Fact{Kind: order.Reservation, At: t.deadline().UnixMicro()})
+		attempt.Stage, attempt.At = payment.StagePending, t.CreateTime*microseconds
+		facts = append(facts, payment.Fact{Kind: payment.KindReservation, At: t.deadline().UnixMicro()})
 	case stateCancelled:
-		attempt.Stage, attempt.At = order.StageCancelled, t.CancelTime*microseconds
+		attempt.Stage, attempt.At = payment.StageCancelled, t.CancelTime*microseconds
 	case stateRefunded:
-		facts = append(facts, order.Fact{
-			Kind: order.Refund, ID: "cancellation", Stage: order.StageSucceeded, At: t.CancelTime * microseconds, Amount: t.Amount, Currency: currency,
+		facts = append(facts, payment.Fact{
+			Kind: payment.KindRefund, ID: "cancellation", Stage: payment.StageSucceeded, At: t.CancelTime * microseconds, Amount: t.Amount, Currency: currency,
 		})
 		fallthrough
 	case statePerformed:
-		attempt.Stage, attempt.At, attempt.Captured = order.StageSucceeded, t.PerformTime*microseconds, t.Amount
+		attempt.Stage, attempt.At, attempt.Captured = payment.StageSucceeded, t.PerformTime*microseconds, t.Amount
 	}
 
 	eventType := eventTypes[t.State]

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/test/harness/assert"
@@ -69,18 +70,18 @@ func EndsAs(t testing.TB, e *endpoint.Endpoint, currency string, messages []prov
 
 func ending(t testing.TB, currency string, arrivals []provider.Event) string {
 	now := time.Unix(1800000000, 0)
-	book := order.NewBook(order.Policy{})
-	o := book.Order("A")
+	set := order.NewWorkingSet(order.Policy{}, order.Rows{})
+	o := set.Order("A")
 	terms, err := o.Register(order.Registration{Amount: 5000, Currency: currency}, false, now)
 	assert.Must(t, err)
-	book.State(o.ID, *terms)
-	book.Settle(now)
+	set.SetTerms(o.ID, *terms)
+	set.Derive(now)
 	seen := map[string]bool{}
 	for _, event := range arrivals {
 		if !seen[event.ID] {
 			seen[event.ID] = true
-			book.Report("shop", event.Report)
-			book.Settle(now)
+			set.Merge("shop", event.Report)
+			set.Derive(now)
 		}
 	}
 
@@ -109,7 +110,7 @@ func PublicPayload(t testing.TB, path string) []byte {
 }
 
 // Summary returns what a report says in a line, such as "pay_1: attempt authorized 5000 EUR, claim A".
-func Summary(report order.Report) string {
+func Summary(report payment.Report) string {
 	var facts []string
 	for _, fact := range report.Facts {
 		text := fmt.Sprintln(fact.Kind, fact.ID, fact.Stage)

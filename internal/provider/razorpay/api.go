@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
@@ -97,7 +97,7 @@ func (a api) Ask(ctx context.Context, question provider.Question) ([]provider.Fi
 				return nil, err
 			}
 			finding.Facts = append(finding.Facts, more...)
-		case report.Facts[0].Stage == order.StagePending, report.Facts[0].Stage == order.StageAuthorized:
+		case report.Facts[0].Stage == payment.StagePending, report.Facts[0].Stage == payment.StageAuthorized:
 			finding.Verdict = provider.UnderWay
 		}
 		if err := f.payment.Err(); err != nil {
@@ -188,7 +188,7 @@ func (a api) disputesSince(ctx context.Context, payments []found) ([]jsonfield.O
 }
 
 // aftermath returns the words on a captured payment's refunds and disputes.
-func (a api) aftermath(ctx context.Context, payment string, disputes []jsonfield.Object, asked int64) (facts []order.Fact, err error) {
+func (a api) aftermath(ctx context.Context, payment string, disputes []jsonfield.Object, asked int64) (facts []payment.Fact, err error) {
 	refunds, err := a.children(ctx, "payments", payment, "refunds")
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/internal/provider/providertest"
 	. "github.com/tillwire/tillwire/internal/provider/razorpay/razorpaytest"
@@ -30,7 +30,7 @@ func connect(t *testing.T, server *Server, secret string) provider.API {
 func about(known ...string) provider.Question {
 	question := provider.Question{Order: "A"}
 	for _, id := range known {
-		question.Payments = append(question.Payments, &order.Payment{Key: order.PaymentKey{Source: "shop", ID: id}})
+		question.Payments = append(question.Payments, &payment.Payment{Key: payment.Key{Source: "shop", ID: id}})
 	}
 	return question
 }
@@ -90,7 +90,7 @@ func TestAllPagesOfRefundsAreRead(t *testing.T) {
 	}
 	findings, err := connect(t, server, Secret).Ask(t.Context(), about("pay_1"))
 	Must(t, err)
-	Equal(t, "refunded", new(order.Payment).With(findings[0].Facts).Standing("INR").Refunded, 2000)
+	Equal(t, "refunded", new(payment.Payment).With(findings[0].Facts).Totals("INR").Refunded, 2000)
 }
 
 func TestAnIDCannotChooseTheRoute(t *testing.T) {

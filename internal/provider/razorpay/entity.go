@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 var (
-	paymentStages = map[string]order.Stage{
-		"created": order.StagePending, "failed": order.StageFailed, "authorized": order.StageAuthorized,
-		"captured": order.StageSucceeded, "refunded": order.StageSucceeded,
+	paymentStages = map[string]payment.Stage{
+		"created": payment.StagePending, "failed": payment.StageFailed, "authorized": payment.StageAuthorized,
+		"captured": payment.StageSucceeded, "refunded": payment.StageSucceeded,
 	}
-	refundStages = map[string]order.Stage{"processed": order.StageSucceeded, "failed": order.StageFailed}
+	refundStages = map[string]payment.Stage{"processed": payment.StageSucceeded, "failed": payment.StageFailed}
 	// A closed case took no money. If a refund ended it, that is told as one.
-	disputeStages = map[string]order.Stage{"won": order.StageWon, "closed": order.StageWon, "lost": order.StageLost}
+	disputeStages = map[string]payment.Stage{"won": payment.StageWon, "closed": payment.StageWon, "lost": payment.StageLost}
 
 	// A dispute that was won can open again in a later phase.
 	phases = []string{"fraud", "retrieval", "chargeback", "pre_arbitration", "arbitration"}
@@ -25,19 +25,19 @@ var (
 // report reads a payment, with its order if that is at hand. The first fact is the attempt.
 //
 // It leaves out amount_refunded, since Razorpay does not say whether that falls when a refund fails.
-func (a *adapter) report(payment, o jsonfield.Object) (order.Report, provider.Ignored) {
-	payment.Require("id", "status")
-	orderID, ours := a.orderID(payment, o)
+func (a *adapter) report(p, o jsonfield.Object) (payment.Report, provider.Ignored) {
+	p.Require("id", "status")
+	orderID, ours := a.orderID(p, o)
 	if !ours {
-		return order.Report{}, provider.OtherMetadata
+		return payment.Report{}, provider.OtherMetadata
 	}
-	report := order.Report{Payment: payment.Text("id")}
+	report := payment.Report{Payment: p.Text("id")}
 	ignored := provider.UnknownStatus
-	if stage, known := paymentStages[payment.Text("status")]; known {
-		report.Facts, ignored = []order.Fact{attempt(payment, stage)}, ""
+	if stage, known := paymentStages[p.Text("status")]; known {
+		report.Facts, ignored = []payment.Fact{attempt(p, stage)}, ""
 	}
 	if orderID != "" {
-		report.Facts = append(report.Facts, order.Fact{Kind: order.Claim, ID: orderID})
+		report.Facts = append(report.Facts, payment.Fact{Kind: payment.KindOrderRef, ID: orderID})
 	}
 	return report, ignored
 }
@@ -65,18 +65,18 @@ func (a *adapter) orderID(payment, order jsonfield.Object) (id string, ours bool
 }
 
 // amountOf is dated by its entity, not by the event, so that every snapshot in one status is the same word.
-func amountOf(entity jsonfield.Object, kind order.Kind, stage order.Stage) order.Fact {
+func amountOf(entity jsonfield.Object, kind payment.Kind, stage payment.Stage) payment.Fact {
 	entity.Require("amount", "currency")
-	return order.Fact{Kind: kind, Stage: stage, At: entity.UnixTime("created_at"), Amount: entity.Count("amount"), Currency: entity.Currency("currency")}
+	return payment.Fact{Kind: kind, Stage: stage, At: entity.UnixTime("created_at"), Amount: entity.Count("amount"), Currency: entity.Currency("currency")}
 }
 
-func attempt(payment jsonfield.Object, stage order.Stage) order.Fact {
-	word := amountOf(payment, order.Attempt, stage)
+func attempt(p jsonfield.Object, stage payment.Stage) payment.Fact {
+	word := amountOf(p, payment.KindAttempt, stage)
 	switch {
-	case captured(payment):
-		word.Stage, word.Captured = order.StageSucceeded, word.Amount
-	case stage == order.StageSucceeded: // a hold that lapses is called refunded
-		word.Stage = order.StageCancelled
+	case captured(p):
+		word.Stage, word.Captured = payment.StageSucceeded, word.Amount
+	case stage == payment.StageSucceeded: // a hold that lapses is called refunded
+		word.Stage = payment.StageCancelled
 	}
 	return word
 }
@@ -89,27 +89,27 @@ func captured(payment jsonfield.Object) bool {
 }
 
 // refund takes the entity's status where that is an ending, since refund.created can find one processed.
-func refund(entity jsonfield.Object, status string) order.Fact {
-	stage := cmp.Or(refundStages[entity.Text("status")], refundStages[status], order.StagePending)
+func refund(entity jsonfield.Object, status string) payment.Fact {
+	stage := cmp.Or(refundStages[entity.Text("status")], refundStages[status], payment.StagePending)
 	if status == "failed" {
-		stage = order.StageFailed
+		stage = payment.StageFailed
 	}
-	word := amountOf(entity, order.Refund, stage)
+	word := amountOf(entity, payment.KindRefund, stage)
 	word.ID = entity.Text("id")
 	return word
 }
 
 // dispute reads a dispute that had a status at some time.
-func dispute(entity jsonfield.Object, status string, at int64) order.Fact {
-	word := amountOf(entity, order.Dispute, cmp.Or(disputeStages[status], order.StageOpen))
+func dispute(entity jsonfield.Object, status string, at int64) payment.Fact {
+	word := amountOf(entity, payment.KindDispute, cmp.Or(disputeStages[status], payment.StageOpen))
 	word.ID = entity.Text("id")
 	if phase := slices.Index(phases, entity.Text("phase")); phase >= 0 {
 		word.Numbered, word.Version = true, int64(phase)
 	}
-	if word.Stage != order.StageOpen {
+	if word.Stage != payment.StageOpen {
 		word.At = cmp.Or(at, word.At)
 	}
-	if word.Stage == order.StageLost {
+	if word.Stage == payment.StageLost {
 		word.Amount = cmp.Or(entity.Count("amount_deducted"), word.Amount)
 	}
 	return word

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
@@ -70,9 +70,9 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	return []provider.Event{event}, envelope.Err()
 }
 
-func (a *adapter) readPayload(payload jsonfield.Object, about subject, at int64) (order.Report, provider.Ignored) {
-	payment, own := entity(payload, "payment"), entity(payload, about.entity)
-	report, ignored := a.report(payment, entity(payload, "order"))
+func (a *adapter) readPayload(payload jsonfield.Object, about subject, at int64) (payment.Report, provider.Ignored) {
+	p, own := entity(payload, "payment"), entity(payload, about.entity)
+	report, ignored := a.report(p, entity(payload, "order"))
 	if ignored != "" || about.entity == "payment" {
 		return report, ignored
 	}
@@ -82,10 +82,10 @@ func (a *adapter) readPayload(payload jsonfield.Object, about subject, at int64)
 	switch {
 	case about.entity == "dispute":
 		report.Facts = append(report.Facts, dispute(own, about.status, at))
-	case captured(payment):
+	case captured(p):
 		report.Facts = append(report.Facts, refund(own, about.status))
 	case about.status != "failed": // this is how a hold is released, and the snapshot may be from just before
-		report.Facts[0].Stage = order.StageCancelled
+		report.Facts[0].Stage = payment.StageCancelled
 	}
 	return report, ""
 }

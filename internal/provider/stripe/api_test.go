@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/stripe/stripetest"
 	. "github.com/tillwire/tillwire/test/harness/assert"
@@ -40,9 +40,9 @@ func summary(findings []provider.Finding, err error) string {
 	}
 	var lines []string
 	for _, finding := range findings {
-		payment := new(order.Payment).With(finding.Facts)
-		s := payment.Standing("USD")
-		lines = append(lines, fmt.Sprintf("%s %s %s %d/%d/%d %s", finding.Payment, payment.Owner, s.Stage, s.Captured, s.Refunded, s.Lost,
+		payment := new(payment.Payment).With(finding.Facts)
+		s := payment.Totals("USD")
+		lines = append(lines, fmt.Sprintf("%s %s %s %d/%d/%d %s", finding.Payment, payment.OrderID, s.Stage, s.Captured, s.Refunded, s.Lost,
 			[]string{"settled", "under way", "unclear"}[finding.Verdict]))
 	}
 	return strings.Join(lines, "; ")
@@ -59,7 +59,7 @@ func TestAPaymentIsReadWithAllItsRefundsAndDisputes(t *testing.T) {
 
 	const want = "pi_1 A succeeded 5000/1490/300 settled"
 	Equal(t, "by its order", summary(api.Ask(t.Context(), provider.Question{Order: "A"})), want)
-	known := []*order.Payment{{Key: order.PaymentKey{ID: "ch_pi_1"}}, {Key: order.PaymentKey{ID: "pi_1"}}}
+	known := []*payment.Payment{{Key: payment.Key{ID: "ch_pi_1"}}, {Key: payment.Key{ID: "pi_1"}}}
 	Equal(t, "by two of its ids", summary(api.Ask(t.Context(), provider.Question{Order: "A", Payments: known})), want)
 	for kind, id := range map[string]string{"refunds": "re_7", "disputes": "dp_1", "charges": "ch_pi_1"} {
 		Equal(t, "by one of its "+kind, summary(api.(provider.ObjectReader).Object(t.Context(), event.Lookup{Kind: kind, ID: id})), want)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
@@ -63,13 +63,13 @@ func (a *adapter) ignores(envelope jsonfield.Object, eventType string) provider.
 
 // report reads a snapshot by what its object is. The event's type does not tell: charge.refund.updated
 // holds a Refund.
-func (a *adapter) report(s snapshot) (order.Report, provider.Ignored) {
+func (a *adapter) report(s snapshot) (payment.Report, provider.Ignored) {
 	orderID := a.orderID(s.Object)
 	if orderID != "" && !a.hasRequiredMetadata(s.Object) {
-		return order.Report{}, provider.OtherMetadata
+		return payment.Report{}, provider.OtherMetadata
 	}
 
-	var facts []order.Fact
+	var facts []payment.Fact
 	switch s.Text("object") {
 	case "payment_intent":
 		facts = s.intent()
@@ -77,7 +77,7 @@ func (a *adapter) report(s snapshot) (order.Report, provider.Ignored) {
 		facts = s.charge()
 	case "checkout.session":
 		if s.Text("mode") == "setup" {
-			return order.Report{}, provider.NoPayment
+			return payment.Report{}, provider.NoPayment
 		}
 		facts = s.session()
 	case "refund":
@@ -88,20 +88,20 @@ func (a *adapter) report(s snapshot) (order.Report, provider.Ignored) {
 		s.Fail("object", "is not one that this type of event holds")
 	}
 
-	payment := paymentID(s.Object)
+	paymentID := paymentID(s.Object)
 	switch {
 	case len(facts) == 0:
-		return order.Report{}, provider.UnknownStatus
-	case payment == "": // a refund of a customer's cash balance
-		return order.Report{}, provider.NoPayment
+		return payment.Report{}, provider.UnknownStatus
+	case paymentID == "": // a refund of a customer's cash balance
+		return payment.Report{}, provider.NoPayment
 	}
-	if charge := chargeID(s.Object); charge != "" && charge != payment {
-		facts = append(facts, order.Fact{Kind: order.Alias, ID: charge})
+	if charge := chargeID(s.Object); charge != "" && charge != paymentID {
+		facts = append(facts, payment.Fact{Kind: payment.KindAlias, ID: charge})
 	}
 	if orderID != "" {
-		facts = append(facts, order.Fact{Kind: order.Claim, ID: orderID})
+		facts = append(facts, payment.Fact{Kind: payment.KindOrderRef, ID: orderID})
 	}
-	return order.Report{Payment: payment, Facts: facts}, ""
+	return payment.Report{Payment: paymentID, Facts: facts}, ""
 }
 
 func (a *adapter) hasRequiredMetadata(object jsonfield.Object) bool {

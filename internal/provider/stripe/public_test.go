@@ -8,16 +8,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
-var stagesByType = map[string]order.Stage{
-	"payment_intent.created": order.StagePending, "payment_intent.processing": order.StagePending,
-	"payment_intent.requires_action": order.StagePending, "payment_intent.amount_capturable_updated": order.StageAuthorized,
-	"payment_intent.succeeded": order.StageSucceeded, "payment_intent.payment_failed": order.StageFailed,
-	"payment_intent.canceled": order.StageCancelled, "charge.captured": order.StageSucceeded, "charge.failed": order.StageFailed,
+var stagesByType = map[string]payment.Stage{
+	"payment_intent.created": payment.StagePending, "payment_intent.processing": payment.StagePending,
+	"payment_intent.requires_action": payment.StagePending, "payment_intent.amount_capturable_updated": payment.StageAuthorized,
+	"payment_intent.succeeded": payment.StageSucceeded, "payment_intent.payment_failed": payment.StageFailed,
+	"payment_intent.canceled": payment.StageCancelled, "charge.captured": payment.StageSucceeded, "charge.failed": payment.StageFailed,
 }
 
 // Payloads that others captured from Stripe are theirs to license, so the repository has none. Point

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
@@ -68,12 +68,12 @@ func (r reader) payment(ctx context.Context, collection, id string) ([]provider.
 	case err != nil:
 		return nil, err
 	case ignored == provider.UnknownStatus:
-		return []provider.Finding{{Report: order.Report{Payment: root.Text("id")}, Verdict: provider.Unclear}}, nil
+		return []provider.Finding{{Report: payment.Report{Payment: root.Text("id")}, Verdict: provider.Unclear}}, nil
 	case ignored != "":
 		return nil, nil
 	}
 	// The refunds are all listed singly below, which says more than their total.
-	report.Facts = slices.DeleteFunc(report.Facts, func(fact order.Fact) bool { return fact.Kind == order.RefundTotal })
+	report.Facts = slices.DeleteFunc(report.Facts, func(fact payment.Fact) bool { return fact.Kind == payment.KindRefundTotal })
 
 	isIntent, paid := root.Text("object") == "payment_intent", charge.Text("status") == "succeeded"
 	of := url.Values{"charge": {report.Payment}}
@@ -83,11 +83,11 @@ func (r reader) payment(ctx context.Context, collection, id string) ([]provider.
 	for _, part := range []struct {
 		wanted     bool
 		collection string
-		kind       order.Kind
+		kind       payment.Kind
 	}{
-		{isIntent && len(report.Orders()) == 0, sessions, order.Claim}, // Checkout keeps the order's id to itself
-		{paid, refunds, order.Refund},                                  // even if none is counted: one may have failed
-		{paid && charge.Bool("disputed"), disputes, order.Dispute},
+		{isIntent && len(report.Orders()) == 0, sessions, payment.KindOrderRef}, // Checkout keeps the order's id to itself
+		{paid, refunds, payment.KindRefund},                                     // even if none is counted: one may have failed
+		{paid && charge.Bool("disputed"), disputes, payment.KindDispute},
 	} {
 		if !part.wanted {
 			continue
@@ -103,7 +103,7 @@ func (r reader) payment(ctx context.Context, collection, id string) ([]provider.
 		}
 	}
 	if isIntent && paid { // only the Charge shows what a hold was for, and that a Refund is its release
-		if err := r.take(&report, charge, order.Approval, order.Release); err != nil {
+		if err := r.take(&report, charge, payment.KindApproval, payment.KindRelease); err != nil {
 			return nil, err
 		}
 	}
@@ -128,7 +128,7 @@ func (r reader) root(ctx context.Context, collection, id string) (snapshot, erro
 	}
 }
 
-func (r reader) read(object snapshot) (order.Report, provider.Ignored, error) {
+func (r reader) read(object snapshot) (payment.Report, provider.Ignored, error) {
 	report, ignored := r.report(object)
 	if err := object.Err(); err != nil {
 		return report, ignored, fmt.Errorf("the API's answer: %w", err)
@@ -137,7 +137,7 @@ func (r reader) read(object snapshot) (order.Report, provider.Ignored, error) {
 }
 
 // take adds to a report what another of the payment's objects says of some kinds.
-func (r reader) take(report *order.Report, object snapshot, kinds ...order.Kind) error {
+func (r reader) take(report *payment.Report, object snapshot, kinds ...payment.Kind) error {
 	other, _, err := r.read(object)
 	for _, fact := range other.Facts {
 		if slices.Contains(kinds, fact.Kind) {

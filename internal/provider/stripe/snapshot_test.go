@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	. "github.com/tillwire/tillwire/test/harness/assert"
 	"github.com/tillwire/tillwire/test/harness/permute"
 )
@@ -167,7 +168,7 @@ func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 	webhook := webhookWith(t, "")
 	for _, story := range stories {
 		t.Run(story.name, func(t *testing.T) {
-			var reports []order.Report
+			var reports []payment.Report
 			for _, body := range story.events {
 				report := readOne(t, webhook, body).Report
 				Must(t, report.Validate())
@@ -185,22 +186,22 @@ func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 func TestASessionWithNoTotalPaysNothing(t *testing.T) {
 	for _, status := range []string{"paid", "no_payment_required"} {
 		report := readOne(t, webhookWith(t, ""), edit(session(1, "completed", status), "5000", "null")).Report
-		Equal(t, status, report.Facts[0].Stage, order.StagePending)
+		Equal(t, status, report.Facts[0].Stage, payment.StagePending)
 	}
 }
 
 // play returns where order A ends. A forbidden move counts as made, since the order of arrival decides
 // whether it was forbidden.
-func play(t *testing.T, reports []order.Report) string {
+func play(t *testing.T, reports []payment.Report) string {
 	t.Helper()
-	book, now := order.NewBook(order.Policy{}), time.Unix(100, 0)
-	o := book.Order("A")
+	set, now := order.NewWorkingSet(order.Policy{}, order.Rows{}), time.Unix(100, 0)
+	o := set.Order("A")
 	terms, err := o.Register(order.Registration{Amount: 5000, Currency: "USD"}, false, now)
 	Must(t, err)
-	book.State("A", *terms)
+	set.SetTerms("A", *terms)
 	for _, report := range reports {
-		book.Report("stripe", report)
-		book.Settle(now)
+		set.Merge("stripe", report)
+		set.Derive(now)
 	}
 	status, reviews := o.Status, ""
 	for _, review := range o.Reviews {

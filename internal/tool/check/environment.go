@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
 )
 
@@ -19,7 +18,8 @@ const renewalNotice = 14 * 24 * time.Hour
 func (c *checkup) environment() []Finding {
 	s := subject("environment", "variables")
 	s.failed(c.Env.CheckFiles(), "Name a file that this user can read and that holds the value, or set the variable itself.")
-	s.failed(app.CheckProxies(c.Env), "List your proxies' addresses or networks, with commas between them.")
+	_, proxiesErr := c.Env.Proxies()
+	s.failed(proxiesErr, "List your proxies' addresses or networks, with commas between them.")
 	addresses := []string{config.MetricsAddr}
 	if c.Ingest {
 		addresses = append(addresses, config.IngestAddr)

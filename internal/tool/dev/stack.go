@@ -19,7 +19,9 @@ import (
 
 	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/ingest"
 	"github.com/tillwire/tillwire/internal/local/postgres"
+	"github.com/tillwire/tillwire/internal/processor"
 	"github.com/tillwire/tillwire/internal/processor/consumer"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
@@ -112,10 +114,8 @@ func (s *Stack) prepare(ctx context.Context, options Options) (*app.Service, err
 	}
 
 	s.Env[config.IngestAddr] = s.Env.Or(config.IngestAddr, "127.0.0.1"+config.DefaultIngestAddr)
-	running, err := app.New(ctx, app.Options{
-		Ingest: true, Processor: true, Disposable: true,
-		Config: s.Config, Env: maps.Clone(s.Env), Log: log, Observer: options.Observer,
-	})
+	running, err := app.New(ctx, app.Options{Disposable: true, Config: s.Config, Env: maps.Clone(s.Env), Log: log},
+		ingest.Role, processor.Role(options.Observer))
 	if err != nil {
 		return nil, err
 	}

@@ -34,8 +34,8 @@ type Bug struct {
 // Bugs are the classic mistakes.
 var Bugs = []Bug{
 	{"early-200", fault.Lane{fault.CutKafka}, check.Lost, "internal/ingest", "Publisher", "Publish"},
-	{"no-dedup", nil, check.Doubled, "internal/engine", "Ledger", "Apply"},
-	{"offsets-first", fault.Lane{fault.LoseCommits, fault.LoseCommits, fault.LoseCommits}, check.Lost, "internal/engine", "Ledger", "Apply"},
+	{"no-dedup", nil, check.Doubled, "internal/engine", "Engine", "Apply"},
+	{"offsets-first", fault.Lane{fault.LoseCommits, fault.LoseCommits, fault.LoseCommits}, check.Lost, "internal/engine", "Engine", "Apply"},
 }
 
 // Plant writes the bug's overlay into a directory, and returns the flag that has go build use it.

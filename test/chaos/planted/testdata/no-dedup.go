@@ -6,11 +6,11 @@ import (
 )
 
 // Apply takes every webhook for a new one.
-func (l *Ledger) Apply(ctx context.Context, batch Batch) (Result, error) {
+func (e *Engine) Apply(ctx context.Context, batch Batch) (Result, error) {
 	for i := range batch.Events {
 		if !batch.Events[i].Local {
 			batch.Events[i].ID = rand.Text()
 		}
 	}
-	return l.soundApply(ctx, batch)
+	return e.soundApply(ctx, batch)
 }

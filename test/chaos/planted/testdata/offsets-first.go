@@ -7,13 +7,13 @@ import (
 )
 
 // Apply commits a batch's offsets, and only then its effects.
-func (l *Ledger) Apply(ctx context.Context, batch Batch) (Result, error) {
-	if err := l.store.Transact(ctx, func(tx *store.Tx) error {
+func (e *Engine) Apply(ctx context.Context, batch Batch) (Result, error) {
+	if err := e.store.Transact(ctx, func(tx *store.Tx) error {
 		tx.Advance(batch.Advances)
 		return nil
 	}); err != nil {
 		return Result{}, err
 	}
 	batch.Advances = nil
-	return l.soundApply(ctx, batch)
+	return e.soundApply(ctx, batch)
 }

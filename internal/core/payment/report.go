@@ -1,4 +1,4 @@
-package order
+package payment
 
 import (
 	"errors"
@@ -17,21 +17,29 @@ const (
 
 // A Report is what one event says about one payment.
 type Report struct {
-	Payment string `json:"payment"`
-	Facts   []Fact `json:"facts"`
+	Payment string
+	Facts   []Fact
 }
 
+// Key returns the key of the report's payment.
+func (r Report) Key(source string) Key { return Key{source, r.Payment} }
+
+// Aliases returns the other ids that the report gives its payment.
+func (r Report) Aliases() []string { return idsOf(r.Facts, KindAlias) }
+
 // Keys returns every payment that the report can change: its own, and those that it names as aliases.
-func (r Report) Keys(source string) []PaymentKey {
-	keys := []PaymentKey{{source, r.Payment}}
-	for _, id := range idsOf(r.Facts, Alias) {
-		keys = append(keys, PaymentKey{source, id})
+func (r Report) Keys(source string) []Key {
+	keys := []Key{r.Key(source)}
+	for _, id := range r.Aliases() {
+		keys = append(keys, Key{source, id})
 	}
 	return keys
 }
 
 // Orders returns the orders that the report names.
-func (r Report) Orders() []string { return idsOf(r.Facts, Claim, Assignment) }
+func (r Report) Orders() []string {
+	return idsOf(r.Facts, KindOrderRef, KindAssignment)
+}
 
 // Validate refuses a report that is past a limit. Its errors never quote the input.
 func (r Report) Validate() error {
@@ -47,17 +55,17 @@ func (r Report) Validate() error {
 }
 
 func (f Fact) validate() error {
-	switch f.Kind {
-	case Claim, Assignment:
+	switch kinds[f.Kind].ID {
+	case OrderID:
 		if err := CheckOrderID(f.ID); err != nil {
 			return fmt.Errorf("order id %w", err)
 		}
-	case Capture, Refund, Reversal, Dispute, Ruling, Alias:
+	case ProviderID:
 		if err := CheckID(f.ID); err != nil {
 			return fmt.Errorf("%s id %w", f.Kind, err)
 		}
 	}
-	if life, staged := lives[f.Kind]; staged && life[f.Stage] == 0 {
+	if !f.Kind.Has(f.Stage) {
 		return fmt.Errorf("%s has no valid stage", f.Kind)
 	}
 	if min(f.Amount, f.Captured) < 0 || max(f.Amount, f.Captured) > MaxAmount {

@@ -12,24 +12,24 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
-const transactionColumns = `payment_id, revision, number, order_id, began, expiry, memo`
+const providerTxnColumns = `payment_id, revision, number, order_id, began, expiry, memo`
 
-func scanTransaction(row pgx.Row) (payment string, t event.Transaction, err error) {
+func scanProviderTxn(row pgx.Row) (payment string, t event.ProviderTxn, err error) {
 	var expiry pgtype.Timestamptz
 	err = row.Scan(&payment, &t.Revision, &t.Number, &t.Order, &t.Began, &expiry, (*[]byte)(&t.Memo))
 	t.Began, t.Expiry = t.Began.UTC(), expiry.Time.UTC()
 	return payment, t, err
 }
 
-// Transaction returns the transaction of a payment that [Tx.Load] was asked for. If there is none and an
+// ProviderTxn returns the transaction of a payment that [Tx.Load] was asked for. If there is none and an
 // order is named, it returns a blank one for that order, with an unused number.
-func (tx *Tx) Transaction(ctx context.Context, key order.PaymentKey, orderID string) (t event.Transaction, err error) {
-	eachRow(tx.queue.Queue(`SELECT `+transactionColumns+` FROM transactions WHERE (source, payment_id) = ($1, $2)`, key.Source, key.ID),
+func (tx *Tx) ProviderTxn(ctx context.Context, key payment.Key, orderID string) (t event.ProviderTxn, err error) {
+	eachRow(tx.queue.Queue(`SELECT `+providerTxnColumns+` FROM transactions WHERE (source, payment_id) = ($1, $2)`, key.Source, key.ID),
 		func(row pgx.Row) (err error) {
-			_, t, err = scanTransaction(row)
+			_, t, err = scanProviderTxn(row)
 			return err
 		})
 	if err := tx.send(ctx, "read the transaction"); err != nil {
@@ -37,7 +37,7 @@ func (tx *Tx) Transaction(ctx context.Context, key order.PaymentKey, orderID str
 	}
 	switch {
 	case t.Known() && !tx.storedPayments[key]: // it was opened after Load had looked
-		return t, errLockMore
+		return t, errLostRace
 	case t.Known() || orderID == "":
 		return t, nil
 	}
@@ -47,20 +47,20 @@ func (tx *Tx) Transaction(ctx context.Context, key order.PaymentKey, orderID str
 	return t, err
 }
 
-// writeTransactions keeps the highest revision of each transaction that new events carry.
-func (tx *Tx) writeTransactions(entries []Entry) {
-	latest := map[order.PaymentKey]Entry{}
+// writeProviderTxns keeps the highest revision of each transaction that new events carry.
+func (tx *Tx) writeProviderTxns(entries []event.Entry) {
+	latest := map[payment.Key]event.Entry{}
 	var highestReadBack int32
 	for _, entry := range entries {
-		if entry.Transaction == nil || entry.Outcome == event.Duplicate {
+		if entry.ProviderTxn == nil || entry.Outcome == event.Duplicate {
 			continue
 		}
-		key := order.PaymentKey{Source: entry.Source, ID: entry.Subject()}
-		if other, found := latest[key]; !found || entry.Transaction.Revision > other.Transaction.Revision {
+		key := payment.Key{Source: entry.Source, ID: entry.Subject()}
+		if other, found := latest[key]; !found || entry.ProviderTxn.Revision > other.ProviderTxn.Revision {
 			latest[key] = entry
 		}
 		if entry.Position != nil {
-			highestReadBack = max(highestReadBack, entry.Transaction.Number)
+			highestReadBack = max(highestReadBack, entry.ProviderTxn.Number)
 		}
 	}
 	if len(latest) == 0 {
@@ -68,21 +68,21 @@ func (tx *Tx) writeTransactions(entries []Entry) {
 	}
 	entries = slices.Collect(maps.Values(latest))
 	tx.queue.Queue(`
-		INSERT INTO transactions AS t (source, `+transactionColumns+`)
+		INSERT INTO transactions AS t (source, `+providerTxnColumns+`)
 		SELECT * FROM unnest($1::text[], $2::text[], $3::bigint[], $4::integer[], $5::text[], $6::timestamptz[], $7::timestamptz[], $8::json[])
 		ON CONFLICT (source, payment_id) DO UPDATE SET (revision, number, order_id, began, expiry, memo) =
 			(excluded.revision, excluded.number, excluded.order_id, excluded.began, excluded.expiry, excluded.memo)
 		WHERE excluded.revision > t.revision`,
-		column(entries, func(e Entry) string { return e.Source }),
-		column(entries, Entry.Subject),
-		column(entries, func(e Entry) int64 { return e.Transaction.Revision }),
-		column(entries, func(e Entry) int32 { return e.Transaction.Number }),
-		column(entries, func(e Entry) string { return e.Transaction.Order }),
-		column(entries, func(e Entry) time.Time { return e.Transaction.Began }),
-		column(entries, func(e Entry) pgtype.Timestamptz {
-			return pgtype.Timestamptz{Time: e.Transaction.Expiry, Valid: !e.Transaction.Expiry.IsZero()}
+		column(entries, func(e event.Entry) string { return e.Source }),
+		column(entries, event.Entry.Subject),
+		column(entries, func(e event.Entry) int64 { return e.ProviderTxn.Revision }),
+		column(entries, func(e event.Entry) int32 { return e.ProviderTxn.Number }),
+		column(entries, func(e event.Entry) string { return e.ProviderTxn.Order }),
+		column(entries, func(e event.Entry) time.Time { return e.ProviderTxn.Began }),
+		column(entries, func(e event.Entry) pgtype.Timestamptz {
+			return pgtype.Timestamptz{Time: e.ProviderTxn.Expiry, Valid: !e.ProviderTxn.Expiry.IsZero()}
 		}),
-		column(entries, func(e Entry) string { return string(e.Transaction.Memo) }),
+		column(entries, func(e event.Entry) string { return string(e.ProviderTxn.Memo) }),
 	)
 	// A copy that is no duplicate is one that the database had lost, along with the count of numbers.
 	if highestReadBack > 0 {
@@ -91,9 +91,9 @@ func (tx *Tx) writeTransactions(entries []Entry) {
 	}
 }
 
-// FindTransaction returns the id of a source's payment that has a transaction: the id given, or else that
+// FindProviderTxn returns the id of a source's payment that has a transaction: the id given, or else that
 // of the order's payment with the number, or else nothing.
-func (s *Store) FindTransaction(ctx context.Context, key order.PaymentKey, number int32, orderID string) (payment string, err error) {
+func (s *Store) FindProviderTxn(ctx context.Context, key payment.Key, number int32, orderID string) (payment string, err error) {
 	err = s.pool.QueryRow(ctx, `
 		SELECT payment_id FROM (
 			SELECT payment_id, 1 AS choice FROM transactions WHERE (source, payment_id) = ($1, $2)
@@ -107,13 +107,13 @@ func (s *Store) FindTransaction(ctx context.Context, key order.PaymentKey, numbe
 	return payment, nil
 }
 
-// EachTransaction calls each for a source's transactions that began from one time to another, oldest first.
-func (s *Store) EachTransaction(ctx context.Context, source string, from, to time.Time, each func(payment string, t event.Transaction) error) error {
+// EachProviderTxn calls each for a source's transactions that began from one time to another, oldest first.
+func (s *Store) EachProviderTxn(ctx context.Context, source string, from, to time.Time, each func(payment string, t event.ProviderTxn) error) error {
 	return s.snapshot(ctx, "list transactions", func(batch *pgx.Batch) {
-		eachRow(batch.Queue(`SELECT `+transactionColumns+` FROM transactions WHERE source = $1 AND began BETWEEN $2 AND $3 ORDER BY began, number`,
+		eachRow(batch.Queue(`SELECT `+providerTxnColumns+` FROM transactions WHERE source = $1 AND began BETWEEN $2 AND $3 ORDER BY began, number`,
 			source, from, to,
 		), func(row pgx.Row) error {
-			payment, t, err := scanTransaction(row)
+			payment, t, err := scanProviderTxn(row)
 			if err != nil {
 				return err
 			}
@@ -122,8 +122,8 @@ func (s *Store) EachTransaction(ctx context.Context, source string, from, to tim
 	})
 }
 
-// ExpiredTransactions returns the payments of a source whose transactions are past their expiry, the oldest first.
-func (s *Store) ExpiredTransactions(ctx context.Context, source string, now time.Time, limit int) ([]string, error) {
+// ExpiredProviderTxns returns the payments of a source whose transactions are past their expiry, the oldest first.
+func (s *Store) ExpiredProviderTxns(ctx context.Context, source string, now time.Time, limit int) ([]string, error) {
 	rows, _ := s.pool.Query(ctx, `SELECT payment_id FROM transactions WHERE source = $1 AND expiry <= $2 ORDER BY expiry LIMIT $3`, source, now, limit)
 	return collect(rows, "list expired transactions", pgx.RowTo[string])
 }

@@ -1,0 +1,41 @@
+package app
+
+import (
+	"context"
+
+	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/engine/metrics"
+	"github.com/tillwire/tillwire/internal/engine/recovery"
+	"github.com/tillwire/tillwire/internal/retry"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// A Database is the store with all that it takes to change an order.
+type Database struct {
+	Store    *store.Store
+	Engine   *engine.Engine
+	Metrics  *metrics.Metrics
+	Recovery recovery.Watcher
+}
+
+// OpenDatabase opens the database once for all roles. It does not wait for it.
+func (s *Service) OpenDatabase(ctx context.Context) (*Database, error) {
+	if s.database != nil {
+		return s.database, nil
+	}
+	db, err := store.Open(ctx, s.Env)
+	if err != nil {
+		return nil, err
+	}
+	s.OnClose(db.Close)
+	s.database = &Database{
+		Store:    db,
+		Engine:   engine.New(db, s.Config.Policy()),
+		Metrics:  metrics.New(s.Registry, s.Endpoints),
+		Recovery: recovery.Watcher{Cluster: s.Cluster, Store: db, Log: s.Log},
+	}
+	s.BeforeReady(func(ctx context.Context) error {
+		return retry.Until(ctx, s.Log, "read the group's offsets", s.database.Recovery.ReadGroupOffsets)
+	})
+	return s.database, nil
+}

@@ -1,0 +1,56 @@
+package event
+
+import (
+	"time"
+
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
+)
+
+// Outcome is what became of an event.
+type Outcome string
+
+// The outcomes.
+const (
+	Applied   Outcome = "applied"
+	Held      Outcome = "held"  // kept until its payment has a registered order
+	Stale     Outcome = "stale" // it added nothing
+	Duplicate Outcome = "duplicate"
+)
+
+// An Entry is an event with its outcome.
+type Entry struct {
+	*Event
+	Outcome Outcome
+}
+
+// Work is all that one transaction changes.
+type Work struct {
+	At          time.Time
+	Withdrawn   []*Event // stored events that a replay takes back
+	Entries     []Entry
+	Payments    []*payment.Payment // sorted by key
+	Derivations []order.Derivation // sorted by order
+	Outbox      []Message          // in the order to publish
+}
+
+// Scope returns all that the work's events can change.
+func (w *Work) Scope() (scope order.Scope) {
+	for _, entry := range w.Entries {
+		if entry.Outcome != Duplicate {
+			entry.AddTo(&scope)
+		}
+	}
+	for _, e := range w.Withdrawn {
+		e.AddTo(&scope)
+	}
+	return scope
+}
+
+// A Message waits in the outbox.
+type Message struct {
+	Local bool // a local event's copy for the raw topic; otherwise an order-status event
+	Key   string
+	Body  []byte
+	At    time.Time // set by the store
+}

@@ -1,0 +1,79 @@
+package order
+
+import (
+	"fmt"
+
+	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/core/payment"
+)
+
+// CauseCode says exactly why a review is open. It is stored, and finer than the review's [Reason].
+type CauseCode string
+
+// The causes.
+const (
+	CauseNoTransition      CauseCode = "no_transition"
+	CauseCancelledByShop   CauseCode = "cancelled_by_shop"
+	CauseCancelledPayment  CauseCode = "cancelled_payment"
+	CauseUnderpaid         CauseCode = "underpaid"
+	CauseOverpaid          CauseCode = "overpaid"
+	CauseOtherCurrency     CauseCode = "other_currency"
+	CauseNotRegistered     CauseCode = "not_registered"
+	CauseNoFinalResult     CauseCode = "no_final_result"
+	CauseNotConfirmed      CauseCode = "not_confirmed"
+	CauseOverRefunded      CauseCode = "over_refunded"
+	CauseMixedCurrency     CauseCode = "mixed_currency"
+	CauseAmbiguousOutcome  CauseCode = "ambiguous_dispute_outcome"
+	CauseUnsignedFailure   CauseCode = "unsigned_failure"
+	CauseNamesAnotherOrder CauseCode = "names_another_order"
+	CauseCountsForAnother  CauseCode = "counts_for_another_order"
+)
+
+// A Cause is why a review is open, with the figures that show it. Each code uses the fields that its text does.
+type Cause struct {
+	Code       CauseCode
+	Payment    string
+	Stage      payment.Stage
+	From, To   Status
+	Amount, Of money.Amount // what was found, and what it is compared with
+}
+
+// Text explains the cause to an operator. Nothing may depend on its wording.
+func (c Cause) Text(format money.Formatter) string {
+	amount, of := format(c.Amount.Units, c.Amount.Currency), format(c.Of.Units, c.Of.Currency)
+	difference := format(max(c.Amount.Units, c.Of.Units)-min(c.Amount.Units, c.Of.Units), c.Of.Currency)
+	var text string
+	switch c.Code {
+	case CauseNoTransition:
+		return fmt.Sprintf("the payments say %s, but an order cannot go there from %s", c.To, c.From)
+	case CauseCancelledByShop:
+		return fmt.Sprintf("the payments say %s, but the shop cancelled the order", c.To)
+	case CauseCancelledPayment:
+		return fmt.Sprintf("the payments say %s, but through a payment that was cancelled", c.To)
+	case CauseUnderpaid:
+		return fmt.Sprintf("only %s of the total of %s was approved, which is %s short", amount, of, difference)
+	case CauseOverpaid:
+		return fmt.Sprintf("%s is kept for a total of %s, which is %s too much", amount, of, difference)
+	case CauseOtherCurrency:
+		text = fmt.Sprintf("is in %s and the order in %s", c.Amount.Currency, c.Of.Currency)
+	case CauseNotRegistered:
+		text = "is for an order that is not registered"
+	case CauseNoFinalResult:
+		text = fmt.Sprintf("has been %s for too long, and its provider gives no final result", c.Stage)
+	case CauseNotConfirmed:
+		text = fmt.Sprintf("is %s by its webhooks, but its provider's API does not confirm that", c.Stage)
+	case CauseOverRefunded:
+		text = fmt.Sprintf("has %s refunded of %s captured", amount, of)
+	case CauseMixedCurrency:
+		text = "has a refund, capture or dispute in another currency, which is not counted"
+	case CauseAmbiguousOutcome:
+		text = "has several disputes, and an outcome that does not say which it belongs to"
+	case CauseUnsignedFailure:
+		text = "succeeded, but a later call, which is not signed, says that it failed"
+	case CauseNamesAnotherOrder:
+		text = "counts for this order, but names another too"
+	case CauseCountsForAnother:
+		text = "names this order, but counts for another that it named first"
+	}
+	return "payment " + c.Payment + " " + text
+}

@@ -1,0 +1,176 @@
+package order
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/core/payment"
+)
+
+// Policy holds the operator's choices that the rules obey.
+type Policy struct {
+	// CreateUnknownOrders makes an unregistered order from its first payment, instead of holding the money.
+	CreateUnknownOrders bool
+}
+
+// A WorkingSet holds the payments and orders of one transaction while its events are applied. First all events
+// are merged, and then [WorkingSet.Derive] derives each order that they touched, once.
+type WorkingSet struct {
+	View
+	policy      Policy
+	changed     map[payment.Key]*payment.Payment
+	touched     map[string]*Order
+	republished map[string]bool
+}
+
+// NewWorkingSet returns a working set that owns the rows.
+func NewWorkingSet(policy Policy, rows Rows) *WorkingSet {
+	w := &WorkingSet{
+		View: View{
+			payments: make(map[payment.Key]*payment.Payment, len(rows.Scope.Payments)),
+			orders:   make(map[string]*Order, len(rows.Scope.Orders)),
+			inScope:  make(map[payment.Key]bool, len(rows.Scope.Payments)),
+		},
+		policy:      policy,
+		changed:     map[payment.Key]*payment.Payment{},
+		touched:     map[string]*Order{},
+		republished: map[string]bool{},
+	}
+	for _, p := range rows.Payments {
+		w.payments[p.Key] = p
+	}
+	for _, o := range rows.Orders {
+		w.orders[o.ID] = o
+	}
+	for _, key := range rows.Scope.Payments {
+		w.inScope[key] = true
+	}
+	for _, id := range rows.Scope.Orders {
+		if w.orders[id] == nil {
+			w.orders[id] = &Order{ID: id}
+		}
+	}
+	return w
+}
+
+// Merge merges what an event says about a payment, and reports whether that was news.
+func (w *WorkingSet) Merge(source string, report payment.Report) bool {
+	p := w.Payment(report.Key(source))
+	kept, news := p.Merge(w.joinAliases(p, report.Facts))
+	if !kept {
+		return false
+	}
+	w.changed[p.Key] = p
+	contested := p.NamesSeveralOrders()
+	for _, id := range p.Orders() {
+		o := w.touch(id)
+		o.Contested = withoutKey(o.Contested, p.Key)
+		if contested && id != p.OrderID {
+			o.Contested = withKey(o.Contested, p.Key)
+		}
+	}
+	return news
+}
+
+// joinAliases points the payment's new aliases at it. It returns the facts to merge, which include all that
+// was stored under those aliases, and the order that they counted for. An alias that already belongs to
+// another payment stays there: joining two real payments would hide a double charge.
+func (w *WorkingSet) joinAliases(p *payment.Payment, reported []payment.Fact) (facts []payment.Fact, aliasOrder string) {
+	for _, fact := range reported {
+		if fact.Kind == payment.KindAlias {
+			alias := w.row(p.Key.WithID(fact.ID))
+			if alias == p || alias.AliasOf != "" {
+				continue
+			}
+			facts, aliasOrder = append(facts, alias.Facts...), cmp.Or(alias.OrderID, aliasOrder)
+			w.reset(alias.Key)
+			alias.AliasOf = p.Key.ID
+		}
+		facts = append(facts, fact)
+	}
+	return facts, aliasOrder
+}
+
+// reset empties a payment or an alias.
+func (w *WorkingSet) reset(key payment.Key) {
+	p := w.row(key)
+	for _, id := range p.Orders() {
+		o := w.touch(id)
+		o.Contested = withoutKey(o.Contested, key)
+	}
+	*p = payment.Payment{Key: key}
+	w.changed[key] = p
+}
+
+func (w *WorkingSet) touch(id string) *Order {
+	w.touched[id] = w.Order(id)
+	return w.touched[id]
+}
+
+// SetTerms takes the shop's terms for an order, and reports whether they were newer than the ones it had.
+func (w *WorkingSet) SetTerms(orderID string, terms Terms) bool {
+	if terms.Revision <= w.Order(orderID).Terms.Revision {
+		return false
+	}
+	w.touch(orderID).Terms = terms
+	return true
+}
+
+// AddDecision takes an operator's decision on an order, and reports whether it was new.
+func (w *WorkingSet) AddDecision(orderID string, decision Decision) bool {
+	o := w.Order(orderID)
+	at, known := slices.BinarySearchFunc(o.Decisions, decision, compareDecisions)
+	if !known {
+		w.touch(orderID).Decisions = slices.Insert(o.Decisions, at, decision)
+	}
+	return !known
+}
+
+// Republish makes the next derivation of an order record a change, even if nothing has changed.
+func (w *WorkingSet) Republish(orderID string) {
+	w.touch(orderID)
+	w.republished[orderID] = true
+}
+
+// A Derivation is what became of one order.
+type Derivation struct {
+	Order          *Order
+	From           Snapshot
+	Changes        []Change
+	Opened, Closed []Review
+}
+
+// Derive derives each order that was touched since the last call, in the order of their ids.
+func (w *WorkingSet) Derive(now time.Time) []Derivation {
+	byOrder := make(map[string][]*payment.Payment, len(w.touched))
+	for _, p := range w.payments {
+		if w.touched[p.OrderID] != nil {
+			byOrder[p.OrderID] = append(byOrder[p.OrderID], p)
+		}
+	}
+	derivations := w.SkipDerive()
+	for i, d := range derivations {
+		derivations[i] = d.Order.derive(sortedByKey(byOrder[d.Order.ID]), w.policy, w.republished[d.Order.ID], now)
+	}
+	clear(w.republished)
+	return derivations
+}
+
+// SkipDerive takes the place of [WorkingSet.Derive] while facts are known to be missing. It returns the touched
+// orders, with their new terms and decisions, and changes no status.
+func (w *WorkingSet) SkipDerive() []Derivation {
+	defer clear(w.touched)
+	derivations := make([]Derivation, 0, len(w.touched))
+	for _, id := range slices.Sorted(maps.Keys(w.touched)) {
+		derivations = append(derivations, Derivation{Order: w.touched[id], From: w.touched[id].Snapshot()})
+	}
+	return derivations
+}
+
+// ChangedPayments returns the payments that changed since the last call, in the order of their keys.
+func (w *WorkingSet) ChangedPayments() []*payment.Payment {
+	defer clear(w.changed)
+	return sortedByKey(slices.Collect(maps.Values(w.changed)))
+}

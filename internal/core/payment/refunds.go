@@ -1,0 +1,62 @@
+package payment
+
+import (
+	"slices"
+
+	"github.com/tillwire/tillwire/internal/core/money"
+)
+
+// Refund is one refund. It was made at createdAt, and had the stage at the time at.
+func Refund(id string, stage Stage, amount money.Amount, createdAt, at int64) Fact {
+	return Fact{Kind: KindRefund, ID: id, Stage: stage, Began: createdAt, At: at}.of(amount)
+}
+
+// RefundTotal is the provider's running total of refunds at a time.
+func RefundTotal(amount money.Amount, at int64) Fact {
+	return Fact{Kind: KindRefundTotal, At: at}.of(amount)
+}
+
+// FullRefund is a refund of whatever was captured, from a sender that gives no amount. A failed [Refund] with
+// the same id undoes it.
+func FullRefund(id string) Fact { return Fact{Kind: KindFullRefund, ID: id} }
+
+// Release is the uncaptured part of a hold, where the provider books its release as a refund.
+func Release(amount money.Amount, at int64) Fact { return Fact{Kind: KindRelease, At: at}.of(amount) }
+
+// PresumedRelease is a [Release] that the adapter infers. It is undated, so any reported one replaces it.
+func PresumedRelease(amount money.Amount) Fact { return Release(amount, 0) }
+
+// refunded counts each refund once, whether it was reported singly, in a running total, or both.
+func (t *Totals) refunded(facts Facts) int64 {
+	released := t.count(facts.current(KindRelease, ""))
+	if released > t.Approved-t.Captured {
+		released = 0 // a later fact shows that this money was captured after all
+	}
+
+	total := facts.current(KindRefundTotal, "")
+	running := t.count(total)
+	if running >= released { // a smaller total cannot include the release
+		running -= released
+	}
+	var singles int64
+	for _, refund := range t.Refunds {
+		amount := t.count(refund)
+		switch {
+		case refund.Stage == StageFailed:
+			if refund.Began <= total.At && total.At <= refund.At {
+				running = max(running-amount, 0)
+			}
+		case amount == released:
+			released = 0 // this one is the release; a second of the same amount is real
+		default:
+			singles = money.Add(singles, amount)
+		}
+	}
+
+	if slices.ContainsFunc(facts.currentOfKind(KindFullRefund), func(full Fact) bool {
+		return facts.current(KindRefund, full.ID).Stage != StageFailed
+	}) {
+		return max(singles, running, t.Captured)
+	}
+	return max(singles, running)
+}

@@ -1,0 +1,32 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
+)
+
+// Republish publishes the present status of some orders, as new events.
+func (e *Engine) Republish(ctx context.Context, orders []string) (Result, error) {
+	return e.run(ctx, op{scope: order.Scope{Orders: orders},
+		plan: func(context.Context, transaction, *order.View, time.Time) ([]event.Event, []string, error) {
+			return nil, orders, nil
+		}})
+}
+
+// DeriveRecovered derives some of the orders that got facts during a catch-up, and returns how many it found.
+// It republishes each, since its consumers may have had events that the database has lost.
+func (e *Engine) DeriveRecovered(ctx context.Context, limit int) (int, error) {
+	orders, err := e.store.OrdersToDerive(ctx, limit)
+	if err != nil || len(orders) == 0 {
+		return 0, err
+	}
+	_, err = e.run(ctx, op{scope: order.Scope{Orders: orders}, inRecovery: refuseIfBehind,
+		plan: func(ctx context.Context, tx transaction, _ *order.View, _ time.Time) ([]event.Event, []string, error) {
+			taken, err := tx.TakeOrdersToDerive(ctx, orders) // another processor may have taken some first
+			return nil, taken, err
+		}})
+	return len(orders), err
+}

@@ -1,0 +1,104 @@
+package format
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
+)
+
+type internal struct {
+	Terms       terms      `json:"terms,omitzero"`
+	WasPaid     bool       `json:"was_paid,omitempty"`
+	CancelledBy []key      `json:"cancelled_by,omitempty"`
+	Contested   []key      `json:"contested,omitempty"`
+	Reviews     []Review   `json:"reviews,omitempty"`
+	Decisions   []decision `json:"decisions,omitempty"`
+}
+
+type key struct {
+	Source string `json:"source"`
+	ID     string `json:"id"`
+}
+
+type terms struct {
+	Revision      int64           `json:"revision"`
+	Since         time.Time       `json:"since"`
+	Amount        *int64          `json:"amount,omitempty"`
+	Currency      string          `json:"currency"`
+	Endpoint      string          `json:"endpoint,omitempty"`
+	Detail        json.RawMessage `json:"detail,omitempty"`
+	NonRefundable bool            `json:"final,omitempty"`
+	Cancellation  int64           `json:"cancellation,omitempty"`
+}
+
+// A Review is the JSON of an [order.Review].
+type Review struct {
+	ID       string       `json:"id"`
+	Reason   order.Reason `json:"reason"`
+	Proposed order.Status `json:"proposed,omitempty"`
+	Approved int64        `json:"approved,omitempty"`
+	Detail   string       `json:"detail"`
+	Cause    order.Cause  `json:"-"` // it follows from the payments
+}
+
+// Reviews returns the stored form of reviews.
+func Reviews(reviews []order.Review) []Review {
+	return convert(reviews, func(r order.Review) Review { return Review(r) })
+}
+
+type author struct {
+	By   string `json:"by"`
+	Note string `json:"note,omitempty"`
+}
+
+type decision struct {
+	author
+	At        time.Time    `json:"at"`
+	Action    order.Action `json:"action"`
+	Review    string       `json:"review,omitempty"`
+	Reason    order.Reason `json:"reason,omitempty"`
+	Status    order.Status `json:"status,omitempty"`
+	Overrules int64        `json:"overrules,omitempty"`
+	Shortfall *shortfall   `json:"enough,omitempty"`
+	Payment   *key         `json:"payment,omitempty"`
+}
+
+type shortfall struct {
+	Amount   int64  `json:"amount"`
+	Of       int64  `json:"of"`
+	Currency string `json:"currency"`
+}
+
+func storedDecision(d order.Decision) decision {
+	return decision{author(d.Author), d.At, d.Action, d.Review, d.Reason, d.Status, d.Overrules, (*shortfall)(d.Shortfall), (*key)(d.Payment)}
+}
+
+func (d decision) core() order.Decision {
+	return order.Decision{
+		Author: order.Author(d.author), At: d.At, Action: d.Action, Review: d.Review, Reason: d.Reason, Status: d.Status,
+		Overrules: d.Overrules, Shortfall: (*order.AcceptedShortfall)(d.Shortfall), Payment: (*payment.Key)(d.Payment),
+	}
+}
+
+// EncodeOrder returns the value of orders.memory.
+func EncodeOrder(o *order.Internal) string {
+	keys := func(all []payment.Key) []key { return convert(all, func(k payment.Key) key { return key(k) }) }
+	encoded, _ := json.Marshal(&internal{ // all of its fields encode
+		terms(o.Terms), o.WasPaid, keys(o.CancelledBy), keys(o.Contested), Reviews(o.Reviews), convert(o.Decisions, storedDecision),
+	})
+	return string(encoded)
+}
+
+// DecodeOrder reads what [EncodeOrder] wrote.
+func DecodeOrder(text string) (order.Internal, error) {
+	stored, err := decode[internal](strings.NewReader(text))
+	keys := func(all []key) []payment.Key { return convert(all, func(k key) payment.Key { return payment.Key(k) }) }
+	return order.Internal{
+		Terms: order.Terms(stored.Terms), WasPaid: stored.WasPaid, CancelledBy: keys(stored.CancelledBy), Contested: keys(stored.Contested),
+		Reviews:   convert(stored.Reviews, func(r Review) order.Review { return order.Review(r) }),
+		Decisions: convert(stored.Decisions, decision.core),
+	}, err
+}

@@ -1,0 +1,101 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/tillwire/tillwire/internal/core/order"
+)
+
+// GroupOffsets are the offsets that the processors' consumer group has committed to Kafka. It commits them only
+// after PostgreSQL has, so stored offsets below them mean that the database has lost commits.
+type GroupOffsets struct {
+	TopicID string
+	Offsets map[int32]int64
+}
+
+func offsetArrays(byPartition map[int32]int64) (partitions []int32, offsets []int64) {
+	partitions = slices.Sorted(maps.Keys(byPartition))
+	return partitions, column(partitions, func(p int32) int64 { return byPartition[p] })
+}
+
+// SetGroupOffsets gives the store the group's latest offsets. Each transaction compares the database with them,
+// so it notices a restore at once, even where no connection was dropped and no processor is running.
+func (s *Store) SetGroupOffsets(group GroupOffsets) { s.groupOffsets.Store(&group) }
+
+// A RecoveryState is what the database has yet to do after a restore or a restart.
+type RecoveryState struct {
+	Behind         bool // it has lost commits, and has not read them all back from the topic
+	OrdersToDerive bool // some orders have not been derived from the facts that came back
+	Recovered      bool // see [DBEpoch]
+}
+
+// belowGroup selects the partitions whose loss has not been noted yet. Offsets of another topic cannot be compared.
+const belowGroup = `
+	SELECT FROM unnest($2::integer[], $3::bigint[]) AS committed(partition, next) LEFT JOIN offsets o USING (partition)
+	WHERE coalesce(o.topic_id, $1) = $1 AND coalesce(greatest(o.next_offset, o.catch_up_to), 0) < committed.next`
+
+// queueRecoveryState comes before [Tx.Advance], since the batch that reaches a catch-up's target is still part
+// of it. A store without the group's offsets sees only a catch-up that a processor has begun.
+func (tx *Tx) queueRecoveryState(group *GroupOffsets) {
+	partitions, offsets := offsetArrays(group.Offsets)
+	tx.queue.Queue(`
+		SELECT EXISTS (`+belowGroup+`) OR EXISTS (SELECT FROM offsets WHERE $1 IN (topic_id, '') AND next_offset < catch_up_to),
+			EXISTS (SELECT FROM unsettled), `+isRecovered, group.TopicID, partitions, offsets,
+	).QueryRow(func(row pgx.Row) error {
+		tx.recovery = &RecoveryState{}
+		return row.Scan(&tx.recovery.Behind, &tx.recovery.OrdersToDerive, &tx.recovery.Recovered)
+	})
+}
+
+// RecoveryState returns the state at the start of the transaction. After any other read, it costs no round trip.
+func (tx *Tx) RecoveryState(ctx context.Context) (RecoveryState, error) {
+	if tx.recovery == nil {
+		if err := tx.send(ctx, "read the recovery state"); err != nil {
+			return RecoveryState{}, err
+		}
+	}
+	return *tx.recovery, nil
+}
+
+// BeginCatchUp makes the topic's ends the target if the database is behind the group, and reports whether it did.
+func (s *Store) BeginCatchUp(ctx context.Context, group GroupOffsets, ends map[int32]int64) (began bool, err error) {
+	groupPartitions, committed := offsetArrays(group.Offsets)
+	partitions, targets := offsetArrays(ends)
+	result, err := s.pool.Exec(ctx, `
+		INSERT INTO offsets AS o (partition, topic_id, next_offset, leader_epoch, catch_up_to)
+		SELECT partition, $1, 0, -1, target FROM unnest($4::integer[], $5::bigint[]) AS n(partition, target)
+		WHERE EXISTS (`+belowGroup+`)
+		ON CONFLICT (partition) DO UPDATE SET catch_up_to = greatest(o.catch_up_to, excluded.catch_up_to)
+		WHERE o.topic_id = excluded.topic_id`, group.TopicID, groupPartitions, committed, partitions, targets)
+	if err != nil {
+		return false, fmt.Errorf("compare the offsets with the group's: %w", err)
+	}
+	return result.RowsAffected() > 0, nil
+}
+
+// The table "unsettled" lists the orders to derive: those that got facts during a catch-up.
+func (tx *Tx) addOrdersToDerive(derivations []order.Derivation) {
+	tx.queue.Queue(`INSERT INTO unsettled SELECT unnest($1::text[]) ON CONFLICT DO NOTHING`,
+		column(derivations, func(d order.Derivation) string { return d.Order.ID }))
+}
+
+// OrdersToDerive returns some of the orders that got facts during a catch-up and have not been derived since.
+func (s *Store) OrdersToDerive(ctx context.Context, limit int) ([]string, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT order_id FROM unsettled ORDER BY order_id LIMIT $1`, limit)
+	return collect(rows, "list the orders to derive", pgx.RowTo[string])
+}
+
+// TakeOrdersToDerive removes some locked orders from that list, and returns those that were still on it.
+func (tx *Tx) TakeOrdersToDerive(ctx context.Context, orders []string) (taken []string, err error) {
+	tx.queue.Queue(`DELETE FROM unsettled WHERE order_id = ANY($1) RETURNING order_id`, orders).Query(func(rows pgx.Rows) (err error) {
+		taken, err = pgx.CollectRows(rows, pgx.RowTo[string])
+		return err
+	})
+	err = tx.send(ctx, "take the orders to derive")
+	return taken, err
+}
