@@ -17,7 +17,7 @@ type checkCommand struct {
 	Timeout time.Duration `default:"15s" help:"How long to wait for the servers."`
 }
 
-type checked struct {
+type checkResult struct {
 	OK       bool            `json:"ok"`
 	Problems int             `json:"problems"`
 	Warnings int             `json:"warnings"`
@@ -28,7 +28,7 @@ func (c *checkCommand) Run(ctx context.Context, s *session) error {
 	if c.Timeout <= 0 {
 		return errors.New("--timeout must be above zero")
 	}
-	result := checked{Findings: check.Run(ctx, check.Options{
+	result := checkResult{Findings: check.Run(ctx, check.Options{
 		ConfigFile: s.configFile(), Env: s.env(), Ingest: c.Service != "processor", Processor: c.Service != "ingest",
 		Offline: c.Offline, Timeout: c.Timeout,
 	})}
@@ -42,18 +42,18 @@ func (c *checkCommand) Run(ctx context.Context, s *session) error {
 		}
 	}
 	result.OK = result.Problems == 0 && (result.Warnings == 0 || !c.Strict)
-	if err := show(s, result, printChecked); err != nil || result.OK {
+	if err := show(s, result, printCheckResult); err != nil || result.OK {
 		return err
 	}
 	return errors.New("the check failed")
 }
 
-func printChecked(out io.Writer, result checked) {
+func printCheckResult(out io.Writer, result checkResult) {
 	var rows [][]string
 	for _, f := range result.Findings {
 		rows = append(rows, []string{string(f.Level), f.Area, f.Subject, f.Detail})
-		if f.Mend != "" {
-			rows = append(rows, []string{"", "", "", "→ " + f.Mend})
+		if f.Fix != "" {
+			rows = append(rows, []string{"", "", "", "→ " + f.Fix})
 		}
 	}
 	printTable(out, rows...)

@@ -61,7 +61,7 @@ func (i installation) check(t *testing.T, changes config.Env, edits []string, fl
 	env[config.File] = FileHolding(t, strings.NewReplacer(edits...).Replace(i.config))
 	maps.Copy(env, changes)
 	out, err := runIn(t, env, append([]string{"check", "--json", "--timeout", "2m"}, flags...)...)
-	var result checked
+	var result checkResult
 	Must(t, json.Unmarshal([]byte(out), &result))
 	Equal(t, "the exit status follows ok", err == nil, result.OK)
 	if strings.Contains(out, "hush") || strings.Contains(out, stripetest.Key) {
@@ -69,8 +69,8 @@ func (i installation) check(t *testing.T, changes config.Env, edits []string, fl
 	}
 	lines := fmt.Sprintf("ok=%v problems=%d\n", result.OK, result.Problems)
 	for _, f := range result.Findings {
-		Equal(t, f.Detail+": has a mend", f.Mend != "", f.Level == check.Problem || f.Level == check.Warning)
-		lines += fmt.Sprintf("%s %s %s: %s → %s\n", f.Level, f.Area, f.Subject, f.Detail, f.Mend)
+		Equal(t, f.Detail+": has a mend", f.Fix != "", f.Level == check.Problem || f.Level == check.Warning)
+		lines += fmt.Sprintf("%s %s %s: %s → %s\n", f.Level, f.Area, f.Subject, f.Detail, f.Fix)
 	}
 	return lines
 }

@@ -83,12 +83,12 @@ func (d *demo) run(ctx context.Context) (err error) {
 		return err
 	}
 	changes := 0
-	for _, story := range demoStories {
-		order, err := d.play(ctx, story)
+	for _, scenario := range demoScenarios {
+		o, err := d.play(ctx, scenario)
 		if err != nil {
-			return fmt.Errorf("order %s: %w", story.order, err)
+			return fmt.Errorf("order %s: %w", scenario.order, err)
 		}
-		changes += len(order.History)
+		changes += len(o.History)
 	}
 	if err := d.ship(ctx, changes); err != nil {
 		return err
@@ -97,40 +97,40 @@ func (d *demo) run(ctx context.Context) (err error) {
 	return nil
 }
 
-func (d *demo) play(ctx context.Context, story demoStory) (order admin.Order, err error) {
-	fmt.Fprintf(d.out, "\n%s, %s through %s: %s\n", story.order, money.Format(story.total, story.currency), story.endpoint, story.title)
-	if _, err := d.api.RegisterOrder(ctx, story.order, admin.Registration{Amount: story.total, Currency: story.currency}); err != nil {
-		return order, err
+func (d *demo) play(ctx context.Context, scenario demoScenario) (o admin.Order, err error) {
+	fmt.Fprintf(d.out, "\n%s, %s through %s: %s\n", scenario.order, money.Format(scenario.total, scenario.currency), scenario.endpoint, scenario.title)
+	if _, err := d.api.RegisterOrder(ctx, scenario.order, admin.Registration{Amount: scenario.total, Currency: scenario.currency}); err != nil {
+		return o, err
 	}
-	from, err := send.New(d.stack.Endpoints[story.endpoint], d.stack.Env, d.stack.Env.URL(config.IngestAddr, ""), http.DefaultClient)
+	from, err := send.New(d.stack.Endpoints[scenario.endpoint], d.stack.Env, d.stack.Env.URL(config.IngestAddr, ""), http.DefaultClient)
 	if err != nil {
-		return order, err
+		return o, err
 	}
 	began := time.Now().Add(-time.Minute)
-	for _, delivery := range story.deliveries {
+	for _, delivery := range scenario.deliveries {
 		step := provider.Step{
-			EventID: fmt.Sprintf("evt_%s_%d", story.order, delivery.nth), Type: delivery.step, Order: story.order,
-			Payment: "pay_" + story.order, Item: "item_1", Amount: delivery.amount, Currency: story.currency,
+			EventID: fmt.Sprintf("evt_%s_%d", scenario.order, delivery.nth), Type: delivery.step, Order: scenario.order,
+			Payment: "pay_" + scenario.order, Item: "item_1", Amount: delivery.amount, Currency: scenario.currency,
 			At: began.Add(time.Duration(delivery.nth) * time.Second),
 		}
 		if err := d.deliver(ctx, from, step, delivery.forged); err != nil {
-			return order, err
+			return o, err
 		}
 	}
 
-	if order, err = d.api.Order(ctx, story.order); err != nil {
-		return order, err
+	if o, err = d.api.Order(ctx, scenario.order); err != nil {
+		return o, err
 	}
-	ending := string(order.Status)
-	for _, review := range order.Reviews {
-		ending += ", under review as " + review.Reason
+	outcome := string(o.Status)
+	for _, review := range o.Reviews {
+		outcome += ", under review as " + review.Reason
 	}
 	fmt.Fprintf(d.out, "  ⇒ %s (%s captured, %s refunded)\n",
-		ending, money.Format(order.Captured, order.Currency), money.Format(order.Refunded, order.Currency))
-	if ending != story.ending {
-		return order, fmt.Errorf("it should have ended %s", story.ending)
+		outcome, money.Format(o.Captured, o.Currency), money.Format(o.Refunded, o.Currency))
+	if outcome != scenario.expected {
+		return o, fmt.Errorf("it should have ended %s", scenario.expected)
 	}
-	return order, nil
+	return o, nil
 }
 
 func (d *demo) deliver(ctx context.Context, from *send.Sender, step provider.Step, forged bool) error {
@@ -168,16 +168,16 @@ func (d *demo) ship(ctx context.Context, events int) error {
 	}
 	defer cluster.Close()
 	var shipped []string
-	warehouse := orderstatus.Consumer{Memory: &orderstatus.InMemory{}, OnEffect: func(_ context.Context, event orderstatus.Event) error {
-		if event.Shippable() {
-			shipped = append(shipped, event.Data.OrderID)
+	warehouse := orderstatus.Consumer{Memory: &orderstatus.InMemory{}, OnEffect: func(_ context.Context, e orderstatus.Event) error {
+		if e.Shippable() {
+			shipped = append(shipped, e.Data.OrderID)
 		}
 		return nil
 	}}
 	read := 0
-	err = followStatuses(ctx, cluster, kgo.NewOffset().AtStart(), func(event orderstatus.Event) (bool, error) {
+	err = followStatuses(ctx, cluster, kgo.NewOffset().AtStart(), func(e orderstatus.Event) (bool, error) {
 		read++
-		return read < events, warehouse.Handle(ctx, event)
+		return read < events, warehouse.Handle(ctx, e)
 	})
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return err

@@ -24,11 +24,11 @@ type devCommand struct {
 func (c *devCommand) Run(ctx context.Context, s *session) error {
 	stack, err := dev.Start(ctx, dev.Options{
 		Dir:       s.dataDir(),
-		Config:    cmp.Or(s.Config, s.given.Get(config.File)),
+		Config:    cmp.Or(s.Config, s.processEnv.Get(config.File)),
 		KafkaAddr: c.KafkaAddr,
-		Env:       s.given,
+		Env:       s.processEnv,
 		Notices:   s.stderr,
-		Observer:  func(readings []decode.Reading, result engine.Result) { narrate(s.stdout, readings, result) },
+		Observer:  func(readings []decode.Reading, result engine.Result) { printEvents(s.stdout, readings, result) },
 	})
 	if err != nil {
 		return err
@@ -74,10 +74,10 @@ func (*devCommand) welcome(s *session, stack *dev.Stack) {
 	fmt.Fprintln(s.stdout)
 }
 
-// narrate prints a line for each event of a batch. Quarantined and refused ones are in the log already.
-func narrate(out io.Writer, readings []decode.Reading, result engine.Result) {
-	line := func(endpoint, eventType, id, fate string) {
-		fmt.Fprintln(out, printable(fmt.Sprintf("%s  %s  %.80s  %.80s  %s", time.Now().Format(time.TimeOnly), endpoint, eventType, id, fate)))
+// printEvents prints a line for each event of a batch. Quarantined and refused ones are in the log already.
+func printEvents(out io.Writer, readings []decode.Reading, result engine.Result) {
+	line := func(endpoint, eventType, id, outcome string) {
+		fmt.Fprintln(out, printable(fmt.Sprintf("%s  %s  %.80s  %.80s  %s", time.Now().Format(time.TimeOnly), endpoint, eventType, id, outcome)))
 	}
 	for _, reading := range readings {
 		for _, e := range reading.Ignored {
@@ -86,24 +86,24 @@ func narrate(out io.Writer, readings []decode.Reading, result engine.Result) {
 	}
 	for _, entry := range result.Entries {
 		if !entry.Local || entry.Outcome != event.Duplicate {
-			line(cmp.Or(entry.Endpoint, entry.Source), entry.Type, entry.ID, fate(entry, result.OrderOf(entry)))
+			line(cmp.Or(entry.Endpoint, entry.Source), entry.Type, entry.ID, describeOutcome(entry, result.OrderOf(entry)))
 		}
 	}
 }
 
-func fate(entry event.Entry, order *order.Order) string {
+func describeOutcome(entry event.Entry, o *order.Order) string {
 	switch {
 	case entry.Outcome == event.Duplicate:
 		return "duplicate: its id was seen before"
 	case entry.Outcome == event.Stale:
 		return "stale: it says nothing new"
-	case order == nil:
+	case o == nil:
 		return "held: no event has named an order for payment " + entry.Subject()
-	case !order.Exists():
-		return "held: order " + order.ID + " is not registered"
+	case !o.Exists():
+		return "held: order " + o.ID + " is not registered"
 	}
-	text := fmt.Sprintf("applied: order %s is %s", order.ID, order.Status)
-	for _, review := range order.Reviews {
+	text := fmt.Sprintf("applied: order %s is %s", o.ID, o.Status)
+	for _, review := range o.Reviews {
 		text += ", under review as " + string(review.Reason)
 	}
 	return text

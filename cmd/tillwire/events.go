@@ -24,7 +24,7 @@ type listEventsCommand struct {
 }
 
 func (c *listEventsCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.Event], error) {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.Event], error) {
 		return api.Events(ctx, c.Order, c.page())
 	}, eventLayout.printList)
 }

@@ -72,8 +72,8 @@ func run(ctx context.Context, arguments []string, env config.Env, stdout, stderr
 		return err
 	}
 	command.BindTo(ctx, (*context.Context)(nil))
-	err = command.Run(&session{globals: chosen.globals, given: env, stdout: stdout, stderr: stderr})
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted && !errors.Is(err, kafka.ErrRefused) {
+	err = command.Run(&session{globals: chosen.globals, processEnv: env, stdout: stdout, stderr: stderr})
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted && !errors.Is(err, kafka.ErrSecurityMismatch) {
 		return fmt.Errorf("%w\nThe address must be one that the certificate names. %s and %s say whom to trust", err, config.AdminTLS.CA, config.IngestTLS.CA)
 	}
 	if _, unreachable := errors.AsType[*url.Error](err); unreachable {

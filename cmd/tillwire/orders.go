@@ -24,7 +24,7 @@ type listOrdersCommand struct {
 }
 
 func (c *listOrdersCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.OrderSummary], error) {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.OrderSummary], error) {
 		return api.Orders(ctx, admin.OrderFilter{Status: strings.ToLower(c.Status)}, c.page())
 	}, orderLayout.printList)
 }
@@ -34,7 +34,7 @@ type showOrderCommand struct {
 }
 
 func (c *showOrderCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) { return api.Order(ctx, c.Order) }, printOrder)
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) { return api.Order(ctx, c.Order) }, printOrder)
 }
 
 type registerOrderCommand struct {
@@ -45,7 +45,7 @@ type registerOrderCommand struct {
 }
 
 func (c *registerOrderCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
 		return api.RegisterOrder(ctx, c.Order, admin.Registration{Amount: int64(c.Amount), Currency: c.Currency, Endpoint: c.Endpoint})
 	}, printOrder)
 }
@@ -55,7 +55,7 @@ type cancelOrderCommand struct {
 }
 
 func (c *cancelOrderCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
 		return api.CancelOrder(ctx, c.Order)
 	}, printOrder)
 }
@@ -66,7 +66,7 @@ type refundableCommand struct {
 }
 
 func (c *refundableCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
 		return api.SetRefundable(ctx, c.Order, c.Answer == "yes")
 	}, printOrder)
 }
@@ -102,13 +102,13 @@ var changeLayout = layout[admin.Change]{
 	},
 }
 
-func printOrder(out io.Writer, order admin.Order) {
-	orderLayout.print(out, []admin.OrderSummary{order.OrderSummary})
-	if !order.Refundable {
+func printOrder(out io.Writer, o admin.Order) {
+	orderLayout.print(out, []admin.OrderSummary{o.OrderSummary})
+	if !o.Refundable {
 		fmt.Fprintln(out, "\nThe shop has made it not refundable.")
 	}
-	paymentLayout.printSection(out, order.Payments)
-	changeLayout.printSection(out, order.History)
-	reviewLayout.printSection(out, order.Reviews)
-	decisionLayout.printSection(out, order.Decisions)
+	paymentLayout.printSection(out, o.Payments)
+	changeLayout.printSection(out, o.History)
+	reviewLayout.printSection(out, o.Reviews)
+	decisionLayout.printSection(out, o.Decisions)
 }

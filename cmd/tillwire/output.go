@@ -50,8 +50,8 @@ func show[T any](s *session, value T, forPeople func(io.Writer, T)) error {
 	return nil
 }
 
-// ask makes one call to the admin API and shows the answer.
-func ask[T any](ctx context.Context, s *session, call func(context.Context, *admin.Client) (T, error), forPeople func(io.Writer, T)) error {
+// callAdmin makes one call to the admin API and shows the answer.
+func callAdmin[T any](ctx context.Context, s *session, call func(context.Context, *admin.Client) (T, error), forPeople func(io.Writer, T)) error {
 	client, err := s.admin()
 	if err != nil {
 		return err

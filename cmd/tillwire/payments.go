@@ -15,7 +15,7 @@ type paymentsCommand struct {
 type unattachedCommand struct{ paging }
 
 func (c *unattachedCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.FoundPayment], error) {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.FoundPayment], error) {
 		return api.UnattachedPayments(ctx, c.page())
 	}, foundPaymentLayout.printList)
 }
@@ -25,7 +25,7 @@ type findPaymentCommand struct {
 }
 
 func (c *findPaymentCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.FoundPayment], error) {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.FoundPayment], error) {
 		return api.FindPayments(ctx, c.Payment)
 	}, foundPaymentLayout.printList)
 }
@@ -34,11 +34,11 @@ type attachPaymentCommand struct {
 	Source  string `arg:"" help:"The payment's source."`
 	Payment string `arg:"" help:"The payment's id."`
 	Order   string `arg:"" help:"The registered order that the money is for."`
-	remarking
+	remarkFlags
 }
 
 func (c *attachPaymentCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
 		return api.AttachPayment(ctx, c.Source, c.Payment, admin.Attachment{OrderID: c.Order, Remark: c.remark(s)})
 	}, printOrder)
 }

@@ -17,14 +17,14 @@ import (
 )
 
 type reconcileCommand struct {
-	Order  string `xor:"scope" required:"" placeholder:"ID" help:"Ask about this order, through the admin API."`
-	Since  moment `xor:"scope" required:"" placeholder:"TIME" help:"Find all that was missed since an RFC 3339 time, a date, or an age such as 36h. Needs the config, both servers and the APIs' keys."`
-	DryRun bool   `help:"Ask the providers, and only tell what would change."`
+	Order  string   `xor:"scope" required:"" placeholder:"ID" help:"Ask about this order, through the admin API."`
+	Since  timeFlag `xor:"scope" required:"" placeholder:"TIME" help:"Find all that was missed since an RFC 3339 time, a date, or an age such as 36h. Needs the config, both servers and the APIs' keys."`
+	DryRun bool     `help:"Ask the providers, and only tell what would change."`
 }
 
 func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
 	if c.Order != "" {
-		return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Reconciliation, error) {
+		return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Reconciliation, error) {
 			return api.ReconcileOrder(ctx, c.Order, c.DryRun)
 		}, printReconciliation)
 	}
@@ -37,7 +37,7 @@ func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	cluster, err := s.reachKafka(ctx, cfg)
+	cluster, err := s.connectKafka(ctx, cfg)
 	if err != nil {
 		return err
 	}

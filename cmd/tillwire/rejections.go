@@ -10,7 +10,7 @@ import (
 type rejectionsCommand struct{ paging }
 
 func (c *rejectionsCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.Rejection], error) {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.Rejection], error) {
 		return api.Rejections(ctx, c.page())
 	}, rejectionLayout.printList)
 }

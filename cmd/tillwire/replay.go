@@ -19,8 +19,8 @@ import (
 )
 
 type replayCommand struct {
-	Since       moment   `placeholder:"TIME" help:"Only what was received from this time: RFC 3339, a date in UTC, or an age such as 36h."`
-	Until       moment   `placeholder:"TIME" help:"Only what was received before this time."`
+	Since       timeFlag `placeholder:"TIME" help:"Only what was received from this time: RFC 3339, a date in UTC, or an age such as 36h."`
+	Until       timeFlag `placeholder:"TIME" help:"Only what was received before this time."`
 	Endpoint    string   `help:"Only this endpoint's."`
 	Order       []string `sep:"none" placeholder:"ID" help:"Only this order's. May be repeated."`
 	Quarantined bool     `help:"Only the quarantined records."`

@@ -25,7 +25,7 @@ type listReviewsCommand struct {
 }
 
 func (c *listReviewsCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.Review], error) {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.Review], error) {
 		return api.Reviews(ctx, admin.ReviewFilter{OrderID: c.Order, Reason: strings.ToLower(c.Reason)}, c.page())
 	}, reviewLayout.printList)
 }
@@ -35,39 +35,39 @@ type showReviewCommand struct {
 }
 
 func (c *showReviewCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.ReviewCase, error) {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.ReviewCase, error) {
 		return api.Review(ctx, c.Review)
 	}, printReview)
 }
 
-// remarking holds the flags of every decision.
-type remarking struct {
+// remarkFlags holds the flags of every decision.
+type remarkFlags struct {
 	Note string `help:"Why. It is kept in the order's timeline."`
 	By   string `placeholder:"NAME" help:"Who decides. Default: USER."`
 }
 
-func (r remarking) remark(s *session) admin.Remark {
-	return admin.Remark{By: cmp.Or(r.By, s.given.Get("USER")), Note: r.Note}
+func (r remarkFlags) remark(s *session) admin.Remark {
+	return admin.Remark{By: cmp.Or(r.By, s.processEnv.Get("USER")), Note: r.Note}
 }
 
-type resolving struct {
+type resolveArgs struct {
 	Review string `arg:"" help:"The review's id."`
-	remarking
+	remarkFlags
 }
 
-func (r resolving) resolve(ctx context.Context, s *session, action string) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.ReviewCase, error) {
+func (r resolveArgs) resolve(ctx context.Context, s *session, action string) error {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.ReviewCase, error) {
 		return api.ResolveReview(ctx, r.Review, admin.Resolution{Action: action, Remark: r.remark(s)})
 	}, printReview)
 }
 
-type acceptCommand struct{ resolving }
+type acceptCommand struct{ resolveArgs }
 
 func (c *acceptCommand) Run(ctx context.Context, s *session) error {
 	return c.resolve(ctx, s, "accept")
 }
 
-type dismissCommand struct{ resolving }
+type dismissCommand struct{ resolveArgs }
 
 func (c *dismissCommand) Run(ctx context.Context, s *session) error {
 	return c.resolve(ctx, s, "dismiss")
@@ -76,11 +76,11 @@ func (c *dismissCommand) Run(ctx context.Context, s *session) error {
 type attachReviewCommand struct {
 	Review string `arg:"" help:"The id of an unknown_order review."`
 	Order  string `arg:"" help:"The registered order that the money is for."`
-	remarking
+	remarkFlags
 }
 
 func (c *attachReviewCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
 		return api.AttachReview(ctx, c.Review, admin.Attachment{OrderID: c.Order, Remark: c.remark(s)})
 	}, printOrder)
 }

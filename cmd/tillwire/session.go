@@ -29,7 +29,7 @@ type globals struct {
 // A session is what a command runs in.
 type session struct {
 	globals
-	given          config.Env
+	processEnv     config.Env
 	stdout, stderr io.Writer
 }
 
@@ -42,7 +42,7 @@ func (s *session) dataDir() string {
 // find it with no set-up.
 func (s *session) env() config.Env {
 	env := config.Env{}
-	maps.Copy(env, s.given)
+	maps.Copy(env, s.processEnv)
 	for name, value := range dev.RunningEnv(s.dataDir()) {
 		if !env.Has(name) {
 			env[name] = value

@@ -11,7 +11,7 @@ import (
 type statusCommand struct{}
 
 func (*statusCommand) Run(ctx context.Context, s *session) error {
-	return ask(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Status, error) { return api.Status(ctx) }, printStatus)
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Status, error) { return api.Status(ctx) }, printStatus)
 }
 
 func printStatus(out io.Writer, status admin.Status) {

@@ -24,7 +24,7 @@ func (c *tailCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	cluster, err := s.reachKafka(ctx, cfg)
+	cluster, err := s.connectKafka(ctx, cfg)
 	if err != nil {
 		return err
 	}
@@ -35,12 +35,12 @@ func (c *tailCommand) Run(ctx context.Context, s *session) error {
 	}
 
 	printed := 0
-	return followStatuses(ctx, cluster, from, func(event orderstatus.Event) (bool, error) {
-		if c.Order != "" && event.Data.OrderID != c.Order {
+	return followStatuses(ctx, cluster, from, func(e orderstatus.Event) (bool, error) {
+		if c.Order != "" && e.Data.OrderID != c.Order {
 			return true, nil
 		}
 		printed++
-		return printed != c.Count, show(s, event, printStatusEvent)
+		return printed != c.Count, show(s, e, printStatusEvent)
 	})
 }
 
@@ -60,20 +60,20 @@ func followStatuses(ctx context.Context, cluster *kafka.Cluster, from kgo.Offset
 			return fmt.Errorf("read %s: %w", cluster.Status, err)
 		}
 		for record := range fetches.RecordsAll() {
-			event, err := orderstatus.Parse(record.Value)
+			e, err := orderstatus.Parse(record.Value)
 			if err != nil {
 				return fmt.Errorf("partition %d, offset %d: %w", record.Partition, record.Offset, err)
 			}
-			if more, err := take(event); !more || err != nil {
+			if more, err := take(e); !more || err != nil {
 				return err
 			}
 		}
 	}
 }
 
-func printStatusEvent(out io.Writer, event orderstatus.Event) {
-	data := event.Data
+func printStatusEvent(out io.Writer, e orderstatus.Event) {
+	data := e.Data
 	fmt.Fprintln(out, printable(fmt.Sprintf("%s  %-24s  %s: %s → %s, %s captured, %s refunded",
-		when(event.Time), event.Type, data.OrderID, data.PreviousStatus, data.Status,
+		when(e.Time), e.Type, data.OrderID, data.PreviousStatus, data.Status,
 		money.Format(data.Captured, data.Currency), money.Format(data.Refunded, data.Currency))))
 }

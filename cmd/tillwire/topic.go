@@ -33,11 +33,11 @@ func (s *session) openTopic(ctx context.Context) (*topicReader, error) {
 	if err := errors.Join(problems[:]...); err != nil {
 		return nil, err
 	}
-	r.cluster, err = s.reachKafka(ctx, cfg)
+	r.cluster, err = s.connectKafka(ctx, cfg)
 	return r, err
 }
 
-func (s *session) reachKafka(ctx context.Context, cfg *config.Config) (*kafka.Cluster, error) {
+func (s *session) connectKafka(ctx context.Context, cfg *config.Config) (*kafka.Cluster, error) {
 	cluster, err := kafka.Connect(cfg, s.env(), s.log())
 	if err != nil {
 		return nil, err

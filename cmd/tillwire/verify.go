@@ -22,7 +22,7 @@ type verifyCommand struct {
 	Endpoint string   `help:"The endpoint that the request was sent to. Default: the config's only one."`
 	Headers  string   `placeholder:"FILE" help:"The request's headers: as lines, as curl shows or takes them, or as JSON."`
 	Header   []string `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"One header, in place of the file's of that name."`
-	At       moment   `placeholder:"TIME" help:"When the request arrived: an RFC 3339 time, or an age such as 2h. Default: now."`
+	At       timeFlag `placeholder:"TIME" help:"When the request arrived: an RFC 3339 time, or an age such as 2h. Default: now."`
 	Unsigned bool     `help:"Only show what the body says. It needs no secret, so a mapping can be tried on a sample."`
 }
 

@@ -16,7 +16,7 @@ func (p proxies) unwrap(handler http.Handler) http.Handler {
 		return handler
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if peer, ok := parseHop(r.RemoteAddr); ok && p.trust(peer) {
+		if peer, ok := parseHop(r.RemoteAddr); ok && p.contains(peer) {
 			direct := *r
 			direct.RemoteAddr = netip.AddrPortFrom(p.client(peer, r.Header.Values("X-Forwarded-For")), 0).String()
 			r = &direct
@@ -33,14 +33,14 @@ func (p proxies) client(nearest netip.Addr, forwardedFor []string) netip.Addr {
 		if !ok {
 			break
 		}
-		if nearest = hop; !p.trust(hop) {
+		if nearest = hop; !p.contains(hop) {
 			break
 		}
 	}
 	return nearest
 }
 
-func (p proxies) trust(addr netip.Addr) bool {
+func (p proxies) contains(addr netip.Addr) bool {
 	return slices.ContainsFunc(p, func(network netip.Prefix) bool { return network.Contains(addr) })
 }
 

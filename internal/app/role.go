@@ -17,7 +17,7 @@ type Role struct {
 func (s *Service) BeforeReady(step func(context.Context) error) { s.prepare = append(s.prepare, step) }
 
 // Go adds work that starts at once, and that drains and returns when its context ends.
-func (s *Service) Go(work func(context.Context) error) { s.parts = append(s.parts, work) }
+func (s *Service) Go(work func(context.Context) error) { s.workers = append(s.workers, work) }
 
 // OnClose adds a function that runs after all work has ended. They run in reverse order.
 func (s *Service) OnClose(closer func()) { s.closers = append(s.closers, closer) }

@@ -50,7 +50,7 @@ type Service struct {
 	draining atomic.Bool
 	checks   map[string]func(context.Context) error // of readiness
 	prepare  []func(context.Context) error          // before it is ready
-	parts    []func(context.Context) error          // run until the context ends, and drain
+	workers  []func(context.Context) error          // run until the context ends, and drain
 	closers  []func()
 	metrics  net.Listener
 }
@@ -64,14 +64,14 @@ func New(ctx context.Context, options Options, roles ...Role) (*Service, error) 
 		ready:    make(chan struct{}),
 		checks:   map[string]func(context.Context) error{},
 	}
-	if err := s.assemble(ctx, roles); err != nil {
+	if err := s.setUp(ctx, roles); err != nil {
 		s.close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Service) assemble(ctx context.Context, roles []Role) (err error) {
+func (s *Service) setUp(ctx context.Context, roles []Role) (err error) {
 	if err := s.Env.CheckFiles(); err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func (s *Service) assemble(ctx context.Context, roles []Role) (err error) {
 func (s *Service) ensureTopics(ctx context.Context) error {
 	return retry.Until(ctx, s.Log, "set up the topics", func(ctx context.Context) error {
 		risks, err := s.Cluster.EnsureTopics(ctx, s.topics)
-		if errors.Is(err, kafka.ErrUnfit) || errors.Is(err, kafka.ErrRefused) {
+		if errors.Is(err, kafka.ErrUnfit) || errors.Is(err, kafka.ErrSecurityMismatch) {
 			return retry.Permanent(err)
 		}
 		if len(risks) > 0 && !s.Disposable {
@@ -122,8 +122,8 @@ func (s *Service) Listen(ctx context.Context, variable, fallback string) (net.Li
 	s.Addrs[variable] = listener.Addr().String()
 	s.OnClose(func() { _ = listener.Close() }) // mostly closed already, by its server
 
-	names, can := config.ListenerTLS[variable]
-	if !can || !s.Env.Has(names.Cert) && !s.Env.Has(names.Key) {
+	names, supportsTLS := config.ListenerTLS[variable]
+	if !supportsTLS || !s.Env.Has(names.Cert) && !s.Env.Has(names.Key) {
 		return listener, nil
 	}
 	settings, err := config.ServerTLS(s.Env, names, s.Log)
@@ -145,14 +145,14 @@ func (s *Service) Run(ctx context.Context) error {
 	var health errgroup.Group
 	health.Go(func() error { return s.Serve(healthCtx, s.metrics, s.healthHandler()) })
 
-	parts, partsCtx := errgroup.WithContext(ctx)
-	context.AfterFunc(partsCtx, func() { s.draining.Store(true) })
-	for _, part := range s.parts {
-		parts.Go(func() error { return part(partsCtx) })
+	workers, workersCtx := errgroup.WithContext(ctx)
+	context.AfterFunc(workersCtx, func() { s.draining.Store(true) })
+	for _, work := range s.workers {
+		workers.Go(func() error { return work(workersCtx) })
 	}
-	parts.Go(func() error {
+	workers.Go(func() error {
 		for _, prepare := range s.prepare {
-			if err := prepare(partsCtx); ctx.Err() != nil {
+			if err := prepare(workersCtx); ctx.Err() != nil {
 				return nil //nolint:nilerr // being told to stop is no failure
 			} else if err != nil {
 				return err
@@ -162,7 +162,7 @@ func (s *Service) Run(ctx context.Context) error {
 		close(s.ready)
 		return nil
 	})
-	err := parts.Wait()
+	err := workers.Wait()
 	stopHealth()
 	return errors.Join(err, health.Wait())
 }

@@ -13,8 +13,8 @@ import (
 
 const rereadInterval = time.Second
 
-// An identity is a certificate with its key, which follows its files when they are renewed.
-type identity struct {
+// An keyPair is a certificate with its key, which follows its files when they are renewed.
+type keyPair struct {
 	env   Env
 	names TLS
 	log   *slog.Logger
@@ -22,59 +22,59 @@ type identity struct {
 	mu          sync.Mutex
 	certificate *tls.Certificate
 	readAt      time.Time
-	complaint   string // the last one, which is not logged again
+	lastError   string // the last one, which is not logged again
 }
 
-func newIdentity(env Env, names TLS, log *slog.Logger) (i *identity, err error) {
-	i = &identity{env: env, names: names, log: log.With("variable", names.Cert), readAt: time.Now()}
-	if i.certificate, err = i.read(); err != nil {
+func newKeyPair(env Env, names TLS, log *slog.Logger) (p *keyPair, err error) {
+	p = &keyPair{env: env, names: names, log: log.With("variable", names.Cert), readAt: time.Now()}
+	if p.certificate, err = p.read(); err != nil {
 		return nil, err
 	}
-	if end := i.certificate.Leaf.NotAfter; end.Before(i.readAt) {
-		i.log.Warn("the certificate has expired", "not_after", end)
+	if end := p.certificate.Leaf.NotAfter; end.Before(p.readAt) {
+		p.log.Warn("the certificate has expired", "not_after", end)
 	}
-	return i, nil
+	return p, nil
 }
 
 // current returns the latest pair that could be read. The two files are not replaced in one step, so a
 // pair that does not match leaves the one before in use.
-func (i *identity) current() *tls.Certificate {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if time.Since(i.readAt) < rereadInterval {
-		return i.certificate
+func (p *keyPair) current() *tls.Certificate {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if time.Since(p.readAt) < rereadInterval {
+		return p.certificate
 	}
-	i.readAt = time.Now()
-	latest, err := i.read()
+	p.readAt = time.Now()
+	latest, err := p.read()
 	if err != nil {
-		if err.Error() != i.complaint {
-			i.log.Warn("keeping the certificate in use", "error", err)
+		if err.Error() != p.lastError {
+			p.log.Warn("keeping the certificate in use", "error", err)
 		}
-		i.complaint = err.Error()
-		return i.certificate
+		p.lastError = err.Error()
+		return p.certificate
 	}
-	if !bytes.Equal(latest.Leaf.Raw, i.certificate.Leaf.Raw) {
-		i.log.Info("using a renewed certificate", "not_after", latest.Leaf.NotAfter)
+	if !bytes.Equal(latest.Leaf.Raw, p.certificate.Leaf.Raw) {
+		p.log.Info("using a renewed certificate", "not_after", latest.Leaf.NotAfter)
 	}
-	i.certificate, i.complaint = latest, ""
+	p.certificate, p.lastError = latest, ""
 	return latest
 }
 
-func (i *identity) read() (*tls.Certificate, error) {
-	chain, chainErr := i.readPEM(i.names.Cert)
-	key, keyErr := i.readPEM(i.names.Key)
+func (p *keyPair) read() (*tls.Certificate, error) {
+	chain, chainErr := p.readPEM(p.names.Cert)
+	key, keyErr := p.readPEM(p.names.Key)
 	if err := errors.Join(chainErr, keyErr); err != nil {
 		return nil, err
 	}
 	pair, err := tls.X509KeyPair(chain, key)
 	if err != nil {
-		return nil, fmt.Errorf("%s and %s are not a certificate and its unencrypted key: %w", i.names.Cert, i.names.Key, err)
+		return nil, fmt.Errorf("%s and %s are not a certificate and its unencrypted key: %w", p.names.Cert, p.names.Key, err)
 	}
 	return &pair, nil
 }
 
-func (i *identity) readPEM(name string) ([]byte, error) {
-	text, err := i.env.Require(name)
+func (p *keyPair) readPEM(name string) ([]byte, error) {
+	text, err := p.env.Require(name)
 	if err == nil && !strings.Contains(text, "-----BEGIN ") {
 		err = fmt.Errorf("%s holds no PEM; a path belongs in %s", name, name+FileSuffix)
 	}

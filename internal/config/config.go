@@ -14,8 +14,8 @@ import (
 // Config is the config file. [Default] gives every value but the endpoints.
 type Config struct {
 	// Mode is "live" or "test". Events of the other mode are acknowledged and ignored.
-	Mode      Word       `yaml:"mode"`
-	LogLevel  Word       `yaml:"log_level"`
+	Mode      Enum       `yaml:"mode"`
+	LogLevel  Enum       `yaml:"log_level"`
 	Orders    Orders     `yaml:"orders"`
 	Kafka     Kafka      `yaml:"kafka"`
 	Ingest    Ingest     `yaml:"ingest"`
@@ -29,7 +29,7 @@ type Config struct {
 // Orders holds the choices that change what the rules do.
 type Orders struct {
 	// Unknown is what becomes of a payment for an unregistered order: "hold" it, or "create" the order.
-	Unknown Word `yaml:"unknown"`
+	Unknown Enum `yaml:"unknown"`
 }
 
 // Kafka names the topics, and shapes those that Tillwire has to create.
@@ -92,7 +92,7 @@ func (c *Config) Policy() order.Policy {
 	return order.Policy{CreateUnknownOrders: c.Orders.Unknown == "create"}
 }
 
-var logLevels = map[Word]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
+var logLevels = map[Enum]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
 
 // Level returns the least level that is logged.
 func (c *Config) Level() slog.Level { return logLevels[c.LogLevel] }
@@ -124,6 +124,6 @@ func (c *Config) validate(root Section) error {
 	)
 }
 
-func within[N ~int | ~int16 | ~int32 | ~int64](s Section, key string, value, least, most N) error {
-	return s.Require(key, least <= value && value <= most, fmt.Sprintf("must be from %v to %v", least, most))
+func within[N ~int | ~int16 | ~int32 | ~int64](s Section, key string, value, lowest, highest N) error {
+	return s.Require(key, lowest <= value && value <= highest, fmt.Sprintf("must be from %v to %v", lowest, highest))
 }

@@ -15,12 +15,12 @@ import (
 type Endpoint struct {
 	Section
 	Name     string
-	Provider Word
+	Provider Enum
 }
 
 // Common holds the keys that every endpoint has. A provider's settings embed it inline.
 type Common struct {
-	Provider Word `yaml:"provider"`
+	Provider Enum `yaml:"provider"`
 	// Source is the namespace of the provider's ids. Endpoints that get the same events must share one.
 	Source  string   `yaml:"source"`
 	Secrets []Secret `yaml:"secrets"`

@@ -127,7 +127,7 @@ func (e Env) URL(name, fallback string) string {
 	if host, port, err := net.SplitHostPort(addr); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
 		addr = net.JoinHostPort("127.0.0.1", port)
 	}
-	if tls, can := ListenerTLS[name]; can && (e.Has(tls.Cert) || e.Has(tls.CA)) {
+	if tls, supportsTLS := ListenerTLS[name]; supportsTLS && (e.Has(tls.Cert) || e.Has(tls.CA)) {
 		return "https://" + addr
 	}
 	return "http://" + addr

@@ -93,7 +93,7 @@ func (s Section) endpoint(name string, node ast.Node) Section {
 }
 
 // Require returns nil if ok, and otherwise the complaint about a key of the section.
-func (s Section) Require(key string, ok bool, complaint string) error {
+func (s Section) Require(key string, ok bool, message string) error {
 	if ok {
 		return nil
 	}
@@ -101,7 +101,7 @@ func (s Section) Require(key string, ok bool, complaint string) error {
 	if line := s.line(key); line > 0 {
 		where = fmt.Sprintf("%s:%d", s.file, line)
 	}
-	return fmt.Errorf("%s: %s %s", where, strings.TrimSuffix(s.path+key, "."), hideSecrets(complaint))
+	return fmt.Errorf("%s: %s %s", where, strings.TrimSuffix(s.path+key, "."), redactSecrets(message))
 }
 
 // Key returns the key for [Section.Require] of an entry whose name is the user's, and so may hold dots.
@@ -138,8 +138,8 @@ func (s Section) explain(err error) error {
 	case errors.As(err, &mismatch):
 		return fmt.Errorf("%s:%d: expected %s here", s.file, mismatch.Token.Position.Line, describe(mismatch.DstType))
 	case errors.As(err, &located) && located.GetToken() != nil:
-		return fmt.Errorf("%s:%d: %s", s.file, located.GetToken().Position.Line, hideSecrets(located.GetMessage()))
+		return fmt.Errorf("%s:%d: %s", s.file, located.GetToken().Position.Line, redactSecrets(located.GetMessage()))
 	default:
-		return fmt.Errorf("%s: %s", s.file, hideSecrets(err.Error()))
+		return fmt.Errorf("%s: %s", s.file, redactSecrets(err.Error()))
 	}
 }

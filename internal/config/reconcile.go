@@ -45,14 +45,14 @@ func (a *API) Complete(e Endpoint, baseURL string, live bool) error {
 	a.Timeout.Duration = cmp.Or(a.Timeout.Duration, 10*time.Second)
 	return errors.Join(
 		e.RequireVariable("api.key_env", a.KeyEnv),
-		e.Require("api.base_url", mayCarryKey(a.BaseURL, live),
+		e.Require("api.base_url", isSafeForAPIKey(a.BaseURL, live),
 			"must be an https URL with no user or query; http is for loopback, or for mode: test"),
 		e.Require("api.rate", 0.1 <= a.Rate && a.Rate <= 1000, "must be from 0.1 to 1000"),
 		within(e.Section, "api.timeout", a.Timeout.Duration, 100*time.Millisecond, time.Minute),
 	)
 }
 
-func mayCarryKey(baseURL string, live bool) bool {
+func isSafeForAPIKey(baseURL string, live bool) bool {
 	u, err := url.Parse(baseURL)
 	if err != nil || u.Host == "" || u.User != nil || strings.ContainsAny(baseURL, "?#") {
 		return false

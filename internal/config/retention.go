@@ -9,7 +9,7 @@ import (
 const (
 	day = 24 * time.Hour
 	// The longest that any provider sends an event again, by itself or when asked to.
-	longestResend = 30 * day
+	longestRedelivery = 30 * day
 )
 
 // Retention holds how long the database keeps what it does not keep for good. A key that is not set
@@ -26,7 +26,7 @@ func (r *Retention) complete(root Section, topic, giveUpAfter time.Duration) err
 	r.Reviews.Duration = cmp.Or(r.Reviews.Duration, max(365*day, topic))
 	const rule = "may not be shorter than kafka.retention"
 	return errors.Join(
-		root.Require("retention.events", r.Events.Duration >= max(topic, longestResend), rule+", nor than the 30d in which providers send an event again"),
+		root.Require("retention.events", r.Events.Duration >= max(topic, longestRedelivery), rule+", nor than the 30d in which providers send an event again"),
 		root.Require("retention.events", r.Events.Duration >= giveUpAfter,
 			"may not be shorter than reconcile.give_up_after, since the reconciler reads an order's events until then"),
 		root.Require("retention.rejections", r.Rejections.Duration >= topic, rule),

@@ -8,17 +8,17 @@ import (
 )
 
 // Payme speaks nothing newer.
-const oldestVersion = tls.VersionTLS12
+const minTLSVersion = tls.VersionTLS12
 
 // ServerTLS returns the settings of a listener. It offers no HTTP/2, so a connection carries one request at a
 // time, as it does without TLS.
 func ServerTLS(env Env, names TLS, log *slog.Logger) (*tls.Config, error) {
-	own, err := newIdentity(env, names, log)
+	own, err := newKeyPair(env, names, log)
 	if err != nil {
 		return nil, err
 	}
 	return &tls.Config{
-		MinVersion:     oldestVersion,
+		MinVersion:     minTLSVersion,
 		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return own.current(), nil },
 	}, nil
 }
@@ -29,9 +29,9 @@ func ClientTLS(env Env, names TLS, log *slog.Logger) (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := &tls.Config{MinVersion: oldestVersion, RootCAs: roots}
+	settings := &tls.Config{MinVersion: minTLSVersion, RootCAs: roots}
 	if env.Has(names.Cert) || env.Has(names.Key) {
-		own, err := newIdentity(env, names, log)
+		own, err := newKeyPair(env, names, log)
 		if err != nil {
 			return nil, err
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 // A Scope is something that a token may do.
-type Scope = Word
+type Scope = Enum
 
 // The scopes. Whoever may change an order is shown it, so each of them includes ScopeRead.
 const (

@@ -10,12 +10,12 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// A Word is one of a fixed set of choices. It is read in any letter case.
-type Word string
+// A Enum is one of a fixed set of choices. It is read in any letter case.
+type Enum string
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (w *Word) UnmarshalText(text []byte) error {
-	*w = Word(strings.ToLower(strings.TrimSpace(string(text))))
+func (w *Enum) UnmarshalText(text []byte) error {
+	*w = Enum(strings.ToLower(strings.TrimSpace(string(text))))
 	return nil
 }
 

@@ -64,7 +64,7 @@ func Connect(cfg *config.Config, env config.Env, log *slog.Logger) (*Cluster, er
 		common: append([]kgo.Opt{
 			kgo.SeedBrokers(seeds...),
 			kgo.ClientID("tillwire"),
-			kgo.WithLogger(warnings{kslog.New(log)}),
+			kgo.WithLogger(warnLogger{kslog.New(log)}),
 			kgo.DisableClientMetrics(),
 			kgo.DialTimeout(3 * time.Second),
 			kgo.RequestTimeoutOverhead(5 * time.Second),
@@ -84,7 +84,7 @@ func Connect(cfg *config.Config, env config.Env, log *slog.Logger) (*Cluster, er
 func (c *Cluster) Close() { c.client.Close() }
 
 // Ping reports whether a broker answers.
-func (c *Cluster) Ping(ctx context.Context) error { return explain(c.client.Ping(ctx)) }
+func (c *Cluster) Ping(ctx context.Context) error { return addSettingsHint(c.client.Ping(ctx)) }
 
 // NewProducer returns a client whose acknowledgement means that every in-sync replica has the record.
 // Its buffer is bounded, and it gives a record up after about the timeout; the record may be in the log
@@ -130,7 +130,7 @@ func (c *Cluster) newClient(options ...kgo.Opt) (*kgo.Client, error) {
 	return client, nil
 }
 
-// warnings keeps the client's chatter about its routine out of the log.
-type warnings struct{ *kslog.Logger }
+// warnLogger keeps the client's chatter about its routine out of the log.
+type warnLogger struct{ *kslog.Logger }
 
-func (w warnings) Level() kgo.LogLevel { return min(w.Logger.Level(), kgo.LogLevelWarn) }
+func (w warnLogger) Level() kgo.LogLevel { return min(w.Logger.Level(), kgo.LogLevelWarn) }

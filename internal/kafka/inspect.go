@@ -16,18 +16,18 @@ type Topic struct {
 	Exists               bool
 	Partitions, Replicas int
 	// Leaderless partitions take no records, and lagging ones have a replica that is out of sync.
-	Leaderless, Lagging int
-	// Hidden says that this Kafka user may not read the topic's settings, so what follows from them is unknown.
-	Hidden    bool
-	Retention time.Duration // 0 if it is unlimited or unknown
-	Unfit     error         // why a service would refuse to start on it
-	Risks     []string      // the settings under which an acknowledged event could be lost
+	Leaderless, UnderReplicated int
+	// ConfigDenied says that this Kafka user may not read the topic's settings, so what follows from them is unknown.
+	ConfigDenied bool
+	Retention    time.Duration // 0 if it is unlimited or unknown
+	Unfit        error         // why a service would refuse to start on it
+	Risks        []string      // the settings under which an acknowledged event could be lost
 }
 
 // Brokers returns how many brokers the cluster has.
 func (c *Cluster) Brokers(ctx context.Context) (int, error) {
 	metadata, err := c.admin.BrokerMetadata(ctx)
-	return len(metadata.Brokers), explain(err)
+	return len(metadata.Brokers), addSettingsHint(err)
 }
 
 // Inspect judges a topic as [Cluster.EnsureTopics] would, but creates nothing.
@@ -52,11 +52,11 @@ func (c *Cluster) Inspect(ctx context.Context, name string) (Topic, error) {
 		if partition.Leader < 0 {
 			topic.Leaderless++
 		} else if len(partition.ISR) < len(partition.Replicas) {
-			topic.Lagging++
+			topic.UnderReplicated++
 		}
 	}
-	settings, err := c.settingsOf(ctx, name)
-	if topic.Hidden = errors.Is(err, kerr.TopicAuthorizationFailed); err != nil && !topic.Hidden {
+	settings, err := c.topicConfig(ctx, name)
+	if topic.ConfigDenied = errors.Is(err, kerr.TopicAuthorizationFailed); err != nil && !topic.ConfigDenied {
 		return Topic{}, fmt.Errorf("describe its settings: %w", err)
 	}
 	if ms, err := strconv.ParseInt(settings["retention.ms"], 10, 64); err == nil && ms > 0 {

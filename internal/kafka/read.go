@@ -11,7 +11,7 @@ import (
 )
 
 // A read that gets nothing for this long has lost its broker.
-const readPatience = time.Minute
+const readTimeout = time.Minute
 
 // OffsetsSince returns, for each partition of the raw topic, the offset of the first record that was
 // written at or after a time, or else the partition's end.
@@ -39,7 +39,7 @@ func (c *Cluster) Read(ctx context.Context, partition int32, span Span, each fun
 	}
 	defer client.Close()
 	for {
-		pollCtx, cancel := context.WithTimeout(ctx, readPatience)
+		pollCtx, cancel := context.WithTimeout(ctx, readTimeout)
 		fetches := client.PollFetches(pollCtx)
 		cancel()
 		if err := fetches.Err(); err != nil {

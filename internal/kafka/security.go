@@ -18,9 +18,9 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 )
 
-// ErrRefused is wrapped by the errors of a broker that answers, but that disagrees with the settings of TLS
+// ErrSecurityMismatch is wrapped by the errors of a broker that answers, but that disagrees with the settings of TLS
 // or SASL. Waiting will not mend those.
-var ErrRefused = errors.New("no secure connection")
+var ErrSecurityMismatch = errors.New("no secure connection")
 
 // securityOptions returns the client's options for TLS and SASL.
 func securityOptions(env config.Env, log *slog.Logger) (options []kgo.Opt, err error) {
@@ -79,10 +79,10 @@ func saslMechanism(env config.Env) (sasl.Mechanism, error) {
 	}
 }
 
-// explain adds to a failure to connect which variables to look at.
-func explain(err error) error {
+// addSettingsHint adds to a failure to connect which variables to look at.
+func addSettingsHint(err error) error {
 	refused := func(variables ...string) error {
-		return fmt.Errorf("%w (check %s): %w", ErrRefused, strings.Join(variables, " and "), err)
+		return fmt.Errorf("%w (check %s): %w", ErrSecurityMismatch, strings.Join(variables, " and "), err)
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, hungUp := errors.AsType[*kgo.ErrFirstReadEOF](err)

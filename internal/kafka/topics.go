@@ -85,7 +85,7 @@ func (c *Cluster) createTopic(ctx context.Context, topic string, brokers int) (i
 
 func (c *Cluster) checkTopics(ctx context.Context, replicas map[string]int) (risks []string, err error) {
 	for _, name := range slices.Sorted(maps.Keys(replicas)) {
-		settings, err := c.settingsOf(ctx, name)
+		settings, err := c.topicConfig(ctx, name)
 		if errors.Is(err, kerr.TopicAuthorizationFailed) {
 			risks = append(risks, name+": its settings are unchecked, for want of the right DescribeConfigs")
 		} else if err != nil {
@@ -103,7 +103,7 @@ func (c *Cluster) checkTopics(ctx context.Context, replicas map[string]int) (ris
 	return risks, nil
 }
 
-func (c *Cluster) settingsOf(ctx context.Context, name string) (map[string]string, error) {
+func (c *Cluster) topicConfig(ctx context.Context, name string) (map[string]string, error) {
 	// A broker hears of a new topic a moment after the controller has made it, which is no cause for a warning.
 	topic, err := backoff.Retry(ctx, func() (kadm.ResourceConfig, error) {
 		described, describeErr := c.admin.DescribeTopicConfigs(ctx, name)

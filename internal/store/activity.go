@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// PastActivity is the counts by the minute.
-var PastActivity = Prunable{"activity", "minute"}
+// ActivityCounts is the counts by the minute.
+var ActivityCounts = Prunable{"activity", "minute"}
 
 // Counts say what became of some events. Accepted includes Duplicate, Stale and Ignored.
 type Counts struct{ Accepted, Duplicate, Stale, Ignored, Rejected int64 }
@@ -63,12 +63,12 @@ func (s *Store) AddActivity(ctx context.Context, rows []Activity) error {
 
 // Traffic is what the endpoints have received.
 type Traffic struct {
-	Stretches []Activity           // in no order; one stretch of an endpoint may come in parts
+	Buckets   []Activity           // in no order; one stretch of an endpoint may come in parts
 	LastEvent map[string]time.Time // by endpoint, however long ago
 }
 
 // Traffic adds up the activity and the rejections from a time on, in stretches that are whole minutes long.
-func (s *Store) Traffic(ctx context.Context, since time.Time, stretch time.Duration) (Traffic, error) {
+func (s *Store) Traffic(ctx context.Context, since time.Time, bucket time.Duration) (Traffic, error) {
 	traffic := Traffic{LastEvent: map[string]time.Time{}}
 	err := s.snapshot(ctx, "read traffic", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
@@ -76,8 +76,8 @@ func (s *Store) Traffic(ctx context.Context, since time.Time, stretch time.Durat
 			FROM activity WHERE minute >= $1 GROUP BY 1, 2
 			UNION ALL
 			SELECT date_bin($2, last_at, $1), endpoint, 0, 0, 0, 0, sum(count)::bigint FROM rejections WHERE last_at >= $1 GROUP BY 1, 2`,
-			since, stretch,
-		), appendTo(&traffic.Stretches, func(row pgx.Row) (a Activity, err error) {
+			since, bucket,
+		), appendTo(&traffic.Buckets, func(row pgx.Row) (a Activity, err error) {
 			err = row.Scan(&a.At, &a.Endpoint, &a.Accepted, &a.Duplicate, &a.Stale, &a.Ignored, &a.Rejected)
 			return a, err
 		}))

@@ -67,15 +67,15 @@ func (s *Store) RescheduleCheck(ctx context.Context, check Check, due time.Time)
 	})
 }
 
-// A Mention is the latest event of one type about a payment.
-type Mention struct {
+// A LastEvent is the latest event of one type about a payment.
+type LastEvent struct {
 	Payment payment.Key
 	Type    string
 	At      time.Time
 }
 
-// Mentions returns what types of event have told of some payments, and when.
-func (s *Store) Mentions(ctx context.Context, payments []*payment.Payment) (mentions []Mention, err error) {
+// LastEvents returns what types of event have told of some payments, and when.
+func (s *Store) LastEvents(ctx context.Context, payments []*payment.Payment) (events []LastEvent, err error) {
 	if len(payments) == 0 {
 		return nil, nil
 	}
@@ -85,25 +85,25 @@ func (s *Store) Mentions(ctx context.Context, payments []*payment.Payment) (ment
 			WHERE (source, subject) IN (SELECT * FROM unnest($1::text[], $2::text[])) GROUP BY source, subject, type`,
 			column(payments, func(p *payment.Payment) string { return p.Key.Source }),
 			column(payments, func(p *payment.Payment) string { return p.Key.ID }),
-		), appendTo(&mentions, func(row pgx.Row) (m Mention, err error) {
-			err = row.Scan(&m.Payment.Source, &m.Payment.ID, &m.Type, &m.At)
-			return m, err
+		), appendTo(&events, func(row pgx.Row) (e LastEvent, err error) {
+			err = row.Scan(&e.Payment.Source, &e.Payment.ID, &e.Type, &e.At)
+			return e, err
 		}))
 	})
-	return mentions, err
+	return events, err
 }
 
-// Arrears says since when the reconciler's oldest work of each kind has waited.
-type Arrears struct{ Check, Lookup, Sweep time.Time }
+// OldestDue says since when the reconciler's oldest work of each kind has waited.
+type OldestDue struct{ Check, Lookup, Backfill time.Time }
 
-// Arrears looks at the checks, the lookups, and the sweeps of some endpoints. Where nothing waits, it gives now.
-func (s *Store) Arrears(ctx context.Context, swept []string, now time.Time) (arrears Arrears, err error) {
+// OldestDue looks at the checks, the lookups, and the sweeps of some endpoints. Where nothing waits, it gives now.
+func (s *Store) OldestDue(ctx context.Context, endpoints []string, now time.Time) (oldest OldestDue, err error) {
 	err = s.snapshot(ctx, "read the reconciler's arrears", func(batch *pgx.Batch) {
 		batch.Queue(`SELECT
 			least($1, (SELECT min(due_at) FROM checks WHERE has_payment), (SELECT min(due_at) FROM checks WHERE NOT has_payment)),
 			least($1, (SELECT min(asked_at) FROM lookups)),
-			least($1, (SELECT min(swept_until) FROM sweeps WHERE endpoint = ANY($2)))`, now, swept,
-		).QueryRow(func(row pgx.Row) error { return row.Scan(&arrears.Check, &arrears.Lookup, &arrears.Sweep) })
+			least($1, (SELECT min(swept_until) FROM sweeps WHERE endpoint = ANY($2)))`, now, endpoints,
+		).QueryRow(func(row pgx.Row) error { return row.Scan(&oldest.Check, &oldest.Lookup, &oldest.Backfill) })
 	})
-	return arrears, err
+	return oldest, err
 }

@@ -17,12 +17,12 @@ type Server struct {
 	Major    int
 	Encoding string
 	ReadOnly bool
-	// Unsafe lists the settings that are off, and so let a crash undo commits.
-	Unsafe []string
+	// DurabilityOff lists the settings that are off, and so let a crash undo commits.
+	DurabilityOff []string
 	// MayCreate says that the user can make tables, as migrations do.
 	MayCreate bool
-	// Forbidden lists the tables in the user's schema that it cannot both read and write.
-	Forbidden []string
+	// DeniedTables lists the tables in the user's schema that it cannot both read and write.
+	DeniedTables []string
 }
 
 // Inspect reads the server's settings.
@@ -36,7 +36,7 @@ func (s *Store) Inspect(ctx context.Context) (server Server, err error) {
 				WHERE n.nspname = current_schema() AND c.relkind IN ('r', 'p') AND c.relname <> 'migrations'
 				AND EXISTS (SELECT FROM unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) p WHERE NOT has_table_privilege(c.oid, p))
 				ORDER BY 1)`,
-	).Scan(&server.Major, &server.Encoding, &server.ReadOnly, &server.Unsafe, &server.MayCreate, &server.Forbidden)
+	).Scan(&server.Major, &server.Encoding, &server.ReadOnly, &server.DurabilityOff, &server.MayCreate, &server.DeniedTables)
 	return server, err
 }
 

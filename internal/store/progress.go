@@ -12,10 +12,10 @@ import (
 
 // Progress is the work that waits in the database, as of one moment.
 type Progress struct {
-	Offsets   []Offset
-	Unsettled int64 // orders that a catch-up has yet to derive
-	Outbox    Queue
-	Reviews   map[order.Reason]Queue
+	Offsets        []Offset
+	OrdersToDerive int64 // orders that a catch-up has yet to derive
+	Outbox         Queue
+	Reviews        map[order.Reason]Queue
 }
 
 // A Queue is a count of things that wait.
@@ -32,7 +32,7 @@ func (s *Store) Progress(ctx context.Context) (Progress, error) {
 			progress.Offsets, err = pgx.CollectRows(rows, scanOffset)
 			return err
 		})
-		batch.Queue(`SELECT count(*) FROM unsettled`).QueryRow(func(row pgx.Row) error { return row.Scan(&progress.Unsettled) })
+		batch.Queue(`SELECT count(*) FROM unsettled`).QueryRow(func(row pgx.Row) error { return row.Scan(&progress.OrdersToDerive) })
 		// By the index, since the table keeps the size of the longest queue that it has ever held.
 		batch.Queue(`SET LOCAL enable_seqscan = off`)
 		eachRow(batch.Queue(`SELECT count(*), min(created_at) FROM (SELECT created_at FROM outbox ORDER BY id) o HAVING count(*) > 0`), func(row pgx.Row) error {
@@ -56,5 +56,5 @@ func (p Progress) Stopped() []Offset {
 
 // CatchingUp reports whether the database is being rebuilt from the topic.
 func (p Progress) CatchingUp() bool {
-	return p.Unsettled > 0 || slices.ContainsFunc(p.Offsets, func(offset Offset) bool { return offset.Next < offset.CatchUpTo })
+	return p.OrdersToDerive > 0 || slices.ContainsFunc(p.Offsets, func(offset Offset) bool { return offset.Next < offset.CatchUpTo })
 }

@@ -10,10 +10,10 @@ import (
 )
 
 // OpenSession stores a session of the console, and drops those that have run out.
-func (s *Store) OpenSession(ctx context.Context, id []byte, life time.Duration) error {
+func (s *Store) OpenSession(ctx context.Context, id []byte, ttl time.Duration) error {
 	_, err := s.pool.Exec(ctx, `
 		WITH expired AS (DELETE FROM sessions WHERE expires_at < now())
-		INSERT INTO sessions (id, expires_at) VALUES ($1, now() + $2::interval)`, id, life)
+		INSERT INTO sessions (id, expires_at) VALUES ($1, now() + $2::interval)`, id, ttl)
 	if err != nil {
 		return fmt.Errorf("open session: %w", err)
 	}

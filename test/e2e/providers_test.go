@@ -37,7 +37,7 @@ type sample struct {
 
 var disputeSteps = []string{provider.DisputeOpened, provider.DisputeWon, provider.DisputeLost}
 
-func samples(t *testing.T) map[config.Word]sample {
+func samples(t *testing.T) map[config.Enum]sample {
 	signedWith := func(scheme signature.Scheme, unknownType string, lacks ...string) sample {
 		sign := func(body string) provider.Message {
 			header, err := signature.Sign(scheme, webhookSecret, signature.Message{ID: "msg_1", Time: time.Now(), Body: []byte(body)})
@@ -47,7 +47,7 @@ func samples(t *testing.T) map[config.Word]sample {
 		return sample{secret: webhookSecret, lacks: lacks, unknownType: sign(unknownType), unreadable: sign(`{"cut off`)}
 	}
 	const generic = `{"id":"evt_1","type":"invoice.sent"}`
-	return map[config.Word]sample{
+	return map[config.Enum]sample{
 		"stripe":   signedWith(signature.Stripe{}, `{"id":"evt_1","object":"event","type":"invoice.sent","livemode":true,"data":{"object":{}}}`),
 		"hmac":     signedWith(signature.HMAC{}, generic),
 		"standard": signedWith(signature.Standard{}, generic),

@@ -99,8 +99,8 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 	return api
 }
 
-// An answer is a response with nothing but a body.
-type answer[T any] struct{ Body T }
+// An response is a response with nothing but a body.
+type response[T any] struct{ Body T }
 
 // A group is the routes that need one scope.
 type group struct {

@@ -16,7 +16,7 @@ type listEventsInput struct {
 	Paging
 }
 
-func (a *API) listEvents(ctx context.Context, in *listEventsInput) (*answer[admin.List[admin.Event]], error) {
+func (a *API) listEvents(ctx context.Context, in *listEventsInput) (*response[admin.List[admin.Event]], error) {
 	view, err := a.Store.Order(ctx, in.ID)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, huma.Error404NotFound("the order is not registered, and no event has named it")
@@ -34,10 +34,10 @@ type findEventsInput struct {
 	EventID string `query:"event_id" required:"true"`
 }
 
-func (a *API) findEvents(ctx context.Context, in *findEventsInput) (*answer[admin.List[admin.Event]], error) {
-	if err := checkText("query.event_id", in.EventID); err != nil {
+func (a *API) findEvents(ctx context.Context, in *findEventsInput) (*response[admin.List[admin.Event]], error) {
+	if err := requireText("query.event_id", in.EventID); err != nil {
 		return nil, err
 	}
 	found, err := a.Store.FindEvents(ctx, in.EventID)
-	return &answer[admin.List[admin.Event]]{admin.List[admin.Event]{Data: views(found, eventView)}}, err
+	return &response[admin.List[admin.Event]]{admin.List[admin.Event]{Data: views(found, eventView)}}, err
 }

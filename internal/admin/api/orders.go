@@ -34,21 +34,21 @@ type setRefundableInput struct {
 	Body refundability
 }
 
-func (a *API) setRefundable(ctx context.Context, in *setRefundableInput) (*answer[admin.Order], error) {
+func (a *API) setRefundable(ctx context.Context, in *setRefundableInput) (*response[admin.Order], error) {
 	if err := a.Engine.SetRefundable(ctx, in.ID, in.Body.Refundable); err != nil {
 		return nil, err
 	}
 	return a.getOrder(ctx, &in.OrderPath)
 }
 
-func (a *API) cancelOrder(ctx context.Context, in *OrderPath) (*answer[admin.Order], error) {
+func (a *API) cancelOrder(ctx context.Context, in *OrderPath) (*response[admin.Order], error) {
 	if err := a.Engine.Cancel(ctx, in.ID); err != nil {
 		return nil, err
 	}
 	return a.getOrder(ctx, in)
 }
 
-func (a *API) getOrder(ctx context.Context, in *OrderPath) (*answer[admin.Order], error) {
+func (a *API) getOrder(ctx context.Context, in *OrderPath) (*response[admin.Order], error) {
 	view, err := a.Store.Order(ctx, in.ID)
 	if errors.Is(err, store.ErrNotFound) || err == nil && !view.Order.Exists() {
 		return nil, order.ErrNoSuchOrder
@@ -56,7 +56,7 @@ func (a *API) getOrder(ctx context.Context, in *OrderPath) (*answer[admin.Order]
 	if err != nil {
 		return nil, err
 	}
-	return &answer[admin.Order]{orderView(view)}, nil
+	return &response[admin.Order]{orderView(view)}, nil
 }
 
 type listOrdersInput struct {
@@ -64,7 +64,7 @@ type listOrdersInput struct {
 	Status order.Status `query:"status" enum:"pending,authorized,failed,cancelled,paid,partially_refunded,refunded,disputed,charged_back"`
 }
 
-func (a *API) listOrders(ctx context.Context, in *listOrdersInput) (*answer[admin.List[admin.OrderSummary]], error) {
+func (a *API) listOrders(ctx context.Context, in *listOrdersInput) (*response[admin.List[admin.OrderSummary]], error) {
 	statuses := order.Statuses
 	if in.Status != "" {
 		statuses = []order.Status{in.Status}

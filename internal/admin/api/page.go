@@ -35,14 +35,14 @@ func (p Paging) page() (store.Page, error) {
 	if err == nil {
 		page.Before, err = time.Parse(time.RFC3339Nano, at)
 	}
-	if err != nil || checkText("", id) != nil {
+	if err != nil || requireText("", id) != nil {
 		return page, invalid("query.cursor", "is not the next of any page")
 	}
 	page.BeforeID = id
 	return page, nil
 }
 
-func list[Row any, Item any](paging Paging, read func(store.Page) ([]Row, error), view func(Row) (Item, cursor)) (*answer[admin.List[Item]], error) {
+func list[Row any, Item any](paging Paging, read func(store.Page) ([]Row, error), view func(Row) (Item, cursor)) (*response[admin.List[Item]], error) {
 	page, err := paging.page()
 	if err != nil {
 		return nil, err
@@ -58,5 +58,5 @@ func list[Row any, Item any](paging Paging, read func(store.Page) ([]Row, error)
 			items.Next = at.encode()
 		}
 	}
-	return &answer[admin.List[Item]]{items}, nil
+	return &response[admin.List[Item]]{items}, nil
 }

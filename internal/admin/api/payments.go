@@ -14,15 +14,15 @@ type findPaymentsInput struct {
 	PaymentID string `query:"payment_id" required:"true" doc:"The payment's id, or another by which events know it"`
 }
 
-func (a *API) findPayments(ctx context.Context, in *findPaymentsInput) (*answer[admin.List[admin.FoundPayment]], error) {
-	if err := checkText("query.payment_id", in.PaymentID); err != nil {
+func (a *API) findPayments(ctx context.Context, in *findPaymentsInput) (*response[admin.List[admin.FoundPayment]], error) {
+	if err := requireText("query.payment_id", in.PaymentID); err != nil {
 		return nil, err
 	}
 	found, err := a.Store.FindPayments(ctx, in.PaymentID)
-	return &answer[admin.List[admin.FoundPayment]]{admin.List[admin.FoundPayment]{Data: views(found, foundPaymentView)}}, err
+	return &response[admin.List[admin.FoundPayment]]{admin.List[admin.FoundPayment]{Data: views(found, foundPaymentView)}}, err
 }
 
-func (a *API) listUnattached(ctx context.Context, in *Paging) (*answer[admin.List[admin.FoundPayment]], error) {
+func (a *API) listUnattached(ctx context.Context, in *Paging) (*response[admin.List[admin.FoundPayment]], error) {
 	return list(*in,
 		func(page store.Page) ([]store.FoundPayment, error) { return a.Store.PaymentsWithoutOrder(ctx, page) },
 		func(p store.FoundPayment) (admin.FoundPayment, cursor) {
@@ -36,14 +36,14 @@ type attachPaymentInput struct {
 	Body   admin.Attachment
 }
 
-func (a *API) attachPayment(ctx context.Context, in *attachPaymentInput) (*answer[admin.Order], error) {
+func (a *API) attachPayment(ctx context.Context, in *attachPaymentInput) (*response[admin.Order], error) {
 	if payment.CheckID(in.Source) != nil || payment.CheckID(in.ID) != nil {
 		return nil, order.ErrNoSuchPayment
 	}
 	return a.attach(ctx, []payment.Key{{Source: in.Source, ID: in.ID}}, in.Body, nil)
 }
 
-func (a *API) attach(ctx context.Context, payments []payment.Key, to admin.Attachment, reviewed *engine.ReviewOf) (*answer[admin.Order], error) {
+func (a *API) attach(ctx context.Context, payments []payment.Key, to admin.Attachment, reviewed *engine.ReviewOf) (*response[admin.Order], error) {
 	if err := payment.CheckOrderID(to.OrderID); err != nil {
 		return nil, invalid("body.order_id", err.Error())
 	}

@@ -43,12 +43,12 @@ func problemOf(err error, log *slog.Logger) error {
 	return huma.Error503ServiceUnavailable("the database or the broker did not answer; the request is safe to repeat")
 }
 
-func invalid(location, complaint string) error {
-	return huma.Error422UnprocessableEntity("validation failed", &huma.ErrorDetail{Location: location, Message: complaint})
+func invalid(location, message string) error {
+	return huma.Error422UnprocessableEntity("validation failed", &huma.ErrorDetail{Location: location, Message: message})
 }
 
-// checkText refuses what the database could not be asked about.
-func checkText(location, text string) error {
+// requireText refuses what the database could not be asked about.
+func requireText(location, text string) error {
 	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return invalid(location, "is not UTF-8 text")
 	}

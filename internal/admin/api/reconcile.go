@@ -17,12 +17,12 @@ type reconcileInput struct {
 	DryRun bool `query:"dry_run" doc:"Ask, but write nothing"`
 }
 
-func (a *API) reconcileOrder(ctx context.Context, in *reconcileInput) (*answer[admin.Reconciliation], error) {
+func (a *API) reconcileOrder(ctx context.Context, in *reconcileInput) (*response[admin.Reconciliation], error) {
 	result, err := a.Reconciler.Order(ctx, in.ID, in.DryRun)
 	if errors.Is(err, reconcile.ErrProvider) {
 		return nil, huma.Error502BadGateway(err.Error())
 	}
-	return &answer[admin.Reconciliation]{Reconciliation(result, in.DryRun)}, err
+	return &response[admin.Reconciliation]{Reconciliation(result, in.DryRun)}, err
 }
 
 // Reconciliation returns the public form of a reconciler's result.

@@ -39,14 +39,14 @@ func (a *API) registerOrder(ctx context.Context, in *registerInput) (*registerOu
 	if err != nil {
 		return nil, err
 	}
-	order, err := a.getOrder(ctx, &in.OrderPath)
+	o, err := a.getOrder(ctx, &in.OrderPath)
 	if err != nil {
 		return nil, err
 	}
 	if first {
-		return &registerOutput{http.StatusCreated, order.Body}, nil
+		return &registerOutput{http.StatusCreated, o.Body}, nil
 	}
-	return &registerOutput{http.StatusOK, order.Body}, nil
+	return &registerOutput{http.StatusOK, o.Body}, nil
 }
 
 type registrations struct {
@@ -61,29 +61,29 @@ type registerManyInput struct {
 	Body registrations
 }
 
-func (a *API) registerOrders(ctx context.Context, in *registerManyInput) (*answer[registrationResults], error) {
+func (a *API) registerOrders(ctx context.Context, in *registerManyInput) (*response[registrationResults], error) {
 	results := make([]admin.RegistrationResult, len(in.Body.Orders))
 	places := make(map[string]int, len(results))
 	var valid []engine.OrderRegistration
-	for i, order := range in.Body.Orders {
-		registration, fault := a.registration(order)
-		if _, repeated := places[order.ID]; repeated {
-			results[i] = refused(order.ID, "repeated", "the request names this order earlier")
+	for i, o := range in.Body.Orders {
+		registration, fault := a.registration(o)
+		if _, repeated := places[o.ID]; repeated {
+			results[i] = refused(o.ID, "repeated", "the request names this order earlier")
 		} else if fault != nil {
-			results[i] = refused(order.ID, "invalid", fault.Location+": "+fault.Message)
+			results[i] = refused(o.ID, "invalid", fault.Location+": "+fault.Message)
 		} else {
-			places[order.ID] = i
-			valid = append(valid, engine.OrderRegistration{OrderID: order.ID, Registration: registration})
+			places[o.ID] = i
+			valid = append(valid, engine.OrderRegistration{OrderID: o.ID, Registration: registration})
 		}
 	}
 	registered, err := a.Engine.RegisterAll(ctx, valid)
 	if err != nil {
 		return nil, err
 	}
-	for i, order := range valid {
-		results[places[order.OrderID]] = resultView(order.OrderID, registered[i])
+	for i, o := range valid {
+		results[places[o.OrderID]] = resultView(o.OrderID, registered[i])
 	}
-	return &answer[registrationResults]{registrationResults{Results: results}}, nil
+	return &response[registrationResults]{registrationResults{Results: results}}, nil
 }
 
 func resultView(id string, r engine.Registered) admin.RegistrationResult {

@@ -18,7 +18,7 @@ type listReviewsInput struct {
 	Reason  order.Reason `query:"reason" enum:"forbidden_transition,underpaid,overpaid,currency_mismatch,unknown_order,conflict,stuck"`
 }
 
-func (a *API) listReviews(ctx context.Context, in *listReviewsInput) (*answer[admin.List[admin.Review]], error) {
+func (a *API) listReviews(ctx context.Context, in *listReviewsInput) (*response[admin.List[admin.Review]], error) {
 	if err := payment.CheckOrderID(in.OrderID); in.OrderID != "" && err != nil {
 		return nil, invalid("query.order_id", err.Error())
 	}
@@ -35,7 +35,7 @@ type ReviewPath struct {
 }
 
 func (a *API) review(ctx context.Context, id string) (review store.Review, order store.OrderView, err error) {
-	if err := checkText("path.id", id); err != nil {
+	if err := requireText("path.id", id); err != nil {
 		return review, order, err
 	}
 	if review, err = a.Store.Review(ctx, id); err != nil {
@@ -45,7 +45,7 @@ func (a *API) review(ctx context.Context, id string) (review store.Review, order
 	return review, order, err
 }
 
-func (a *API) getReview(ctx context.Context, in *ReviewPath) (*answer[admin.ReviewCase], error) {
+func (a *API) getReview(ctx context.Context, in *ReviewPath) (*response[admin.ReviewCase], error) {
 	review, order, err := a.review(ctx, in.ID)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (a *API) getReview(ctx context.Context, in *ReviewPath) (*answer[admin.Revi
 	if decision := order.Order.DecisionOn(review.ID); decision != nil {
 		view.Decision = new(decisionView(*decision))
 	}
-	return &answer[admin.ReviewCase]{view}, nil
+	return &response[admin.ReviewCase]{view}, nil
 }
 
 type resolveInput struct {
@@ -65,7 +65,7 @@ type resolveInput struct {
 	Body admin.Resolution
 }
 
-func (a *API) resolveReview(ctx context.Context, in *resolveInput) (*answer[admin.ReviewCase], error) {
+func (a *API) resolveReview(ctx context.Context, in *resolveInput) (*response[admin.ReviewCase], error) {
 	review, _, err := a.review(ctx, in.ID)
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ type attachReviewInput struct {
 	Body admin.Attachment
 }
 
-func (a *API) attachReview(ctx context.Context, in *attachReviewInput) (*answer[admin.Order], error) {
+func (a *API) attachReview(ctx context.Context, in *attachReviewInput) (*response[admin.Order], error) {
 	review, o, err := a.review(ctx, in.ID)
 	if err != nil {
 		return nil, err

@@ -44,7 +44,7 @@ func authorize(api huma.API) func(huma.Context, func(huma.Context)) {
 		if security := ctx.Operation().Security; len(security) == 1 {
 			scope = strings.Join(security[0][securityScheme], " ")
 		}
-		if !caller.May(config.Scope(scope)) {
+		if !caller.HasScope(config.Scope(scope)) {
 			// It fails only if the client has gone.
 			_ = huma.WriteErr(api, ctx, http.StatusForbidden, fmt.Sprintf("the token %s lacks the scope %s", caller.Name, scope))
 			return

@@ -39,9 +39,9 @@ func orderView(view store.OrderView) admin.Order {
 
 func paymentViews(view store.OrderView) []admin.Payment {
 	return views(view.Payments, func(p *payment.Payment) admin.Payment {
-		payment := paymentView(p.Totals(view.Order.Currency))
-		payment.Transaction = view.Memos[p.Key]
-		return payment
+		public := paymentView(p.Totals(view.Order.Currency))
+		public.Transaction = view.Memos[p.Key]
+		return public
 	})
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// SessionLife is how long a sign-in lasts.
-const SessionLife = 12 * time.Hour
+// SessionTTL is how long a sign-in lasts.
+const SessionTTL = 12 * time.Hour
 
 // ErrUnknown means that a token or a ticket stands for nobody.
 var ErrUnknown = errors.New("not signed in")
@@ -26,18 +26,18 @@ type Sessions struct {
 }
 
 // Open trades a token for a ticket.
-func (s Sessions) Open(ctx context.Context, token string) (ticket string, caller Caller, err error) {
+func (s Sessions) Open(ctx context.Context, token string) (key string, caller Caller, err error) {
 	found, ok := s.Tokens.find(token)
 	if !ok {
 		return "", caller, ErrUnknown
 	}
-	ticket = rand.Text()
-	return ticket, found.caller, s.Store.OpenSession(ctx, found.sessionID(ticket), SessionLife)
+	key = rand.Text()
+	return key, found.caller, s.Store.OpenSession(ctx, found.sessionID(key), SessionTTL)
 }
 
 // Identify returns the holder of a ticket.
-func (s Sessions) Identify(ctx context.Context, ticket string) (Caller, error) {
-	ids, callers := s.candidates(ticket)
+func (s Sessions) Identify(ctx context.Context, key string) (Caller, error) {
+	ids, callers := s.candidates(key)
 	at, err := s.Store.FindSession(ctx, ids)
 	if errors.Is(err, store.ErrNotFound) {
 		return Caller{}, ErrUnknown
@@ -48,23 +48,23 @@ func (s Sessions) Identify(ctx context.Context, ticket string) (Caller, error) {
 }
 
 // Close ends a ticket's session, if it has one.
-func (s Sessions) Close(ctx context.Context, ticket string) error {
-	ids, _ := s.candidates(ticket)
+func (s Sessions) Close(ctx context.Context, key string) error {
+	ids, _ := s.candidates(key)
 	return s.Store.CloseSessions(ctx, ids)
 }
 
 // candidates returns the id that a ticket's session would have under each current secret, and whose that is.
-func (s Sessions) candidates(ticket string) (ids [][]byte, callers []Caller) {
+func (s Sessions) candidates(key string) (ids [][]byte, callers []Caller) {
 	for _, secret := range s.Tokens.secrets {
-		if secret.current() {
-			ids, callers = append(ids, secret.sessionID(ticket)), append(callers, secret.caller)
+		if secret.unexpired() {
+			ids, callers = append(ids, secret.sessionID(key)), append(callers, secret.caller)
 		}
 	}
 	return ids, callers
 }
 
-func (s secret) sessionID(ticket string) []byte {
+func (s secret) sessionID(key string) []byte {
 	mac := hmac.New(sha256.New, s.digest[:])
-	mac.Write([]byte(s.caller.Name + " " + ticket))
+	mac.Write([]byte(s.caller.Name + " " + key))
 	return mac.Sum(nil)
 }

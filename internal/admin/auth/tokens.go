@@ -21,8 +21,8 @@ type Caller struct {
 	Scopes []config.Scope
 }
 
-// May reports whether the caller has a scope.
-func (c Caller) May(scope config.Scope) bool {
+// HasScope reports whether the caller has a scope.
+func (c Caller) HasScope(scope config.Scope) bool {
 	return slices.Contains(c.Scopes, scope) || scope == config.ScopeRead && len(c.Scopes) > 0
 }
 
@@ -33,7 +33,7 @@ type secret struct {
 	notAfter time.Time
 }
 
-func (s secret) current() bool { return s.notAfter.IsZero() || !time.Now().After(s.notAfter) }
+func (s secret) unexpired() bool { return s.notAfter.IsZero() || !time.Now().After(s.notAfter) }
 
 // Tokens holds every secret that opens the admin port.
 type Tokens struct{ secrets []secret }
@@ -79,7 +79,7 @@ func (t *Tokens) Identify(token string) (Caller, bool) {
 func (t *Tokens) find(token string) (secret, bool) {
 	digest := sha256.Sum256([]byte(token))
 	for _, s := range t.secrets {
-		if subtle.ConstantTimeCompare(digest[:], s.digest[:]) == 1 && s.current() {
+		if subtle.ConstantTimeCompare(digest[:], s.digest[:]) == 1 && s.unexpired() {
 			return s, true
 		}
 	}

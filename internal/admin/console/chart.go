@@ -10,7 +10,7 @@ import (
 // A window is the recent past, cut into the stretches that a chart has bars for.
 type window struct {
 	Key, Name, Per string
-	stretch        time.Duration
+	bucket         time.Duration
 	Bars           int
 }
 
@@ -28,13 +28,13 @@ type period struct {
 }
 
 // period returns the window that the address names, or else the usual one. Its last stretch is still running.
-func (v *visit) period(usual string) period {
-	at := slices.IndexFunc(windows, func(w window) bool { return w.Key == v.FormValue("window") })
+func (r *request) period(fallback string) period {
+	at := slices.IndexFunc(windows, func(w window) bool { return w.Key == r.FormValue("window") })
 	if at < 0 {
-		at = slices.IndexFunc(windows, func(w window) bool { return w.Key == usual })
+		at = slices.IndexFunc(windows, func(w window) bool { return w.Key == fallback })
 	}
 	w := windows[at]
-	return period{w, windows, time.Now().UTC().Truncate(w.stretch).Add(-time.Duration(w.Bars-1) * w.stretch)}
+	return period{w, windows, time.Now().UTC().Truncate(w.bucket).Add(-time.Duration(w.Bars-1) * w.bucket)}
 }
 
 // A chart is one count over time. Each has its own scale, or a few rejections would vanish beside the traffic.
@@ -51,18 +51,18 @@ type bar struct {
 	Height int64 // out of 100
 }
 
-func (p period) chart(c chart, stretches []store.Activity, count func(store.Counts) int64) chart {
+func (p period) chart(c chart, buckets []store.Activity, count func(store.Counts) int64) chart {
 	c.Bars = make([]bar, p.Bars)
-	for _, s := range stretches {
+	for _, s := range buckets {
 		// Another host's clock may be ahead of this one's.
-		c.Bars[min(int(s.At.Sub(p.Since)/p.stretch), p.Bars-1)].Count += count(s.Counts)
+		c.Bars[min(int(s.At.Sub(p.Since)/p.bucket), p.Bars-1)].Count += count(s.Counts)
 	}
 	for _, b := range c.Bars {
 		c.Total, c.Peak = c.Total+b.Count, max(c.Peak, b.Count)
 	}
 	for i := range c.Bars {
 		b := &c.Bars[i]
-		if b.At = p.Since.Add(time.Duration(i) * p.stretch); b.Count > 0 {
+		if b.At = p.Since.Add(time.Duration(i) * p.bucket); b.Count > 0 {
 			b.Height = max(100*b.Count/c.Peak, 3)
 		}
 	}

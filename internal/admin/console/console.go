@@ -85,13 +85,13 @@ func (c *Console) routes() http.Handler {
 	needs(config.ScopeRead, "GET /console/payments", c.unattached)
 	needs(config.ScopeRead, "GET /console/payment", c.payment)
 	needs(config.ScopeRead, "GET /console/rejections", c.rejections)
-	needs(config.ScopeRead, "GET /console/", func(*visit) error { return errNoPage })
-	needs(config.ScopeOperate, "POST /console/order", c.askProvider)
+	needs(config.ScopeRead, "GET /console/", func(*request) error { return errNoPage })
+	needs(config.ScopeOperate, "POST /console/order", c.reconcileOrder)
 	needs(config.ScopeOperate, "POST /console/review", c.decide)
 	needs(config.ScopeOperate, "POST /console/payment", c.attachPayment)
 
 	protection := http.NewCrossOriginProtection()
-	protection.SetDenyHandler(c.serve(func(*visit) error { return errCrossOrigin }))
+	protection.SetDenyHandler(c.serve(func(*request) error { return errCrossOrigin }))
 	return http.MaxBytesHandler(protection.Handler(mux), maxFormBytes)
 }
 

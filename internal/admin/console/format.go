@@ -23,7 +23,7 @@ var formats = template.FuncMap{
 	"share":  share,
 	"age":    age,
 	"label":  label,
-	"tone":   func(word string) tone { return tones[word] },
+	"tone":   func(status string) tone { return tones[status] },
 	"moment": func(at time.Time) string { return at.UTC().Format("2 Jan 2006, 15:04:05") },
 	"clock":  func(at time.Time) string { return at.UTC().Format(time.TimeOnly) },
 	"exact":  func(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000Z") },
@@ -99,10 +99,10 @@ func age(at time.Time) string {
 }
 
 // label writes one of Tillwire's own names for people: charged_back is "Charged back".
-func label(name string) string { return capital(strings.ReplaceAll(name, "_", " ")) }
+func label(name string) string { return capitalize(strings.ReplaceAll(name, "_", " ")) }
 
-// capital takes text that begins with one of Tillwire's own words.
-func capital(text string) string {
+// capitalize takes text that begins with one of Tillwire's own words.
+func capitalize(text string) string {
 	first := min(len(text), 1)
 	return strings.ToUpper(text[:first]) + text[first:]
 }

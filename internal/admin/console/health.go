@@ -11,15 +11,15 @@ import (
 )
 
 const (
-	brokerTimeout = 3 * time.Second // the rest of the page matters most when Kafka is down
-	lateAfter     = time.Minute
-	lately        = 5 * time.Minute
+	brokerTimeout    = 3 * time.Second // the rest of the page matters most when Kafka is down
+	lateAfter        = time.Minute
+	recentRejections = 5 * time.Minute
 )
 
 type healthView struct {
 	Now       time.Time
 	Period    period
-	Concerns  []concern
+	Problems  []problem
 	Backlog   *store.Queue // nil if the broker does not answer
 	Outbox    store.Queue
 	Reviews   store.Queue
@@ -33,50 +33,50 @@ type endpointHealth struct {
 	LastEvent time.Time
 }
 
-// A concern is something that keeps the installation from being healthy.
-type concern struct {
+// A problem is something that keeps the installation from being healthy.
+type problem struct {
 	Tone                       tone
 	Title, Text, Command, Link string
 }
 
 var healthPage = newPage[healthView]("health", "health")
 
-func (c *Console) health(v *visit) error {
-	h := healthView{Now: time.Now(), Period: v.period("1h")}
-	progress, err := c.Store.Progress(v.Context())
+func (c *Console) health(r *request) error {
+	h := healthView{Now: time.Now(), Period: r.period("1h")}
+	progress, err := c.Store.Progress(r.Context())
 	if err != nil {
 		return err
 	}
-	h.Backlog, h.Outbox, h.Reviews = c.backlog(v.Context(), progress), progress.Outbox, allReviews(progress)
-	traffic, err := c.Store.Traffic(v.Context(), h.Period.Since, h.Period.stretch)
+	h.Backlog, h.Outbox, h.Reviews = c.backlog(r.Context(), progress), progress.Outbox, allReviews(progress)
+	traffic, err := c.Store.Traffic(r.Context(), h.Period.Since, h.Period.bucket)
 	if err != nil {
 		return err
 	}
-	rejections, err := c.Store.RejectionTotals(v.Context(), h.Now.Add(-lately))
+	rejections, err := c.Store.RejectionTotals(r.Context(), h.Now.Add(-recentRejections))
 	if err != nil {
 		return err
 	}
-	h.Concerns = slices.Concat(h.delays(progress), rejectionConcerns(rejections))
+	h.Problems = slices.Concat(h.delays(progress), rejectionProblems(rejections))
 	h.Charts = []chart{
 		h.Period.chart(chart{Name: "Accepted", Meaning: "Signed and stored", Tone: good},
-			traffic.Stretches, func(n store.Counts) int64 { return n.Accepted }),
+			traffic.Buckets, func(n store.Counts) int64 { return n.Accepted }),
 		h.Period.chart(chart{Name: "Rejected", Meaning: "Refused or quarantined", Tone: bad},
-			traffic.Stretches, func(n store.Counts) int64 { return n.Rejected }),
+			traffic.Buckets, func(n store.Counts) int64 { return n.Rejected }),
 		h.Period.chart(chart{Name: "Duplicate", Meaning: "Accepted, and seen before", Tone: info},
-			traffic.Stretches, func(n store.Counts) int64 { return n.Duplicate }),
+			traffic.Buckets, func(n store.Counts) int64 { return n.Duplicate }),
 		h.Period.chart(chart{Name: "Stale", Meaning: "Accepted, with nothing new", Tone: warn},
-			traffic.Stretches, func(n store.Counts) int64 { return n.Stale }),
+			traffic.Buckets, func(n store.Counts) int64 { return n.Stale }),
 	}
 	for _, name := range c.Endpoints.Names() {
 		row := endpointHealth{Name: name, LastEvent: traffic.LastEvent[name]}
-		for _, stretch := range traffic.Stretches {
-			if stretch.Endpoint == name {
-				row.Add(stretch.Counts)
+		for _, bucket := range traffic.Buckets {
+			if bucket.Endpoint == name {
+				row.Add(bucket.Counts)
 			}
 		}
 		h.Endpoints = append(h.Endpoints, row)
 	}
-	return healthPage.show(v, h)
+	return healthPage.show(r, h)
 }
 
 func (c *Console) backlog(ctx context.Context, progress store.Progress) *store.Queue {
@@ -106,49 +106,49 @@ func allReviews(progress store.Progress) (all store.Queue) {
 }
 
 // delays finds what keeps events from reaching their orders, or changes their consumers.
-func (h healthView) delays(progress store.Progress) (found []concern) {
+func (h healthView) delays(progress store.Progress) (found []problem) {
 	late := func(queue store.Queue) bool { return !queue.Oldest.IsZero() && h.Now.Sub(queue.Oldest) > lateAfter }
 	for _, at := range progress.Stopped() {
-		found = append(found, concern{
+		found = append(found, problem{
 			Tone: bad, Title: fmt.Sprintf("Partition %d is stopped at offset %d", at.Partition, at.Next),
-			Text:    capital(at.Stop.Detail) + ". Its events wait until the cause is mended, or until someone gives up what is in the way:",
+			Text:    capitalize(at.Stop.Detail) + ". Its events wait until the cause is mended, or until someone gives up what is in the way:",
 			Command: fmt.Sprintf("tillwire resume --partition %d", at.Partition),
 		})
 	}
 	switch {
 	case h.Backlog == nil:
-		found = append(found, concern{Tone: bad, Title: "Kafka does not answer",
+		found = append(found, problem{Tone: bad, Title: "Kafka does not answer",
 			Text: "The backlog is unknown. If ingest cannot reach Kafka either, providers get 503 and will send again."})
 	case progress.CatchingUp():
-		found = append(found, concern{Tone: warn, Title: "The database is catching up",
+		found = append(found, problem{Tone: warn, Title: "The database is catching up",
 			Text: "It has lost commits, and is reading them back from the topic. Registrations and decisions are refused until then."})
 	case late(*h.Backlog):
-		found = append(found, concern{Tone: bad, Title: "An event has waited for " + age(h.Backlog.Oldest),
+		found = append(found, problem{Tone: bad, Title: "An event has waited for " + age(h.Backlog.Oldest),
 			Text: "It is safe in Kafka, but orders may be out of date. The processors are behind or stopped, or cannot write."})
 	}
 	if late(h.Outbox) {
-		found = append(found, concern{Tone: bad, Title: "A change has waited for " + age(h.Outbox.Oldest) + " to be published",
+		found = append(found, problem{Tone: bad, Title: "A change has waited for " + age(h.Outbox.Oldest) + " to be published",
 			Text: "Your services have not heard of it. The processors' logs say why the outbox is not being emptied."})
 	}
 	return found
 }
 
-// rejectionConcerns leaves out requests for no endpoint, which any public port gets all day.
-func rejectionConcerns(totals []store.RejectionTotal) (found []concern) {
-	var refused, quarantined int64
+// rejectionProblems leaves out requests for no endpoint, which any public port gets all day.
+func rejectionProblems(totals []store.RejectionTotal) (found []problem) {
+	var rejected, quarantined int64
 	for _, total := range totals {
 		if total.Quarantined {
 			quarantined += total.Count
 		} else if total.Endpoint != "" {
-			refused += total.Count
+			rejected += total.Count
 		}
 	}
-	if refused > 0 {
-		found = append(found, concern{Tone: warn, Title: plural(refused, "request") + " refused in the last 5 minutes",
+	if rejected > 0 {
+		found = append(found, problem{Tone: warn, Title: plural(rejected, "request") + " refused in the last 5 minutes",
 			Text: "A provider may be getting errors.", Link: link("rejections", "window", "1h")})
 	}
 	if quarantined > 0 {
-		found = append(found, concern{Tone: warn, Title: plural(quarantined, "record") + " in quarantine",
+		found = append(found, problem{Tone: warn, Title: plural(quarantined, "record") + " in quarantine",
 			Text: "What is in there counts for no order.", Link: link("rejections")})
 	}
 	return found

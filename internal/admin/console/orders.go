@@ -14,7 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-const mostEventsShown = 500
+const maxEventsShown = 500
 
 type orderList struct {
 	list[*order.Order]
@@ -24,54 +24,54 @@ type orderList struct {
 
 var ordersPage = newPage[orderList]("orders", "orders")
 
-func (c *Console) orders(v *visit) (err error) {
+func (c *Console) orders(r *request) (err error) {
 	body, wanted := orderList{Statuses: order.Statuses}, order.Statuses
-	if status := order.Status(v.FormValue("status")); slices.Contains(order.Statuses, status) {
+	if status := order.Status(r.FormValue("status")); slices.Contains(order.Statuses, status) {
 		body.Status, wanted = status, []order.Status{status}
 	}
-	body.list, err = readList(v,
-		func(page store.Page) ([]*order.Order, error) { return c.Store.Orders(v.Context(), wanted, page) },
+	body.list, err = readList(r,
+		func(page store.Page) ([]*order.Order, error) { return c.Store.Orders(r.Context(), wanted, page) },
 		func(o *order.Order) (time.Time, string) { return o.CreatedAt, o.ID })
 	if err != nil {
 		return err
 	}
-	return ordersPage.show(v, body)
+	return ordersPage.show(r, body)
 }
 
-type orderStory struct {
-	Order    *order.Order
-	Payments []payment.Totals
-	Reviews  []reviewCase
-	Timeline []moment
-	Cut      bool // there are older events
-	Askable  bool
+type orderDetail struct {
+	Order     *order.Order
+	Payments  []payment.Totals
+	Reviews   []reviewView
+	Timeline  []timelineEntry
+	Truncated bool // there are older events
+	HasAPI    bool
 }
 
-var orderPage = newPage[orderStory]("order", "orders")
+var orderPage = newPage[orderDetail]("order", "orders")
 
-func (c *Console) order(v *visit) error {
-	view, err := c.Store.Order(v.Context(), v.FormValue("id"))
+func (c *Console) order(r *request) error {
+	view, err := c.Store.Order(r.Context(), r.FormValue("id"))
 	if err != nil {
 		return err
 	}
-	events, err := c.Store.OrderEvents(v.Context(), view, store.Page{Limit: mostEventsShown + 1})
+	events, err := c.Store.OrderEvents(r.Context(), view, store.Page{Limit: maxEventsShown + 1})
 	if err != nil {
 		return err
 	}
-	story := orderStory{
-		Order: view.Order, Payments: standings(view), Askable: view.Order.Exists() && anyAPI(c.Endpoints),
-		Timeline: timeline(view, events[:min(len(events), mostEventsShown)]), Cut: len(events) > mostEventsShown,
+	detail := orderDetail{
+		Order: view.Order, Payments: paymentTotals(view), HasAPI: view.Order.Exists() && anyAPI(c.Endpoints),
+		Timeline: timeline(view, events[:min(len(events), maxEventsShown)]), Truncated: len(events) > maxEventsShown,
 	}
 	for _, review := range view.Reviews {
-		story.Reviews = append(story.Reviews, caseOf(review, view))
+		detail.Reviews = append(detail.Reviews, newReviewView(review, view))
 	}
-	return orderPage.show(v, story)
+	return orderPage.show(r, detail)
 }
 
-func standings(view store.OrderView) []payment.Totals {
+func paymentTotals(view store.OrderView) []payment.Totals {
 	all := make([]payment.Totals, len(view.Payments))
-	for i, payment := range view.Payments {
-		all[i] = payment.Totals(view.Order.Currency)
+	for i, p := range view.Payments {
+		all[i] = p.Totals(view.Order.Currency)
 	}
 	return all
 }
@@ -80,22 +80,22 @@ func anyAPI(endpoints endpoint.Set) bool {
 	return slices.ContainsFunc(endpoints.Names(), func(name string) bool { return endpoints[name].Access != nil })
 }
 
-func (c *Console) askProvider(v *visit) error {
-	result, err := c.Reconciler.Order(v.Context(), v.FormValue("id"), false)
+func (c *Console) reconcileOrder(r *request) error {
+	result, err := c.Reconciler.Order(r.Context(), r.FormValue("id"), false)
 	if errors.Is(err, reconcile.ErrProvider) {
-		err = refusal{http.StatusBadGateway, "Asking failed: " + err.Error() + "."}
+		err = userError{http.StatusBadGateway, "Asking failed: " + err.Error() + "."}
 	}
 	if err != nil {
-		return v.refuse(err, c.order)
+		return r.showFormError(err, c.order)
 	}
-	v.Notice = answerOf(result)
-	if v.OpenReviews, err = c.Store.CountOpenReviews(v.Context(), mostReviewsCounted); err != nil {
+	r.Notice = reconcileNotice(result)
+	if r.OpenReviews, err = c.Store.CountOpenReviews(r.Context(), maxReviewsCounted); err != nil {
 		return err
 	}
-	return c.order(v)
+	return c.order(r)
 }
 
-func answerOf(result reconcile.Result) notice {
+func reconcileNotice(result reconcile.Result) notice {
 	asked := "Asked " + strings.Join(result.Endpoints, " and ")
 	switch {
 	case len(result.Endpoints) == 0:

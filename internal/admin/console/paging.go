@@ -9,7 +9,7 @@ import (
 
 const pageSize = 25
 
-var errBadCursor = refusal{http.StatusBadRequest, "The address does not name a page of this list."}
+var errBadCursor = userError{http.StatusBadRequest, "The address does not name a page of this list."}
 
 // A list is one page of rows, newest first, with the addresses of its neighbours where it has them.
 type list[Row any] struct {
@@ -18,9 +18,9 @@ type list[Row any] struct {
 }
 
 // readList reads the page that the address names. Place gives a row's time and id, as the store sorts them.
-func readList[Row any](v *visit, read func(store.Page) ([]Row, error), place func(Row) (time.Time, string)) (l list[Row], err error) {
-	query := v.URL.Query()
-	address := func() string { return v.URL.Path + "?" + query.Encode() }
+func readList[Row any](r *request, read func(store.Page) ([]Row, error), place func(Row) (time.Time, string)) (l list[Row], err error) {
+	query := r.URL.Query()
+	address := func() string { return r.URL.Path + "?" + query.Encode() }
 	wanted := store.Page{BeforeID: query.Get("before_id"), Limit: pageSize + 1} // the extra row tells of an older page
 	if query.Has("before") {
 		if wanted.Before, err = time.Parse(time.RFC3339Nano, query.Get("before")); err != nil {

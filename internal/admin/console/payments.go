@@ -14,88 +14,88 @@ import (
 
 var unattachedPage = newPage[list[store.FoundPayment]]("payments", "reviews")
 
-func (c *Console) unattached(v *visit) error {
-	payments, err := readList(v,
+func (c *Console) unattached(r *request) error {
+	payments, err := readList(r,
 		func(page store.Page) ([]store.FoundPayment, error) {
-			return c.Store.PaymentsWithoutOrder(v.Context(), page)
+			return c.Store.PaymentsWithoutOrder(r.Context(), page)
 		},
 		func(p store.FoundPayment) (time.Time, string) { return p.CreatedAt, p.Key.Source + " " + p.Key.ID })
 	if err != nil {
 		return err
 	}
-	return unattachedPage.show(v, payments)
+	return unattachedPage.show(r, payments)
 }
 
-type paymentFile struct {
+type paymentDetail struct {
 	store.FoundPayment
-	Target target
+	Target attachTarget
 }
 
-var paymentPage = newPage[paymentFile]("payment", "reviews")
+var paymentPage = newPage[paymentDetail]("payment", "reviews")
 
-func (c *Console) readPayment(v *visit) (store.FoundPayment, error) {
-	found, err := c.Store.FindPayments(v.Context(), v.FormValue("id"))
+func (c *Console) readPayment(r *request) (store.FoundPayment, error) {
+	found, err := c.Store.FindPayments(r.Context(), r.FormValue("id"))
 	if err != nil {
 		return store.FoundPayment{}, err
 	}
-	at := slices.IndexFunc(found, func(p store.FoundPayment) bool { return p.Key.Source == v.FormValue("source") })
+	at := slices.IndexFunc(found, func(p store.FoundPayment) bool { return p.Key.Source == r.FormValue("source") })
 	if at < 0 {
 		return store.FoundPayment{}, order.ErrNoSuchPayment
 	}
 	return found[at], nil
 }
 
-func (c *Console) payment(v *visit) (err error) {
-	var file paymentFile
-	if file.FoundPayment, err = c.readPayment(v); err != nil {
+func (c *Console) payment(r *request) (err error) {
+	var detail paymentDetail
+	if detail.FoundPayment, err = c.readPayment(r); err != nil {
 		return err
 	}
-	if file.Target, err = c.target(v); err != nil {
+	if detail.Target, err = c.attachTarget(r); err != nil {
 		return err
 	}
-	return paymentPage.show(v, file)
+	return paymentPage.show(r, detail)
 }
 
-func (c *Console) attachPayment(v *visit) error {
-	p, err := c.readPayment(v)
+func (c *Console) attachPayment(r *request) error {
+	p, err := c.readPayment(r)
 	if err != nil {
 		return err
 	}
-	author, err := v.author()
+	author, err := r.author()
 	if err != nil {
-		return v.refuse(err, c.payment)
+		return r.showFormError(err, c.payment)
 	}
-	done, err := c.attach(v, []payment.Key{p.Key}, author, nil)
+	done, err := c.attach(r, []payment.Key{p.Key}, author, nil)
 	if err != nil {
-		return v.refuse(err, c.payment)
+		return r.showFormError(err, c.payment)
 	}
-	return v.redirect(done)
+	return r.redirect(done)
 }
 
 // attach gives payments to the order that the form names, and returns that order's address.
-func (c *Console) attach(v *visit, payments []payment.Key, author order.Author, reviewed *engine.ReviewOf) (string, error) {
-	to := v.PostFormValue("to")
+func (c *Console) attach(r *request, payments []payment.Key, author order.Author, reviewed *engine.ReviewOf) (string, error) {
+	to := r.PostFormValue("to")
 	if payment.CheckOrderID(to) != nil {
 		return "", order.ErrNoSuchOrder
 	}
-	return link("order", "id", to), c.Engine.Attach(v.Context(), payments, to, author, reviewed)
+	return link("order", "id", to), c.Engine.Attach(r.Context(), payments, to, author, reviewed)
 }
 
-// A target is the order that money is about to be attached to. That cannot be undone, so it is shown first.
-type target struct {
+// A attachTarget is the order that money is about to be attached to. That cannot be undone, so it is shown first.
+type attachTarget struct {
 	Typed string
 	Order *order.Order // nil unless it is registered
 }
 
-func (c *Console) target(v *visit) (target, error) {
-	t := target{Typed: v.FormValue("to")}
+func (c *Console) attachTarget(r *request) (attachTarget, error) {
+	t := attachTarget{Typed: r.FormValue("to")}
 	if t.Typed == "" {
 		return t, nil
 	}
 	for _, id := range slices.Compact([]string{t.Typed, strings.TrimSpace(t.Typed)}) {
-		view, err := c.Store.Order(v.Context(), id)
+		view, err := c.Store.Order(r.Context(), id)
 		if err == nil && view.Order.Exists() {
-			return target{id, view.Order}, nil
+			return attachTarget{id, view.Order}, nil
 		} else if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return t, err
 		}

@@ -17,15 +17,15 @@ type rejectionGroup struct {
 
 type rejectionReport struct {
 	list[store.Rejection]
-	Period               period
-	Refused, Quarantined []rejectionGroup
+	Period                period
+	Rejected, Quarantined []rejectionGroup
 }
 
 var rejectionsPage = newPage[rejectionReport]("rejections", "rejections")
 
-func (c *Console) rejections(v *visit) error {
-	report := rejectionReport{Period: v.period("24h")}
-	totals, err := c.Store.RejectionTotals(v.Context(), report.Period.Since)
+func (c *Console) rejections(r *request) error {
+	report := rejectionReport{Period: r.period("24h")}
+	totals, err := c.Store.RejectionTotals(r.Context(), report.Period.Since)
 	if err != nil {
 		return err
 	}
@@ -33,16 +33,16 @@ func (c *Console) rejections(v *visit) error {
 		if total.Quarantined {
 			report.Quarantined = group(report.Quarantined, total, explainQuarantine(total.Reason))
 		} else {
-			report.Refused = group(report.Refused, total, explainRefusal(total.Reason))
+			report.Rejected = group(report.Rejected, total, explainRefusal(total.Reason))
 		}
 	}
-	report.list, err = readList(v,
-		func(page store.Page) ([]store.Rejection, error) { return c.Store.Rejections(v.Context(), page) },
+	report.list, err = readList(r,
+		func(page store.Page) ([]store.Rejection, error) { return c.Store.Rejections(r.Context(), page) },
 		func(r store.Rejection) (time.Time, string) { return r.LastAt, r.ID })
 	if err != nil {
 		return err
 	}
-	return rejectionsPage.show(v, report)
+	return rejectionsPage.show(r, report)
 }
 
 func group(groups []rejectionGroup, total store.RejectionTotal, why explanation) []rejectionGroup {

@@ -14,18 +14,18 @@ import (
 )
 
 const (
-	mostReviewsCounted = 100 // for the tab, which every page shows
-	maxNoteLength      = 2000
+	maxReviewsCounted = 100 // for the tab, which every page shows
+	maxNoteLength     = 2000
 )
 
 var (
-	errLongNote  = refusal{http.StatusUnprocessableEntity, "Nothing was done: a note may have 2,000 characters at most."}
-	errBadAction = refusal{http.StatusUnprocessableEntity, "That is not something that can be done with this review."}
+	errLongNote  = userError{http.StatusUnprocessableEntity, "Nothing was done: a note may have 2,000 characters at most."}
+	errBadAction = userError{http.StatusUnprocessableEntity, "That is not something that can be done with this review."}
 )
 
 type reviewQueue struct {
 	list[store.Review]
-	Cases   []reviewCase
+	Reviews []reviewView
 	Reason  order.Reason
 	Reasons map[order.Reason]store.Queue
 	Open    int64
@@ -33,95 +33,95 @@ type reviewQueue struct {
 
 var reviewsPage = newPage[reviewQueue]("reviews", "reviews")
 
-func (c *Console) reviews(v *visit) error {
-	progress, err := c.Store.Progress(v.Context())
+func (c *Console) reviews(r *request) error {
+	progress, err := c.Store.Progress(r.Context())
 	if err != nil {
 		return err
 	}
 	queue := reviewQueue{Reasons: progress.Reviews, Open: allReviews(progress).Count}
-	if reason := order.Reason(v.FormValue("reason")); slices.Contains(order.Reasons, reason) {
+	if reason := order.Reason(r.FormValue("reason")); slices.Contains(order.Reasons, reason) {
 		queue.Reason = reason
 	}
-	queue.list, err = readList(v,
+	queue.list, err = readList(r,
 		func(page store.Page) ([]store.Review, error) {
-			return c.Store.OpenReviews(v.Context(), "", queue.Reason, page)
+			return c.Store.OpenReviews(r.Context(), "", queue.Reason, page)
 		},
 		func(r store.Review) (time.Time, string) { return r.OpenedAt, r.ID })
 	if err != nil {
 		return err
 	}
 	for _, review := range queue.Rows {
-		view, err := c.Store.Order(v.Context(), review.OrderID)
+		view, err := c.Store.Order(r.Context(), review.OrderID)
 		if err != nil {
 			return err
 		}
-		queue.Cases = append(queue.Cases, caseOf(review, view))
+		queue.Reviews = append(queue.Reviews, newReviewView(review, view))
 	}
-	return reviewsPage.show(v, queue)
+	return reviewsPage.show(r, queue)
 }
 
-type reviewFile struct {
-	reviewCase
+type reviewDetail struct {
+	reviewView
 	Decision *order.Decision
-	Target   target
+	Target   attachTarget
 }
 
-var reviewPage = newPage[reviewFile]("review", "reviews")
+var reviewPage = newPage[reviewDetail]("review", "reviews")
 
-func (c *Console) readReview(v *visit) (reviewCase, error) {
-	review, err := c.Store.Review(v.Context(), v.FormValue("id"))
+func (c *Console) readReview(r *request) (reviewView, error) {
+	review, err := c.Store.Review(r.Context(), r.FormValue("id"))
 	if err != nil {
-		return reviewCase{}, err
+		return reviewView{}, err
 	}
-	view, err := c.Store.Order(v.Context(), review.OrderID)
+	view, err := c.Store.Order(r.Context(), review.OrderID)
 	if err != nil {
-		return reviewCase{}, err
+		return reviewView{}, err
 	}
-	return caseOf(review, view), nil
+	return newReviewView(review, view), nil
 }
 
-func (c *Console) review(v *visit) error {
-	review, err := c.readReview(v)
+func (c *Console) review(r *request) error {
+	review, err := c.readReview(r)
 	if err != nil {
 		return err
 	}
-	file := reviewFile{reviewCase: review, Decision: review.Order.DecisionOn(review.ID)}
-	if file.Target, err = c.target(v); err != nil {
+	detail := reviewDetail{reviewView: review, Decision: review.Order.DecisionOn(review.ID)}
+	if detail.Target, err = c.attachTarget(r); err != nil {
 		return err
 	}
-	return reviewPage.show(v, file)
+	return reviewPage.show(r, detail)
 }
 
-func (c *Console) decide(v *visit) error {
-	review, err := c.readReview(v)
+func (c *Console) decide(r *request) error {
+	review, err := c.readReview(r)
 	if err != nil {
 		return err
 	}
-	author, err := v.author()
+	author, err := r.author()
 	done := link("review", "id", review.ID)
-	switch action := order.Action(v.PostFormValue("action")); {
+	switch action := order.Action(r.PostFormValue("action")); {
 	case err != nil:
 	case action == order.Accept, action == order.Dismiss:
-		err = c.Engine.Resolve(v.Context(), review.OrderID, review.ID, action, author)
+		err = c.Engine.Resolve(r.Context(), review.OrderID, review.ID, action, author)
 	case action == order.Attach && review.Attachable():
 		var payments []payment.Key
-		for _, payment := range review.Payments {
-			payments = append(payments, payment.Key)
+		for _, p := range review.Payments {
+			payments = append(payments, p.Key)
 		}
-		done, err = c.attach(v, payments, author, &engine.ReviewOf{ID: review.ID, Order: review.OrderID})
+		done, err = c.attach(r, payments, author, &engine.ReviewOf{ID: review.ID, Order: review.OrderID})
 	default:
 		err = errBadAction
 	}
 	if err != nil {
-		return v.refuse(err, c.review)
+		return r.showFormError(err, c.review)
 	}
-	return v.redirect(done)
+	return r.redirect(done)
 }
 
-func (v *visit) author() (order.Author, error) {
-	note := strings.TrimSpace(strings.ReplaceAll(v.PostFormValue("note"), "\r\n", "\n"))
+func (r *request) author() (order.Author, error) {
+	note := strings.TrimSpace(strings.ReplaceAll(r.PostFormValue("note"), "\r\n", "\n"))
 	if utf8.RuneCountInString(note) > maxNoteLength {
 		return order.Author{}, errLongNote
 	}
-	return order.Author{By: v.Caller.Name, Note: note}, nil
+	return order.Author{By: r.Caller.Name, Note: note}, nil
 }

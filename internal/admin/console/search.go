@@ -23,15 +23,15 @@ type results struct {
 
 var searchPage = newPage[results]("search", "orders")
 
-func (c *Console) search(v *visit) (err error) {
-	typed := v.FormValue("q")
+func (c *Console) search(r *request) (err error) {
+	typed := r.FormValue("q")
 	found := results{Query: strings.TrimSpace(typed)}
 	if found.Query == "" {
-		return v.redirect(link("orders"))
+		return r.redirect(link("orders"))
 	}
 	// Spaces around an id mostly come from pasting it, but may be part of it.
 	for _, id := range slices.Compact([]string{typed, found.Query}) {
-		if found.Hits, err = c.hits(v.Context(), id); err != nil {
+		if found.Hits, err = c.hits(r.Context(), id); err != nil {
 			return err
 		} else if len(found.Hits) > 0 {
 			break
@@ -39,13 +39,13 @@ func (c *Console) search(v *visit) (err error) {
 	}
 	// A generic payment takes its order's id unless it has its own: two hits, and one thing.
 	if len(found.Hits) > 0 && !slices.ContainsFunc(found.Hits[1:], func(h hit) bool { return h.Order == "" || h.Order != found.Hits[0].Order }) {
-		return v.redirect(found.Hits[0].Link)
+		return r.redirect(found.Hits[0].Link)
 	}
-	if found.Orders, err = c.Store.OrdersBeginning(v.Context(), found.Query, pageSize+1); err != nil {
+	if found.Orders, err = c.Store.OrdersBeginning(r.Context(), found.Query, pageSize+1); err != nil {
 		return err
 	}
 	found.Orders, found.More = found.Orders[:min(len(found.Orders), pageSize)], len(found.Orders) > pageSize
-	return searchPage.show(v, found)
+	return searchPage.show(r, found)
 }
 
 func (c *Console) hits(ctx context.Context, id string) (hits []hit, err error) {
@@ -59,19 +59,19 @@ func (c *Console) hits(ctx context.Context, id string) (hits []hit, err error) {
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	add := func(kind string, payment payment.Key, order string) {
-		to := link("order", "id", order, "found", id)
-		if order == "" {
-			to = link("payment", "source", payment.Source, "id", payment.ID)
+	add := func(kind string, p payment.Key, orderID string) {
+		to := link("order", "id", orderID, "found", id)
+		if orderID == "" {
+			to = link("payment", "source", p.Source, "id", p.ID)
 		}
-		hits = append(hits, hit{kind, payment.Source, order, to})
+		hits = append(hits, hit{kind, p.Source, orderID, to})
 	}
 	payments, err := c.Store.FindPayments(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	for _, payment := range payments {
-		add("Payment", payment.Key, payment.OrderID)
+	for _, p := range payments {
+		add("Payment", p.Key, p.OrderID)
 	}
 	events, err := c.Store.FindEvents(ctx, id)
 	for _, e := range events {

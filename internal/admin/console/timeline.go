@@ -11,38 +11,38 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// A moment is one line of a timeline: an event, a decision or a change.
-type moment struct {
-	At       time.Time
-	Day      string // set on a day's first
-	Event    *event.Entry
-	Said     string // by the event
-	Decision *order.Decision
-	Change   *order.Change
+// A timelineEntry is one line of a timeline: an event, a decision or a change.
+type timelineEntry struct {
+	At          time.Time
+	Day         string // set on a day's first
+	Event       *event.Entry
+	Description string // by the event
+	Decision    *order.Decision
+	Change      *order.Change
 }
 
 // timeline runs oldest first, and takes events that run newest first. A cause that shares its time with
 // its effect comes before it.
-func timeline(view store.OrderView, events []event.Entry) (moments []moment) {
+func timeline(view store.OrderView, events []event.Entry) (entries []timelineEntry) {
 	for i, entry := range slices.Backward(events) {
 		if entry.Decision == nil { // the order remembers its decisions for longer than their events are kept
-			moments = append(moments, moment{At: entry.ReceivedAt, Event: &events[i], Said: said(entry)})
+			entries = append(entries, timelineEntry{At: entry.ReceivedAt, Event: &events[i], Description: describeEvent(entry)})
 		}
 	}
 	for _, decision := range view.Order.Decisions {
-		moments = append(moments, moment{At: decision.At, Decision: &decision})
+		entries = append(entries, timelineEntry{At: decision.At, Decision: &decision})
 	}
 	for _, change := range view.History {
-		moments = append(moments, moment{At: change.At, Change: &change})
+		entries = append(entries, timelineEntry{At: change.At, Change: &change})
 	}
-	slices.SortStableFunc(moments, func(a, b moment) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(entries, func(a, b timelineEntry) int { return a.At.Compare(b.At) })
 	last := ""
-	for i := range moments {
-		if day := moments[i].At.UTC().Format("Monday, 2 January 2006"); day != last {
-			moments[i].Day, last = day, day
+	for i := range entries {
+		if day := entries[i].At.UTC().Format("Monday, 2 January 2006"); day != last {
+			entries[i].Day, last = day, day
 		}
 	}
-	return moments
+	return entries
 }
 
 var shopEvents = map[string]string{
@@ -52,8 +52,8 @@ var shopEvents = map[string]string{
 	event.OrderRefundable:    "The shop said that the order may be refunded.",
 }
 
-// said puts an event's facts into sentences.
-func said(entry event.Entry) string {
+// describeEvent puts an event's facts into sentences.
+func describeEvent(entry event.Entry) string {
 	if entry.Report == nil {
 		return shopEvents[entry.Type]
 	}

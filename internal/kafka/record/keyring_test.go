@@ -72,11 +72,11 @@ func TestTheStoredFormat(t *testing.T) {
 }
 
 func TestOnlyTheSealerCanVouch(t *testing.T) {
-	ring, vouched, pretending := keyring(t, oldKey), golden, golden
-	vouched.BasicAuthOK = true
-	pretending.Header = http.Header{}
-	pretending.Header.Set("tillwire-vouched", "true") // as a request's header, kept by an endpoint's settings
-	for _, r := range []record.Record{vouched, pretending} {
+	ring, authenticated, spoofed := keyring(t, oldKey), golden, golden
+	authenticated.BasicAuthOK = true
+	spoofed.Header = http.Header{}
+	spoofed.Header.Set("tillwire-vouched", "true") // as a request's header, kept by an endpoint's settings
+	for _, r := range []record.Record{authenticated, spoofed} {
 		opened, err := ring.Open(ring.Seal("raw", "A", r))
 		Must(t, err)
 		Equal(t, "opened", fmt.Sprint(opened), fmt.Sprint(r))

@@ -16,15 +16,15 @@ import (
 )
 
 const (
-	flushInterval = 2 * time.Second
-	flushTimeout  = 3 * time.Second
-	keptFor       = 8 * 24 * time.Hour
-	pruneInterval = 10 * time.Minute
-	pruneLimit    = 100_000
-	recentCalls   = 10_000
+	flushInterval     = 2 * time.Second
+	flushTimeout      = 3 * time.Second
+	activityRetention = 8 * 24 * time.Hour
+	pruneInterval     = 10 * time.Minute
+	pruneLimit        = 100_000
+	recentCalls       = 10_000
 )
 
-type slot struct {
+type bucketKey struct {
 	endpoint string
 	minute   int64
 }
@@ -37,14 +37,14 @@ type ActivityCounter struct {
 	log   *slog.Logger
 
 	mu      sync.Mutex
-	pending map[slot]store.Activity
+	pending map[bucketKey]store.Activity
 	// The calls that were counted lately, in two generations so that the older can be dropped whole.
 	calls, olderCalls map[event.Key]bool
 }
 
 // NewActivityCounter returns a counter that writes to a store.
 func NewActivityCounter(db *store.Store, log *slog.Logger) *ActivityCounter {
-	return &ActivityCounter{store: db, log: log, pending: map[slot]store.Activity{}, calls: map[event.Key]bool{}}
+	return &ActivityCounter{store: db, log: log, pending: map[bucketKey]store.Activity{}, calls: map[event.Key]bool{}}
 }
 
 // Observe counts a batch that has committed. An event counts for the minute of its receipt, so a backlog
@@ -88,7 +88,7 @@ func (c *ActivityCounter) firstCopy(key event.Key) bool {
 }
 
 func (c *ActivityCounter) add(more store.Activity) {
-	at := slot{more.Endpoint, more.At.Unix() / 60}
+	at := bucketKey{more.Endpoint, more.At.Unix() / 60}
 	sum := c.pending[at]
 	if more.Add(sum.Counts); sum.At.After(more.At) {
 		more.At = sum.At
@@ -129,7 +129,7 @@ func (c *ActivityCounter) flush(ctx context.Context) error {
 // Prune drops the counts that no page shows any more, now and at intervals, until ctx ends.
 func (c *ActivityCounter) Prune(ctx context.Context) {
 	retry.Every(ctx, c.log, "prune the counts of events", pruneInterval, func(ctx context.Context) error {
-		_, err := c.store.Prune(ctx, store.PastActivity, time.Now().Add(-keptFor), pruneLimit)
+		_, err := c.store.Prune(ctx, store.ActivityCounts, time.Now().Add(-activityRetention), pruneLimit)
 		return err
 	})
 }

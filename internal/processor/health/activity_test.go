@@ -25,14 +25,14 @@ func TestCounter_CountsACallOnceAndOutlastsAFailedWrite(t *testing.T) {
 	batch.Entries = []event.Entry{{Event: &call, Outcome: event.Duplicate}, {Event: &finding, Outcome: event.Duplicate}}
 	counter := NewActivityCounter(db, slog.New(slog.DiscardHandler))
 	counter.Observe(nil, batch)
-	mend := FailWrites(t, url, "last_events", "true", "58030")
+	restoreWrites := FailWrites(t, url, "last_events", "true", "58030")
 	True(t, "the write failed", counter.flush(t.Context()) != nil)
-	mend()
+	restoreWrites()
 	counter.Observe(nil, batch)
 	Must(t, counter.flush(t.Context()))
 
 	traffic, err := db.Traffic(t.Context(), at, time.Minute)
 	Must(t, err)
-	Equal(t, "counts", traffic.Stretches[0].Counts, store.Counts{Accepted: 1})
+	Equal(t, "counts", traffic.Buckets[0].Counts, store.Counts{Accepted: 1})
 	True(t, "the last event is the call", traffic.LastEvent["payme"].Equal(at))
 }

@@ -24,7 +24,7 @@ func MeasureBacklog(log kafka.Log, progress store.Progress) Backlog {
 			applied[offset.Partition] = offset.Next
 		}
 	}
-	b := Backlog{Size: progress.Unsettled, next: map[int32]int64{}}
+	b := Backlog{Size: progress.OrdersToDerive, next: map[int32]int64{}}
 	for partition, span := range log.Partitions {
 		b.Size += max(span.End-applied[partition], 0)
 		if next := max(applied[partition], span.Start); next < span.End {

@@ -20,7 +20,7 @@ import (
 
 const (
 	monitorInterval = 3 * time.Second
-	lookTimeout     = 5 * time.Second
+	probeTimeout    = 5 * time.Second
 	// Nothing takes a forged record out of the quarantine, so its alert has to end by itself.
 	quarantineWindow = 24 * time.Hour
 )
@@ -90,8 +90,8 @@ func NewMonitor(cluster *kafka.Cluster, db *store.Store, registry prometheus.Reg
 	}
 	m.observeCatchUp(store.Progress{})
 	up := gauges("tillwire_server_up", "Whether the last look at a server worked.", "server")
-	m.kafka = server{m.lookAtTopic, up.WithLabelValues("kafka")}
-	m.postgresql = server{m.lookAtDatabase, up.WithLabelValues("postgresql")}
+	m.kafka = server{m.measureKafka, up.WithLabelValues("kafka")}
+	m.postgresql = server{m.measureDatabase, up.WithLabelValues("postgresql")}
 	return m
 }
 
@@ -101,9 +101,9 @@ func (m *Monitor) Run(ctx context.Context, log *slog.Logger, ready <-chan struct
 	retry.Every(ctx, log, "measure the waiting work", monitorInterval, func(ctx context.Context) error {
 		select {
 		case <-ready:
-			return m.look(ctx)
+			return m.probe(ctx)
 		default:
-			if err := m.look(ctx); err != nil {
+			if err := m.probe(ctx); err != nil {
 				log.Debug("cannot measure the waiting work yet", "error", err)
 			}
 			return nil
@@ -111,20 +111,20 @@ func (m *Monitor) Run(ctx context.Context, log *slog.Logger, ready <-chan struct
 	})
 }
 
-func (m *Monitor) look(ctx context.Context) error {
-	return errors.Join(m.kafka.look(ctx), m.postgresql.look(ctx))
+func (m *Monitor) probe(ctx context.Context) error {
+	return errors.Join(m.kafka.probe(ctx), m.postgresql.probe(ctx))
 }
 
-func (s server) look(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+func (s server) probe(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	err := s.measure(ctx)
 	setFlag(s.up, err == nil)
 	return err
 }
 
-// lookAtTopic goes by the group's offsets and not the database's, so it is right while the database is down.
-func (m *Monitor) lookAtTopic(ctx context.Context) error {
+// measureKafka goes by the group's offsets and not the database's, so it is right while the database is down.
+func (m *Monitor) measureKafka(ctx context.Context) error {
 	committed, err := m.cluster.Committed(ctx)
 	if err != nil {
 		return err
@@ -155,7 +155,7 @@ func (m *Monitor) lookAtTopic(ctx context.Context) error {
 	return nil
 }
 
-func (m *Monitor) lookAtDatabase(ctx context.Context) error {
+func (m *Monitor) measureDatabase(ctx context.Context) error {
 	progress, err := m.store.Progress(ctx)
 	if err != nil {
 		return err
@@ -187,7 +187,7 @@ func (m *Monitor) observeCatchUp(progress store.Progress) {
 	}
 	setFlag(m.catchingUp, progress.CatchingUp())
 	m.toCatchUp.WithLabelValues("records").Set(float64(records))
-	m.toCatchUp.WithLabelValues("orders").Set(float64(progress.Unsettled))
+	m.toCatchUp.WithLabelValues("orders").Set(float64(progress.OrdersToDerive))
 }
 
 func setFlag(gauge prometheus.Gauge, on bool) {

@@ -14,88 +14,88 @@ import (
 
 const (
 	// An event can join the list after later ones have, so each sweep starts this far behind the cursor.
-	sweepOverlap = 15 * time.Minute
+	backfillOverlap = 15 * time.Minute
 	// The newest events are left to their webhooks, for this long or for one interval.
-	sweepDelay = time.Minute
+	backfillDelay = time.Minute
 	// The cursor moves after each window, so a long sweep that is cut off keeps what it has done.
-	sweepWindow = 6 * time.Hour
+	backfillWindow = 6 * time.Hour
 )
 
-// listers returns the names of the endpoints whose providers list their events.
-func (r *Reconciler) listers() []string {
+// endpointsWithEventList returns the names of the endpoints whose providers list their events.
+func (r *Reconciler) endpointsWithEventList() []string {
 	return slices.DeleteFunc(r.Endpoints.Names(), func(name string) bool {
 		_, lists := r.apis[name].(provider.EventLister)
 		return !lists
 	})
 }
 
-// sweepAll reads each endpoint's events from its cursor on.
-func (j *job) sweepAll(ctx context.Context) (failures error) {
-	for _, name := range j.listers() {
-		if err := j.sweepOn(ctx, j.Endpoints[name]); err != nil {
+// backfillAll reads each endpoint's events from its cursor on.
+func (j *job) backfillAll(ctx context.Context) (failures error) {
+	for _, name := range j.endpointsWithEventList() {
+		if err := j.backfillEndpoint(ctx, j.Endpoints[name]); err != nil {
 			failures = errors.Join(failures, fmt.Errorf("endpoint %s: %w", name, err))
 		}
 	}
 	return failures
 }
 
-func (j *job) sweepOn(ctx context.Context, at *endpoint.Endpoint) error {
-	end := time.Now().Add(-min(sweepDelay, j.Settings.Interval.Duration))
-	cursor, err := j.Store.BackfilledUntil(ctx, at.Name, end)
+func (j *job) backfillEndpoint(ctx context.Context, ep *endpoint.Endpoint) error {
+	end := time.Now().Add(-min(backfillDelay, j.Settings.Interval.Duration))
+	cursor, err := j.Store.BackfilledUntil(ctx, ep.Name, end)
 	if err != nil {
 		return err
 	}
-	for from := j.withinList(at, cursor.Add(-sweepOverlap)); from.Before(end); from = from.Add(sweepWindow) {
-		until := from.Add(min(sweepWindow, end.Sub(from)))
-		if err := j.sweep(ctx, at, from, until); err != nil {
+	for from := j.clampToEventList(ep, cursor.Add(-backfillOverlap)); from.Before(end); from = from.Add(backfillWindow) {
+		until := from.Add(min(backfillWindow, end.Sub(from)))
+		if err := j.backfill(ctx, ep, from, until); err != nil {
 			return err
 		}
-		if err := j.Store.AdvanceBackfill(ctx, at.Name, until); err != nil {
+		if err := j.Store.AdvanceBackfill(ctx, ep.Name, until); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// withinList returns a time, or the start of an endpoint's list if that is later.
-func (j *job) withinList(at *endpoint.Endpoint, from time.Time) time.Time {
-	lister, _ := j.apis[at.Name].(provider.EventLister)
+// clampToEventList returns a time, or the start of an endpoint's list if that is later.
+func (j *job) clampToEventList(ep *endpoint.Endpoint, from time.Time) time.Time {
+	lister, _ := j.apis[ep.Name].(provider.EventLister)
 	start := time.Now().Add(-lister.EventsKept())
 	if from.Before(start) {
-		j.Log.Warn("the provider no longer lists the oldest events that were wanted", "endpoint", at.Name, "wanted", from, "listed", start)
+		j.Log.Warn("the provider no longer lists the oldest events that were wanted", "endpoint", ep.Name, "wanted", from, "listed", start)
 	}
 	return later(from, start)
 }
 
-// sweep applies the events of a window that have no dedup record.
-func (j *job) sweep(ctx context.Context, at *endpoint.Endpoint, from, until time.Time) error {
-	var ownFault error
-	err := j.call(at.Name, func(api provider.API) error {
+// backfill applies the events of a window that have no dedup record.
+func (j *job) backfill(ctx context.Context, ep *endpoint.Endpoint, from, until time.Time) error {
+	var commitErr error
+	err := j.call(ep.Name, func(api provider.API) error {
 		lister, _ := api.(provider.EventLister)
 		for page, err := range lister.Events(ctx, from, until) {
 			if err != nil {
 				return err
 			}
-			if ownFault = j.committed(j.engine.Backfill(ctx, j.read(at, page))); ownFault != nil {
+			if commitErr = j.committed(j.engine.Backfill(ctx, j.parsePage(ep, page))); commitErr != nil {
 				break
 			}
 		}
 		return nil
 	})
-	return errors.Join(err, ownFault)
+	return errors.Join(err, commitErr)
 }
 
-// read gives listed events the keys that their webhooks have, which makes whichever comes second a duplicate.
-func (j *job) read(at *endpoint.Endpoint, page []provider.Message) (events []event.Event) {
+// parsePage gives listed events the keys that their webhooks have, which makes whichever comes second a duplicate.
+func (j *job) parsePage(ep *endpoint.Endpoint, page []provider.Message) (events []event.Event) {
 	for _, message := range page {
-		read, err := at.Read(message)
+		read, err := ep.Read(message)
 		if err != nil { // it will never be readable, and must not hold the cursor
-			j.metrics.unreadable.WithLabelValues(at.Name).Inc()
-			j.Log.Warn("a listed event is unreadable", "endpoint", at.Name, "error", err)
+			j.metrics.unreadable.WithLabelValues(ep.Name).Inc()
+			j.Log.Warn("a listed event is unreadable", "endpoint", ep.Name, "error", err)
 		}
 		for _, e := range read {
 			if e.Ignored == "" && e.Lookup == nil {
-				events = append(events, event.OfReport(event.Key{Source: at.Source, ID: e.ID}, e.Type, at.Name, e.Report))
+				events = append(events, event.OfReport(event.Key{Source: ep.Source, ID: e.ID}, e.Type, ep.Name, e.Report))
 			}
 		}
 	}

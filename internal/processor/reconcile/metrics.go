@@ -10,12 +10,12 @@ import (
 
 // The runner's tasks.
 const (
-	taskOrders  = "orders"
-	taskSweep   = "sweep"
-	taskLookups = "lookups"
+	taskOrders   = "orders"
+	taskBackfill = "sweep"
+	taskLookups  = "lookups"
 )
 
-var tasks = []string{taskOrders, taskSweep, taskLookups}
+var tasks = []string{taskOrders, taskBackfill, taskLookups}
 
 type metrics struct {
 	runner                                   prometheus.Gauge
@@ -47,7 +47,7 @@ func newMetrics(registry prometheus.Registerer, interval time.Duration) *metrics
 	for _, task := range tasks {
 		m.failures.WithLabelValues(task)
 	}
-	m.retire()
+	m.resetGauges()
 	return m
 }
 
@@ -61,8 +61,8 @@ func (m *metrics) addEndpoint(name string) {
 	}
 }
 
-// retire zeroes what only the runner knows.
-func (m *metrics) retire() {
+// resetGauges zeroes what only the runner knows.
+func (m *metrics) resetGauges() {
 	m.runner.Set(0)
 	for _, task := range tasks {
 		m.lag.WithLabelValues(task).Set(0)

@@ -11,64 +11,64 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
 
-// waiting holds the statuses in which an order may have been paid without a word reaching Tillwire.
-var waiting = []order.Status{order.Pending, order.Authorized, order.Failed}
+// awaitingPayment holds the statuses in which an order may have been paid without a word reaching Tillwire.
+var awaitingPayment = []order.Status{order.Pending, order.Authorized, order.Failed}
 
-// An orderInquiry is about all of an order's payments.
-type orderInquiry struct {
-	*inquiry
-	order    order.Order
-	payments []*payment.Payment
+// An orderQuery is about all of an order's payments.
+type orderQuery struct {
+	*query
+	order order.Order
+	known []*payment.Payment
 }
 
-func (j *job) openOrder(ctx context.Context, id string) (q orderInquiry, err error) {
+func (j *job) newOrderQuery(ctx context.Context, id string) (q orderQuery, err error) {
 	err = j.engine.View(ctx, order.Scope{Orders: []string{id}}, func(view *order.View, _ time.Time) {
-		q.order, q.payments = *view.Order(id), copies(view.PaymentsOf(id))
+		q.order, q.known = *view.Order(id), copies(view.PaymentsOf(id))
 	})
 	if err == nil {
-		q.inquiry, err = j.newInquiry(ctx, q.payments)
+		q.query, err = j.newQuery(ctx, q.known)
 	}
 	return q, err
 }
 
 // run asks each provider that may know of the order, and applies the answers.
-func (q orderInquiry) run(ctx context.Context) error {
-	for _, at := range q.whomToAsk() {
-		q.ask(at, func(api provider.API) ([]provider.Finding, error) {
-			return api.Ask(ctx, provider.Question{Order: q.order.ID, Payments: ofSource(q.payments, at.Source)})
+func (q orderQuery) run(ctx context.Context) error {
+	for _, ep := range q.endpointsToQuery() {
+		q.fetch(ep, func(api provider.API) ([]provider.Finding, error) {
+			return api.Ask(ctx, provider.Question{Order: q.order.ID, Payments: ofSource(q.known, ep.Source)})
 		})
 	}
-	return q.conclude(ctx)
+	return q.commit(ctx)
 }
 
-// whomToAsk returns the endpoint that the order names, and those of any other source that has a payment for
+// endpointsToQuery returns the endpoint that the order names, and those of any other source that has a payment for
 // it. An order that names none could have been paid anywhere.
-func (q orderInquiry) whomToAsk() (endpoints []*endpoint.Endpoint) {
+func (q orderQuery) endpointsToQuery() (endpoints []*endpoint.Endpoint) {
 	named := q.Endpoints[q.order.Terms.Endpoint]
 	for _, name := range q.Endpoints.Names() {
-		at := q.Endpoints[name]
+		ep := q.Endpoints[name]
 		if q.apis[name] == nil {
 			continue
 		}
-		if named == nil || at == named ||
-			len(ofSource(q.payments, at.Source)) > 0 && (at.Source != named.Source || q.apis[named.Name] == nil) {
-			endpoints = append(endpoints, at)
+		if named == nil || ep == named ||
+			len(ofSource(q.known, ep.Source)) > 0 && (ep.Source != named.Source || q.apis[named.Name] == nil) {
+			endpoints = append(endpoints, ep)
 		}
 	}
 	return endpoints
 }
 
-// heard returns when an event last told of any of the order's payments.
-func (q orderInquiry) heard() (last time.Time) {
-	for _, s := range q.subjects {
-		last = later(last, s.heard)
+// lastEventAt returns when an event last told of any of the order's payments.
+func (q orderQuery) lastEventAt() (last time.Time) {
+	for _, qp := range q.payments {
+		last = later(last, qp.lastEventAt)
 	}
 	return last
 }
 
 func copies(payments []*payment.Payment) []*payment.Payment {
-	for i, payment := range payments {
-		payments[i] = payment.With(nil)
+	for i, p := range payments {
+		payments[i] = p.With(nil)
 	}
 	return payments
 }

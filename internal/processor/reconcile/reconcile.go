@@ -58,7 +58,7 @@ func New(options Options) (*Reconciler, error) {
 
 // An endpoint that fails this often in a row is left alone for the rest of the job. One failure may be one
 // order's own.
-const maxFailuresInARow = 3
+const maxConsecutiveFailures = 3
 
 // A job is one pass of the runner, or one request of an operator.
 type job struct {
@@ -66,15 +66,15 @@ type job struct {
 	// engine is the reconciler's, or a dry run of it. Orders are read through it too, so that a dry run sees its
 	// own findings, and no request is spent while a recovery would refuse the answer.
 	engine *engine.Engine
-	// done is told of each transaction that had events.
-	done func(event.Work)
+	// onCommit is told of each transaction that had events.
+	onCommit func(event.Work)
 
 	mu       sync.Mutex
 	failures map[string]int // by endpoint that was called
 }
 
-func (r *Reconciler) newJob(eng *engine.Engine, done func(event.Work)) *job {
-	return &job{Reconciler: r, engine: eng, done: done, failures: map[string]int{}}
+func (r *Reconciler) newJob(eng *engine.Engine, committed func(event.Work)) *job {
+	return &job{Reconciler: r, engine: eng, onCommit: committed, failures: map[string]int{}}
 }
 
 // call makes calls to an endpoint's API, unless it seems to be down.
@@ -82,7 +82,7 @@ func (j *job) call(name string, calls func(provider.API) error) error {
 	j.mu.Lock()
 	failures := j.failures[name]
 	j.mu.Unlock()
-	if failures >= maxFailuresInARow {
+	if failures >= maxConsecutiveFailures {
 		return fmt.Errorf("%w from endpoint %s: it has failed %d times in a row", ErrProvider, name, failures)
 	}
 
@@ -100,7 +100,7 @@ func (j *job) call(name string, calls func(provider.API) error) error {
 // committed passes on what a transaction did, if it had events.
 func (j *job) committed(result engine.Result, err error) error {
 	if err == nil && len(result.Entries) > 0 {
-		j.done(result.Work)
+		j.onCommit(result.Work)
 	}
 	return err
 }

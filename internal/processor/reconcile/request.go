@@ -17,7 +17,7 @@ import (
 // applied, also when there is an error.
 func (r *Reconciler) Order(ctx context.Context, id string, dryRun bool) (Result, error) {
 	return r.request(dryRun, func(j *job) error {
-		q, err := j.openOrder(ctx, id)
+		q, err := j.newOrderQuery(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -33,33 +33,33 @@ func (r *Reconciler) Order(ctx context.Context, id string, dryRun bool) (Result,
 // [Reconciler.Order].
 func (r *Reconciler) Since(ctx context.Context, since time.Time, dryRun bool) (Result, error) {
 	return r.request(dryRun, func(j *job) (failure error) {
-		for _, name := range j.listers() {
-			at := j.Endpoints[name]
-			failure = errors.Join(failure, j.sweep(ctx, at, j.withinList(at, since), time.Now()))
+		for _, name := range j.endpointsWithEventList() {
+			ep := j.Endpoints[name]
+			failure = errors.Join(failure, j.backfill(ctx, ep, j.clampToEventList(ep, since), time.Now()))
 		}
-		return errors.Join(failure, j.askAboutOrdersSince(ctx, since))
+		return errors.Join(failure, j.queryOrdersSince(ctx, since))
 	})
 }
 
-// askAboutOrdersSince goes on past a provider's failure, and returns the first.
-func (j *job) askAboutOrdersSince(ctx context.Context, since time.Time) (failure error) {
-	for page := (store.Page{Limit: checksAtOnce}); ; {
-		orders, err := j.Store.Orders(ctx, waiting, page)
+// queryOrdersSince goes on past a provider's failure, and returns the first.
+func (j *job) queryOrdersSince(ctx context.Context, since time.Time) (failure error) {
+	for page := (store.Page{Limit: checkBatchSize}); ; {
+		orders, err := j.Store.Orders(ctx, awaitingPayment, page)
 		if err != nil || len(orders) == 0 {
 			return cmp.Or(err, failure)
 		}
-		for _, order := range orders {
-			if order.CreatedAt.Before(since) {
+		for _, o := range orders {
+			if o.CreatedAt.Before(since) {
 				return failure
 			}
-			q, err := j.openOrder(ctx, order.ID)
-			if err == nil && slices.Contains(waiting, q.order.Status) {
+			q, err := j.newOrderQuery(ctx, o.ID)
+			if err == nil && slices.Contains(awaitingPayment, q.order.Status) {
 				err = q.run(ctx)
 			}
 			if err != nil && !errors.Is(err, ErrProvider) {
 				return err
 			}
-			failure, page.Before, page.BeforeID = cmp.Or(failure, err), order.CreatedAt, order.ID
+			failure, page.Before, page.BeforeID = cmp.Or(failure, err), o.CreatedAt, o.ID
 		}
 	}
 }
@@ -77,9 +77,9 @@ func (r *Reconciler) request(dryRun bool, work func(*job) error) (result Result,
 		eng = eng.DryRun()
 	}
 	changes := order.NetChanges{}
-	j := r.newJob(eng, func(done event.Work) {
-		result.Events += len(done.Entries)
-		changes.Add(done.Derivations)
+	j := r.newJob(eng, func(committed event.Work) {
+		result.Events += len(committed.Entries)
+		changes.Add(committed.Derivations)
 	})
 	err = work(j)
 	result.Endpoints, result.Orders = slices.Sorted(maps.Keys(j.failures)), changes.List()

@@ -39,9 +39,9 @@ func (r *Reconciler) Run(ctx context.Context) {
 		stop()
 	}
 
-	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	releaseCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_ = r.Store.ReleaseLease(parting, leaseName, holder) // failing this, it runs out
+	_ = r.Store.ReleaseLease(releaseCtx, leaseName, holder) // failing this, it runs out
 }
 
 // start starts the runner's tasks. Each has its own loop, so that a slow one does not hold up the others.
@@ -53,7 +53,7 @@ func (r *Reconciler) start(ctx context.Context) (stop func()) {
 	every := func(interval time.Duration, task, what string, pass func(context.Context, *job) error) {
 		running.Go(func() {
 			retry.Every(ctx, r.Log, what, interval, func(ctx context.Context) error {
-				err := pass(ctx, r.newJob(r.Engine, func(work event.Work) { r.announce(task, work) }))
+				err := pass(ctx, r.newJob(r.Engine, func(work event.Work) { r.recordFindings(task, work) }))
 				if err != nil && ctx.Err() == nil {
 					r.metrics.failures.WithLabelValues(task).Inc()
 				}
@@ -63,18 +63,18 @@ func (r *Reconciler) start(ctx context.Context) (stop func()) {
 	}
 	var orders schedule
 	every(r.Settings.Interval.Duration, taskOrders, "check unpaid orders", orders.pass)
-	every(r.Settings.Interval.Duration, taskSweep, "sweep for missed events", func(ctx context.Context, j *job) error { return j.sweepAll(ctx) })
-	every(lookupInterval, taskLookups, "look up what events ask for", func(ctx context.Context, j *job) error { return j.answerLookups(ctx) })
+	every(r.Settings.Interval.Duration, taskBackfill, "sweep for missed events", func(ctx context.Context, j *job) error { return j.backfillAll(ctx) })
+	every(lookupInterval, taskLookups, "look up what events ask for", func(ctx context.Context, j *job) error { return j.runLookups(ctx) })
 	running.Go(func() { retry.Every(ctx, r.Log, "measure the reconciler's lag", leaseRenewal, r.measureLag) })
 
 	return func() {
 		cancel()
 		running.Wait()
-		r.metrics.retire()
+		r.metrics.resetGauges()
 	}
 }
 
-func (r *Reconciler) announce(task string, work event.Work) {
+func (r *Reconciler) recordFindings(task string, work event.Work) {
 	for _, entry := range work.Entries {
 		if entry.Outcome == event.Stale || entry.Type == typeStuck {
 			continue
@@ -88,11 +88,11 @@ func (r *Reconciler) announce(task string, work event.Work) {
 
 func (r *Reconciler) measureLag(ctx context.Context) error {
 	now := time.Now().Truncate(time.Microsecond)
-	arrears, err := r.Store.Arrears(ctx, r.listers(), now)
+	oldest, err := r.Store.OldestDue(ctx, r.endpointsWithEventList(), now)
 	if err != nil {
 		return err
 	}
-	for task, since := range map[string]time.Time{taskOrders: arrears.Check, taskLookups: arrears.Lookup, taskSweep: arrears.Sweep} {
+	for task, since := range map[string]time.Time{taskOrders: oldest.Check, taskLookups: oldest.Lookup, taskBackfill: oldest.Backfill} {
 		r.metrics.lag.WithLabelValues(task).Set(now.Sub(since).Seconds())
 	}
 	return nil

@@ -21,8 +21,8 @@ const (
 	// One statement goes over this much time, so that millions of orders do not run it into its timeout.
 	scanWindow = 3 * time.Hour
 
-	checksAtOnce = 100
-	longestRetry = time.Hour
+	checkBatchSize = 100
+	maxCheckRetry  = time.Hour
 )
 
 // A schedule brings waiting orders to their checks. A pass reads only the orders that are new since the last
@@ -38,14 +38,14 @@ func (s *schedule) pass(ctx context.Context, j *job) error {
 	// What is left when the time is up stays due, and the next pass goes on with it.
 	var failure error
 	for first := true; first || time.Since(now) < j.Settings.Interval.Duration; first = false {
-		checks, err := j.Store.DueChecks(ctx, now, checksAtOnce)
+		checks, err := j.Store.DueChecks(ctx, now, checkBatchSize)
 		if err != nil || len(checks) == 0 {
 			return cmp.Or(err, failure)
 		}
 		for _, check := range checks {
 			due, err := j.check(ctx, check)
 			if err != nil {
-				failure, due = cmp.Or(failure, err), retryAt(j.Settings.Interval.Duration, longestRetry, check.Failures)
+				failure, due = cmp.Or(failure, err), retryAt(j.Settings.Interval.Duration, maxCheckRetry, check.Failures)
 				check.Failures++
 			} else {
 				check.Failures = 0
@@ -70,7 +70,7 @@ func (s *schedule) addNewOrders(ctx context.Context, j *job, now time.Time) erro
 		from = later(from, s.scanned.Add(-commitDelay))
 	}
 	for s.scanned = until; from.Before(until); from = from.Add(scanWindow) {
-		if err := j.Store.ScheduleChecks(ctx, waiting, from, from.Add(min(scanWindow, until.Sub(from))), now); err != nil {
+		if err := j.Store.ScheduleChecks(ctx, awaitingPayment, from, from.Add(min(scanWindow, until.Sub(from))), now); err != nil {
 			return err
 		}
 	}
@@ -79,16 +79,16 @@ func (s *schedule) addNewOrders(ctx context.Context, j *job, now time.Time) erro
 
 // check asks about an order if it is still stuck, and returns when to do so again, or the zero time for never.
 func (j *job) check(ctx context.Context, check store.Check) (due time.Time, err error) {
-	q, err := j.openOrder(ctx, check.Order)
-	if err != nil || !slices.Contains(waiting, q.order.Status) {
+	q, err := j.newOrderQuery(ctx, check.Order)
+	if err != nil || !slices.Contains(awaitingPayment, q.order.Status) {
 		return time.Time{}, err
 	}
-	since := later(check.Since, q.heard())
-	if first := since.Add(j.Settings.StuckAfter.Duration); q.began.Before(first) {
+	since := later(check.Since, q.lastEventAt())
+	if first := since.Add(j.Settings.StuckAfter.Duration); q.startedAt.Before(first) {
 		return first, nil
 	}
 	j.metrics.checks.Inc()
-	return nextCheck(j.Settings, since, q.began), q.run(ctx)
+	return nextCheck(j.Settings, since, q.startedAt), q.run(ctx)
 }
 
 // nextCheck returns the time of the check after one at now, or the zero time if that was the last.

@@ -21,7 +21,7 @@ func TestAnAbandonedCartIsCheckedEightTimes(t *testing.T) {
 func TestARetryIsNeverAtOnceNorPastTheLongestPause(t *testing.T) {
 	for _, failures := range []int{0, 1, 16, 1_000_000} {
 		for first, longest := range map[time.Duration]time.Duration{time.Minute: time.Hour, 24 * time.Hour: 24 * time.Hour} {
-			if pause := time.Until(retryAt(first, longestRetry, failures)); pause < first/3 || pause > longest {
+			if pause := time.Until(retryAt(first, maxCheckRetry, failures)); pause < first/3 || pause > longest {
 				t.Errorf("after %d failures, a first pause of %v has become %v", failures, first, pause)
 			}
 		}

@@ -9,9 +9,11 @@ import (
 )
 
 // isStuck reports whether a payment, which has heard the finding on it, needs a person.
-func (s *subject) isStuck(p *payment.Payment, settings config.Reconcile, now time.Time) bool {
-	silentFor := func(long config.Duration) bool { return s.before != nil && !now.Before(s.heard.Add(long.Duration)) }
-	failed := s.finding == nil && s.unanswered
+func (qp *queriedPayment) isStuck(p *payment.Payment, settings config.Reconcile, now time.Time) bool {
+	silentFor := func(long config.Duration) bool {
+		return qp.before != nil && !now.Before(qp.lastEventAt.Add(long.Duration))
+	}
+	failed := qp.finding == nil && qp.apiFailed
 
 	switch {
 	case p.AwaitsConfirmation():
@@ -20,13 +22,13 @@ func (s *subject) isStuck(p *payment.Payment, settings config.Reconcile, now tim
 		return p.IsStuck()
 	case p.ReportedStage() == payment.StagePending && p.ReservedUntil().After(now):
 		return false
-	case s.finding != nil && s.finding.Verdict == provider.UnderWay: // holds and bank debits take days
-		return silentFor(settings.GiveUpAfter) && s.before.ReportedStage() == p.ReportedStage()
-	case s.finding != nil:
-		return s.finding.Verdict == provider.Unclear
+	case qp.finding != nil && qp.finding.Verdict == provider.UnderWay: // holds and bank debits take days
+		return silentFor(settings.GiveUpAfter) && qp.before.ReportedStage() == p.ReportedStage()
+	case qp.finding != nil:
+		return qp.finding.Verdict == provider.Unclear
 	}
 
 	// There is nobody to ask, or nobody knows the payment.
-	begun := p.ReportedStage() == payment.StageAuthorized || p.ReportedStage() == payment.StagePending && !s.cart
+	begun := p.ReportedStage() == payment.StageAuthorized || p.ReportedStage() == payment.StagePending && !qp.prePaymentOnly
 	return begun && silentFor(settings.StuckAfter) || p.IsStuck()
 }

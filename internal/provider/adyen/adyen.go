@@ -22,7 +22,7 @@ const (
 type settings struct {
 	config.Common `yaml:",inline"`
 	// Capture is how the account captures. No signed field tells, and a guess would ship on a mere hold or never.
-	Capture config.Word `yaml:"capture"`
+	Capture config.Enum `yaml:"capture"`
 	// ImmediateMethods are the payment methods that have no separate capture, even under manual capture.
 	ImmediateMethods []string        `yaml:"immediate_methods"`
 	EventTypes       []string        `yaml:"event_types"`

@@ -15,7 +15,7 @@ import (
 )
 
 // providers is the one list that a new provider joins.
-var providers = map[config.Word]provider.Factory{
+var providers = map[config.Enum]provider.Factory{
 	"adyen":    adyen.New,
 	"click":    click.New,
 	"payme":    payme.New,
@@ -26,4 +26,4 @@ var providers = map[config.Word]provider.Factory{
 }
 
 // Providers returns the names that an endpoint's "provider" may have, sorted.
-func Providers() []config.Word { return slices.Sorted(maps.Keys(providers)) }
+func Providers() []config.Enum { return slices.Sorted(maps.Keys(providers)) }

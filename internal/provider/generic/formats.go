@@ -15,16 +15,16 @@ import (
 
 // The ways to write an amount and a time.
 const (
-	minorUnits config.Word = "minor_units"
-	decimal    config.Word = "decimal"
+	minorUnits config.Enum = "minor_units"
+	decimal    config.Enum = "decimal"
 
-	rfc3339          config.Word = "rfc3339"
-	unixSeconds      config.Word = "unix_seconds"
-	unixMilliseconds config.Word = "unix_milliseconds"
+	rfc3339          config.Enum = "rfc3339"
+	unixSeconds      config.Enum = "unix_seconds"
+	unixMilliseconds config.Enum = "unix_milliseconds"
 )
 
 var (
-	unixUnits = map[config.Word]string{unixSeconds: "s", unixMilliseconds: "ms"}
+	unixUnits = map[config.Enum]string{unixSeconds: "s", unixMilliseconds: "ms"}
 	unixTime  = regexp.MustCompile(`^\d+(\.\d+)?$`)
 )
 

@@ -28,7 +28,7 @@ type hmacSettings struct {
 	SignatureHeader string      `yaml:"signature_header"`
 	SignaturePrefix string      `yaml:"signature_prefix"`
 	TimestampHeader string      `yaml:"timestamp_header"`
-	Encoding        config.Word `yaml:"encoding"`
+	Encoding        config.Enum `yaml:"encoding"`
 	BodyOnly        bool        `yaml:"body_only"`
 }
 

@@ -40,9 +40,9 @@ type mappingSettings struct {
 	Paths map[field]string `yaml:"paths"`
 	// PathsFor replaces some of them for one of Tillwire's types, or for a family such as "refund".
 	PathsFor      map[string]map[field]string `yaml:"paths_for"`
-	Types         map[string]config.Word      `yaml:"types"` // the provider's against Tillwire's
-	Amounts       config.Word                 `yaml:"amounts"`
-	Times         config.Word                 `yaml:"times"`
+	Types         map[string]config.Enum      `yaml:"types"` // the provider's against Tillwire's
+	Amounts       config.Enum                 `yaml:"amounts"`
+	Times         config.Enum                 `yaml:"times"`
 	FixedCurrency string                      `yaml:"fixed_currency"`
 }
 
@@ -51,7 +51,7 @@ type mapping struct {
 	common         layout
 	layouts        map[string]layout // by Tillwire's type
 	types          map[string]string // Tillwire's, by the provider's
-	amounts, times config.Word
+	amounts, times config.Enum
 	currency       string // if it is fixed
 	// strict holds each value to the JSON type in the built-in payload's schema.
 	strict bool
@@ -89,7 +89,7 @@ func newMapping(endpoint config.Endpoint, settings Settings, headerID bool) (*ma
 	return m, m.check(endpoint, headerID)
 }
 
-func (m *mapping) setTypes(endpoint config.Endpoint, given map[string]config.Word) error {
+func (m *mapping) setTypes(endpoint config.Endpoint, given map[string]config.Enum) error {
 	m.types = map[string]string{}
 	if given == nil {
 		for _, name := range provider.StepTypes {

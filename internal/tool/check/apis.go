@@ -11,29 +11,29 @@ import (
 )
 
 // apis tries each provider's key with one call that only reads. Ingest has no use for the keys.
-func (c *checkup) apis(ctx context.Context) []Finding {
+func (c *checker) apis(ctx context.Context) []Finding {
 	names := c.endpoints.Names()
 	findings := make([][]Finding, len(names))
-	var asking sync.WaitGroup
+	var running sync.WaitGroup
 	for i, name := range names {
 		if e := c.endpoints[name]; c.Processor && e.Access != nil {
-			asking.Go(func() { findings[i] = c.api(ctx, e) })
+			running.Go(func() { findings[i] = c.api(ctx, e) })
 		}
 	}
-	asking.Wait()
+	running.Wait()
 	return slices.Concat(findings...)
 }
 
-func (c *checkup) api(ctx context.Context, e *endpoint.Endpoint) []Finding {
-	s := subject("api", e.Name)
+func (c *checker) api(ctx context.Context, e *endpoint.Endpoint) []Finding {
+	s := newReport("api", e.Name)
 	var status int // of the last answer
 	api, err := e.Connect(c.Env, func(got int) {
 		if got != 0 {
 			status = got
 		}
 	})
-	keyMend := fmt.Sprintf("Set %s to a current key of the provider's, for %s mode.", e.Access.KeyEnv, c.config.Mode)
-	if s.failed(err, keyMend) {
+	keyFix := fmt.Sprintf("Set %s to a current key of the provider's, for %s mode.", e.Access.KeyEnv, c.config.Mode)
+	if s.failed(err, keyFix) {
 		return s.findings
 	}
 	if c.Offline {
@@ -42,7 +42,7 @@ func (c *checkup) api(ctx context.Context, e *endpoint.Endpoint) []Finding {
 	switch err := api.Ping(ctx); {
 	case err == nil:
 	case status == http.StatusUnauthorized:
-		s.problem(oneLine(err), keyMend)
+		s.problem(oneLine(err), keyFix)
 	case status == http.StatusForbidden:
 		s.problem(oneLine(err), "Give the key the rights to read that the provider's page in docs/guides/providers lists.")
 	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
@@ -50,5 +50,5 @@ func (c *checkup) api(ctx context.Context, e *endpoint.Endpoint) []Finding {
 	default:
 		s.problem(oneLine(err), "See that api.base_url is right, and that this host reaches it.")
 	}
-	return s.or(e.Access.BaseURL + " takes the key in " + e.Access.KeyEnv)
+	return s.orOK(e.Access.BaseURL + " takes the key in " + e.Access.KeyEnv)
 }

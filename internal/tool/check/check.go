@@ -33,7 +33,7 @@ type Finding struct {
 	Area    string `json:"area"`
 	Subject string `json:"subject"`
 	Detail  string `json:"detail"`
-	Mend    string `json:"mend,omitempty"` // of every warning and problem
+	Fix     string `json:"mend,omitempty"` // of every warning and problem
 }
 
 // Options say what to check.
@@ -46,44 +46,44 @@ type Options struct {
 	Timeout           time.Duration // for each server
 }
 
-type checkup struct {
+type checker struct {
 	Options
 	config    *config.Config
 	endpoints endpoint.Set
 }
 
 // The libraries' complaints come back as errors too.
-var quiet = slog.New(slog.DiscardHandler)
+var discardLog = slog.New(slog.DiscardHandler)
 
 // Run makes every check that the failures of others leave possible. The servers are asked at the same time.
 func Run(ctx context.Context, options Options) []Finding {
-	c := &checkup{Options: options}
+	c := &checker{Options: options}
 	findings := slices.Concat(c.readConfig(), c.environment(), c.secrets())
 
 	var broker, database, apis []Finding
 	var log kafka.Log
-	var asking sync.WaitGroup
+	var running sync.WaitGroup
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	kafkaDone := make(chan struct{})
-	asking.Go(func() {
+	running.Go(func() {
 		defer close(kafkaDone)
 		broker, log = c.kafka(ctx)
 	})
-	asking.Go(func() {
+	running.Go(func() {
 		database = c.database(ctx, func() kafka.Log {
 			<-kafkaDone
 			return log
 		})
 	})
-	asking.Go(func() { apis = c.apis(ctx) })
-	asking.Wait()
+	running.Go(func() { apis = c.apis(ctx) })
+	running.Wait()
 	return slices.Concat(findings, broker, database, apis)
 }
 
 // readConfig leaves the defaults in place of a file that cannot be read, so that the servers are still checked.
-func (c *checkup) readConfig() []Finding {
-	s := subject("config", "file")
+func (c *checker) readConfig() []Finding {
+	s := newReport("config", "file")
 	c.config = new(config.Default())
 	if c.ConfigFile == "" {
 		s.problem("none is named", "Pass --config FILE, or set "+config.File+".")
@@ -102,45 +102,45 @@ func (c *checkup) readConfig() []Finding {
 	if len(s.findings) == 0 {
 		c.config, c.endpoints = cfg, endpoints
 	}
-	return s.or(fmt.Sprintf("%s, in %s mode, with the endpoints %s", c.ConfigFile, cfg.Mode, strings.Join(c.endpoints.Names(), ", ")))
+	return s.orOK(fmt.Sprintf("%s, in %s mode, with the endpoints %s", c.ConfigFile, cfg.Mode, strings.Join(c.endpoints.Names(), ", ")))
 }
 
-func (c *checkup) configured() bool { return len(c.endpoints) > 0 }
+func (c *checker) configured() bool { return len(c.endpoints) > 0 }
 
-// A sheet gathers the findings on one subject.
-type sheet struct {
+// A report gathers the findings on one subject.
+type report struct {
 	area, name string
 	findings   []Finding
 }
 
-func subject(area, name string) *sheet { return &sheet{area: area, name: name} }
+func newReport(area, name string) *report { return &report{area: area, name: name} }
 
-func (s *sheet) add(level Level, detail, mend string) {
-	s.findings = append(s.findings, Finding{level, s.area, s.name, detail, mend})
+func (s *report) add(level Level, detail, fix string) {
+	s.findings = append(s.findings, Finding{level, s.area, s.name, detail, fix})
 }
 
-func (s *sheet) problem(detail, mend string) { s.add(Problem, detail, mend) }
-func (s *sheet) warn(detail, mend string)    { s.add(Warning, detail, mend) }
+func (s *report) problem(detail, fix string) { s.add(Problem, detail, fix) }
+func (s *report) warn(detail, fix string)    { s.add(Warning, detail, fix) }
 
-func (s *sheet) skip(why string) []Finding {
+func (s *report) skip(why string) []Finding {
 	s.add(Skipped, why, "")
 	return s.findings
 }
 
 // failed notes a problem for each error that err joins, and reports whether there was any.
-func (s *sheet) failed(err error, mend string) bool {
+func (s *report) failed(err error, fix string) bool {
 	if err != nil {
 		for line := range strings.Lines(err.Error()) {
-			s.problem(strings.TrimSpace(line), mend)
+			s.problem(strings.TrimSpace(line), fix)
 		}
 	}
 	return err != nil
 }
 
-// or returns the findings, or else says that all is well.
-func (s *sheet) or(well string) []Finding {
+// orOK returns the findings, or else says that all is well.
+func (s *report) orOK(detail string) []Finding {
 	if len(s.findings) == 0 {
-		s.add(OK, well, "")
+		s.add(OK, detail, "")
 	}
 	return s.findings
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-const oldestPostgreSQL = 15
+const minPostgreSQL = 15
 
 // database waits for rawLog only when it has asked all that it needs to.
-func (c *checkup) database(ctx context.Context, rawLog func() kafka.Log) []Finding {
-	s := subject("database", "server")
+func (c *checker) database(ctx context.Context, rawLog func() kafka.Log) []Finding {
+	s := newReport("database", "server")
 	if !c.Processor && !c.endpoints.AnyAsks() {
 		return s.skip("ingest needs it only for providers that ask before they pay")
 	}
@@ -34,10 +34,10 @@ func (c *checkup) database(ctx context.Context, rawLog func() kafka.Log) []Findi
 		s.problem(oneLine(err), "See that PostgreSQL runs, and that the host, the port and the sslmode in "+config.DatabaseURL+" are right.")
 	}
 	if err != nil {
-		return append(s.findings, subject("database", "migrations").skip("needs the database")...)
+		return append(s.findings, newReport("database", "migrations").skip("needs the database")...)
 	}
-	c.judgeServer(s, server)
-	findings := s.or(fmt.Sprintf("PostgreSQL %d", server.Major))
+	c.checkServer(s, server)
+	findings := s.orOK(fmt.Sprintf("PostgreSQL %d", server.Major))
 
 	migrations, current := c.migrations(ctx, db, server)
 	findings = append(findings, migrations...)
@@ -47,9 +47,9 @@ func (c *checkup) database(ctx context.Context, rawLog func() kafka.Log) []Findi
 	return findings
 }
 
-func (c *checkup) judgeServer(s *sheet, server store.Server) {
-	if server.Major < oldestPostgreSQL {
-		s.problem(fmt.Sprintf("it is PostgreSQL %d", server.Major), fmt.Sprintf("Upgrade it to %d or newer.", oldestPostgreSQL))
+func (c *checker) checkServer(s *report, server store.Server) {
+	if server.Major < minPostgreSQL {
+		s.problem(fmt.Sprintf("it is PostgreSQL %d", server.Major), fmt.Sprintf("Upgrade it to %d or newer.", minPostgreSQL))
 	}
 	if server.Encoding != "UTF8" {
 		s.warn("its encoding is "+server.Encoding+", but ids and notes are UTF-8", "Create the database with ENCODING 'UTF8'.")
@@ -57,18 +57,18 @@ func (c *checkup) judgeServer(s *sheet, server store.Server) {
 	if server.ReadOnly {
 		s.problem("it takes no writes", "Point "+config.DatabaseURL+" at the primary, or turn default_transaction_read_only off.")
 	}
-	if len(server.Unsafe) > 0 && c.config.Live() {
-		s.warn("a crash can undo commits, with "+strings.Join(server.Unsafe, " and ")+" off", "Turn that on, in postgresql.conf or for this user.")
+	if len(server.DurabilityOff) > 0 && c.config.Live() {
+		s.warn("a crash can undo commits, with "+strings.Join(server.DurabilityOff, " and ")+" off", "Turn that on, in postgresql.conf or for this user.")
 	}
-	if len(server.Forbidden) > 0 && c.Processor {
-		s.warn("this user cannot read and write the tables "+strings.Join(server.Forbidden, ", "),
+	if len(server.DeniedTables) > 0 && c.Processor {
+		s.warn("this user cannot read and write the tables "+strings.Join(server.DeniedTables, ", "),
 			"If they are Tillwire's, grant it SELECT, INSERT, UPDATE and DELETE on them.")
 	}
 }
 
 // migrations also reports whether the schema is this version's.
-func (c *checkup) migrations(ctx context.Context, db *store.Store, server store.Server) (findings []Finding, current bool) {
-	s := subject("database", "migrations")
+func (c *checker) migrations(ctx context.Context, db *store.Store, server store.Server) (findings []Finding, current bool) {
+	s := newReport("database", "migrations")
 	schema, err := db.Schema(ctx)
 	pending := "not applied yet: " + strings.Join(schema.Pending, ", ")
 	switch {
@@ -84,11 +84,11 @@ func (c *checkup) migrations(ctx context.Context, db *store.Store, server store.
 		s.warn(pending, "Run `tillwire migrate`, or start a processor, which does so by itself.")
 	}
 	current = len(s.findings) == 0
-	return s.or(fmt.Sprintf("all %d are applied", schema.Applied)), current
+	return s.orOK(fmt.Sprintf("all %d are applied", schema.Applied)), current
 }
 
 func partitions(ctx context.Context, db *store.Store, rawLog func() kafka.Log) []Finding {
-	s := subject("database", "partitions")
+	s := newReport("database", "partitions")
 	offsets, err := db.Offsets(ctx)
 	if s.failed(err, "Grant this user the rights on Tillwire's tables.") {
 		return s.findings
@@ -104,5 +104,5 @@ func partitions(ctx context.Context, db *store.Store, rawLog func() kafka.Log) [
 		s.problem("the database's offsets belong to another topic than the one on these brokers",
 			"See that "+config.KafkaBrokers+", kafka.topic_prefix and "+config.DatabaseURL+" are of one installation. If the topic was made anew, follow docs/operations/runbook.md.")
 	}
-	return s.or("none is stopped")
+	return s.orOK("none is stopped")
 }

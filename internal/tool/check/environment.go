@@ -15,8 +15,8 @@ import (
 // How long before its end a certificate is worth a warning.
 const renewalNotice = 14 * 24 * time.Hour
 
-func (c *checkup) environment() []Finding {
-	s := subject("environment", "variables")
+func (c *checker) environment() []Finding {
+	s := newReport("environment", "variables")
 	s.failed(c.Env.CheckFiles(), "Name a file that this user can read and that holds the value, or set the variable itself.")
 	_, proxiesErr := c.Env.Proxies()
 	s.failed(proxiesErr, "List your proxies' addresses or networks, with commas between them.")
@@ -34,11 +34,11 @@ func (c *checkup) environment() []Finding {
 		} else if addr != "" && !isAddress(addr) {
 			s.problem(variable+" is not an address", "Write it as HOST:PORT or :PORT.")
 		}
-		if names, can := config.ListenerTLS[variable]; can && (c.Env.Has(names.Cert) || c.Env.Has(names.Key)) {
+		if names, supportsTLS := config.ListenerTLS[variable]; supportsTLS && (c.Env.Has(names.Cert) || c.Env.Has(names.Key)) {
 			certificates = append(certificates, c.certificate(names)...)
 		}
 	}
-	return slices.Concat(s.or("the addresses are well formed, and the files can be read"), certificates)
+	return slices.Concat(s.orOK("the addresses are well formed, and the files can be read"), certificates)
 }
 
 func isAddress(addr string) bool {
@@ -47,10 +47,10 @@ func isAddress(addr string) bool {
 	return err == nil
 }
 
-func (c *checkup) certificate(names config.TLS) []Finding {
-	s := subject("environment", names.Cert)
+func (c *checker) certificate(names config.TLS) []Finding {
+	s := newReport("environment", names.Cert)
 	var pair *tls.Certificate
-	settings, err := config.ServerTLS(c.Env, names, quiet)
+	settings, err := config.ServerTLS(c.Env, names, discardLog)
 	if err == nil {
 		pair, err = settings.GetCertificate(nil)
 	}
@@ -64,5 +64,5 @@ func (c *checkup) certificate(names config.TLS) []Finding {
 	} else if left < renewalNotice {
 		s.warn("it expires at "+end, mend)
 	}
-	return s.or("good until " + end)
+	return s.orOK("good until " + end)
 }

@@ -13,12 +13,12 @@ import (
 	"github.com/tillwire/tillwire/internal/kafka"
 )
 
-const rightsMend = "Grant this Kafka user the rights that docs/operations/connections.md lists."
+const grantACLs = "Grant this Kafka user the rights that docs/operations/connections.md lists."
 
 // kafka also returns what the raw topic holds, if it could be read.
-func (c *checkup) kafka(ctx context.Context) (findings []Finding, log kafka.Log) {
-	s := subject("kafka", "brokers")
-	cluster, err := kafka.Connect(c.config, c.Env, quiet)
+func (c *checker) kafka(ctx context.Context) (findings []Finding, log kafka.Log) {
+	s := newReport("kafka", "brokers")
+	cluster, err := kafka.Connect(c.config, c.Env, discardLog)
 	if s.failed(err, "Set "+config.KafkaBrokers+" to HOST:PORT,HOST:PORT. docs/operations/connections.md has the variables for TLS and SASL.") {
 		return s.findings, log
 	}
@@ -31,16 +31,16 @@ func (c *checkup) kafka(ctx context.Context) (findings []Finding, log kafka.Log)
 		brokers, err = cluster.Brokers(ctx)
 	}
 	switch {
-	case errors.Is(err, kafka.ErrRefused):
+	case errors.Is(err, kafka.ErrSecurityMismatch):
 		s.problem(oneLine(err), "Make those variables agree with the brokers' listener; see docs/operations/connections.md.")
 	case err != nil:
 		s.problem("none answers: "+oneLine(err), "See that Kafka runs, and that this host reaches "+config.KafkaBrokers+" and the addresses that the brokers advertise.")
 	}
-	findings = s.or(fmt.Sprintf("the cluster answers, and has %d", brokers))
+	findings = s.orOK(fmt.Sprintf("the cluster answers, and has %d", brokers))
 	if err != nil {
-		return append(findings, subject("kafka", "topics").skip("needs a broker")...), log
+		return append(findings, newReport("kafka", "topics").skip("needs a broker")...), log
 	} else if !c.configured() {
-		return append(findings, subject("kafka", "topics").skip("needs the config")...), log
+		return append(findings, newReport("kafka", "topics").skip("needs the config")...), log
 	}
 
 	topics := []string{cluster.Raw, cluster.Rejected}
@@ -56,12 +56,12 @@ func (c *checkup) kafka(ctx context.Context) (findings []Finding, log kafka.Log)
 	return findings, log
 }
 
-func (c *checkup) topic(ctx context.Context, cluster *kafka.Cluster, name string, brokers int) []Finding {
-	s := subject("kafka", name)
+func (c *checker) topic(ctx context.Context, cluster *kafka.Cluster, name string, brokers int) []Finding {
+	s := newReport("kafka", name)
 	topic, err := cluster.Inspect(ctx, name)
 	switch wanted := int(c.config.Kafka.ReplicationFactor); {
 	case errors.Is(err, kerr.TopicAuthorizationFailed):
-		s.problem("this Kafka user has no rights on it", rightsMend)
+		s.problem("this Kafka user has no rights on it", grantACLs)
 	case err != nil:
 		s.problem(oneLine(err), "See that the cluster is healthy, and that this host reaches the addresses that the brokers advertise.")
 	case !topic.Exists && wanted > brokers:
@@ -75,17 +75,17 @@ func (c *checkup) topic(ctx context.Context, cluster *kafka.Cluster, name string
 	}
 
 	if topic.Unfit != nil {
-		fault, mend, _ := strings.Cut(strings.TrimPrefix(topic.Unfit.Error(), kafka.ErrUnfit.Error()+": "), "; ")
-		s.problem(fault, "No service starts on it: "+mend+".")
+		fault, fix, _ := strings.Cut(strings.TrimPrefix(topic.Unfit.Error(), kafka.ErrUnfit.Error()+": "), "; ")
+		s.problem(fault, "No service starts on it: "+fix+".")
 	}
 	if topic.Leaderless > 0 {
 		s.problem(fmt.Sprintf("%d of its partitions have no leader", topic.Leaderless), "Bring back the brokers that hold them.")
 	}
-	if topic.Lagging > 0 {
-		s.warn(fmt.Sprintf("%d of its partitions have a replica out of sync", topic.Lagging), "Find the broker that is down or behind.")
+	if topic.UnderReplicated > 0 {
+		s.warn(fmt.Sprintf("%d of its partitions have a replica out of sync", topic.UnderReplicated), "Find the broker that is down or behind.")
 	}
-	if topic.Hidden {
-		s.warn("its settings are unchecked, for want of the right DescribeConfigs", rightsMend)
+	if topic.ConfigDenied {
+		s.warn("its settings are unchecked, for want of the right DescribeConfigs", grantACLs)
 	}
 	if len(topic.Risks) > 0 && c.config.Live() {
 		s.warn("a broker's failure can lose acknowledged events: "+strings.Join(topic.Risks, "; "),
@@ -95,5 +95,5 @@ func (c *checkup) topic(ctx context.Context, cluster *kafka.Cluster, name string
 		s.warn(fmt.Sprintf("it keeps records for %s, not the %s of kafka.retention", model.Duration(topic.Retention), model.Duration(wanted)),
 			fmt.Sprintf("Set its retention.ms to %d. No outage or backup that is older than the retention can be made up for.", wanted.Milliseconds()))
 	}
-	return s.or(fmt.Sprintf("partitions: %d, replicas: %d", topic.Partitions, topic.Replicas))
+	return s.orOK(fmt.Sprintf("partitions: %d, replicas: %d", topic.Partitions, topic.Replicas))
 }

@@ -16,9 +16,9 @@ import (
 
 const (
 	// How long before an endpoint's last secret retires that is worth a warning.
-	retirementNotice = 30 * 24 * time.Hour
+	expiryNotice = 30 * 24 * time.Hour
 	// A shorter secret may be found by trying, from one captured request.
-	leastSecretBytes = 12
+	minSecretBytes = 12
 )
 
 var (
@@ -26,20 +26,20 @@ var (
 	apiKey = regexp.MustCompile(`^([srp]k|rzp)_(live|test)_`)
 )
 
-func (c *checkup) secrets() []Finding {
-	s := subject("secrets", "seal keys")
+func (c *checker) secrets() []Finding {
+	s := newReport("secrets", "seal keys")
 	_, err := record.KeyringFromEnv(c.Env)
 	s.failed(err, "Give every service the same "+config.SealKeys+". For a new installation, make a key with: openssl rand -hex 32")
-	findings := s.or("well formed")
+	findings := s.orOK("well formed")
 
 	if c.Processor {
-		s = subject("secrets", "admin tokens")
+		s = newReport("secrets", "admin tokens")
 		_, err := auth.Load(c.config, c.Env)
 		s.failed(err, "Give each token a value of its own, such as one from: openssl rand -hex 32")
-		findings = append(findings, s.or("well formed")...)
+		findings = append(findings, s.orOK("well formed")...)
 	}
 	if c.Ingest && !c.configured() {
-		return append(findings, subject("secrets", "endpoints").skip("needs the config")...)
+		return append(findings, newReport("secrets", "endpoints").skip("needs the config")...)
 	}
 	for _, name := range c.endpoints.Names() {
 		if c.Ingest {
@@ -49,8 +49,8 @@ func (c *checkup) secrets() []Finding {
 	return findings
 }
 
-func (c *checkup) endpointSecrets(e *endpoint.Endpoint) []Finding {
-	s := subject("secrets", e.Name)
+func (c *checker) endpointSecrets(e *endpoint.Endpoint) []Finding {
+	s := newReport("secrets", e.Name)
 	named := e.Adapter.Settings().Secrets
 	for _, secret := range named {
 		value := c.value(s, secret)
@@ -62,22 +62,22 @@ func (c *checkup) endpointSecrets(e *endpoint.Endpoint) []Finding {
 			s.problem(secret.Env+": "+strings.TrimPrefix(err.Error(), "secret 1: "), mend)
 		} else if apiKey.MatchString(value) {
 			s.problem(secret.Env+" holds an API key, with which no webhook is signed", mend)
-		} else if len(value) < leastSecretBytes && c.config.Live() {
+		} else if len(value) < minSecretBytes && c.config.Live() {
 			s.warn(secret.Env+" is short enough to be guessed", "Change it at the provider to a long random one.")
 		}
 	}
-	retirements(s, "secret", named)
+	checkExpiry(s, "secret", named)
 	if e.Login != nil {
 		for _, password := range e.Login.Passwords {
 			c.value(s, password)
 		}
-		retirements(s, "password", e.Login.Passwords)
+		checkExpiry(s, "password", e.Login.Passwords)
 	}
-	return s.or("set and well formed; `tillwire verify` tries them on a real request")
+	return s.orOK("set and well formed; `tillwire verify` tries them on a real request")
 }
 
 // value returns a secret, or nothing if it cannot be used.
-func (c *checkup) value(s *sheet, secret config.Secret) string {
+func (c *checker) value(s *report, secret config.Secret) string {
 	value, err := c.Env.Require(secret.Env)
 	if s.failed(err, fmt.Sprintf("Set %s, or %s to a file that holds the value.", secret.Env, secret.Env+config.FileSuffix)) {
 		return ""
@@ -88,17 +88,17 @@ func (c *checkup) value(s *sheet, secret config.Secret) string {
 	return value
 }
 
-func retirements(s *sheet, kind string, secrets []config.Secret) {
+func checkExpiry(s *report, kind string, secrets []config.Secret) {
 	goodAt := func(at time.Time) func(config.Secret) bool {
 		return func(secret config.Secret) bool { return secret.NotAfter.IsZero() || secret.NotAfter.After(at) }
 	}
-	now, mend := time.Now(), fmt.Sprintf("Add the provider's current %s to the list, with no not_after.", kind)
+	now, fix := time.Now(), fmt.Sprintf("Add the provider's current %s to the list, with no not_after.", kind)
 	if !slices.ContainsFunc(secrets, goodAt(now)) {
-		s.problem(fmt.Sprintf("every %s is past its not_after, so every request is refused", kind), mend)
+		s.problem(fmt.Sprintf("every %s is past its not_after, so every request is refused", kind), fix)
 		return
 	}
-	if !slices.ContainsFunc(secrets, goodAt(now.Add(retirementNotice))) {
-		s.warn(fmt.Sprintf("every %s retires within 30 days, and then every request is refused", kind), mend)
+	if !slices.ContainsFunc(secrets, goodAt(now.Add(expiryNotice))) {
+		s.warn(fmt.Sprintf("every %s retires within 30 days, and then every request is refused", kind), fix)
 	}
 	for _, secret := range secrets {
 		if !goodAt(now)(secret) {

@@ -33,8 +33,8 @@ func RunningEnv(dir string) config.Env {
 	return env
 }
 
-// makeUpKeys gives a value to each variable that has none. The values are kept: old records need their seal key.
-func (s *Stack) makeUpKeys(dir string, names []string) error {
+// generateKeys gives a value to each variable that has none. The values are kept: old records need their seal key.
+func (s *Stack) generateKeys(dir string, names []string) error {
 	path := filepath.Join(dir, "keys.env")
 	keys, err := godotenv.Read(path)
 	if errors.Is(err, os.ErrNotExist) {

@@ -105,12 +105,12 @@ func (s *Stack) prepare(ctx context.Context, options Options) (*app.Service, err
 		}
 	}
 	if s.Env.Get(config.DatabaseURL) == "" {
-		postgres, err := postgres.Start(ctx, postgres.Options{Dir: filepath.Join(options.Dir, "postgres"), Notices: options.Notices})
+		server, err := postgres.Start(ctx, postgres.Options{Dir: filepath.Join(options.Dir, "postgres"), Notices: options.Notices})
 		if err != nil {
 			return nil, err
 		}
-		s.closers = append(s.closers, postgres.Stop)
-		s.add(config.DatabaseURL, postgres.URL("postgres"))
+		s.closers = append(s.closers, server.Stop)
+		s.add(config.DatabaseURL, server.URL("postgres"))
 	}
 
 	s.Env[config.IngestAddr] = s.Env.Or(config.IngestAddr, "127.0.0.1"+config.DefaultIngestAddr)
@@ -170,7 +170,7 @@ func (s *Stack) configure(options Options) (err error) {
 			}
 		}
 	}
-	return s.makeUpKeys(options.Dir, needed)
+	return s.generateKeys(options.Dir, needed)
 }
 
 func (s *Stack) startBroker(ctx context.Context, options Options) error {

@@ -2,12 +2,12 @@ package main
 
 import "github.com/tillwire/tillwire/internal/provider"
 
-type demoStory struct {
+type demoScenario struct {
 	order, endpoint, title string
 	total                  int64
 	currency               string
 	deliveries             []demoDelivery // in the order in which they arrive
-	ending                 string
+	expected               string
 }
 
 type demoDelivery struct {
@@ -17,9 +17,9 @@ type demoDelivery struct {
 	forged bool
 }
 
-var demoStories = []demoStory{
+var demoScenarios = []demoScenario{
 	{
-		order: "A-1001", endpoint: "stripe", total: 5000, currency: "USD", ending: "paid",
+		order: "A-1001", endpoint: "stripe", total: 5000, currency: "USD", expected: "paid",
 		title: "the success comes twice, and an earlier decline comes last",
 		deliveries: []demoDelivery{
 			{2, provider.PaymentSucceeded, 5000, false},
@@ -28,7 +28,7 @@ var demoStories = []demoStory{
 		},
 	},
 	{
-		order: "A-1002", endpoint: "stripe", total: 12000, currency: "EUR", ending: "refunded",
+		order: "A-1002", endpoint: "stripe", total: 12000, currency: "EUR", expected: "refunded",
 		title: "the refund overtakes its payment, so nothing should ship",
 		deliveries: []demoDelivery{
 			{2, provider.RefundSucceeded, 12000, false},
@@ -36,7 +36,7 @@ var demoStories = []demoStory{
 		},
 	},
 	{
-		order: "A-1003", endpoint: "hmac", total: 9900, currency: "USD", ending: "pending, under review as underpaid",
+		order: "A-1003", endpoint: "hmac", total: 9900, currency: "USD", expected: "pending, under review as underpaid",
 		title: "a forged success, then a real one for too little",
 		deliveries: []demoDelivery{
 			{1, provider.PaymentSucceeded, 9900, true},
@@ -44,7 +44,7 @@ var demoStories = []demoStory{
 		},
 	},
 	{
-		order: "A-1004", endpoint: "standard", total: 3000, currency: "JPY", ending: "paid",
+		order: "A-1004", endpoint: "standard", total: 3000, currency: "JPY", expected: "paid",
 		title: "a dispute is won before word comes that it opened",
 		deliveries: []demoDelivery{
 			{1, provider.PaymentSucceeded, 3000, false},
@@ -53,7 +53,7 @@ var demoStories = []demoStory{
 		},
 	},
 	{
-		order: "A-1005", endpoint: "payme", total: 15_000_000, currency: "UZS", ending: "paid",
+		order: "A-1005", endpoint: "payme", total: 15_000_000, currency: "UZS", expected: "paid",
 		title: "it asks before it debits the card, and repeats its last call",
 		deliveries: []demoDelivery{
 			{1, provider.PaymentSucceeded, 15_000_000, false},

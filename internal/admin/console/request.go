@@ -12,15 +12,15 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 )
 
-// A visit is one request, with what the frame around every page shows of it.
-type visit struct {
+// A request is one request, with what the frame around every page shows of it.
+type request struct {
 	*http.Request
 	response http.ResponseWriter
 	status   int
 
 	Live        bool
 	Caller      auth.Caller // zero until signed in
-	FormKey     string
+	CSRFToken   string
 	OpenReviews int
 	Notice      notice
 }
@@ -31,27 +31,27 @@ type notice struct {
 	Text string
 }
 
-type handler func(*visit) error
+type handler func(*request) error
 
 // MayOperate reports whether the visitor may decide.
-func (v *visit) MayOperate() bool { return v.Caller.May(config.ScopeOperate) }
+func (r *request) MayOperate() bool { return r.Caller.HasScope(config.ScopeOperate) }
 
 // serve reads the request's form, and turns the handler's error into a page.
 func (c *Console) serve(handle handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{Request: r, response: w, status: http.StatusOK, Live: c.Live}
+	return http.HandlerFunc(func(w http.ResponseWriter, httpRequest *http.Request) {
+		r := &request{Request: httpRequest, response: w, status: http.StatusOK, Live: c.Live}
 		var err error = errBadForm
-		if r.ParseForm() == nil && allText(r.Form) {
-			err = handle(v)
+		if r.ParseForm() == nil && isValidText(r.Form) {
+			err = handle(r)
 		}
 		if err != nil {
-			c.showFailure(v, err)
+			c.showFailure(r, err)
 		}
 	})
 }
 
-// allText reports whether the database could be asked about each value.
-func allText(form url.Values) bool {
+// isValidText reports whether the database could be asked about each value.
+func isValidText(form url.Values) bool {
 	for _, values := range form {
 		if all := strings.Join(values, " "); !utf8.ValidString(all) || strings.ContainsRune(all, 0) {
 			return false
@@ -60,8 +60,8 @@ func allText(form url.Values) bool {
 	return true
 }
 
-func (v *visit) redirect(location string) error {
-	http.Redirect(v.response, v.Request, location, http.StatusSeeOther)
+func (r *request) redirect(location string) error {
+	http.Redirect(r.response, r.Request, location, http.StatusSeeOther)
 	return nil
 }
 
@@ -89,18 +89,18 @@ func newPage[Body any](name, section string) page[Body] {
 }
 
 // show renders to memory first, so that a failure never leaves half a page.
-func (p page[Body]) show(v *visit, body Body) error {
+func (p page[Body]) show(r *request, body Body) error {
 	var html bytes.Buffer
 	err := p.template.Execute(&html, struct {
-		Visit   *visit
+		Request *request
 		Section string
 		Body    Body
-	}{v, p.section, body})
+	}{r, p.section, body})
 	if err != nil {
 		return err
 	}
-	v.response.Header().Set("Content-Type", "text/html; charset=utf-8")
-	v.response.WriteHeader(v.status)
-	_, _ = html.WriteTo(v.response) // fails only if the browser has gone
+	r.response.Header().Set("Content-Type", "text/html; charset=utf-8")
+	r.response.WriteHeader(r.status)
+	_, _ = html.WriteTo(r.response) // fails only if the browser has gone
 	return nil
 }

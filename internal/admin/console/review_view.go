@@ -6,13 +6,13 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// A reviewCase is a review in words for the person who decides it.
-type reviewCase struct {
+// A reviewView is a review in words for the person who decides it.
+type reviewView struct {
 	store.Review
 	Order    *order.Order
 	Payments []payment.Totals
 
-	Cause, Advice, Accepting string
+	Cause, Advice, IfAcceptedText string
 }
 
 var advice = map[order.Reason]string{
@@ -26,18 +26,18 @@ var advice = map[order.Reason]string{
 }
 
 // Attachable reports whether the review's money can be given to another order.
-func (r reviewCase) Attachable() bool { return r.Reason == order.UnknownOrder }
+func (r reviewView) Attachable() bool { return r.Reason == order.UnknownOrder }
 
-func caseOf(review store.Review, view store.OrderView) reviewCase {
-	r := reviewCase{Review: review, Order: view.Order, Payments: standings(view), Advice: advice[review.Reason]}
+func newReviewView(review store.Review, view store.OrderView) reviewView {
+	r := reviewView{Review: review, Order: view.Order, Payments: paymentTotals(view), Advice: advice[review.Reason]}
 	if effect := review.IfAccepted(); effect != "" {
-		r.Accepting = label(effect) + "."
+		r.IfAcceptedText = label(effect) + "."
 	}
 	// The stored detail counts in minor units. While the review is open, the payments still give its cause.
 	if open, err := view.Order.OpenReview(review.ID); err == nil {
-		r.Cause = capital(open.Detail) + "."
+		r.Cause = capitalize(open.Detail) + "."
 		if cause, derived := view.Order.CauseOf(review.ID, view.Payments); derived {
-			r.Cause = capital(cause.Text(formatMoney)) + "."
+			r.Cause = capitalize(cause.Text(formatMoney)) + "."
 		}
 		if open.Reason == order.ForbiddenTransition { // it names statuses, which the console writes without underscores
 			r.Cause = label(r.Cause)

@@ -7,10 +7,10 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// A moment is a flag's time: RFC 3339, a date in UTC, or an age such as 36h.
-type moment struct{ time.Time }
+// A timeFlag is a flag's time: RFC 3339, a date in UTC, or an age such as 36h.
+type timeFlag struct{ time.Time }
 
-func (m *moment) UnmarshalText(text []byte) error {
+func (m *timeFlag) UnmarshalText(text []byte) error {
 	if age, err := model.ParseDuration(string(text)); err == nil {
 		m.Time = time.Now().Add(-time.Duration(age))
 		return nil
