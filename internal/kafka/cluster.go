@@ -5,10 +5,13 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/plugin/kprom"
 	"github.com/twmb/franz-go/plugin/kslog"
 
 	"github.com/tillwire/tillwire/internal/config"
@@ -31,6 +34,11 @@ type Names struct {
 // A Cluster is the Kafka cluster of one installation. It makes clients, and has one for administration.
 type Cluster struct {
 	Names
+	// Metrics collects the traffic of every client that the cluster makes.
+	Metrics *prometheus.Registry
+
+	producerMetrics, memberMetrics, otherMetrics kgo.Opt
+
 	settings       config.Kafka
 	maxRecordBytes int32
 	common         []kgo.Opt
@@ -58,6 +66,7 @@ func Connect(cfg *config.Config, env config.Env, log *slog.Logger) (*Cluster, er
 			ProcessorGroup: prefix + "tillwire-processor",
 			RejectionGroup: prefix + "tillwire-rejections",
 		},
+		Metrics:        prometheus.NewRegistry(),
 		settings:       cfg.Kafka,
 		maxRecordBytes: int32(cfg.Ingest.MaxBodyBytes) + recordOverheadBytes,
 		log:            log,
@@ -73,7 +82,10 @@ func Connect(cfg *config.Config, env config.Env, log *slog.Logger) (*Cluster, er
 			kgo.MetadataMaxAge(30 * time.Second),
 		}, security...),
 	}
-	if c.client, err = c.newClient(); err != nil {
+	// Only the producers get a latency histogram: a fetch is a long poll, so its duration means nothing.
+	c.producerMetrics = clientMetrics(c.Metrics, "producer", kprom.RequestDurationE2E)
+	c.memberMetrics, c.otherMetrics = clientMetrics(c.Metrics, "consumer"), clientMetrics(c.Metrics, "other")
+	if c.client, err = c.newClient(c.otherMetrics); err != nil {
 		return nil, err
 	}
 	c.admin = kadm.NewClient(c.client)
@@ -103,6 +115,7 @@ func (c *Cluster) NewWebhookProducer(timeout time.Duration) (*kgo.Client, error)
 func (c *Cluster) newProducer(timeout time.Duration, options ...kgo.Opt) (*kgo.Client, error) {
 	timeout = max(timeout, time.Second) // the client's least
 	return c.newClient(append(options,
+		c.producerMetrics,
 		kgo.RequiredAcks(kgo.AllISRAcks()),
 		kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)), // murmur2, as Java's clients
 		kgo.ProducerLinger(0),                                // under load, records gather while the request before is in flight
@@ -115,6 +128,10 @@ func (c *Cluster) newProducer(timeout time.Duration, options ...kgo.Opt) (*kgo.C
 
 // NewConsumer returns a client whose fetches are bounded in size.
 func (c *Cluster) NewConsumer(options ...kgo.Opt) (*kgo.Client, error) {
+	return c.newConsumer(append(options, c.otherMetrics)...)
+}
+
+func (c *Cluster) newConsumer(options ...kgo.Opt) (*kgo.Client, error) {
 	return c.newClient(append([]kgo.Opt{
 		kgo.FetchMaxBytes(maxFetchBytes),
 		kgo.MaxDecompressBatchBytes(maxDecompressBytes),
@@ -123,7 +140,7 @@ func (c *Cluster) NewConsumer(options ...kgo.Opt) (*kgo.Client, error) {
 }
 
 func (c *Cluster) newClient(options ...kgo.Opt) (*kgo.Client, error) {
-	client, err := kgo.NewClient(append(c.common[:len(c.common):len(c.common)], options...)...)
+	client, err := kgo.NewClient(slices.Concat(c.common, options)...)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", config.KafkaBrokers, err)
 	}

@@ -14,7 +14,7 @@ const leaveTimeout = 5 * time.Second
 // the coordinator is gone or a rebalance hangs on another member: the client alone would wait a minute.
 func (c *Cluster) NewMember(group string, options ...kgo.Opt) (client *kgo.Client, leave func(), err error) {
 	life, end := context.WithCancel(context.Background())
-	if client, err = c.NewConsumer(append(options, kgo.ConsumerGroup(group), kgo.WithContext(life))...); err != nil {
+	if client, err = c.newConsumer(append(options, c.memberMetrics, kgo.ConsumerGroup(group), kgo.WithContext(life))...); err != nil {
 		end()
 		return nil, nil, err
 	}

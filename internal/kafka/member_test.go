@@ -16,6 +16,14 @@ import (
 	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
+func connect(t *testing.T, broker string) *kafka.Cluster {
+	t.Helper()
+	cluster, err := kafka.Connect(new(config.Default()), config.Env{config.KafkaBrokers: broker}, slog.New(slog.DiscardHandler))
+	assert.Must(t, err)
+	t.Cleanup(cluster.Close)
+	return cluster
+}
+
 func TestAMemberLeavesAGroupThatDoesNotAnswer(t *testing.T) {
 	broker := harness.EmbeddedBroker(t)
 	joining := make(chan struct{})
@@ -27,11 +35,7 @@ func TestAMemberLeavesAGroupThatDoesNotAnswer(t *testing.T) {
 			return nil, nil, true
 		})
 	}
-	settings, err := config.Parse("config", []byte("endpoints: {a: {provider: hmac, secrets: [{env: A}]}}"))
-	assert.Must(t, err)
-	cluster, err := kafka.Connect(settings, config.Env{config.KafkaBrokers: broker.ListenAddrs()[0]}, slog.New(slog.DiscardHandler))
-	assert.Must(t, err)
-	defer cluster.Close()
+	cluster := connect(t, broker.ListenAddrs()[0])
 	client, leave, err := cluster.NewMember("group", kgo.ConsumeTopics("topic"))
 	assert.Must(t, err)
 	_, err = kadm.NewClient(client).CreateTopic(t.Context(), 1, 1, nil, "topic")

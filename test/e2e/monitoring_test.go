@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -178,7 +179,13 @@ func TestEveryAlertHasBothCasesAnEntryAndAPanel(t *testing.T) {
 // Prometheus sees no increase in a counter that appears with its first count.
 func TestCountersStartAtZeroAndNoSeriesAppearsLater(t *testing.T) {
 	s := newMonitoredSystem(t)
-	atStart := map[*service]map[string]string{s.ingest: s.ingest.exported(), s.processor: s.processor.exported()}
+	// The Kafka client's series are by broker and topic, so they appear with the first traffic. No alert reads them.
+	exported := func(p *service) map[string]string {
+		values := p.exported()
+		maps.DeleteFunc(values, func(name, _ string) bool { return strings.HasPrefix(name, "tillwire_kafka_") })
+		return values
+	}
+	atStart := map[*service]map[string]string{s.ingest: exported(s.ingest), s.processor: exported(s.processor)}
 	for _, values := range atStart {
 		for name, value := range values {
 			// The reconciler makes its first pass at once.
@@ -202,9 +209,12 @@ func TestCountersStartAtZeroAndNoSeriesAppearsLater(t *testing.T) {
 	s.processor.awaitMetric(`tillwire_open_reviews{reason="unknown_order"}`, 1)
 
 	for p, before := range atStart {
-		for name := range p.exported() {
+		for name := range exported(p) {
 			True(t, name+" was there at the start", before[name] != "")
 		}
+	}
+	for p, series := range map[*service]string{s.ingest: `produce_records_total{client="producer"`, s.processor: `fetch_records_total{client="consumer"`} {
+		Contains(t, "the Kafka client's metrics", p.get("/metrics").body, "tillwire_kafka_"+series+`,topic="`+s.Prefix+RawTopic+`"}`)
 	}
 }
 
