@@ -716,6 +716,9 @@ components:
       type: object
     Review:
       properties:
+        cause:
+          description: A code that is more specific than the reason, such as over_refunded. Later versions may add codes. Absent if a version without causes opened the review
+          type: string
         detail:
           description: The cause in plain words, with amounts in minor units
           type: string
@@ -751,6 +754,9 @@ components:
       type: object
     ReviewCase:
       properties:
+        cause:
+          description: A code that is more specific than the reason, such as over_refunded. Later versions may add codes. Absent if a version without causes opened the review
+          type: string
         closed_at:
           format: date-time
           type: string

@@ -14,6 +14,7 @@ type Review struct {
 	ID             string             `json:"id"`
 	OrderID        string             `json:"order_id"`
 	Reason         string             `json:"reason" enum:"forbidden_transition,underpaid,overpaid,currency_mismatch,unknown_order,conflict,stuck"`
+	Cause          string             `json:"cause,omitempty" doc:"A code that is more specific than the reason, such as over_refunded. Later versions may add codes. Absent if a version without causes opened the review"`
 	ProposedStatus orderstatus.Status `json:"proposed_status,omitempty" doc:"For a forbidden_transition"`
 	Detail         string             `json:"detail" doc:"The cause in plain words, with amounts in minor units"`
 	IfAccepted     string             `json:"if_accepted,omitempty" doc:"What accepting it would do; absent if it can only be dismissed"`

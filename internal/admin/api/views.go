@@ -74,7 +74,7 @@ func changeView(c order.Change) admin.Change {
 
 func reviewView(r store.Review) admin.Review {
 	return admin.Review{
-		ID: r.ID, OrderID: r.OrderID, Reason: string(r.Reason), ProposedStatus: orderstatus.Status(r.Proposed),
+		ID: r.ID, OrderID: r.OrderID, Reason: string(r.Reason), Cause: string(r.Cause.Code), ProposedStatus: orderstatus.Status(r.Proposed),
 		Detail: r.Detail, IfAccepted: r.IfAccepted(), OpenedAt: r.OpenedAt.UTC(),
 	}
 }
