@@ -86,7 +86,7 @@ func (s *Service) setUp(ctx context.Context, roles []Role) (err error) {
 	if err := errors.Join(problems[:]...); err != nil {
 		return err
 	}
-	s.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	s.Registry.MustRegister(s.Cluster.Metrics, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	s.topics = []string{s.Cluster.Raw, s.Cluster.Rejected}
 	s.ReadyWhile("kafka", s.Cluster.Ping)
 	s.BeforeReady(s.ensureTopics)
@@ -103,7 +103,7 @@ func (s *Service) setUp(ctx context.Context, roles []Role) (err error) {
 func (s *Service) ensureTopics(ctx context.Context) error {
 	return retry.Until(ctx, s.Log, "set up the topics", func(ctx context.Context) error {
 		risks, err := s.Cluster.EnsureTopics(ctx, s.topics)
-		if errors.Is(err, kafka.ErrUnfit) || errors.Is(err, kafka.ErrSecurityMismatch) {
+		if _, unfit := errors.AsType[*kafka.UnfitError](err); unfit || errors.Is(err, kafka.ErrSecurityMismatch) {
 			return retry.Permanent(err)
 		}
 		if len(risks) > 0 && !s.Disposable {

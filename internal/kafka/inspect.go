@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // A Topic is how one of the installation's topics stands.
@@ -20,7 +19,7 @@ type Topic struct {
 	// ConfigDenied says that this Kafka user may not read the topic's settings, so what follows from them is unknown.
 	ConfigDenied bool
 	Retention    time.Duration // 0 if it is unlimited or unknown
-	Unfit        error         // why a service would refuse to start on it
+	Unfit        *UnfitError   // why a service would refuse to start on it
 	Risks        []string      // the settings under which an acknowledged event could be lost
 }
 
@@ -32,20 +31,15 @@ func (c *Cluster) Brokers(ctx context.Context) (int, error) {
 
 // Inspect judges a topic as [Cluster.EnsureTopics] would, but creates nothing.
 func (c *Cluster) Inspect(ctx context.Context, name string) (Topic, error) {
-	request := kmsg.NewPtrMetadataRequest()
-	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &name}}
-	metadata, err := request.RequestWith(ctx, c.client)
-	if err == nil {
-		err = kerr.ErrorForCode(metadata.Topics[0].ErrorCode)
-	}
+	metadata, err := c.describeTopic(ctx, name)
 	if errors.Is(err, kerr.UnknownTopicOrPartition) {
 		return Topic{}, nil
 	} else if err != nil {
 		return Topic{}, fmt.Errorf("describe it: %w", err)
 	}
 
-	topic := Topic{Exists: true, Partitions: len(metadata.Topics[0].Partitions)}
-	for i, partition := range metadata.Topics[0].Partitions {
+	topic := Topic{Exists: true, Partitions: len(metadata.Partitions)}
+	for i, partition := range metadata.Partitions {
 		if i == 0 || len(partition.Replicas) < topic.Replicas {
 			topic.Replicas = len(partition.Replicas)
 		}
@@ -56,7 +50,8 @@ func (c *Cluster) Inspect(ctx context.Context, name string) (Topic, error) {
 		}
 	}
 	settings, err := c.topicConfig(ctx, name)
-	if topic.ConfigDenied = errors.Is(err, kerr.TopicAuthorizationFailed); err != nil && !topic.ConfigDenied {
+	topic.ConfigDenied = errors.Is(err, kerr.TopicAuthorizationFailed)
+	if err != nil && !topic.ConfigDenied {
 		return Topic{}, fmt.Errorf("describe its settings: %w", err)
 	}
 	if ms, err := strconv.ParseInt(settings["retention.ms"], 10, 64); err == nil && ms > 0 {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // A Log is what the raw topic holds at one moment.
@@ -22,13 +22,7 @@ type Span struct{ Start, End int64 }
 
 // RawLog asks the brokers what the raw topic holds.
 func (c *Cluster) RawLog(ctx context.Context) (Log, error) {
-	// Asked directly, since a cached answer could name a topic that is gone or miss a new partition.
-	request := kmsg.NewPtrMetadataRequest()
-	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &c.Raw}}
-	metadata, err := request.RequestWith(ctx, c.client)
-	if err == nil {
-		err = kerr.ErrorForCode(metadata.Topics[0].ErrorCode)
-	}
+	metadata, err := c.describeTopic(ctx, c.Raw)
 	if err != nil {
 		return Log{}, fmt.Errorf("describe %s: %w", c.Raw, err)
 	}
@@ -41,7 +35,7 @@ func (c *Cluster) RawLog(ctx context.Context) (Log, error) {
 		return Log{}, fmt.Errorf("list the offsets of %s: %w", c.Raw, err)
 	}
 
-	log := Log{TopicID: kadm.TopicID(metadata.Topics[0].TopicID).String(), Partitions: map[int32]Span{}}
+	log := Log{TopicID: kadm.TopicID(metadata.TopicID).String(), Partitions: map[int32]Span{}}
 	ends.Each(func(end kadm.ListedOffset) {
 		start, _ := starts.Lookup(c.Raw, end.Partition)
 		log.Partitions[end.Partition] = Span{Start: start.Offset, End: end.Offset}
@@ -64,12 +58,11 @@ func (c *Cluster) Committed(ctx context.Context) (map[int32]int64, error) {
 	return committed, nil
 }
 
-// FirstRecords returns, for each partition of the raw topic that is named, the first record at or after
-// the given offset. It waits for one, so the offsets must lie before the ends.
-func (c *Cluster) FirstRecords(ctx context.Context, offsets map[int32]int64) (map[int32]*kgo.Record, error) {
-	first := map[int32]*kgo.Record{}
+// OldestTimestamp reads the raw topic's first record at or after each given offset, and returns the earliest of their
+// timestamps, or the zero time for no offsets. It waits for those records, so each offset must be before the end.
+func (c *Cluster) OldestTimestamp(ctx context.Context, offsets map[int32]int64) (oldest time.Time, err error) {
 	if len(offsets) == 0 {
-		return first, nil
+		return oldest, nil
 	}
 	from := map[int32]kgo.Offset{}
 	for partition, offset := range offsets {
@@ -80,21 +73,24 @@ func (c *Cluster) FirstRecords(ctx context.Context, offsets map[int32]int64) (ma
 		kgo.FetchMaxPartitionBytes(16<<10), // a broker always sends at least one batch, whatever its size
 	)
 	if err != nil {
-		return nil, err
+		return oldest, err
 	}
 	defer client.Close()
-
-	for len(first) < len(offsets) {
+	for seen := map[int32]bool{}; len(seen) < len(offsets); {
 		fetches := client.PollFetches(ctx)
 		if err := fetches.Err(); err != nil {
-			return nil, fmt.Errorf("read %s: %w", c.Raw, err)
+			return time.Time{}, fmt.Errorf("read %s: %w", c.Raw, err)
 		}
-		fetches.EachRecord(func(record *kgo.Record) {
-			if first[record.Partition] == nil {
-				first[record.Partition] = record
-				client.PauseFetchPartitions(map[string][]int32{c.Raw: {record.Partition}})
+		for record := range fetches.RecordsAll() {
+			if seen[record.Partition] {
+				continue
 			}
-		})
+			seen[record.Partition] = true
+			client.PauseFetchPartitions(map[string][]int32{c.Raw: {record.Partition}})
+			if oldest.IsZero() || record.Timestamp.Before(oldest) {
+				oldest = record.Timestamp
+			}
+		}
 	}
-	return first, nil
+	return oldest, nil
 }

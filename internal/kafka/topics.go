@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -16,8 +17,15 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// ErrUnfit is wrapped by the errors of [Cluster.EnsureTopics] that waiting will not mend.
-var ErrUnfit = errors.New("the topics cannot be used as they are")
+// An UnfitError is a fault in the topics or their ACLs that a retry cannot fix, so a service does not start.
+type UnfitError struct {
+	Problem string
+	Fix     string // what to change; empty if the problem is the broker's own error
+}
+
+func (e *UnfitError) Error() string {
+	return strings.TrimSuffix("the topics cannot be used as they are: "+e.Problem+"; "+e.Fix, "; ")
+}
 
 // EnsureTopics creates those of the topics that are missing, and checks them. It returns the settings
 // under which an acknowledged event could be lost.
@@ -45,14 +53,25 @@ func (c *Cluster) EnsureTopics(ctx context.Context, names []string) (risks []str
 		case len(topic.Partitions) > 0:
 			replicas[name] = len(topic.Partitions[0].Replicas)
 		}
-		if refusal := (*kerr.Error)(nil); errors.As(err, &refusal) && !refusal.Retriable {
-			return nil, fmt.Errorf("%w: %s: %w", ErrUnfit, name, err)
+		if kafkaErr, ok := errors.AsType[*kerr.Error](err); ok && !kafkaErr.Retriable {
+			return nil, &UnfitError{Problem: name + ": " + err.Error()}
 		} else if err != nil {
 			return nil, fmt.Errorf("topic %s: %w", name, err)
 		}
 	}
 	delete(replicas, c.Rejected) // it holds only counts, on which no promise rests
 	return c.checkTopics(ctx, replicas)
+}
+
+// describeTopic sends its own metadata request. A cached one could name a deleted topic or miss a new partition.
+func (c *Cluster) describeTopic(ctx context.Context, name string) (kmsg.MetadataResponseTopic, error) {
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &name}}
+	metadata, err := request.RequestWith(ctx, c.client)
+	if err != nil {
+		return kmsg.MetadataResponseTopic{}, err
+	}
+	return metadata.Topics[0], kerr.ErrorForCode(metadata.Topics[0].ErrorCode)
 }
 
 // createTopic returns how many replicas the new topic has.
@@ -92,8 +111,8 @@ func (c *Cluster) checkTopics(ctx context.Context, replicas map[string]int) (ris
 			return nil, fmt.Errorf("describe the settings of %s: %w", name, err)
 		}
 		if name == c.Raw {
-			if err := c.checkFit(settings); err != nil {
-				return nil, err
+			if unfit := c.checkFit(settings); unfit != nil {
+				return nil, unfit
 			}
 		}
 		for _, risk := range durabilityRisks(settings, replicas[name]) {
@@ -123,13 +142,15 @@ func (c *Cluster) topicConfig(ctx context.Context, name string) (map[string]stri
 	return settings, nil
 }
 
-func (c *Cluster) checkFit(raw map[string]string) error {
+func (c *Cluster) checkFit(raw map[string]string) *UnfitError {
 	if policy := raw["cleanup.policy"]; policy != "" && policy != "delete" {
-		return fmt.Errorf("%w: %s has cleanup.policy=%s, which keeps one event per order; set it to delete", ErrUnfit, c.Raw, policy)
+		return &UnfitError{fmt.Sprintf("%s has cleanup.policy=%s, which keeps one event per order", c.Raw, policy), "set it to delete"}
 	}
 	if limit, err := strconv.Atoi(raw["max.message.bytes"]); err == nil && limit < int(c.maxRecordBytes) {
-		return fmt.Errorf("%w: %s has max.message.bytes=%d; raise it to %d, or lower ingest.max_body_bytes to %d",
-			ErrUnfit, c.Raw, limit, c.maxRecordBytes, limit-recordOverheadBytes)
+		return &UnfitError{
+			fmt.Sprintf("%s has max.message.bytes=%d", c.Raw, limit),
+			fmt.Sprintf("raise it to %d, or lower ingest.max_body_bytes to %d", c.maxRecordBytes, limit-recordOverheadBytes),
+		}
 	}
 	return nil
 }

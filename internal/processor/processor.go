@@ -11,6 +11,7 @@ import (
 	"github.com/tillwire/tillwire/internal/admin/api"
 	"github.com/tillwire/tillwire/internal/admin/auth"
 	"github.com/tillwire/tillwire/internal/admin/console"
+	"github.com/tillwire/tillwire/internal/admin/ops"
 	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/engine"
@@ -64,11 +65,9 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 		return retry.Until(ctx, s.Log, "check the database", restartGate.Check)
 	})
 
-	api := &api.API{Tokens: tokens, Store: db, Engine: eng, Cluster: s.Cluster, Endpoints: s.Endpoints, Reconciler: reconciler, Log: s.Log}
-	web := &console.Console{
-		Live: s.Config.Live(), Sessions: auth.Sessions{Tokens: tokens, Store: db},
-		Store: db, Engine: eng, Cluster: s.Cluster, Endpoints: s.Endpoints, Reconciler: reconciler, Log: s.Log,
-	}
+	actions := ops.Service{Store: db, Engine: eng, Cluster: s.Cluster, Endpoints: s.Endpoints, Reconciler: reconciler, Log: s.Log}
+	api := &api.API{Service: actions, Tokens: tokens}
+	web := &console.Console{Service: actions, Live: s.Config.Live(), Sessions: auth.Sessions{Tokens: tokens, Store: db}}
 	counter := health.NewActivityCounter(db, s.Log)
 	observe := func(readings []decode.Reading, result engine.Result) {
 		counter.Observe(readings, result)

@@ -46,6 +46,18 @@ type Stop struct {
 	Resume  int64  // where it would go on if an operator gave lost records up
 }
 
+// The stop reasons that come from the state of the log. Package decode has those that come from a record.
+const (
+	StopGap            = "gap"
+	StopTruncated      = "truncated"
+	StopTopicRecreated = "topic_recreated"
+)
+
+// LostRecords reports whether the partition stopped because Kafka no longer has records that it should have.
+func (s Stop) LostRecords() bool {
+	return s.Reason == StopGap || s.Reason == StopTruncated || s.Reason == StopTopicRecreated
+}
+
 // An Advance moves a partition's offset past a batch.
 type Advance struct {
 	From   int64

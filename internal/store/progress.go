@@ -49,6 +49,17 @@ func (s *Store) Progress(ctx context.Context) (Progress, error) {
 	return progress, err
 }
 
+// AllReviews returns the open reviews of every reason as one queue.
+func (p Progress) AllReviews() (all Queue) {
+	for _, queue := range p.Reviews {
+		all.Count += queue.Count
+		if all.Oldest.IsZero() || queue.Oldest.Before(all.Oldest) {
+			all.Oldest = queue.Oldest
+		}
+	}
+	return all
+}
+
 // Stopped returns the offsets of the partitions that wait for an operator.
 func (p Progress) Stopped() []Offset {
 	return slices.DeleteFunc(slices.Clone(p.Offsets), func(offset Offset) bool { return offset.Stop.Reason == "" })

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
@@ -72,3 +73,6 @@ func (s *Store) OrdersBeginning(ctx context.Context, prefix string, limit int) (
 	})
 	return orders, err
 }
+
+// IsText reports whether PostgreSQL accepts a string as text: it must be UTF-8, with no NUL.
+func IsText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }

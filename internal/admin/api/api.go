@@ -13,12 +13,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/tillwire/tillwire/internal/admin/auth"
+	"github.com/tillwire/tillwire/internal/admin/ops"
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/engine"
-	"github.com/tillwire/tillwire/internal/kafka"
-	"github.com/tillwire/tillwire/internal/processor/reconcile"
-	"github.com/tillwire/tillwire/internal/provider/endpoint"
-	"github.com/tillwire/tillwire/internal/store"
 )
 
 const (
@@ -30,13 +26,8 @@ func init() { huma.DefaultArrayNullable = false } // an empty array is [], never
 
 // An API answers from the database and the broker.
 type API struct {
-	Tokens     *auth.Tokens
-	Store      *store.Store
-	Engine     *engine.Engine
-	Cluster    *kafka.Cluster
-	Endpoints  endpoint.Set
-	Reconciler *reconcile.Reconciler
-	Log        *slog.Logger
+	ops.Service
+	Tokens *auth.Tokens
 }
 
 // Handler returns the API's routes behind the check of the token.

@@ -35,8 +35,8 @@ type findEventsInput struct {
 }
 
 func (a *API) findEvents(ctx context.Context, in *findEventsInput) (*response[admin.List[admin.Event]], error) {
-	if err := requireText("query.event_id", in.EventID); err != nil {
-		return nil, err
+	if !store.IsText(in.EventID) {
+		return nil, invalid("query.event_id", notText)
 	}
 	found, err := a.Store.FindEvents(ctx, in.EventID)
 	return &response[admin.List[admin.Event]]{admin.List[admin.Event]{Data: views(found, eventView)}}, err

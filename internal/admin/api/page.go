@@ -35,7 +35,7 @@ func (p Paging) page() (store.Page, error) {
 	if err == nil {
 		page.Before, err = time.Parse(time.RFC3339Nano, at)
 	}
-	if err != nil || requireText("", id) != nil {
+	if err != nil || !store.IsText(id) {
 		return page, invalid("query.cursor", "is not the next of any page")
 	}
 	page.BeforeID = id

@@ -3,9 +3,7 @@ package api
 import (
 	"context"
 
-	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
-	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
@@ -15,8 +13,8 @@ type findPaymentsInput struct {
 }
 
 func (a *API) findPayments(ctx context.Context, in *findPaymentsInput) (*response[admin.List[admin.FoundPayment]], error) {
-	if err := requireText("query.payment_id", in.PaymentID); err != nil {
-		return nil, err
+	if !store.IsText(in.PaymentID) {
+		return nil, invalid("query.payment_id", notText)
 	}
 	found, err := a.Store.FindPayments(ctx, in.PaymentID)
 	return &response[admin.List[admin.FoundPayment]]{admin.List[admin.FoundPayment]{Data: views(found, foundPaymentView)}}, err
@@ -37,18 +35,9 @@ type attachPaymentInput struct {
 }
 
 func (a *API) attachPayment(ctx context.Context, in *attachPaymentInput) (*response[admin.Order], error) {
-	if payment.CheckID(in.Source) != nil || payment.CheckID(in.ID) != nil {
-		return nil, order.ErrNoSuchPayment
-	}
-	return a.attach(ctx, []payment.Key{{Source: in.Source, ID: in.ID}}, in.Body, nil)
-}
-
-func (a *API) attach(ctx context.Context, payments []payment.Key, to admin.Attachment, reviewed *engine.ReviewOf) (*response[admin.Order], error) {
-	if err := payment.CheckOrderID(to.OrderID); err != nil {
-		return nil, invalid("body.order_id", err.Error())
-	}
-	if err := a.Engine.Attach(ctx, payments, to.OrderID, author(ctx, to.Remark), reviewed); err != nil {
+	key := payment.Key{Source: in.Source, ID: in.ID}
+	if err := a.AttachPayment(ctx, key, in.Body.OrderID, author(ctx, in.Body.Remark)); err != nil {
 		return nil, err
 	}
-	return a.getOrder(ctx, &OrderPath{ID: to.OrderID})
+	return a.getOrder(ctx, &OrderPath{ID: in.Body.OrderID})
 }

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/tillwire/tillwire/internal/admin/ops"
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/engine"
-	"github.com/tillwire/tillwire/internal/processor/consumer"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -26,13 +24,19 @@ var statuses = map[error]int{
 	order.ErrNothingToAccept: http.StatusUnprocessableEntity,
 	order.ErrNoSuchPayment:   http.StatusNotFound,
 	engine.ErrCatchingUp:     http.StatusServiceUnavailable,
-	consumer.ErrNotStopped:   http.StatusConflict,
+	ops.ErrNotStopped:        http.StatusConflict,
 	order.ErrReserved:        http.StatusConflict,
 }
 
 func problemOf(err error, log *slog.Logger) error {
 	if _, ok := errors.AsType[huma.StatusError](err); ok {
 		return err
+	}
+	if malformed, ok := errors.AsType[ops.OrderIDError](err); ok {
+		return invalid("body.order_id", malformed.Error())
+	}
+	if errors.Is(err, ops.ErrNotAttachable) {
+		return invalid("path.id", "is not an unknown_order review")
 	}
 	for known, status := range statuses {
 		if errors.Is(err, known) {
@@ -47,13 +51,7 @@ func invalid(location, message string) error {
 	return huma.Error422UnprocessableEntity("validation failed", &huma.ErrorDetail{Location: location, Message: message})
 }
 
-// requireText refuses what the database could not be asked about.
-func requireText(location, text string) error {
-	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		return invalid(location, "is not UTF-8 text")
-	}
-	return nil
-}
+const notText = "is not UTF-8 text"
 
 // writeProblem answers with an RFC 9457 problem.
 func writeProblem(w http.ResponseWriter, status int, detail string) {

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
-	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
@@ -34,27 +35,24 @@ type ReviewPath struct {
 	ID string `path:"id"`
 }
 
-func (a *API) review(ctx context.Context, id string) (review store.Review, order store.OrderView, err error) {
-	if err := requireText("path.id", id); err != nil {
-		return review, order, err
+// Resolve implements [huma.Resolver].
+func (p *ReviewPath) Resolve(huma.Context) []error {
+	if !store.IsText(p.ID) {
+		return []error{&huma.ErrorDetail{Location: "path.id", Message: notText}}
 	}
-	if review, err = a.Store.Review(ctx, id); err != nil {
-		return review, order, err
-	}
-	order, err = a.Store.Order(ctx, review.OrderID)
-	return review, order, err
+	return nil
 }
 
 func (a *API) getReview(ctx context.Context, in *ReviewPath) (*response[admin.ReviewCase], error) {
-	review, order, err := a.review(ctx, in.ID)
+	review, o, err := a.Review(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	view := admin.ReviewCase{Review: reviewView(review), Payments: paymentViews(order)}
+	view := admin.ReviewCase{Review: reviewView(review), Payments: paymentViews(o)}
 	if review.ClosedAt != nil {
 		view.ClosedAt = new(review.ClosedAt.UTC())
 	}
-	if decision := order.Order.DecisionOn(review.ID); decision != nil {
+	if decision := o.Order.DecisionOn(review.ID); decision != nil {
 		view.Decision = new(decisionView(*decision))
 	}
 	return &response[admin.ReviewCase]{view}, nil
@@ -66,11 +64,7 @@ type resolveInput struct {
 }
 
 func (a *API) resolveReview(ctx context.Context, in *resolveInput) (*response[admin.ReviewCase], error) {
-	review, _, err := a.review(ctx, in.ID)
-	if err != nil {
-		return nil, err
-	}
-	if err := a.Engine.Resolve(ctx, review.OrderID, review.ID, order.Action(in.Body.Action), author(ctx, in.Body.Remark)); err != nil {
+	if err := a.Resolve(ctx, in.ID, order.Action(in.Body.Action), author(ctx, in.Body.Remark)); err != nil {
 		return nil, err
 	}
 	return a.getReview(ctx, &in.ReviewPath)
@@ -82,15 +76,10 @@ type attachReviewInput struct {
 }
 
 func (a *API) attachReview(ctx context.Context, in *attachReviewInput) (*response[admin.Order], error) {
-	review, o, err := a.review(ctx, in.ID)
-	if err != nil {
+	if err := a.AttachReview(ctx, in.ID, in.Body.OrderID, author(ctx, in.Body.Remark)); err != nil {
 		return nil, err
 	}
-	if review.Reason != order.UnknownOrder {
-		return nil, invalid("path.id", "is not an unknown_order review")
-	}
-	payments := views(o.Payments, func(p *payment.Payment) payment.Key { return p.Key })
-	return a.attach(ctx, payments, in.Body, &engine.ReviewOf{ID: review.ID, Order: review.OrderID})
+	return a.getOrder(ctx, &OrderPath{ID: in.Body.OrderID})
 }
 
 // author says who made a decision. Only the admin token, which people share, may give another name than its own.

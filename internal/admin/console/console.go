@@ -4,18 +4,13 @@ package console
 import (
 	"context"
 	"embed"
-	"log/slog"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/admin/auth"
+	"github.com/tillwire/tillwire/internal/admin/ops"
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/engine"
-	"github.com/tillwire/tillwire/internal/kafka"
-	"github.com/tillwire/tillwire/internal/processor/reconcile"
-	"github.com/tillwire/tillwire/internal/provider/endpoint"
-	"github.com/tillwire/tillwire/internal/store"
 )
 
 // Path is where the console lies on the admin port.
@@ -34,14 +29,9 @@ var files embed.FS
 // A Console answers from the database and the broker. It keeps nothing in memory, so any processor can
 // serve any request.
 type Console struct {
-	Live       bool
-	Sessions   auth.Sessions
-	Store      *store.Store
-	Engine     *engine.Engine
-	Cluster    *kafka.Cluster
-	Endpoints  endpoint.Set
-	Reconciler *reconcile.Reconciler
-	Log        *slog.Logger
+	ops.Service
+	Live     bool
+	Sessions auth.Sessions
 }
 
 // Handler serves the console, and leaves every other path to the API.

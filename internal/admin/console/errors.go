@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/tillwire/tillwire/internal/admin/ops"
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
@@ -35,6 +36,7 @@ var userErrors = map[error]userError{
 	order.ErrReviewClosed:    {http.StatusConflict, "Nothing was done: someone else has decided this review, or its facts have changed."},
 	order.ErrPaymentPlaced:   {http.StatusConflict, "Nothing was done: the payment already counts for a registered order."},
 	order.ErrNothingToAccept: {http.StatusUnprocessableEntity, "A review of this kind cannot be accepted."},
+	ops.ErrNotAttachable:     errBadAction,
 	engine.ErrCatchingUp:     {http.StatusServiceUnavailable, "Nothing was done: the database is catching up with the topic. Try again once it has."},
 }
 

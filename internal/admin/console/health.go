@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/processor/health"
+	"github.com/tillwire/tillwire/internal/admin/ops"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -43,11 +43,11 @@ var healthPage = newPage[healthView]("health", "health")
 
 func (c *Console) health(r *request) error {
 	h := healthView{Now: time.Now(), Period: r.period("1h")}
-	progress, err := c.Store.Progress(r.Context())
+	status, err := c.Status(r.Context(), brokerTimeout)
 	if err != nil {
 		return err
 	}
-	h.Backlog, h.Outbox, h.Reviews = c.backlog(r.Context(), progress), progress.Outbox, allReviews(progress)
+	h.Backlog, h.Outbox, h.Reviews = c.backlog(r.Context(), status), status.Outbox, status.AllReviews()
 	traffic, err := c.Store.Traffic(r.Context(), h.Period.Since, h.Period.bucket)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (c *Console) health(r *request) error {
 	if err != nil {
 		return err
 	}
-	h.Problems = slices.Concat(h.delays(progress), rejectionProblems(rejections))
+	h.Problems = slices.Concat(h.delays(status.Progress), rejectionProblems(rejections))
 	h.Charts = []chart{
 		h.Period.chart(chart{Name: "Accepted", Meaning: "Signed and stored", Tone: good},
 			traffic.Buckets, func(n store.Counts) int64 { return n.Accepted }),
@@ -79,30 +79,18 @@ func (c *Console) health(r *request) error {
 	return healthPage.show(r, h)
 }
 
-func (c *Console) backlog(ctx context.Context, progress store.Progress) *store.Queue {
+func (c *Console) backlog(ctx context.Context, status ops.Status) *store.Queue {
 	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
-	var queue store.Queue
-	log, err := c.Cluster.RawLog(ctx)
+	queue, err := store.Queue{Count: status.Backlog.Size}, status.KafkaErr
 	if err == nil {
-		waiting := health.MeasureBacklog(log, progress)
-		queue.Count = waiting.Size
-		queue.Oldest, err = waiting.Oldest(ctx, c.Cluster)
+		queue.Oldest, err = c.Cluster.OldestTimestamp(ctx, status.Backlog.Next)
 	}
 	if err != nil {
 		c.Log.Warn("cannot measure the backlog for the console", "error", err)
 		return nil
 	}
 	return &queue
-}
-
-func allReviews(progress store.Progress) (all store.Queue) {
-	for _, queue := range progress.Reviews {
-		if all.Count += queue.Count; all.Oldest.IsZero() || queue.Oldest.Before(all.Oldest) {
-			all.Oldest = queue.Oldest
-		}
-	}
-	return all
 }
 
 // delays finds what keeps events from reaching their orders, or changes their consumers.

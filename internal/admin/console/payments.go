@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/order"
-	"github.com/tillwire/tillwire/internal/core/payment"
-	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -61,24 +59,15 @@ func (c *Console) attachPayment(r *request) error {
 	if err != nil {
 		return err
 	}
-	author, err := r.author()
-	if err != nil {
-		return r.showFormError(err, c.payment)
-	}
-	done, err := c.attach(r, []payment.Key{p.Key}, author, nil)
-	if err != nil {
-		return r.showFormError(err, c.payment)
-	}
-	return r.redirect(done)
-}
-
-// attach gives payments to the order that the form names, and returns that order's address.
-func (c *Console) attach(r *request, payments []payment.Key, author order.Author, reviewed *engine.ReviewOf) (string, error) {
 	to := r.PostFormValue("to")
-	if payment.CheckOrderID(to) != nil {
-		return "", order.ErrNoSuchOrder
+	author, err := r.author()
+	if err == nil {
+		err = c.AttachPayment(r.Context(), p.Key, to, author)
 	}
-	return link("order", "id", to), c.Engine.Attach(r.Context(), payments, to, author, reviewed)
+	if err != nil {
+		return r.showFormError(err, c.payment)
+	}
+	return r.redirect(link("order", "id", to))
 }
 
 // A attachTarget is the order that money is about to be attached to. That cannot be undone, so it is shown first.

@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tillwire/tillwire/internal/admin/auth"
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/store"
 )
 
 // A request is one request, with what the frame around every page shows of it.
@@ -53,7 +53,7 @@ func (c *Console) serve(handle handler) http.Handler {
 // isValidText reports whether the database could be asked about each value.
 func isValidText(form url.Values) bool {
 	for _, values := range form {
-		if all := strings.Join(values, " "); !utf8.ValidString(all) || strings.ContainsRune(all, 0) {
+		if !store.IsText(strings.Join(values, " ")) {
 			return false
 		}
 	}

@@ -8,8 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/tillwire/tillwire/internal/core/order"
-	"github.com/tillwire/tillwire/internal/core/payment"
-	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -38,7 +36,7 @@ func (c *Console) reviews(r *request) error {
 	if err != nil {
 		return err
 	}
-	queue := reviewQueue{Reasons: progress.Reviews, Open: allReviews(progress).Count}
+	queue := reviewQueue{Reasons: progress.Reviews, Open: progress.AllReviews().Count}
 	if reason := order.Reason(r.FormValue("reason")); slices.Contains(order.Reasons, reason) {
 		queue.Reason = reason
 	}
@@ -68,24 +66,12 @@ type reviewDetail struct {
 
 var reviewPage = newPage[reviewDetail]("review", "reviews")
 
-func (c *Console) readReview(r *request) (reviewView, error) {
-	review, err := c.Store.Review(r.Context(), r.FormValue("id"))
-	if err != nil {
-		return reviewView{}, err
-	}
-	view, err := c.Store.Order(r.Context(), review.OrderID)
-	if err != nil {
-		return reviewView{}, err
-	}
-	return newReviewView(review, view), nil
-}
-
 func (c *Console) review(r *request) error {
-	review, err := c.readReview(r)
+	review, view, err := c.Review(r.Context(), r.FormValue("id"))
 	if err != nil {
 		return err
 	}
-	detail := reviewDetail{reviewView: review, Decision: review.Order.DecisionOn(review.ID)}
+	detail := reviewDetail{reviewView: newReviewView(review, view), Decision: view.Order.DecisionOn(review.ID)}
 	if detail.Target, err = c.attachTarget(r); err != nil {
 		return err
 	}
@@ -93,29 +79,22 @@ func (c *Console) review(r *request) error {
 }
 
 func (c *Console) decide(r *request) error {
-	review, err := c.readReview(r)
-	if err != nil {
-		return err
-	}
+	id, to := r.FormValue("id"), r.PostFormValue("to")
+	next := link("review", "id", id)
 	author, err := r.author()
-	done := link("review", "id", review.ID)
 	switch action := order.Action(r.PostFormValue("action")); {
 	case err != nil:
 	case action == order.Accept, action == order.Dismiss:
-		err = c.Engine.Resolve(r.Context(), review.OrderID, review.ID, action, author)
-	case action == order.Attach && review.Attachable():
-		var payments []payment.Key
-		for _, p := range review.Payments {
-			payments = append(payments, p.Key)
-		}
-		done, err = c.attach(r, payments, author, &engine.ReviewOf{ID: review.ID, Order: review.OrderID})
+		err = c.Resolve(r.Context(), id, action, author)
+	case action == order.Attach:
+		next, err = link("order", "id", to), c.AttachReview(r.Context(), id, to, author)
 	default:
 		err = errBadAction
 	}
 	if err != nil {
 		return r.showFormError(err, c.review)
 	}
-	return r.redirect(done)
+	return r.redirect(next)
 }
 
 func (r *request) author() (order.Author, error) {

@@ -1,4 +1,4 @@
-package consumer
+package ops
 
 import (
 	"context"
@@ -6,31 +6,30 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// ErrNotStopped refuses to resume a partition that does not stand where the operator saw it stopped.
+// ErrNotStopped means that the partition is running, or is not stopped at the offset that the operator saw.
 var ErrNotStopped = errors.New("the partition is not stopped at that offset")
 
-// Records are written a moment after their receipt, and by several hosts.
+// clockMargin allows for the delay between a webhook's receipt and its record's timestamp, and for clock skew.
 const clockMargin = time.Minute
 
-// A Resumption is what an operator gave up to let a partition go on.
+// A Resumption describes the records that an operator skipped to resume a partition.
 type Resumption struct {
 	Stop store.Stop
 	// Lost says that records are gone. Otherwise they are only quarantined, and can be replayed.
 	Lost bool
-	// Since is when the first of them can have arrived, or the zero time if that is unknown.
+	// Since is the earliest time at which they can have arrived, or the zero time if that is unknown.
 	Since time.Time
 }
 
-// Resume lets a stopped partition go on. Its consumer sees the changed row within a second or so.
+// Resume resumes a stopped partition. Its worker sees the changed row within about a second.
 //
-// A stop by a record is waived for all records with the same fault that the partition holds now. A seal
-// key that is lost for good would otherwise take one command for each.
-func Resume(ctx context.Context, cluster *kafka.Cluster, db *store.Store, partition int32, offset int64) (Resumption, error) {
-	offsets, err := db.Offsets(ctx)
+// If a record caused the stop, every record that is in the partition now and has the same fault will be quarantined.
+// Otherwise a lost seal key would take one command for each of its records.
+func (s Service) Resume(ctx context.Context, partition int32, offset int64) (Resumption, error) {
+	offsets, err := s.Store.Offsets(ctx)
 	if err != nil {
 		return Resumption{}, err
 	}
@@ -38,13 +37,13 @@ func Resume(ctx context.Context, cluster *kafka.Cluster, db *store.Store, partit
 	if at < 0 {
 		return Resumption{}, ErrNotStopped
 	}
-	log, err := cluster.RawLog(ctx)
+	log, err := s.Cluster.RawLog(ctx)
 	if err != nil {
 		return Resumption{}, err
 	}
 
 	from, span := offsets[at], log.Partitions[partition]
-	resumption := Resumption{Stop: from.Stop, Lost: slices.Contains([]string{Gap, Truncated, TopicRecreated}, from.Stop.Reason)}
+	resumption := Resumption{Stop: from.Stop, Lost: from.Stop.LostRecords()}
 	to := from
 	if resumption.Lost {
 		// Retention may have moved the start again since the stop.
@@ -52,12 +51,15 @@ func Resume(ctx context.Context, cluster *kafka.Cluster, db *store.Store, partit
 	} else {
 		to.Waiver = store.Waiver{Reason: from.Stop.Reason, Subject: from.Stop.Subject, Detail: from.Stop.Detail, To: span.End}
 	}
-	lastAt, err := db.ResumePartition(ctx, from, to)
+	lastAt, err := s.Store.ResumePartition(ctx, from, to)
 	if errors.Is(err, store.ErrFenced) {
 		return Resumption{}, ErrNotStopped
+	} else if err != nil {
+		return Resumption{}, err
 	}
+	s.Log.Warn("an operator resumed a partition", "partition", partition, "offset", offset, "reason", from.Stop.Reason)
 	if !lastAt.IsZero() {
 		resumption.Since = lastAt.Add(-clockMargin).UTC().Truncate(time.Second)
 	}
-	return resumption, err
+	return resumption, nil
 }

@@ -12,13 +12,6 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// The reasons for which the log itself stops a partition. Package decode has those for which a record does.
-const (
-	Gap            = "gap"
-	Truncated      = "truncated"
-	TopicRecreated = "topic_recreated"
-)
-
 type assignment = map[string]map[int32]kgo.Offset
 
 // claim replaces the group's offsets of newly assigned partitions with the database's. A partition whose
@@ -65,13 +58,13 @@ func (s *session) claim(ctx context.Context, assigned assignment) (assignment, e
 func obstacle(offset store.Offset, log kafka.Log) store.Stop {
 	switch span := log.Partitions[offset.Partition]; {
 	case offset.TopicID != log.TopicID:
-		return store.Stop{Reason: TopicRecreated, Resume: span.Start,
+		return store.Stop{Reason: store.StopTopicRecreated, Resume: span.Start,
 			Detail: "the topic is not the one that the database's offsets belong to"}
 	case offset.Next < span.Start:
-		return store.Stop{Reason: Gap, Resume: span.Start,
+		return store.Stop{Reason: store.StopGap, Resume: span.Start,
 			Detail: fmt.Sprintf("the topic no longer holds offsets %d to %d, which the database has not applied", offset.Next, span.Start-1)}
 	case offset.Next > span.End:
-		return store.Stop{Reason: Truncated, Resume: span.Start,
+		return store.Stop{Reason: store.StopTruncated, Resume: span.Start,
 			Detail: fmt.Sprintf("the log ends at offset %d, before the database's %d", span.End, offset.Next)}
 	default:
 		return store.Stop{}

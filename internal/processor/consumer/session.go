@@ -110,7 +110,7 @@ func (s *session) fetchFailed(ctx context.Context, failure kgo.FetchError) error
 	}
 	loss, truncated := errors.AsType[*kgo.ErrDataLoss](failure.Err)
 	if p := s.partitions[failure.Partition]; truncated && p != nil {
-		return s.stop(ctx, p, store.Stop{Reason: Truncated, Resume: loss.ResetTo, Detail: fmt.Sprintf(
+		return s.stop(ctx, p, store.Stop{Reason: store.StopTruncated, Resume: loss.ResetTo, Detail: fmt.Sprintf(
 			"the brokers lost offsets %d to %d, and other records may have taken their places", loss.ResetTo, loss.ConsumedTo-1)})
 	}
 	return fmt.Errorf("read %s: %w", s.Cluster.Raw, failure.Err)

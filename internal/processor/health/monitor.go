@@ -143,13 +143,9 @@ func (m *Monitor) measureKafka(ctx context.Context) error {
 	}
 	m.backlog.Set(float64(backlog))
 
-	first, err := m.cluster.FirstRecords(ctx, waiting)
+	oldest, err := m.cluster.OldestTimestamp(ctx, waiting)
 	if err != nil {
 		return err
-	}
-	var oldest time.Time
-	for _, record := range first {
-		oldest = earlier(oldest, record.Timestamp)
 	}
 	m.oldestUnprocessed.set(oldest)
 	return nil
@@ -164,12 +160,10 @@ func (m *Monitor) measureDatabase(ctx context.Context) error {
 	m.oldestOutbox.set(progress.Outbox.Oldest)
 	m.stopped.Set(float64(len(progress.Stopped())))
 	m.observeCatchUp(progress)
-	var oldest time.Time
 	for _, reason := range order.Reasons {
 		m.reviews.WithLabelValues(string(reason)).Set(float64(progress.Reviews[reason].Count))
-		oldest = earlier(oldest, progress.Reviews[reason].Oldest)
 	}
-	m.oldestReview.set(oldest)
+	m.oldestReview.set(progress.AllReviews().Oldest)
 
 	quarantined, err := m.store.QuarantinedSince(ctx, time.Now().Add(-quarantineWindow))
 	if err != nil {
@@ -196,12 +190,4 @@ func setFlag(gauge prometheus.Gauge, on bool) {
 	} else {
 		gauge.Set(0)
 	}
-}
-
-// earlier returns the earlier of two times, where the zero time is none.
-func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -65,12 +65,9 @@ func (p Pruner) topicStart(ctx context.Context) (time.Time, error) {
 			starts[partition] = span.Start
 		}
 	}
-	first, err := p.Cluster.FirstRecords(ctx, starts)
-	oldest := time.Now()
-	for _, record := range first {
-		if record.Timestamp.Before(oldest) {
-			oldest = record.Timestamp
-		}
+	oldest, err := p.Cluster.OldestTimestamp(ctx, starts)
+	if now := time.Now(); oldest.IsZero() || oldest.After(now) {
+		oldest = now
 	}
 	return oldest.Add(-writeMargin), err
 }

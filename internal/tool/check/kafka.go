@@ -75,8 +75,7 @@ func (c *checker) topic(ctx context.Context, cluster *kafka.Cluster, name string
 	}
 
 	if topic.Unfit != nil {
-		fault, fix, _ := strings.Cut(strings.TrimPrefix(topic.Unfit.Error(), kafka.ErrUnfit.Error()+": "), "; ")
-		s.problem(fault, "No service starts on it: "+fix+".")
+		s.problem(topic.Unfit.Problem, "No service starts on it: "+topic.Unfit.Fix+".")
 	}
 	if topic.Leaderless > 0 {
 		s.problem(fmt.Sprintf("%d of its partitions have no leader", topic.Leaderless), "Bring back the brokers that hold them.")

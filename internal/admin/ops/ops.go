@@ -1,0 +1,43 @@
+// Package ops holds the operator's actions that the admin API and the console share: resolve, attach, resume and
+// status. Those two only parse a request, call one of these, and present the result.
+package ops
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/processor/health"
+	"github.com/tillwire/tillwire/internal/processor/reconcile"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// A Service runs the actions. The API and the console embed it, and use its fields for their plain reads.
+type Service struct {
+	Store      *store.Store
+	Engine     *engine.Engine
+	Cluster    *kafka.Cluster
+	Endpoints  endpoint.Set
+	Reconciler *reconcile.Reconciler
+	Log        *slog.Logger
+}
+
+// A Status is the work that waits, in the database and in Kafka.
+type Status struct {
+	store.Progress
+	Backlog  health.Backlog
+	KafkaErr error // why the backlog is unknown, or nil
+}
+
+// Status reads Kafka's end offsets before the database's progress. In that order, an empty backlog and an empty
+// outbox prove that every webhook acknowledged before the call is applied and published.
+func (s Service) Status(ctx context.Context, kafkaTimeout time.Duration) (Status, error) {
+	kafkaCtx, cancel := context.WithTimeout(ctx, kafkaTimeout)
+	defer cancel()
+	log, kafkaErr := s.Cluster.RawLog(kafkaCtx)
+	progress, err := s.Store.Progress(ctx)
+	return Status{progress, health.MeasureBacklog(log, progress), kafkaErr}, err
+}
