@@ -10,6 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/processor/replay"
+	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
@@ -92,7 +93,7 @@ func showRaw(ctx context.Context, s *session, e admin.Event) error {
 	if err != nil {
 		return err
 	}
-	return show(s, rawEvent{"good", checkSignature(s, topic, fetched), fetched.Body}, func(out io.Writer, raw rawEvent) {
+	return show(s, rawEvent{"good", checkSignature(ctx, s, topic, fetched), fetched.Body}, func(out io.Writer, raw rawEvent) {
 		printTable(s.stderr, []string{"Seal", raw.Seal}, []string{"Signature", raw.Signature})
 		if isTerminal(out) {
 			fmt.Fprintln(out, printableLines(string(raw.Body)))
@@ -103,18 +104,18 @@ func showRaw(ctx context.Context, s *session, e admin.Event) error {
 }
 
 // checkSignature judges as of the time of receipt. A mismatch proves nothing, since the secret may have been replaced.
-func checkSignature(s *session, topic *topicReader, fetched record.Record) string {
+func checkSignature(ctx context.Context, s *session, topic *topicReader, fetched record.Record) string {
 	from := topic.decoder.Endpoints[fetched.Endpoint]
 	if fetched.Kind != record.Webhook || from == nil {
 		return "not checked: the record is not a webhook of an endpoint in the config"
 	}
-	secrets, err := from.Secrets(s.env())
+	verify, err := from.SignatureVerifier(s.env())
 	if err != nil {
 		return "not checked: " + err.Error()
 	}
-	verifier, err := from.Adapter.Verifier(secrets)
-	if err == nil {
-		err = verifier.Verify(fetched.Header, fetched.Body, fetched.ReceivedAt)
+	err = verify(ctx, from.SavedRequest(fetched.Header, fetched.Body, fetched.ReceivedAt))
+	if errors.Is(err, provider.ErrUnavailable) {
+		return "not checked: " + err.Error()
 	}
 	if err != nil {
 		return "not confirmed by today's secrets: " + err.Error()

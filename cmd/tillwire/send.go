@@ -106,12 +106,11 @@ func eventIDs(to *endpoint.Endpoint, step provider.Step, answer send.Answer) str
 
 // stepsOf counts the types of step that an endpoint's provider sends webhooks for.
 func stepsOf(e *endpoint.Endpoint) (count int) {
-	webhook, ok := e.Adapter.(provider.Webhook)
-	if !ok {
+	if e.Webhook == nil || e.Webhook.Simulate == nil {
 		return 0
 	}
 	for _, stepType := range provider.StepTypes {
-		if _, err := webhook.Simulate(provider.Step{Type: stepType}, provider.NewSecret(), time.Now()); !errors.Is(err, provider.ErrNoSuchStep) {
+		if _, err := e.Webhook.Simulate(provider.Step{Type: stepType}, provider.NewSecret(), time.Now()); !errors.Is(err, provider.ErrNoSuchStep) {
 			count++
 		}
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -32,7 +33,7 @@ type verified struct {
 	Events    []readEvent     `json:"events"`
 }
 
-func (c *verifyCommand) Run(s *session) error {
+func (c *verifyCommand) Run(ctx context.Context, s *session) error {
 	cfg, endpoints, err := s.endpoints()
 	if err != nil {
 		return err
@@ -41,7 +42,7 @@ func (c *verifyCommand) Run(s *session) error {
 	if err != nil {
 		return err
 	}
-	request := verify.Request{At: cmp.Or(c.At.Time, time.Now())}
+	request := to.SavedRequest(nil, nil, cmp.Or(c.At.Time, time.Now()))
 	if request.Header, err = c.header(); err != nil {
 		return err
 	}
@@ -53,13 +54,13 @@ func (c *verifyCommand) Run(s *session) error {
 
 	result, body := verified{Endpoint: to.Name}, verify.WithoutBOM(request.Body)
 	if !c.Unsigned {
-		verdict, err := verify.Explain(endpoints, to.Name, s.env(), request)
+		verdict, err := verify.Explain(ctx, endpoints, to.Name, s.env(), request)
 		if err != nil {
 			return fmt.Errorf("%w; with --unsigned the body is read without a secret", err)
 		}
 		result.Signature, body = &verdict, verdict.Signed
 	}
-	result.Events = readEvents(to, request.Header, body)
+	result.Events = readEvents(to, request, body)
 	if err := show(s, result, printVerified); err != nil {
 		return err
 	}
@@ -134,10 +135,10 @@ func printVerified(out io.Writer, result verified) {
 	case verdict.Valid:
 		fmt.Fprintf(out, "Signature: valid\n  %s\n", printable(verdict.Detail))
 	default:
-		fmt.Fprintf(out, "Signature: refused (%s)\n  %s\n  → %s\n", verdict.Cause, printable(verdict.Detail), printable(verdict.Mend))
+		fmt.Fprintf(out, "Signature: refused (%s)\n  %s\n  → %s\n", verdict.Cause, printable(verdict.Detail), printable(verdict.Fix))
 	}
 	if len(result.Events) == 0 {
-		fmt.Fprintln(out, "\nThis provider asks and Tillwire answers, so what a call does depends on its order.")
+		fmt.Fprintln(out, "\nThis provider is synchronous, so what a call does depends on its order.")
 	}
 	for _, event := range result.Events {
 		fmt.Fprintln(out)

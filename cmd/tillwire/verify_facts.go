@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"net/http"
 	"strings"
 	"time"
 
@@ -19,28 +18,25 @@ type readEvent struct {
 	Payment    string           `json:"payment,omitempty"`
 	Orders     []string         `json:"orders,omitempty"`
 	Facts      []format.Fact    `json:"facts,omitempty"`
-	Lookup     string           `json:"lookup,omitempty"` // the object that the provider's API is asked for
+	Lookup     string           `json:"lookup,omitempty"` // the object to fetch from the provider's API
 	Ignored    provider.Ignored `json:"ignored,omitempty"`
 	Unreadable string           `json:"unreadable,omitempty"`
 }
 
-// readEvents takes a body the way of a request that was accepted. The calls of a provider that asks give none.
-func readEvents(to *endpoint.Endpoint, header http.Header, body []byte) []readEvent {
+// readEvents reads a body as the processor would, had ingest accepted the request. A synchronous call has no events.
+func readEvents(to *endpoint.Endpoint, request provider.Request, body []byte) []readEvent {
 	read := []readEvent{}
-	webhook, ok := to.Adapter.(provider.Webhook)
-	if !ok {
+	if to.Webhook == nil {
 		return read
 	}
-	kept := http.Header{}
-	for _, name := range webhook.Headers() {
-		kept.Set(name, header.Get(name))
-	}
 	parts := [][]byte{body}
-	if batcher, batches := webhook.(provider.Batcher); batches {
-		parts = batcher.Split(body)
+	if to.Webhook.Split != nil {
+		parts = to.Webhook.Split(body)
 	}
 	for _, part := range parts {
-		events, err := to.Read(provider.Message{Header: kept, Body: part, BasicAuthOK: to.Login != nil})
+		events, err := to.Read(provider.Message{
+			Header: to.Webhook.StoredHeaders(request.Header), Body: part, ReceivedAt: request.ReceivedAt, BasicAuthOK: to.BasicAuth != nil,
+		})
 		if err != nil {
 			read = append(read, readEvent{Unreadable: err.Error()})
 		}

@@ -55,12 +55,11 @@ func newBench(t *testing.T) bench {
 func (b bench) request(name, secret string) (message provider.Message) {
 	step := provider.Step{EventID: "evt_1", Type: provider.PaymentSucceeded, Order: "A/é", Payment: "pay_1", Amount: 5000, Currency: "USD", At: time.Now()}
 	var err error
-	switch adapter := b.endpoints[name].Adapter.(type) {
-	case provider.Webhook:
-		message, err = adapter.Simulate(step, secret, time.Now())
+	if e := b.endpoints[name]; e.Webhook != nil {
+		message, err = e.Webhook.Simulate(step, secret, time.Now())
 		Must(b, err)
-	case provider.Dialogue:
-		_, _ = adapter.Play(step, secret, func(first provider.Message) ([]byte, error) {
+	} else {
+		_, _ = e.Sync.Simulate(step, secret, func(first provider.Message) ([]byte, error) {
 			message = first
 			return nil, io.EOF
 		})
@@ -84,8 +83,8 @@ func (b bench) expect(name string, message provider.Message, cause, text string,
 	}
 	Equal(b, name+": cause", string(result.Signature.Cause), cause)
 	Equal(b, name+": succeeds", err == nil, cause == "")
-	Equal(b, name+": has a mend", result.Signature.Mend != "", cause != "")
-	expectAll(b.T, result.Signature.Detail+result.Signature.Mend, text)
+	Equal(b, name+": has a mend", result.Signature.Fix != "", cause != "")
+	expectAll(b.T, result.Signature.Detail+result.Signature.Fix, text)
 	for variable, secret := range b.env {
 		NotContains(b, "prints "+variable, out, secret)
 	}
@@ -99,7 +98,7 @@ func TestVerifyKnowsEveryProvider(t *testing.T) {
 		variable := strings.ToUpper(name)
 		good := b.request(name, b.env[variable])
 		result := b.expect(name, good, "", variable)
-		if _, sends := e.Adapter.(provider.Webhook); sends {
+		if e.Webhook != nil {
 			Equal(t, name+": order", strings.Join(result.Events[0].Orders, ""), "A/é")
 			True(t, name+": has the amount", slices.ContainsFunc(result.Events[0].Facts, func(f format.Fact) bool { return f.Amount == 5000 }))
 		}

@@ -18,14 +18,19 @@ type Endpoint struct {
 	Provider Enum
 }
 
-// Common holds the keys that every endpoint has. A provider's settings embed it inline.
+// Common holds the keys that every endpoint has. A provider's settings embed it inline, or [Signed].
 type Common struct {
 	Provider Enum `yaml:"provider"`
 	// Source is the namespace of the provider's ids. Endpoints that get the same events must share one.
-	Source  string   `yaml:"source"`
-	Secrets []Secret `yaml:"secrets"`
+	Source string `yaml:"source"`
 	// RateLimit is the most valid requests a second that one ingest process takes, or 0 for no limit.
 	RateLimit int `yaml:"rate_limit"`
+}
+
+// Signed is [Common] for a provider that shares a secret with the shop. Its endpoints must list one.
+type Signed struct {
+	Common  `yaml:",inline"`
+	Secrets []Secret `yaml:"secrets"`
 }
 
 // A Secret names the variable that holds a secret.
@@ -68,11 +73,17 @@ func Settings[T interface{ validate(Section) error }](e Endpoint, defaults T) (T
 }
 
 func (c Common) validate(s Section) error {
-	problems := []error{
+	return errors.Join(
 		s.Require("source", c.Source == "" || name.MatchString(c.Source), nameRule),
 		s.Require("source", c.Source != event.LocalSource, "is the one that Tillwire keeps for itself"),
-		s.Require("secrets", len(c.Secrets) > 0, "must list at least one, as in: secrets: [{env: MY_SECRET}]"),
 		within(s, "rate_limit", c.RateLimit, 0, 1_000_000),
+	)
+}
+
+func (c Signed) validate(s Section) error {
+	problems := []error{
+		c.Common.validate(s),
+		s.Require("secrets", len(c.Secrets) > 0, "must list at least one, as in: secrets: [{env: MY_SECRET}]"),
 	}
 	for i, secret := range c.Secrets {
 		problems = append(problems, s.RequireVariable(fmt.Sprintf("secrets[%d].env", i), secret.Env))

@@ -30,7 +30,7 @@ endpoints:
 
 // settings stand in for a provider's.
 type settings struct {
-	config.Common `yaml:",inline"`
+	config.Signed `yaml:",inline"`
 	Tolerance     config.Duration   `yaml:"tolerance"`
 	Labels        map[string]string `yaml:"labels"`
 }

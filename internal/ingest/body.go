@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/kafka/record"
 )
 
 // Nearly every webhook is smaller than this, and is read at once. Larger ones need room in a budget.
@@ -31,16 +32,16 @@ func newBodyReader(limits config.Ingest) *bodyReader {
 }
 
 // read returns the whole body, and a function to call when it is no longer needed.
-func (b *bodyReader) read(req request, offenders *offenders) (body []byte, release func(), refused *refusal) {
+func (b *bodyReader) read(req request, limiter *rejectionLimiter) (body []byte, release func(), reason record.Reason) {
 	release = func() {}
 	size := req.ContentLength
 	switch {
 	case size > b.maxBytes:
-		return nil, release, tooLarge
+		return nil, release, record.TooLarge
 	case 0 <= size && size <= smallBodyBytes:
 		body = make([]byte, size)
 		_, err := io.ReadFull(req.Body, body)
-		return body, release, refusalOfRead(err)
+		return body, release, reasonOfRead(err)
 	case size < 0:
 		size = b.maxBytes
 	}
@@ -50,35 +51,35 @@ func (b *bodyReader) read(req request, offenders *offenders) (body []byte, relea
 	source := http.MaxBytesReader(req.response, req.Body, b.maxBytes)
 	start, err := io.ReadAll(io.LimitReader(source, smallBodyBytes))
 	if err != nil || len(start) < smallBodyBytes {
-		return start, release, refusalOfRead(err)
+		return start, release, reasonOfRead(err)
 	}
 
 	announced := b.shares.add(req.from, size)
 	defer b.shares.add(req.from, -size)
 	budget := b.budget
-	if announced > addressShareBytes || offenders.suspect(req.from, req.received) {
+	if announced > addressShareBytes || limiter.suspect(req.from, req.received) {
 		budget = b.suspectBudget
 	}
 	if !budget.take(size) {
-		return nil, release, overloaded
+		return nil, release, record.Overloaded
 	}
-	defer budget.hurry(func() {
+	defer budget.cutIfSlow(func() {
 		_ = http.NewResponseController(req.response).SetReadDeadline(time.Now()) // fails only if the connection has ended
 	})()
 	buffer := bytes.NewBuffer(append(make([]byte, 0, size+bytes.MinRead), start...))
 	_, err = buffer.ReadFrom(source)
-	return buffer.Bytes(), func() { budget.give(size) }, refusalOfRead(err)
+	return buffer.Bytes(), func() { budget.give(size) }, reasonOfRead(err)
 }
 
-func refusalOfRead(err error) *refusal {
+func reasonOfRead(err error) record.Reason {
 	if err == nil {
-		return nil
+		return accepted
 	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return tooLarge
+		return record.TooLarge
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return tooSlow
+		return record.TooSlow
 	}
-	return incompleteBody
+	return record.IncompleteBody
 }

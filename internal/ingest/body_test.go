@@ -27,11 +27,12 @@ type bodyServer struct {
 
 func newBodyServer(t *testing.T) bodyServer {
 	limits := config.Default().Ingest
-	reader, offenders := newBodyReader(limits), newOffenders(limits)
+	reader, limiter := newBodyReader(limits), newRejectionLimiter(limits)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, release, refused := reader.read(request{Request: r, response: w, from: netip.MustParseAddr(r.URL.Path[1:])}, offenders)
-		if release(); refused != nil {
-			w.WriteHeader(refused.status)
+		_, release, reason := reader.read(request{Request: r, response: w, from: netip.MustParseAddr(r.URL.Path[1:])}, limiter)
+		release()
+		if reason != accepted {
+			w.WriteHeader(responses[reason].status)
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -45,7 +46,7 @@ func (s bodyServer) begin(sender, sent int) net.Conn {
 	Must(s.t, err)
 	s.t.Cleanup(func() { conn.Close() })
 	Must(s.t, conn.SetDeadline(time.Now().Add(time.Minute)))
-	// A refusal may cut the write short, and the answer tells.
+	// A rejection may cut the write short, and the answer tells.
 	_, _ = fmt.Fprintf(conn, "POST /192.0.2.%d HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n%s", sender, mebibyte, strings.Repeat("x", sent))
 	return conn
 }

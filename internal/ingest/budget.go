@@ -20,8 +20,8 @@ const (
 
 	budgetWait = time.Second
 	// While others wait, a body has this long to arrive. Being shorter than their wait, it frees room in time.
-	bodyPatience = 750 * time.Millisecond
-	recheck      = 100 * time.Millisecond
+	slowBodyAfter = 750 * time.Millisecond
+	recheck       = 100 * time.Millisecond
 )
 
 // A budget is memory that requests queue for.
@@ -45,13 +45,13 @@ func (b *budget) take(size int64) bool {
 
 func (b *budget) give(size int64) { b.bytes.Release(size) }
 
-// hurry calls cut if a body is overdue while another waits, until the returned function is called. Without
+// cutIfSlow calls cut if a body is overdue while another waits, until the returned function is called. Without
 // it, a few senders that never finish would hold all the memory.
-func (b *budget) hurry(cut func()) (arrived func()) {
+func (b *budget) cutIfSlow(cut func()) (arrived func()) {
 	done := make(chan struct{})
 	var watching sync.WaitGroup
 	watching.Go(func() {
-		for wait := bodyPatience; ; wait = recheck {
+		for wait := slowBodyAfter; ; wait = recheck {
 			select {
 			case <-done:
 				return

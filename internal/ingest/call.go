@@ -6,24 +6,24 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/kafka/record"
 )
 
-// answerCall answers a verified call of a provider that asks questions.
-func (h *Handler) answerCall(req request, dialogue provider.Dialogue, body []byte) *refusal {
+// handleCall replies to a verified call of a synchronous provider.
+func (h *Handler) handleCall(req request, body []byte) record.Reason {
 	// The database and the broker get one timeout each. A caller that hangs up cuts neither short.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(req.Context()), 2*h.Limits.AckTimeout.Duration)
 	defer cancel()
-	reply, err := dialogue.Answer(ctx, h.Desks[req.route.Name], body)
+	reply, err := req.route.Sync.Handle(ctx, h.TxnStores[req.route.Name], body)
 	if errors.Is(err, errBroker) {
-		return brokerUnavailable
+		return record.BrokerUnavailable
 	} else if err != nil {
 		h.sometimes.Do(func() { h.Log.Error("cannot answer a call", "endpoint", req.route.Name, "error", err) })
-		return databaseUnavailable
+		return record.DatabaseUnavailable
 	}
 	h.metrics.answered.WithLabelValues(req.route.Name, strconv.Itoa(reply.Code)).Inc()
 	writeJSON(req.response, reply.Body)
-	return nil
+	return accepted
 }
 
 func writeJSON(w http.ResponseWriter, body []byte) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/engine/synccall"
+	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
@@ -30,7 +32,7 @@ type Options struct {
 	Env        config.Env      // holds the endpoints' secrets
 	Ready      <-chan struct{} // closed once the topics are in place
 	Publisher  *Publisher
-	Desks      map[string]*synccall.Service // of the endpoints whose providers ask questions
+	TxnStores  map[string]*synccall.Service // by synchronous endpoint
 	Rejections *Recorder
 	Registry   prometheus.Registerer
 	Log        *slog.Logger
@@ -41,7 +43,7 @@ type Handler struct {
 	Options
 	routes    map[string]*route
 	bodies    *bodyReader
-	offenders *offenders
+	limiter   *rejectionLimiter
 	metrics   *metrics
 	sometimes rate.Sometimes
 }
@@ -49,8 +51,8 @@ type Handler struct {
 // A route is an endpoint, ready to serve.
 type route struct {
 	*endpoint.Endpoint
-	verifier provider.Verifier
-	limit    *rate.Limiter // nil for none
+	verify provider.Verifier
+	limit  *rate.Limiter // nil for none
 }
 
 // A request is one call, with what is known before its body is read.
@@ -68,7 +70,7 @@ func NewHandler(options Options) (*Handler, error) {
 		Options:   options,
 		routes:    map[string]*route{},
 		bodies:    newBodyReader(options.Limits),
-		offenders: newOffenders(options.Limits),
+		limiter:   newRejectionLimiter(options.Limits),
 		metrics:   newMetrics(options.Registry, options.Endpoints),
 		sometimes: rate.Sometimes{Interval: outageLogInterval},
 	}
@@ -81,12 +83,12 @@ func NewHandler(options Options) (*Handler, error) {
 }
 
 func newRoute(e *endpoint.Endpoint, env config.Env) (*route, error) {
-	verifier, err := e.Verifier(env)
+	verify, err := e.Verifier(env)
 	if err != nil {
 		return nil, err
 	}
-	r := &route{Endpoint: e, verifier: verifier}
-	if perSecond := e.Adapter.Settings().RateLimit; perSecond > 0 {
+	r := &route{Endpoint: e, verify: verify}
+	if perSecond := e.Settings.RateLimit; perSecond > 0 {
 		r.limit = rate.NewLimiter(rate.Limit(perSecond), perSecond)
 	}
 	return r, nil
@@ -100,76 +102,82 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case req.route == nil:
-		h.refuse(req, nil, unknownEndpoint)
+		h.reject(req, nil, record.UnknownEndpoint)
 	case r.Method != http.MethodPost:
 		w.Header().Set("Allow", http.MethodPost)
-		h.refuse(req, nil, wrongMethod)
+		h.reject(req, nil, record.WrongMethod)
 	default:
-		body, release, refused := h.bodies.read(req, h.offenders)
+		body, release, reason := h.bodies.read(req, h.limiter)
 		defer release()
-		if refused == nil {
-			refused = h.take(req, body)
+		if reason == accepted {
+			reason = h.accept(req, body)
 		}
-		if refused != nil {
-			h.refuse(req, body, refused)
+		if reason != accepted {
+			h.reject(req, body, reason)
 		}
 	}
 }
 
-// take answers a request if it is authentic and can be made durable, and otherwise says why not.
-func (h *Handler) take(req request, body []byte) *refusal {
+// accept responds to a request if it is authentic and can be made durable, and otherwise says why not.
+func (h *Handler) accept(req request, body []byte) record.Reason {
 	route := req.route
-	dialogue, asks := route.Adapter.(provider.Dialogue)
-	if asks && !dialogue.Admits(req.from) {
-		return addressNotAllowed
+	if !route.allows(req.from) {
+		return record.AddressNotAllowed
 	}
 	started := time.Now()
-	err := route.verifier.Verify(req.Header, body, req.received)
+	err := route.verify(req.Context(), provider.Request{
+		Method: req.Method, URL: req.URL, Header: req.Header, Body: body, From: req.from, ReceivedAt: req.received,
+	})
 	h.metrics.verification.WithLabelValues(route.Name).Observe(time.Since(started).Seconds())
+	if errors.Is(err, provider.ErrUnavailable) {
+		h.sometimes.Do(func() { h.Log.Error("cannot verify a request", "endpoint", route.Name, "error", err) })
+	}
 	if err != nil {
-		return refusalOf(err)
+		return reasonOfVerify(err)
 	}
 	h.metrics.verified.WithLabelValues(route.Name).Inc()
 	if route.limit != nil && !route.limit.Allow() {
-		return rateLimited
+		return record.RateLimited
 	}
 	select {
 	case <-h.Ready:
 	default:
-		return brokerUnavailable
+		return record.BrokerUnavailable
 	}
 
-	if asks {
-		return h.answerCall(req, dialogue, body)
+	if route.Sync != nil {
+		return h.handleCall(req, body)
 	}
-	webhook, _ := route.Adapter.(provider.Webhook)
-	return h.takeWebhook(req, webhook, body)
+	return h.handleWebhook(req, body)
 }
 
-// refuse records the reason and never tells it, which would coach a forger.
-func (h *Handler) refuse(req request, body []byte, why *refusal) {
+func (r *route) allows(from netip.Addr) bool {
+	return r.Sync == nil || len(r.Sync.AllowedFrom) == 0 ||
+		slices.ContainsFunc(r.Sync.AllowedFrom, func(network netip.Prefix) bool { return network.Contains(from) })
+}
+
+// reject records the reason and never sends it, which would help a forger.
+func (h *Handler) reject(req request, body []byte, reason record.Reason) {
 	var name string
-	var dialogue provider.Dialogue
 	if req.route != nil {
 		name = req.route.Name
-		dialogue, _ = req.route.Adapter.(provider.Dialogue)
 	}
-	h.metrics.rejected.WithLabelValues(name, why.reason).Inc()
-	h.Rejections.Record(name, why.reason, req.from.String())
+	h.metrics.rejected.WithLabelValues(name, string(reason)).Inc()
+	h.Rejections.Record(name, string(reason), req.from.String())
 
-	status, wait := why.status, why.retryAfter
-	if why.sendersFault() {
-		if over := h.offenders.count(req.from, req.received); over > 0 {
+	response := responses[reason]
+	if response.sendersFault() {
+		if wait := h.limiter.count(req.from, req.received); wait > 0 {
 			h.metrics.throttled.Inc()
-			status, wait = http.StatusTooManyRequests, over
+			response.status, response.retryAfter = http.StatusTooManyRequests, wait
 		}
 	}
-	if wait > 0 {
-		req.response.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
+	if response.retryAfter > 0 {
+		req.response.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(response.retryAfter.Seconds()))))
 	}
-	if dialogue != nil {
-		writeJSON(req.response, dialogue.Refuse(why.told, body))
+	if req.route != nil && req.route.Sync != nil {
+		writeJSON(req.response, req.route.Sync.Reject(response.sync, body))
 		return
 	}
-	http.Error(req.response, http.StatusText(status), status)
+	http.Error(req.response, http.StatusText(response.status), response.status)
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
 
@@ -21,10 +21,10 @@ func newMetrics(registry prometheus.Registerer, endpoints endpoint.Set) *metrics
 			Name: "tillwire_webhooks_verified_total", Help: "Requests whose signature was good.",
 		}, []string{"endpoint"}),
 		rejected: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "tillwire_webhooks_rejected_total", Help: "Requests that were not taken.",
+			Name: "tillwire_webhooks_rejected_total", Help: "Requests that were rejected.",
 		}, []string{"endpoint", "reason"}),
 		answered: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "tillwire_calls_answered_total", Help: "Verified calls of the providers that ask questions, by the protocol's code.",
+			Name: "tillwire_calls_answered_total", Help: "Verified calls of synchronous providers, by the protocol's code.",
 		}, []string{"endpoint", "code"}),
 		throttled: factory.NewCounter(prometheus.CounterOpts{
 			Name: "tillwire_webhooks_throttled_total", Help: "Rejected requests that got 429 because their address had too many.",
@@ -34,15 +34,17 @@ func newMetrics(registry prometheus.Registerer, endpoints endpoint.Set) *metrics
 			Buckets: prometheus.ExponentialBuckets(0.000004, 4, 8),
 		}, []string{"endpoint"}),
 	}
-	m.rejected.WithLabelValues("", unknownEndpoint.reason)
+	m.rejected.WithLabelValues("", string(record.UnknownEndpoint))
 	for name, e := range endpoints {
-		if _, asks := e.Adapter.(provider.Dialogue); asks {
+		if e.Sync != nil {
 			m.answered.WithLabelValues(name, "0")
 		}
 		m.verified.WithLabelValues(name)
 		m.verification.WithLabelValues(name)
-		for _, refusal := range endpointRefusals {
-			m.rejected.WithLabelValues(name, refusal.reason)
+		for _, reason := range record.Reasons {
+			if reason != record.UnknownEndpoint {
+				m.rejected.WithLabelValues(name, string(reason))
+			}
 		}
 	}
 	return m

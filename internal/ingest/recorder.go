@@ -21,12 +21,12 @@ const (
 
 type cause struct{ endpoint, reason string }
 
-type tally struct {
+type counter struct {
 	record.RejectionCount
 	published int64
 }
 
-// A Recorder counts refused requests and publishes the counts for the processor, since ingest has no database.
+// A Recorder counts rejected requests and publishes the counts for the processor, since ingest has no database.
 // However many there are, they cost one small record a second for each endpoint and reason. It is safe for
 // concurrent use.
 type Recorder struct {
@@ -35,27 +35,27 @@ type Recorder struct {
 	keys     *record.Keyring
 	log      *slog.Logger
 
-	mu      sync.Mutex
-	tallies map[cause]*tally
+	mu       sync.Mutex
+	counters map[cause]*counter
 }
 
 // NewRecorder returns a recorder that publishes to a topic.
 func NewRecorder(producer *kgo.Client, topic string, keys *record.Keyring, log *slog.Logger) *Recorder {
-	return &Recorder{producer: producer, topic: topic, keys: keys, log: log, tallies: map[cause]*tally{}}
+	return &Recorder{producer: producer, topic: topic, keys: keys, log: log, counters: map[cause]*counter{}}
 }
 
-// Record counts one refusal. Endpoint and reason must come from fixed sets, which is what bounds memory.
+// Record counts one rejection. Endpoint and reason must come from fixed sets, which is what bounds memory.
 func (r *Recorder) Record(endpoint, reason, address string) {
 	now := time.Now().UTC()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	t := r.tallies[cause{endpoint, reason}]
+	t := r.counters[cause{endpoint, reason}]
 	if t == nil {
-		t = &tally{RejectionCount: record.RejectionCount{ID: rand.Text(), Endpoint: endpoint, Reason: reason, FirstAt: now}}
-		r.tallies[cause{endpoint, reason}] = t
+		t = &counter{RejectionCount: record.RejectionCount{ID: rand.Text(), Endpoint: endpoint, Reason: reason, FirstAt: now}}
+		r.counters[cause{endpoint, reason}] = t
 		r.log.Warn("refusing requests", "endpoint", endpoint, "reason", reason, "address", address)
 	}
-	t.RejectionCount.Count++
+	t.Count++
 	t.LastAt, t.Address = now, address
 }
 
@@ -69,13 +69,13 @@ func (r *Recorder) Run(ctx context.Context) {
 		case <-ticker.C:
 		}
 		if err := r.flush(context.WithoutCancel(ctx)); err != nil {
-			r.log.Warn("cannot publish the count of refused requests", "error", err)
+			r.log.Warn("cannot publish the count of rejected requests", "error", err)
 		}
 	}
 }
 
 // flush publishes the counts that have grown. One that fails to go out keeps growing until it does, so
-// refusals during a broker's outage are known afterwards.
+// rejections during a broker's outage are known afterwards.
 func (r *Recorder) flush(ctx context.Context) error {
 	counts := r.grown()
 	records := make([]*kgo.Record, len(counts))
@@ -94,17 +94,17 @@ func (r *Recorder) flush(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, count := range counts {
-		r.tallies[cause{count.Endpoint, count.Reason}].published = count.Count
+		r.counters[cause{count.Endpoint, count.Reason}].published = count.Count
 	}
-	for key, t := range r.tallies {
+	for key, t := range r.counters {
 		if time.Since(t.FirstAt) < window {
 			continue
 		}
 		// What came during the publish starts the next window.
-		if rest := t.RejectionCount.Count - t.published; rest > 0 {
-			t.ID, t.RejectionCount.Count, t.FirstAt, t.published = rand.Text(), rest, t.LastAt, 0
+		if rest := t.Count - t.published; rest > 0 {
+			t.ID, t.Count, t.FirstAt, t.published = rand.Text(), rest, t.LastAt, 0
 		} else {
-			delete(r.tallies, key)
+			delete(r.counters, key)
 		}
 	}
 	return nil
@@ -114,8 +114,8 @@ func (r *Recorder) grown() []record.RejectionCount {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var counts []record.RejectionCount
-	for _, t := range r.tallies {
-		if t.RejectionCount.Count > t.published {
+	for _, t := range r.counters {
+		if t.Count > t.published {
 			counts = append(counts, t.RejectionCount)
 		}
 	}

@@ -5,52 +5,52 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/signature"
 )
 
-// A refusal is a reason not to take a request. The reason is recorded; the sender sees only the status.
-type refusal struct {
-	reason     string
+// A response is how ingest responds to a rejected request. The sender never learns the reason itself.
+type response struct {
 	status     int
-	told       provider.Refusal // what a provider that asks questions gets instead of the status
-	retryAfter time.Duration    // set where the same request may succeed later
+	sync       provider.Rejection // what a synchronous provider gets instead of the status
+	retryAfter time.Duration      // set where the same request may succeed later
 }
 
-var (
-	unknownEndpoint     = &refusal{"unknown_endpoint", http.StatusNotFound, provider.Malformed, 0}
-	wrongMethod         = &refusal{"wrong_method", http.StatusMethodNotAllowed, provider.NotPost, 0}
-	tooLarge            = &refusal{"too_large", http.StatusRequestEntityTooLarge, provider.Malformed, 0}
-	incompleteBody      = &refusal{"incomplete_body", http.StatusBadRequest, provider.Malformed, 0}
-	tooSlow             = &refusal{"too_slow", http.StatusRequestTimeout, provider.Unavailable, 0}
-	signatureMissing    = &refusal{"signature_missing", http.StatusBadRequest, provider.Unauthentic, 0}
-	signatureMalformed  = &refusal{"signature_malformed", http.StatusBadRequest, provider.Malformed, 0}
-	signatureMismatch   = &refusal{"signature_mismatch", http.StatusBadRequest, provider.Unauthentic, 0}
-	timestampOff        = &refusal{"timestamp_out_of_tolerance", http.StatusBadRequest, provider.Unauthentic, 0}
-	rateLimited         = &refusal{"rate_limited", http.StatusTooManyRequests, provider.Unavailable, time.Second}
-	overloaded          = &refusal{"overloaded", http.StatusServiceUnavailable, provider.Unavailable, time.Second}
-	brokerUnavailable   = &refusal{"broker_unavailable", http.StatusServiceUnavailable, provider.Unavailable, 5 * time.Second}
-	addressNotAllowed   = &refusal{"address_not_allowed", http.StatusForbidden, provider.Unauthentic, 0}
-	databaseUnavailable = &refusal{"database_unavailable", http.StatusServiceUnavailable, provider.Unavailable, 5 * time.Second}
+var responses = map[record.Reason]response{
+	record.UnknownEndpoint:         {http.StatusNotFound, provider.Malformed, 0},
+	record.WrongMethod:             {http.StatusMethodNotAllowed, provider.NotPost, 0},
+	record.TooLarge:                {http.StatusRequestEntityTooLarge, provider.Malformed, 0},
+	record.IncompleteBody:          {http.StatusBadRequest, provider.Malformed, 0},
+	record.TooSlow:                 {http.StatusRequestTimeout, provider.Unavailable, 0},
+	record.SignatureMissing:        {http.StatusBadRequest, provider.Unauthenticated, 0},
+	record.SignatureMalformed:      {http.StatusBadRequest, provider.Malformed, 0},
+	record.SignatureMismatch:       {http.StatusBadRequest, provider.Unauthenticated, 0},
+	record.TimestampOutOfTolerance: {http.StatusBadRequest, provider.Unauthenticated, 0},
+	record.AddressNotAllowed:       {http.StatusForbidden, provider.Unauthenticated, 0},
+	record.RateLimited:             {http.StatusTooManyRequests, provider.Unavailable, time.Second},
+	record.Overloaded:              {http.StatusServiceUnavailable, provider.Unavailable, time.Second},
+	record.VerifierUnavailable:     {http.StatusServiceUnavailable, provider.Unavailable, 5 * time.Second},
+	record.BrokerUnavailable:       {http.StatusServiceUnavailable, provider.Unavailable, 5 * time.Second},
+	record.DatabaseUnavailable:     {http.StatusServiceUnavailable, provider.Unavailable, 5 * time.Second},
+}
 
-	// endpointRefusals are those that a request to a known endpoint can get.
-	endpointRefusals = []*refusal{
-		wrongMethod, tooLarge, incompleteBody, tooSlow, signatureMissing, signatureMalformed, signatureMismatch,
-		timestampOff, rateLimited, overloaded, brokerUnavailable, addressNotAllowed, databaseUnavailable,
-	}
-)
+func (r response) sendersFault() bool { return r.retryAfter == 0 }
 
-func (r *refusal) sendersFault() bool { return r.retryAfter == 0 }
+// accepted stands in place of a reason for a request that is not rejected.
+const accepted record.Reason = ""
 
-func refusalOf(verification error) *refusal {
+func reasonOfVerify(err error) record.Reason {
 	switch {
-	case errors.Is(verification, signature.ErrMissing):
-		return signatureMissing
-	case errors.Is(verification, signature.ErrMalformed):
-		return signatureMalformed
-	case errors.Is(verification, signature.ErrTimestamp):
-		return timestampOff
+	case errors.Is(err, provider.ErrUnavailable):
+		return record.VerifierUnavailable
+	case errors.Is(err, signature.ErrMissing):
+		return record.SignatureMissing
+	case errors.Is(err, signature.ErrMalformed):
+		return record.SignatureMalformed
+	case errors.Is(err, signature.ErrTimestamp):
+		return record.TimestampOutOfTolerance
 	default:
-		return signatureMismatch
+		return record.SignatureMismatch
 	}
 }

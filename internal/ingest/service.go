@@ -29,13 +29,13 @@ func add(ctx context.Context, s *app.Service) error {
 	s.OnClose(producer.Close)
 	rejections := NewRecorder(producer, s.Cluster.Rejected, s.Keys, s.Log)
 	publisher := NewPublisher(producer, s.Cluster.Raw, s.Keys, limits.AckTimeout.Duration, s.Log)
-	var desks map[string]*synccall.Service
-	if s.Endpoints.AnyAsks() { // the database is no part of readiness: the other endpoints work without it
+	var txnStores map[string]*synccall.Service
+	if s.Endpoints.HasSync() { // the database is no part of readiness: the other endpoints work without it
 		db, err := s.OpenDatabase(ctx)
 		if err != nil {
 			return err
 		}
-		desks = synccall.Dependencies{Store: db.Store, Engine: db.Engine, Metrics: db.Metrics, Topic: publisher}.Services(s.Endpoints)
+		txnStores = synccall.Dependencies{Store: db.Store, Engine: db.Engine, Metrics: db.Metrics, Topic: publisher}.Services(s.Endpoints)
 		s.Go(func(ctx context.Context) error {
 			if s.WaitReady(ctx) {
 				db.Recovery.TrackGroupOffsets(ctx)
@@ -49,7 +49,7 @@ func add(ctx context.Context, s *app.Service) error {
 		Env:        s.Env,
 		Ready:      s.Ready(),
 		Publisher:  publisher,
-		Desks:      desks,
+		TxnStores:  txnStores,
 		Rejections: rejections,
 		Registry:   s.Registry,
 		Log:        s.Log,
@@ -65,10 +65,10 @@ func add(ctx context.Context, s *app.Service) error {
 	connlimit.Limit(server, limits.MaxConnections, promauto.With(s.Registry).NewCounter(prometheus.CounterOpts{
 		Name: "tillwire_connections_evicted_total", Help: "Connections that were closed to make room for a new one.",
 	}).Inc)
-	listener = connlimit.LimitHeaders(server, listener, maxHeaders)
+	listener = connlimit.LimitHeaders(server, listener, maxHeaders, s.Log)
 
 	s.Go(func(ctx context.Context) error {
-		// The drain, in order: readiness fails, the balancer notices, requests finish, their refusals go out.
+		// The drain, in order: readiness fails, the balancer notices, requests finish, their rejections go out.
 		defer app.InBackground(ctx, rejections.Run)()
 		serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 		defer stop()

@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// JSON builds an object whose field names depend on settings. Each method sets a field and returns the object.
+// JSON builds an object whose field names depend on settings, for simulated messages. Each method sets a field and returns the object.
 type JSON map[string]json.RawMessage
 
 // Text sets a string.

@@ -1,4 +1,5 @@
-// Package provider says what an adapter for a payment provider must do, and holds what adapters share.
+// Package provider defines [Adapter], the description of what Tillwire can do with a payment provider, and holds
+// the code that adapters share. docs/development/adding-a-provider.md has a worked example.
 package provider
 
 import (
@@ -8,60 +9,70 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/payment"
-	"github.com/tillwire/tillwire/pkg/signature"
 )
 
 // A Factory makes the adapter for one endpoint from its settings. Live is the installation's mode.
 type Factory func(endpoint config.Endpoint, live bool) (Adapter, error)
 
-// An Adapter is a provider, set up for one endpoint.
-type Adapter interface {
-	// Settings returns the keys that all endpoints have. An empty Source stands for the endpoint's name.
-	Settings() config.Common
-	// Verifier returns the check that a request must pass before anything acts on its body.
-	Verifier(secrets []signature.Secret) (Verifier, error)
-	// Types returns the types that the provider's events can have.
-	Types() []string
+// An Adapter describes a provider, set up for one endpoint. What the provider lacks is nil. It has either a
+// Webhook or a Sync. All its functions are safe for concurrent use.
+type Adapter struct {
+	Settings config.Common // an empty Source stands for the endpoint's name
+	Types    []string      // the types that its events can have
+
+	// Secrets names the variables whose values NewVerifier gets. A provider without shared secrets has none.
+	Secrets     []config.Secret
+	NewVerifier VerifierFactory
+	BasicAuth   *BasicAuth // if requests must carry it as well as a signature
+
+	Webhook *Webhook
+	Sync    *Sync
+	API     *API // nil also if the endpoint's config has no "api"
 }
 
-// A Webhook is the adapter of a provider that sends events and needs only an acknowledgement.
-type Webhook interface {
-	Adapter
-	// Headers returns the request headers to keep with the body. Credentials are never among them.
-	Headers() []string
-	// Key returns the id of the order that a body names, or else of its payment, or else nothing.
-	// It reads as little as it can and takes any bytes.
-	Key(body []byte) string
-	// Read turns a verified message into events. An error means that it can never be applied; the error
-	// is stored and logged, so it must not quote the body.
-	Read(message Message) ([]Event, error)
-	// Simulate makes the message that the provider would send for a step, signed with the secret at now.
-	// Where the provider sends none, the error is [ErrNoSuchStep].
-	Simulate(step Step, secret string, now time.Time) (Message, error)
+// A Webhook describes a provider that sends events and needs only an acknowledgement.
+type Webhook struct {
+	// Headers names the request headers to store with the body. Credentials are never among them.
+	Headers []string
+	// Key returns the id of the order that a body names, or else of its payment, or else nothing. It chooses the
+	// Kafka partition. It reads as little as it can and takes any bytes.
+	Key func(body []byte) string
+	// Read turns a verified message into events. An error quarantines the message. It is stored and logged, so it
+	// must not quote the body.
+	Read func(Message) ([]Event, error)
+
+	// The rest is optional.
+
+	// Split turns a verified batch into one body for each event, which verifies and reads by itself. Each is
+	// then keyed by its own order, and an unreadable one takes no other into quarantine.
+	Split func(body []byte) [][]byte
+	// Ack is the text of the response, if the protocol prescribes one.
+	Ack string
+	// PrePaymentTypes are the types of event that are sent before the buyer has tried to pay.
+	PrePaymentTypes []string
+	// Simulate makes the message that the provider would send for a step, signed with the secret at now. If the
+	// provider sends none, the error is [ErrNoSuchStep].
+	Simulate func(step Step, secret string, now time.Time) (Message, error)
 }
 
-// A Batcher is a [Webhook] whose requests may hold several events. Each gets a record of its own, so that it
-// is keyed by its own order, and one that is unreadable takes no other into quarantine.
-type Batcher interface {
-	// Split returns a verified body as one body for each event. Each verifies and reads by itself.
-	Split(body []byte) [][]byte
+// StoredHeaders returns those of a request's headers that are stored with its body.
+func (w *Webhook) StoredHeaders(all http.Header) http.Header {
+	stored := http.Header{}
+	for _, name := range w.Headers {
+		if value := all.Get(name); value != "" {
+			stored.Set(name, value)
+		}
+	}
+	return stored
 }
 
-// An Acknowledger is a [Webhook] whose protocol prescribes the text of the answer.
-type Acknowledger interface {
-	Acknowledgement() string
-}
-
-// A Verifier refuses a request with one of the errors of package signature.
-type Verifier interface {
-	Verify(header http.Header, body []byte, now time.Time) error
-}
-
-// A Message is a request's body and the headers that go with it.
+// A Message is what is stored of a webhook request.
 type Message struct {
 	Header http.Header
 	Body   []byte
-	// BasicAuthOK says that the request had the endpoint's [Login], so what its signature leaves out is true too.
+	// ReceivedAt is sealed in the record, so every replay sees the same time. It is zero in a backfill.
+	ReceivedAt time.Time
+	// BasicAuthOK says that the request had the endpoint's [BasicAuth], so its unsigned fields can be trusted too.
 	BasicAuthOK bool
 }
 

@@ -5,10 +5,10 @@ import (
 	"time"
 )
 
-// ErrNoSuchStep says that a provider tells nothing of a type of step.
+// ErrNoSuchStep says that a provider sends nothing for a type of step.
 var ErrNoSuchStep = errors.New("the provider sends nothing for this step")
 
-// A Step is something that happens to a payment, in no provider's words. Adapters simulate steps for
+// A Step is something that happens to a payment, whatever its provider. Adapters simulate steps for
 // `tillwire send`, the demo and tests.
 type Step struct {
 	EventID string

@@ -1,12 +1,49 @@
 package provider
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
 	"time"
 
 	"github.com/tillwire/tillwire/pkg/signature"
 )
+
+// ErrUnavailable says that a request cannot be verified now, for example because a certificate cannot be
+// fetched. Ingest responds with 503, and does not count it against the sender.
+var ErrUnavailable = errors.New("verification is unavailable")
+
+// A Verifier checks a request before anything acts on its body. It rejects one with an error of package
+// signature, or wraps [ErrUnavailable] in an error that is safe to log.
+type Verifier func(context.Context, Request) error
+
+// A VerifierFactory makes an endpoint's verifier. It reports a malformed secret as a [signature.SecretError].
+type VerifierFactory func(secrets []signature.Secret) (Verifier, error)
+
+// A Request is an HTTP request to an endpoint.
+type Request struct {
+	Method     string
+	URL        *url.URL // the path and query, as they reached ingest
+	Header     http.Header
+	Body       []byte
+	From       netip.Addr // the client, also behind a trusted proxy; zero for a saved request
+	ReceivedAt time.Time
+}
+
+// VerifyScheme verifies requests by one of package signature's schemes.
+func VerifyScheme(scheme signature.Scheme, tolerance time.Duration) VerifierFactory {
+	return func(secrets []signature.Secret) (Verifier, error) {
+		verifier, err := signature.NewVerifier(scheme, tolerance, secrets...)
+		if err != nil {
+			return nil, err
+		}
+		return func(_ context.Context, r Request) error { return verifier.Verify(r.Header, r.Body, r.ReceivedAt) }, nil
+	}
+}
 
 // NewSecret makes up a secret that every provider takes, since it is text, hex and base64 at once.
 func NewSecret() string {

@@ -50,6 +50,17 @@ type Secret struct {
 	NotAfter time.Time
 }
 
+// A SecretError says which of several secrets cannot be used. It never quotes the secret.
+type SecretError struct {
+	Index int // from 0
+	Err   error
+}
+
+func (e SecretError) Error() string { return fmt.Sprintf("secret %d: %v", e.Index+1, e.Err) }
+
+// Unwrap returns what is wrong with the secret.
+func (e SecretError) Unwrap() error { return e.Err }
+
 // A Verifier checks requests against several secrets, so that one can be replaced without a gap.
 // It is safe for concurrent use.
 type Verifier struct {
@@ -71,7 +82,7 @@ func NewVerifier(scheme Scheme, tolerance time.Duration, secrets ...Secret) (*Ve
 	for i, secret := range secrets {
 		key, err := keyFor(scheme, secret.Value)
 		if err != nil {
-			return nil, fmt.Errorf("secret %d: %w", i+1, err)
+			return nil, SecretError{Index: i, Err: err}
 		}
 		key.notAfter = secret.NotAfter
 		verifier.keys = append(verifier.keys, key)

@@ -45,7 +45,7 @@ func TestIngestSpeaksTLSAndFollowsARenewal(t *testing.T) {
 		Equal(t, tls.VersionName(version), s.handshake(authority, version), want)
 	}
 	False(t, "without TLS", s.post("stripe", s.message("stripe", paid("A"))).status == http.StatusOK)
-	s.awaitLog(`"level":"DEBUG","msg":"http: TLS handshake error`)
+	s.awaitLog(`"level":"DEBUG","msg":"TLS handshake failed"`)
 
 	certificate, key := authority.Issue("second")
 	Must(t, os.WriteFile(certificatePath, []byte(certificate), 0o600))

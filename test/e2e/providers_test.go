@@ -92,7 +92,7 @@ func TestEveryProvider(t *testing.T) {
 			s.Config, s.Env["SECRET"] = fmt.Sprintf("endpoints: {shop: {provider: %s, secrets: [{env: SECRET}], %s}}", name, sample.keys), sample.secret
 			s.start()
 			shop, from := s.senderTo("shop")
-			_, asks := shop.Adapter.(provider.Dialogue)
+			asks := shop.Sync != nil
 			trial := trial{s, sample, from, asks}
 
 			trial.unknownTypesChangeNothing()

@@ -39,11 +39,11 @@ endpoints:
 
 	endpoints, err := endpoint.NewSet(s.parsedConfig())
 	Must(t, err)
-	click := endpoints["click"].Adapter.(provider.Dialogue)
+	click := endpoints["click"].Sync
 	play := func(stepType, order, payment string, repeatAs func(*provider.Message)) {
 		_, err := s.API.RegisterOrder(t.Context(), order, admin.Registration{Amount: total, Currency: "UZS"})
 		Must(t, err)
-		_, err = click.Play(provider.Step{Type: stepType, Order: order, Payment: order + payment, Amount: total}, webhookSecret,
+		_, err = click.Simulate(provider.Step{Type: stepType, Order: order, Payment: order + payment, Amount: total}, webhookSecret,
 			func(call provider.Message) ([]byte, error) {
 				body := s.post("click", call).body
 				if repeatAs != nil {

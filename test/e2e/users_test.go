@@ -42,7 +42,7 @@ func (s *system) message(name string, step provider.Step) provider.Message {
 	s.t.Helper()
 	endpoints, err := endpoint.NewSet(s.parsedConfig())
 	Must(s.t, err)
-	webhook, _ := endpoints[name].Adapter.(provider.Webhook)
+	webhook := endpoints[name].Webhook
 	message, err := webhook.Simulate(step, webhookSecret, time.Now())
 	Must(s.t, err)
 	return message

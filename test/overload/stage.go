@@ -33,7 +33,7 @@ type stage struct {
 	*harness.Installation
 	flags
 	config  *config.Config
-	stripe  provider.Webhook
+	stripe  *provider.Webhook
 	db      *pgx.Conn
 	abort   context.CancelCauseFunc
 	watches []*watch
@@ -76,7 +76,7 @@ func (s *stage) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.stripe = endpoints[endpointName].Adapter.(provider.Webhook)
+	s.stripe = endpoints[endpointName].Webhook
 	s.db, err = pgx.Connect(ctx, s.Database)
 	return err
 }

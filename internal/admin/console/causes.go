@@ -3,53 +3,57 @@ package console
 import (
 	"cmp"
 
+	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/processor/decode"
 )
 
 // An explanation is the likely cause of a kind of rejection, and what to do about it.
 type explanation struct{ Cause, Remedy string }
 
-var refusalCauses = map[string]explanation{
-	"signature_mismatch": {
+var refusalCauses = map[record.Reason]explanation{
+	record.SignatureMismatch: {
 		"The endpoint's secret is not the one that the provider signs with, or a proxy changes the body. A few, from strange addresses, are forgeries.",
 		"Compare the secret with the provider's dashboard, where test and live secrets differ. “tillwire verify” tells why a saved request fails."},
-	"signature_missing": {
+	record.SignatureMissing: {
 		"The sender is not the provider, a proxy drops the signature's header, or the endpoint has the wrong provider.",
 		"If the address is the provider's or your proxy's, check which headers reach ingest."},
-	"signature_malformed": {
+	record.SignatureMalformed: {
 		"The signature or its timestamp is not in the form that this endpoint's provider uses.",
 		"Check the endpoint's provider, and for hmac its header names and encoding."},
-	"timestamp_out_of_tolerance": {
+	record.TimestampOutOfTolerance: {
 		"The clock of ingest or of the sender is off, or an old request is being played again.",
 		"Check the clocks before you raise the endpoint's tolerance."},
-	"unknown_endpoint": {
+	record.UnknownEndpoint: {
 		"The URL names no endpoint: a slip in the provider's dashboard, or a scanner.",
 		"The provider's URL must end in /webhooks/ and an endpoint's name from the config."},
-	"wrong_method": {
+	record.WrongMethod: {
 		"The request was not a POST: a browser, a health check, or a redirect that turned it into a GET.",
 		"Give the provider the final https URL, and point health checks at /healthz on the metrics port."},
-	"too_large": {
+	record.TooLarge: {
 		"The body is over the limit.",
 		"If the provider really sends such bodies, raise ingest.max_body_bytes."},
-	"incomplete_body": {
+	record.IncompleteBody: {
 		"The sender hung up before the body had arrived.",
 		"A few are harmless. If there are many, look at the network and at your proxy's timeouts."},
-	"too_slow": {
+	record.TooSlow: {
 		"The body did not arrive in time: a bad connection, or someone who holds connections open.",
 		"A provider will send again. If there are many from one address, block it at your proxy."},
-	"address_not_allowed": {
+	record.AddressNotAllowed: {
 		"The request came from outside the endpoint's allowed addresses, or ingest sees your proxy's address in place of the sender's.",
 		"Compare the address with the provider's list, and name your proxies in TILLWIRE_TRUSTED_PROXIES."},
-	"rate_limited": {
+	record.RateLimited: {
 		"The endpoint is over its rate limit, or one address has had many requests refused.",
 		"Mend the other refusals first. If the traffic is real, raise the limit."},
-	"overloaded": {
+	record.Overloaded: {
 		"Ingest had as much in flight as it may, mostly because Kafka is slow.",
 		"Providers will send again. Look at the brokers, and then add ingest processes."},
-	"broker_unavailable": {
+	record.VerifierUnavailable: {
+		"The signature could not be checked, because something that the check needs, such as a certificate, could not be fetched.",
+		"Providers will send again. The log of ingest has the error."},
+	record.BrokerUnavailable: {
 		"Kafka did not acknowledge in time.",
 		"Providers will send again. Check the brokers, and that the topic has enough replicas in sync."},
-	"database_unavailable": {
+	record.DatabaseUnavailable: {
 		"A provider that asks questions, such as Payme or Click, called while PostgreSQL was down or catching up.",
 		"Check that ingest can reach the database. Buyers cannot pay through that provider meanwhile."},
 }
@@ -75,7 +79,9 @@ var quarantineCauses = map[string]explanation{
 // During an upgrade, ingest may be newer than the processor.
 var unexplained = explanation{"This processor does not know the reason.", "Look for it in the log of ingest."}
 
-func explainRefusal(reason string) explanation { return cmp.Or(refusalCauses[reason], unexplained) }
+func explainRefusal(reason string) explanation {
+	return cmp.Or(refusalCauses[record.Reason(reason)], unexplained)
+}
 
 func explainQuarantine(reason string) explanation {
 	return cmp.Or(quarantineCauses[reason], unexplained)

@@ -77,7 +77,7 @@ func paymentTotals(view store.OrderView) []payment.Totals {
 }
 
 func anyAPI(endpoints endpoint.Set) bool {
-	return slices.ContainsFunc(endpoints.Names(), func(name string) bool { return endpoints[name].Access != nil })
+	return slices.ContainsFunc(endpoints.Names(), func(name string) bool { return endpoints[name].API != nil })
 }
 
 func (c *Console) reconcileOrder(r *request) error {

@@ -38,7 +38,7 @@ func New(registry prometheus.Registerer, endpoints endpoint.Set) *Metrics {
 		for _, counter := range []*prometheus.CounterVec{m.held, m.stale, m.duplicate} {
 			counter.WithLabelValues(name)
 		}
-		for _, eventType := range e.Adapter.Types() {
+		for _, eventType := range e.Types {
 			m.applied.WithLabelValues(name, eventType)
 		}
 	}

@@ -9,24 +9,27 @@ import (
 )
 
 const (
-	sweepInterval = 2 * time.Second
-	sweepSize     = 1000
-	sweepTimeout  = time.Minute
+	expiryInterval = 2 * time.Second
+	expiryBatch    = 1000
+	expiryTimeout  = time.Minute
 )
 
-// RunExpiry ends the transactions that are past their expiry, until ctx ends. Any number of processes may
-// sweep: the second to lock a transaction finds it ended.
-func (d *Service) RunExpiry(ctx context.Context, log *slog.Logger) {
-	retry.Every(ctx, log.With("endpoint", d.name), "end expired transactions", sweepInterval, func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, sweepTimeout)
+// RunExpiry ends the provider transactions that are past their expiry, until ctx ends. Any number of processes
+// may run it: the second to lock one finds it ended.
+func (s *Service) RunExpiry(ctx context.Context, log *slog.Logger) {
+	if s.endpoint.Sync.Expire == nil {
+		return
+	}
+	retry.Every(ctx, log.With("endpoint", s.endpoint.Name), "end expired transactions", expiryInterval, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, expiryTimeout)
 		defer cancel()
-		payments, err := d.Store.ExpiredProviderTxns(ctx, d.source, time.Now(), sweepSize)
+		ids, err := s.Store.ExpiredProviderTxns(ctx, s.endpoint.Source, time.Now(), expiryBatch)
 		if err != nil {
 			return err
 		}
-		for _, payment := range payments {
+		for _, id := range ids {
 			// Nobody waits for an answer, so the outbox's copy is soon enough.
-			if _, err := d.commit(ctx, payment, "", d.dialogue.Expire); err != nil {
+			if _, err := s.commit(ctx, id, "", s.endpoint.Sync.Expire); err != nil {
 				return err
 			}
 		}

@@ -1,5 +1,5 @@
-// Package synccall gives the providers that ask questions their answers from committed state. Each call that
-// changes something is a local event, under the same locks and rules as any webhook.
+// Package synccall serves the calls of synchronous providers, such as Payme and Click, from committed state. Each
+// call that changes something is a local event, under the same locks and rules as any webhook.
 package synccall
 
 import (
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/engine"
@@ -24,7 +25,7 @@ type Topic interface {
 	Ping(ctx context.Context) error
 }
 
-// An Dependencies is what all desks share.
+// Dependencies are what all services share.
 type Dependencies struct {
 	Store   *store.Store
 	Engine  *engine.Engine
@@ -32,112 +33,128 @@ type Dependencies struct {
 	Topic   Topic // needed only to answer calls
 }
 
-// A Service serves one endpoint. It is safe for concurrent use.
+// A Service is the [provider.TxnStore] of one endpoint. It is safe for concurrent use.
 type Service struct {
 	Dependencies
-	name, source string
-	dialogue     provider.Dialogue
+	endpoint *endpoint.Endpoint
 }
 
-// Services returns a desk for each endpoint whose provider asks questions, by the endpoint's name.
-func (o Dependencies) Services(endpoints endpoint.Set) map[string]*Service {
-	desks := map[string]*Service{}
+// Services returns a service for each synchronous endpoint, by the endpoint's name.
+func (d Dependencies) Services(endpoints endpoint.Set) map[string]*Service {
+	services := map[string]*Service{}
 	for name, e := range endpoints {
-		if dialogue, ok := e.Adapter.(provider.Dialogue); ok {
-			desks[name] = &Service{Dependencies: o, name: name, source: e.Source, dialogue: dialogue}
+		if e.Sync != nil {
+			services[name] = &Service{d, e}
 		}
 	}
-	return desks
+	return services
 }
 
-// Decide implements [provider.Desk].
-func (d *Service) Decide(ctx context.Context, payment, order string, decide provider.Decision) error {
-	before, err := d.Store.Epoch(ctx)
+// Update implements [provider.TxnStore].
+func (s *Service) Update(ctx context.Context, paymentID, orderID string, handle provider.CallHandler) (provider.Reply, error) {
+	before, err := s.Store.Epoch(ctx)
 	if err != nil {
-		return err
+		return provider.Reply{}, err
 	}
-	standing, err := d.commit(ctx, payment, order, decide)
-	if err != nil || standing == nil {
-		return err
+	call, err := s.commit(ctx, paymentID, orderID, handle)
+	if err != nil || call.latest == nil {
+		return call.reply, err
 	}
-	// Also when nothing changed: the call that made the change may have got no further than here.
-	message, err := engine.LocalCopy(standing)
+	// Also when nothing changed: the call that made the change may have failed before this point.
+	message, err := engine.LocalCopy(call.latest)
 	if err != nil {
-		return err
+		return provider.Reply{}, err
 	}
-	if err := d.Topic.Copy(ctx, message); err != nil {
-		return err
+	if err := s.Topic.Copy(ctx, message); err != nil {
+		return provider.Reply{}, err
 	}
-	// A database that was replaced before the copy arrived may have decided otherwise since.
-	after, err := d.Store.Epoch(ctx)
+	// If the database was restored before the copy arrived, it may since have replied differently.
+	after, err := s.Store.Epoch(ctx)
 	if err == nil && after.ID != before.ID {
-		return engine.ErrCatchingUp
+		err = engine.ErrCatchingUp
 	}
-	return err
+	return call.reply, err
 }
 
-// commit returns the event that tells the payment's transaction as it stands afterwards, if it has one.
-func (d *Service) commit(ctx context.Context, paymentID, orderID string, decide provider.Decision) (standing *event.Event, err error) {
-	result, err := d.Engine.ExecuteCall(ctx, payment.Key{Source: d.source, ID: paymentID}, orderID,
-		func(view *order.View, t event.ProviderTxn, now time.Time) ([]event.Event, error) {
-			standing = nil
-			situation := d.situation(view, t, now)
-			changed, err := decide(situation)
-			if err != nil || changed == nil && !t.Known() {
+// An outcome is what a handler made of a call.
+type outcome struct {
+	reply   provider.Reply
+	latest  *event.Event // reports the provider transaction as it now is; nil if the payment has none
+	changed bool
+}
+
+func (s *Service) commit(ctx context.Context, paymentID, orderID string, handle provider.CallHandler) (outcome, error) {
+	var last outcome // the engine may run its callback several times
+	result, err := s.Engine.ExecuteCall(ctx, s.key(paymentID), orderID,
+		func(view *order.View, t event.ProviderTxn, now time.Time) (_ []event.Event, err error) {
+			last, err = s.run(handle, paymentID, view, t, now)
+			if err != nil || !last.changed {
 				return nil, err
 			}
-			if changed != nil {
-				t = *changed
-				t.Revision = payment.NextRevision(t.Revision, now)
-			}
-			if standing, err = d.tell(paymentID, t, situation.Order); err != nil || changed == nil {
-				return nil, err
-			}
-			return []event.Event{*standing}, nil
+			return []event.Event{*last.latest}, nil
 		})
 	if err != nil {
-		return nil, err
+		return outcome{}, err
 	}
-	d.Metrics.Observe(result.Entries)
-	return standing, nil
+	s.Metrics.Observe(result.Entries)
+	return last, nil
 }
 
-func (d *Service) situation(view *order.View, t event.ProviderTxn, now time.Time) provider.Situation {
-	return provider.Situation{
-		Now: now, Txn: t, Order: view.Order(t.Order),
-		Reserved: view.Reserved(t.Order, now), ReservedElsewhere: view.ReservedElsewhere(t.Order, d.source, now),
+func (s *Service) run(handle provider.CallHandler, paymentID string, view *order.View, t event.ProviderTxn, now time.Time) (outcome, error) {
+	terms := view.Order(t.Order).Terms
+	changed, reply, err := handle(provider.CallState{Now: now, Txn: t, Order: s.summarise(view, t.Order, now)})
+	if err != nil || changed == nil && !t.Known() {
+		return outcome{reply: reply}, err
 	}
-}
-
-func (d *Service) tell(paymentID string, t event.ProviderTxn, o *order.Order) (*event.Event, error) {
-	eventType, facts, err := d.dialogue.Tell(t)
+	if changed != nil {
+		t = *changed
+		t.Revision = payment.NextRevision(t.Revision, now)
+	}
+	eventType, facts, err := s.endpoint.Sync.Facts(t)
 	if err != nil {
-		return nil, fmt.Errorf("transaction %q: %w", paymentID, err)
+		return outcome{}, fmt.Errorf("provider transaction %q: %w", paymentID, err)
 	}
 	report := payment.Report{Payment: paymentID, Facts: append(facts, payment.OrderRef(t.Order))}
-	return new(event.OfCall(d.source, eventType, d.name, report, t, o.Terms)), nil
+	return outcome{reply, new(event.OfCall(s.endpoint.Source, eventType, s.endpoint.Name, report, t, terms)), changed != nil}, nil
 }
 
-// Consider implements [provider.Desk].
-func (d *Service) Consider(ctx context.Context, orderID string) (situation provider.Situation, err error) {
-	if err := d.Topic.Ping(ctx); err != nil {
-		return situation, err
+func (s *Service) summarise(view *order.View, orderID string, now time.Time) provider.Order {
+	o := view.Order(orderID)
+	summary := provider.Order{
+		Registered: o.Registered(), Detail: o.Terms.Detail, NonRefundable: o.Terms.NonRefundable,
+		Paid: o.Exists() && !o.Status.Unpaid(), Authorized: o.Status == order.Authorized, CancelledByShop: o.CancelledByShop(),
+		Reserved: view.Reserved(orderID, now), ReservedElsewhere: view.ReservedElsewhere(orderID, s.endpoint.Source, now),
 	}
-	err = d.Engine.View(ctx, order.Scope{Orders: []string{orderID}}, func(view *order.View, now time.Time) {
-		situation = d.situation(view, event.ProviderTxn{Order: orderID}, now)
+	if o.Registered() {
+		summary.Total = money.Amount{Units: *o.Amount, Currency: o.Currency}
+	}
+	return summary
+}
+
+// CheckOrder implements [provider.TxnStore].
+func (s *Service) CheckOrder(ctx context.Context, orderID string) (summary provider.Order, err error) {
+	if err := s.Topic.Ping(ctx); err != nil {
+		return summary, err
+	}
+	err = s.Engine.View(ctx, order.Scope{Orders: []string{orderID}}, func(view *order.View, now time.Time) {
+		summary = s.summarise(view, orderID, now)
 	})
-	return situation, err
+	return summary, err
 }
 
-// Find implements [provider.Desk].
-func (d *Service) Find(ctx context.Context, paymentID string, number int32, orderID string) (string, error) {
-	return d.Store.FindProviderTxn(ctx, payment.Key{Source: d.source, ID: paymentID}, number, orderID)
+// Find implements [provider.TxnStore].
+func (s *Service) Find(ctx context.Context, paymentID string, number int32, orderID string) (string, error) {
+	return s.Store.FindProviderTxn(ctx, s.key(paymentID), number, orderID)
 }
 
-// Statement implements [provider.Desk].
-func (d *Service) Statement(ctx context.Context, from, to time.Time, each func(string, event.ProviderTxn) error) error {
-	if err := d.Engine.CheckRecovered(ctx); err != nil {
+// Each implements [provider.TxnStore].
+func (s *Service) Each(ctx context.Context, from, to time.Time, visit func(string, event.ProviderTxn) error) error {
+	if err := s.Engine.CheckRecovered(ctx); err != nil {
 		return err
 	}
-	return d.Store.EachProviderTxn(ctx, d.source, from, to, each)
+	return s.Store.EachProviderTxn(ctx, s.endpoint.Source, from, to, visit)
+}
+
+func (s *Service) key(paymentID string) payment.Key {
+	return payment.Key{Source: s.endpoint.Source, ID: paymentID}
 }

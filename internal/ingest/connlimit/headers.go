@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -12,15 +13,15 @@ import (
 )
 
 const (
-	tooManyHeaders = "HTTP/1.1 431 Request Header Fields Too Large\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
-	notTLS         = "HTTP/1.0 400 Bad Request\r\n\r\nThis port speaks HTTPS.\n"
-	farewellWait   = time.Second
+	tooManyHeaders   = "HTTP/1.1 431 Request Header Fields Too Large\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+	notTLS           = "HTTP/1.0 400 Bad Request\r\n\r\nThis port speaks HTTPS.\n"
+	lastWriteTimeout = time.Second
 )
 
 // LimitHeaders has a server answer 431 to a request with more than so many headers, and returns the listener
 // that it must serve on. net/http bounds only their bytes, and 16 KiB of tiny ones take twenty times that in
-// memory for as long as the client dawdles. The server needs an ErrorLog, and its requests have no TLS field.
-func LimitHeaders(server *http.Server, listener net.Listener, most int) net.Listener {
+// memory for as long as the client is slow. The server's requests have no TLS field.
+func LimitHeaders(server *http.Server, listener net.Listener, most int, log *slog.Logger) net.Listener {
 	onState(server, func(conn net.Conn, state http.ConnState) {
 		c := conn.(*countingConn)
 		c.inHead.Store(state == http.StateNew || state == http.StateIdle)
@@ -42,12 +43,12 @@ func LimitHeaders(server *http.Server, listener net.Listener, most int) net.List
 		w.Header().Set("Connection", "close")
 		w.WriteHeader(http.StatusRequestHeaderFieldsTooLarge)
 	})
-	return countingListener{listener, server, int64(most) + 1} // and the request line
+	return countingListener{listener, log, int64(most) + 1} // and the request line
 }
 
 type countingListener struct {
 	net.Listener
-	server   *http.Server
+	log      *slog.Logger
 	maxLines int64
 }
 
@@ -57,7 +58,7 @@ func (l countingListener) Accept() (net.Conn, error) {
 		return nil, err
 	}
 	c := &countingConn{Conn: conn, listener: l}
-	c.unshaken, _ = conn.(*tls.Conn)
+	c.pendingHandshake, _ = conn.(*tls.Conn)
 	return c, nil
 }
 
@@ -65,14 +66,14 @@ func (l countingListener) Accept() (net.Conn, error) {
 // unfinished, so by then all that it has read is head, and nothing needs parsing here.
 type countingConn struct {
 	net.Conn
-	listener countingListener
-	unshaken *tls.Conn // until the first read
-	inHead   atomic.Bool
-	lines    atomic.Int64
+	listener         countingListener
+	pendingHandshake *tls.Conn // until the first read
+	inHead           atomic.Bool
+	lines            atomic.Int64
 }
 
 func (c *countingConn) Read(buffer []byte) (int, error) {
-	if c.unshaken != nil {
+	if c.pendingHandshake != nil {
 		if err := c.handshake(); err != nil {
 			return 0, err
 		}
@@ -81,7 +82,7 @@ func (c *countingConn) Read(buffer []byte) (int, error) {
 		return c.Conn.Read(buffer)
 	}
 	if c.lines.Load() > c.listener.maxLines {
-		dismiss(c.Conn, tooManyHeaders)
+		respondAndClose(c.Conn, tooManyHeaders)
 		return 0, io.EOF
 	}
 	read, err := c.Conn.Read(buffer)
@@ -91,15 +92,16 @@ func (c *countingConn) Read(buffer []byte) (int, error) {
 
 // handshake does what the server would, if it could see through the wrapper.
 func (c *countingConn) handshake() error {
-	conn := c.unshaken
-	c.unshaken = nil
+	conn := c.pendingHandshake
+	c.pendingHandshake = nil
 	err := conn.Handshake() //nolint:noctx // the server's deadline for the head bounds it
 	if err == nil {
 		return nil
 	}
-	c.listener.server.ErrorLog.Printf("http: TLS handshake error from %s: %v", c.RemoteAddr(), err)
+	// Anyone can fail a handshake, and at a higher level could flood the log.
+	c.listener.log.Debug("TLS handshake failed", "address", c.RemoteAddr().String(), "error", err)
 	if plain, ok := errors.AsType[tls.RecordHeaderError](err); ok && plain.Conn != nil {
-		dismiss(plain.Conn, notTLS)
+		respondAndClose(plain.Conn, notTLS)
 	}
 	return io.EOF
 }
@@ -115,8 +117,8 @@ func (c *countingConn) CloseWrite() error {
 	return nil
 }
 
-func dismiss(conn net.Conn, answer string) {
-	_ = conn.SetWriteDeadline(time.Now().Add(farewellWait))
+func respondAndClose(conn net.Conn, answer string) {
+	_ = conn.SetWriteDeadline(time.Now().Add(lastWriteTimeout))
 	_, _ = io.WriteString(conn, answer) // the connection ends either way
 	cut(conn)
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -27,7 +28,7 @@ func guarded(t *testing.T) (addr string, evictions *atomic.Int64) {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
 	evictions = new(atomic.Int64)
 	connlimit.Limit(server.Config, maxConnections, func() { evictions.Add(1) })
-	server.Listener = connlimit.LimitHeaders(server.Config, server.Listener, maxHeaders)
+	server.Listener = connlimit.LimitHeaders(server.Config, server.Listener, maxHeaders, slog.New(slog.DiscardHandler))
 	server.Start()
 	t.Cleanup(server.Close)
 	return server.Listener.Addr().String(), evictions
@@ -74,18 +75,18 @@ func TestTheStalestConnectionMakesRoom(t *testing.T) {
 }
 
 func TestTheLimitOnHeadersIsExact(t *testing.T) {
-	const refused = http.StatusRequestHeaderFieldsTooLarge
+	const rejected = http.StatusRequestHeaderFieldsTooLarge
 	addr, _ := guarded(t)
 	kept := dial(t, addr)
 	lines := strings.Repeat("\n", 20_000)
 	for range 3 {
 		Equal(t, "at the limit, with a body of many lines", ask(kept, head(maxHeaders, len(lines))+"\r\n"+lines), http.StatusOK)
 	}
-	Equal(t, "an unfinished head on a used connection", ask(kept, head(maxHeaders+1, 0)), refused)
-	Equal(t, "an unfinished head", ask(dial(t, addr), head(maxHeaders+1, 0)), refused)
+	Equal(t, "an unfinished head on a used connection", ask(kept, head(maxHeaders+1, 0)), rejected)
+	Equal(t, "an unfinished head", ask(dial(t, addr), head(maxHeaders+1, 0)), rejected)
 
 	conn := dial(t, addr)
-	Equal(t, "a whole head whose body never comes", ask(conn, head(maxHeaders+1, 100)+"\r\n"), refused)
+	Equal(t, "a whole head whose body never comes", ask(conn, head(maxHeaders+1, 100)+"\r\n"), rejected)
 	_, err := io.ReadAll(conn)
 	Must(t, err) // the server has hung up
 }

@@ -83,7 +83,7 @@ func (d Decoder) readWebhook(reading *Reading) *Fault {
 	if from == nil {
 		return &Fault{UnknownEndpoint, r.Endpoint, fmt.Sprintf("the config has no endpoint %q", r.Endpoint)}
 	}
-	events, err := from.Read(provider.Message{Header: r.Header, Body: r.Body, BasicAuthOK: r.BasicAuthOK})
+	events, err := from.Read(provider.Message{Header: r.Header, Body: r.Body, ReceivedAt: r.ReceivedAt, BasicAuthOK: r.BasicAuthOK})
 	if err != nil {
 		return &Fault{Reason: Unreadable, Detail: err.Error()}
 	}

@@ -24,8 +24,7 @@ const (
 // endpointsWithEventList returns the names of the endpoints whose providers list their events.
 func (r *Reconciler) endpointsWithEventList() []string {
 	return slices.DeleteFunc(r.Endpoints.Names(), func(name string) bool {
-		_, lists := r.apis[name].(provider.EventLister)
-		return !lists
+		return r.apis[name] == nil || r.apis[name].ListEvents == nil
 	})
 }
 
@@ -59,8 +58,7 @@ func (j *job) backfillEndpoint(ctx context.Context, ep *endpoint.Endpoint) error
 
 // clampToEventList returns a time, or the start of an endpoint's list if that is later.
 func (j *job) clampToEventList(ep *endpoint.Endpoint, from time.Time) time.Time {
-	lister, _ := j.apis[ep.Name].(provider.EventLister)
-	start := time.Now().Add(-lister.EventsKept())
+	start := time.Now().Add(-j.apis[ep.Name].EventsKept)
 	if from.Before(start) {
 		j.Log.Warn("the provider no longer lists the oldest events that were wanted", "endpoint", ep.Name, "wanted", from, "listed", start)
 	}
@@ -70,9 +68,8 @@ func (j *job) clampToEventList(ep *endpoint.Endpoint, from time.Time) time.Time 
 // backfill applies the events of a window that have no dedup record.
 func (j *job) backfill(ctx context.Context, ep *endpoint.Endpoint, from, until time.Time) error {
 	var commitErr error
-	err := j.call(ep.Name, func(api provider.API) error {
-		lister, _ := api.(provider.EventLister)
-		for page, err := range lister.Events(ctx, from, until) {
+	err := j.call(ep.Name, func(api *provider.Client) error {
+		for page, err := range api.ListEvents(ctx, from, until) {
 			if err != nil {
 				return err
 			}

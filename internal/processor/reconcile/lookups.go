@@ -59,12 +59,11 @@ func (j *job) runLookup(ctx context.Context, lookup store.Lookup) error {
 		return j.refreshPayment(ctx, ep, lookup.ID)
 	}
 
-	reader, ok := api.(provider.ObjectReader)
-	if !ok { // dropping it would lose an event that was acknowledged
+	if api == nil || api.Fetch == nil { // dropping it would lose an event that was acknowledged
 		return fmt.Errorf("an event of endpoint %s waits for its object, but the config gives that endpoint no api", lookup.Endpoint)
 	}
 	q := &query{job: j, startedAt: time.Now()}
-	q.fetch(ep, func(provider.API) ([]provider.Finding, error) { return reader.Object(ctx, lookup.Lookup) })
+	q.fetch(ep, func(*provider.Client) ([]provider.Finding, error) { return api.Fetch(ctx, lookup.Lookup) })
 	if q.failure == nil && len(q.payments) == 0 {
 		j.Log.Info("an event's object is unknown to the API, or is of no payment that counts", "endpoint", ep.Name, "object", lookup.ID)
 	}
@@ -76,10 +75,10 @@ func (j *job) runLookup(ctx context.Context, lookup store.Lookup) error {
 func (j *job) refreshPayment(ctx context.Context, ep *endpoint.Endpoint, id string) error {
 	key := payment.Key{Source: ep.Source, ID: id}
 	var p *payment.Payment
-	var question provider.Question
+	var question provider.Query
 	err := j.engine.View(ctx, order.Scope{Payments: []payment.Key{key}}, func(view *order.View, _ time.Time) {
 		p = view.Payment(key).With(nil)
-		question = provider.Question{Order: p.OrderID, Payments: []*payment.Payment{p}, Only: p.Key.ID}
+		question = provider.Query{Order: p.OrderID, Payments: []*payment.Payment{p}, Only: p.Key.ID}
 		if p.OrderID != "" {
 			question.Payments = copies(ofSource(view.PaymentsOf(p.OrderID), ep.Source))
 		}
@@ -91,6 +90,6 @@ func (j *job) refreshPayment(ctx context.Context, ep *endpoint.Endpoint, id stri
 	if err != nil {
 		return err
 	}
-	q.fetch(ep, func(api provider.API) ([]provider.Finding, error) { return api.Ask(ctx, question) })
+	q.fetch(ep, func(api *provider.Client) ([]provider.Finding, error) { return api.Query(ctx, question) })
 	return q.commit(ctx)
 }

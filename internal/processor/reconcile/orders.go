@@ -34,8 +34,8 @@ func (j *job) newOrderQuery(ctx context.Context, id string) (q orderQuery, err e
 // run asks each provider that may know of the order, and applies the answers.
 func (q orderQuery) run(ctx context.Context) error {
 	for _, ep := range q.endpointsToQuery() {
-		q.fetch(ep, func(api provider.API) ([]provider.Finding, error) {
-			return api.Ask(ctx, provider.Question{Order: q.order.ID, Payments: ofSource(q.known, ep.Source)})
+		q.fetch(ep, func(api *provider.Client) ([]provider.Finding, error) {
+			return api.Query(ctx, provider.Query{Order: q.order.ID, Payments: ofSource(q.known, ep.Source)})
 		})
 	}
 	return q.commit(ctx)

@@ -61,16 +61,16 @@ func (j *job) newQuery(ctx context.Context, payments []*payment.Payment) (*query
 
 func (r *Reconciler) isPrePaymentEvent(source, eventType string) bool {
 	for _, e := range r.Endpoints {
-		if teller, ok := e.Adapter.(provider.CartTeller); ok && e.Source == source {
-			return teller.OnlyACart(eventType)
+		if e.Source == source && e.Webhook != nil && e.Webhook.PrePaymentTypes != nil {
+			return slices.Contains(e.Webhook.PrePaymentTypes, eventType)
 		}
 	}
 	return false
 }
 
 // fetch makes calls to one endpoint's API, and keeps what they find or how they fail.
-func (q *query) fetch(ep *endpoint.Endpoint, calls func(provider.API) ([]provider.Finding, error)) {
-	err := q.call(ep.Name, func(api provider.API) error {
+func (q *query) fetch(ep *endpoint.Endpoint, calls func(*provider.Client) ([]provider.Finding, error)) {
+	err := q.call(ep.Name, func(api *provider.Client) error {
 		findings, err := calls(api)
 		for _, finding := range findings {
 			if invalid := finding.Validate(); invalid != nil {
@@ -136,7 +136,7 @@ func (q *query) eventOf(qp *queriedPayment, view *order.View, now time.Time) eve
 	}
 	p := view.Payment(qp.key)
 	after := p.With(newFacts)
-	if len(p.Facts) == 0 && after.ReportedStage() == payment.StagePending && (qp.finding == nil || qp.finding.Verdict == provider.Settled) {
+	if len(p.Facts) == 0 && after.ReportedStage() == payment.StagePending && (qp.finding == nil || qp.finding.Verdict == provider.Final) {
 		return e // a cart that no webhook told of, and that nobody is paying
 	}
 	// If a webhook moved the payment meanwhile, the answer may be the older of the two, and proves nothing.

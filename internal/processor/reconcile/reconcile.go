@@ -38,13 +38,13 @@ type Options struct {
 // A Reconciler is safe for concurrent use. All that it does shares each endpoint's rate.
 type Reconciler struct {
 	Options
-	apis    map[string]provider.API // by endpoint, for those that have one
+	apis    map[string]*provider.Client // by endpoint, for those that have one
 	metrics *metrics
 }
 
 // New reads the APIs' keys. It calls nobody.
 func New(options Options) (*Reconciler, error) {
-	r := &Reconciler{Options: options, apis: map[string]provider.API{}, metrics: newMetrics(options.Registry, options.Settings.Interval.Duration)}
+	r := &Reconciler{Options: options, apis: map[string]*provider.Client{}, metrics: newMetrics(options.Registry, options.Settings.Interval.Duration)}
 	var problems []error
 	for _, name := range r.Endpoints.Names() {
 		api, err := r.Endpoints[name].Connect(r.Env, func(status int) { r.metrics.observeRequest(name, status) })
@@ -78,7 +78,7 @@ func (r *Reconciler) newJob(eng *engine.Engine, committed func(event.Work)) *job
 }
 
 // call makes calls to an endpoint's API, unless it seems to be down.
-func (j *job) call(name string, calls func(provider.API) error) error {
+func (j *job) call(name string, calls func(*provider.Client) error) error {
 	j.mu.Lock()
 	failures := j.failures[name]
 	j.mu.Unlock()

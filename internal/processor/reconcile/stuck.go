@@ -22,7 +22,7 @@ func (qp *queriedPayment) isStuck(p *payment.Payment, settings config.Reconcile,
 		return p.IsStuck()
 	case p.ReportedStage() == payment.StagePending && p.ReservedUntil().After(now):
 		return false
-	case qp.finding != nil && qp.finding.Verdict == provider.UnderWay: // holds and bank debits take days
+	case qp.finding != nil && qp.finding.Verdict == provider.InProgress: // holds and bank debits take days
 		return silentFor(settings.GiveUpAfter) && qp.before.ReportedStage() == p.ReportedStage()
 	case qp.finding != nil:
 		return qp.finding.Verdict == provider.Unclear

@@ -225,7 +225,7 @@ func TestWhatIsNotApplied(t *testing.T) {
 		changed(func(i *item) { i.date, i.order = "yesterday", "" }):              "applied",
 		"\uFEFF" + strings.Replace(string(body(authorised)), "5000", `"5000"`, 1): "applied",
 	} {
-		if got := Fate(e, provider.Message{Body: []byte(text), BasicAuthOK: true}); !strings.Contains(got, want) {
+		if got := Outcome(e, provider.Message{Body: []byte(text), BasicAuthOK: true}); !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}

@@ -26,12 +26,12 @@ func FuzzVerifySplitAndRead(f *testing.F) {
 	e, webhook := Endpoint(f, manual+login+", immediate_methods: [ideal]")
 	verifier := verifierOf(f, signature.Secret{Value: hexKey})
 	f.Fuzz(func(t *testing.T, body []byte, vouched bool) {
-		verified := verifier.Verify(nil, body, now) == nil
+		verified := verifier(t.Context(), provider.Request{Body: body, ReceivedAt: now}) == nil
 		whole, unreadable := e.Read(provider.Message{Body: body, BasicAuthOK: vouched})
-		for at, part := range webhook.(provider.Batcher).Split(body) {
+		for at, part := range webhook.Split(body) {
 			key := webhook.Key(part)
 			if verified {
-				Must(t, verifier.Verify(nil, part, now))
+				Must(t, verifier(t.Context(), provider.Request{Body: part, ReceivedAt: now}))
 			}
 			if unreadable != nil {
 				continue

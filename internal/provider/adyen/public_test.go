@@ -26,8 +26,8 @@ func TestPublicSignatures(t *testing.T) {
 	True(t, "there are vectors", len(file.Vectors) > 0)
 	for _, vector := range file.Vectors {
 		body := fmt.Appendf(nil, `{"live":"false","notificationItems":[{"NotificationRequestItem":%s}]}`, vector.Item)
-		Equal(t, vector.Name, verifierOf(t, signature.Secret{Value: vector.Key}).Verify(nil, body, now), nil)
-		Equal(t, vector.Name+" under another key", verifierOf(t, signature.Secret{Value: hexKey}).Verify(nil, body, now), signature.ErrMismatch)
+		Equal(t, vector.Name, verifierOf(t, signature.Secret{Value: vector.Key})(t.Context(), provider.Request{Body: body, ReceivedAt: now}), nil)
+		Equal(t, vector.Name+" under another key", verifierOf(t, signature.Secret{Value: hexKey})(t.Context(), provider.Request{Body: body, ReceivedAt: now}), signature.ErrMismatch)
 	}
 }
 

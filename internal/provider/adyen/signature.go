@@ -1,16 +1,14 @@
 package adyen
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
-	"fmt"
-	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/signature"
@@ -19,15 +17,15 @@ import (
 // A verifier holds the decoded keys. Adyen signs no time, so only deduplication stops a captured item.
 type verifier []signature.Secret
 
-func (*adapter) Verifier(secrets []signature.Secret) (provider.Verifier, error) {
+func newVerifier(secrets []signature.Secret) (provider.Verifier, error) {
 	keys := slices.Clone(secrets)
 	for i := range keys {
 		var err error
 		if keys[i].Value, err = decodeKey(keys[i].Value); err != nil {
-			return nil, fmt.Errorf("secret %d: %w", i+1, err)
+			return nil, signature.SecretError{Index: i, Err: err}
 		}
 	}
-	return verifier(keys), nil
+	return verifier(keys).verify, nil
 }
 
 func decodeKey(secret string) (string, error) {
@@ -38,9 +36,9 @@ func decodeKey(secret string) (string, error) {
 	return string(key), nil
 }
 
-// Verify passes a request only if every item is signed, since the answer covers them all.
-func (v verifier) Verify(_ http.Header, body []byte, now time.Time) error {
-	n, err := parse(body)
+// verify passes a request only if every item is signed, since the answer covers them all.
+func (v verifier) verify(_ context.Context, r provider.Request) error {
+	n, err := parse(r.Body)
 	if err != nil {
 		return signature.ErrMalformed
 	}
@@ -52,7 +50,7 @@ func (v verifier) Verify(_ http.Header, body []byte, now time.Time) error {
 			return signature.ErrMalformed
 		case text == "":
 			return signature.ErrMissing
-		case !provider.AnyLive(v, now, func(key string) bool { return hmac.Equal(given, item.mac(key)) }):
+		case !provider.AnyLive(v, r.ReceivedAt, func(key string) bool { return hmac.Equal(given, item.mac(key)) }):
 			return signature.ErrMismatch
 		}
 	}

@@ -37,8 +37,8 @@ func (i item) signed() item {
 
 func verifierOf(t testing.TB, secrets ...signature.Secret) provider.Verifier {
 	t.Helper()
-	_, webhook := Endpoint(t, automatic)
-	verifier, err := webhook.Verifier(secrets)
+	e, _ := Endpoint(t, automatic)
+	verifier, err := e.NewVerifier(secrets)
 	Must(t, err)
 	return verifier
 }
@@ -72,7 +72,7 @@ func TestEveryItemAndEverySignedFieldIsChecked(t *testing.T) {
 		"101 items":         {body(slices.Repeat([]item{good}, 101)...), signature.ErrMalformed},
 		"a form":            {[]byte("eventCode=AUTHORISATION"), signature.ErrMalformed},
 	} {
-		if err := verifier.Verify(nil, c.body, now); !errors.Is(err, c.want) {
+		if err := verifier(t.Context(), provider.Request{Body: c.body, ReceivedAt: now}); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
 	}
@@ -80,8 +80,8 @@ func TestEveryItemAndEverySignedFieldIsChecked(t *testing.T) {
 
 func TestAnOldKeyServesUntilItRetires(t *testing.T) {
 	verifier := verifierOf(t, signature.Secret{Value: provider.NewSecret()}, signature.Secret{Value: hexKey, NotAfter: now})
-	Must(t, verifier.Verify(nil, body(authorised.signed()), now))
-	Equal(t, "afterwards", verifier.Verify(nil, body(authorised.signed()), now.Add(time.Second)), signature.ErrMismatch)
+	Must(t, verifier(t.Context(), provider.Request{Body: body(authorised.signed()), ReceivedAt: now}))
+	Equal(t, "afterwards", verifier(t.Context(), provider.Request{Body: body(authorised.signed()), ReceivedAt: now.Add(time.Second)}), signature.ErrMismatch)
 }
 
 func TestBadSecretsAreNamedAndNotQuoted(t *testing.T) {
@@ -96,7 +96,7 @@ func TestBadSecretsAreNamedAndNotQuoted(t *testing.T) {
 	}
 }
 
-func TestALoginIsNeededBesideTheSignature(t *testing.T) {
+func TestBasicAuthIsNeededBesideTheSignature(t *testing.T) {
 	e, _ := Endpoint(t, automatic+login)
 	verifier, err := e.Verifier(config.Env{"SECRET": hexKey, "PASSWORD": "open:sesame"})
 	Must(t, err)
@@ -104,9 +104,9 @@ func TestALoginIsNeededBesideTheSignature(t *testing.T) {
 		return http.Header{"Authorization": {"Basic " + base64.StdEncoding.EncodeToString([]byte(credentials))}}
 	}
 	good := body(authorised.signed())
-	Must(t, verifier.Verify(as("adyen:open:sesame"), good, now))
-	Equal(t, "no login", verifier.Verify(nil, good, now), signature.ErrMissing)
-	Equal(t, "another password", verifier.Verify(as("adyen:open"), good, now), signature.ErrMismatch)
-	Equal(t, "another user", verifier.Verify(as("other:open:sesame"), good, now), signature.ErrMismatch)
-	Equal(t, "no signature", verifier.Verify(as("adyen:open:sesame"), body(authorised), now), signature.ErrMissing)
+	Must(t, verifier(t.Context(), provider.Request{Header: as("adyen:open:sesame"), Body: good, ReceivedAt: now}))
+	Equal(t, "no login", verifier(t.Context(), provider.Request{Body: good, ReceivedAt: now}), signature.ErrMissing)
+	Equal(t, "another password", verifier(t.Context(), provider.Request{Header: as("adyen:open"), Body: good, ReceivedAt: now}), signature.ErrMismatch)
+	Equal(t, "another user", verifier(t.Context(), provider.Request{Header: as("other:open:sesame"), Body: good, ReceivedAt: now}), signature.ErrMismatch)
+	Equal(t, "no signature", verifier(t.Context(), provider.Request{Header: as("adyen:open:sesame"), Body: body(authorised), ReceivedAt: now}), signature.ErrMissing)
 }

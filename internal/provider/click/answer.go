@@ -1,11 +1,11 @@
 package click
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 )
@@ -15,7 +15,7 @@ const (
 	codeBadSign     = -1
 	codeWrongAmount = -2
 	codeNoAction    = -3
-	codePaid        = -4 // Click takes it as "settled", so it must never be said of money that is not recorded
+	codePaid        = -4 // Click takes it as proof of payment, so it must never be said of money that is not recorded
 	codeNoOrder     = -5
 	codeNoAttempt   = -6
 	codeNotStored   = -7
@@ -36,85 +36,85 @@ var notes = map[int]string{
 	codeCancelled:   "Transaction cancelled",
 }
 
-var refusalCodes = map[provider.Refusal]int{
-	provider.NotPost:     codeBadRequest,
-	provider.Malformed:   codeBadRequest,
-	provider.Unauthentic: codeBadSign,
-	provider.Unavailable: codeNotStored,
+var rejectionCodes = map[provider.Rejection]int{
+	provider.NotPost:         codeBadRequest,
+	provider.Malformed:       codeBadRequest,
+	provider.Unauthenticated: codeBadSign,
+	provider.Unavailable:     codeNotStored,
 }
 
-func answer(code int) provider.JSON {
-	return provider.JSON{}.Number("error", int64(code)).Text("error_note", notes[code])
+// A response is the body of a reply. That of a rejected call has only the error and its note.
+type response struct {
+	ID        *int64 `json:"click_trans_id,omitempty"`
+	Error     int    `json:"error"`
+	Note      string `json:"error_note"`
+	ConfirmID int32  `json:"merchant_confirm_id,omitempty"`
+	PrepareID int32  `json:"merchant_prepare_id,omitempty"`
+	Order     string `json:"merchant_trans_id,omitempty"`
 }
 
-func (*adapter) Refuse(why provider.Refusal, _ []byte) []byte {
-	return answer(refusalCodes[why]).Bytes()
+func (r response) bytes() []byte {
+	r.Note = notes[r.Error]
+	body, _ := json.Marshal(r) // numbers and strings always encode
+	return body
 }
 
-func (a *adapter) Answer(ctx context.Context, desk provider.Desk, body []byte) (provider.Reply, error) {
+func reject(why provider.Rejection, _ []byte) []byte {
+	return response{Error: rejectionCodes[why]}.bytes()
+}
+
+// reply answers a request. Number is that of the attempt which the request matches, or 0.
+func (r request) reply(code int, number int32) provider.Reply {
+	body := response{ID: &r.id, Error: code, PrepareID: number, Order: r.order}
+	if r.form.Get("action") == actionComplete {
+		body.PrepareID, body.ConfirmID = 0, number
+	}
+	return provider.Reply{Body: body.bytes(), Code: code}
+}
+
+func (a *adapter) Handle(ctx context.Context, txns provider.TxnStore, body []byte) (provider.Reply, error) {
 	r, _ := a.parse(body) // the verifier has done so too
-	code, number, err := a.decide(ctx, desk, r)
-	if err != nil {
-		return provider.Reply{}, err
-	}
-	reply := answer(code).Number("click_trans_id", r.id).Text("merchant_trans_id", r.order)
-	if number != 0 {
-		field := "merchant_prepare_id"
-		if r.form.Get("action") == actionComplete {
-			field = "merchant_confirm_id"
-		}
-		reply.Number(field, int64(number))
-	}
-	return provider.Reply{Body: reply.Bytes(), Code: code}, nil
-}
-
-// decide returns the answer's code, and the number of the attempt if the request matches one.
-func (a *adapter) decide(ctx context.Context, desk provider.Desk, r request) (code int, number int32, err error) {
-	paymentID, judge := r.payment(), a.prepare
+	paymentID, apply := r.payment(), a.prepare
 	action, noSuchOrder := r.form.Get("action"), payment.CheckOrderID(r.order) != nil
 	switch {
 	case action != actionPrepare && action != actionComplete:
-		return codeNoAction, 0, nil
+		return r.reply(codeNoAction, 0), nil
 	case noSuchOrder && r.declined:
-		return codeCancelled, 0, nil
+		return r.reply(codeCancelled, 0), nil
 	case noSuchOrder:
-		return codeNoOrder, 0, nil //nolint:nilerr // an id that no order can have gets Click's own code
+		return r.reply(codeNoOrder, 0), nil //nolint:nilerr // an id that no order can have gets Click's own code
 	case action == actionComplete:
 		// Click does not promise that a Complete keeps its Prepare's id. But an id that is another attempt's
-		// finds that attempt, so a signature cannot be bent to fit this one.
-		judge = complete
-		if found, err := desk.Find(ctx, paymentID, int32(r.prepareID), r.order); err != nil {
-			return 0, 0, err
-		} else if found != "" {
-			paymentID = found
+		// finds that attempt, so a signature cannot be reused for this one.
+		found, err := txns.Find(ctx, paymentID, int32(r.prepareID), r.order)
+		if err != nil {
+			return provider.Reply{}, err
 		}
+		paymentID, apply = cmp.Or(found, paymentID), complete
+	}
+	if r.declined {
+		apply = decline
 	}
 
-	err = desk.Decide(ctx, paymentID, r.order, func(s provider.Situation) (*event.ProviderTxn, error) {
+	return txns.Update(ctx, paymentID, r.order, func(s provider.CallState) (*event.ProviderTxn, provider.Reply, error) {
 		t := s.Txn
 		before, err := readMemo(t)
 		if err != nil {
-			return nil, err
+			return nil, provider.Reply{}, err
 		}
 		after := before
-		if r.declined {
-			code = decline(r, s, &after)
-		} else {
-			code = judge(r, s, &after)
-		}
-		if number = 0; r.matches(t) || after != before {
-			number = t.Number
-		}
-		if after == before {
-			return nil, nil
-		}
-		if !t.Known() {
+		code := apply(r, s, &after)
+		switch {
+		case after == before && r.matches(t):
+			return nil, r.reply(code, t.Number), nil
+		case after == before:
+			return nil, r.reply(code, 0), nil
+		case !t.Known():
 			t.Began = s.Now
 		}
 		t.Memo, err = json.Marshal(after)
-		return &t, err
+		return &t, r.reply(code, t.Number), err
 	})
-	return code, number, err
 }
 
 // matches reports whether a request is about a stored attempt.
@@ -123,7 +123,7 @@ func (r request) matches(t event.ProviderTxn) bool {
 }
 
 // decline takes a negative error. That field is not signed, so it never undoes a payment.
-func decline(r request, s provider.Situation, m *memo) int {
+func decline(r request, s provider.CallState, m *memo) int {
 	switch {
 	case !r.matches(s.Txn):
 	case m.State == prepared:
@@ -134,44 +134,44 @@ func decline(r request, s provider.Situation, m *memo) int {
 	return codeCancelled
 }
 
-func (a *adapter) prepare(r request, s provider.Situation, m *memo) int {
+func (a *adapter) prepare(r request, s provider.CallState, m *memo) int {
 	switch o := s.Order; {
 	case s.Txn.Known() && !r.matches(s.Txn):
 		return codeBadRequest
 	case s.Txn.Known():
 		// A repeat goes by its attempt. If the order's state said "paid", Click would send no Complete for a debited card.
-		return m.judge(r)
-	case !o.Registered():
+		return m.check(r)
+	case !o.Registered:
 		return codeNoOrder
-	case !o.Status.Unpaid():
+	case o.Paid:
 		return codePaid
-	case o.CancelledByShop() || o.Status == order.Authorized || s.ReservedElsewhere:
+	case o.CancelledByShop || o.Authorized || o.ReservedElsewhere:
 		return codeCancelled
-	case r.amount == 0 || !s.Costs(r.amount, currency):
+	case r.amount == 0 || o.Total != uzs(r.amount):
 		return codeWrongAmount
 	}
 	*m = memo{State: prepared, Amount: r.amount, PaydocID: r.paydocID, ReservedUntil: s.Now.Add(a.settings.Reservation.Duration).UnixMicro()}
 	return codeSuccess
 }
 
-// complete does not look at the order's state. The money is taken, so if the order was paid or given up
+// complete does not look at the order's state. The money is taken, so if the order was paid or cancelled
 // meanwhile, it is recorded and the rules open a review.
-func complete(r request, s provider.Situation, m *memo) int {
+func complete(r request, s provider.CallState, m *memo) int {
 	switch {
-	case !s.Order.Registered():
+	case !s.Order.Registered:
 		return codeNoOrder
 	case !r.matches(s.Txn):
 		return codeNoAttempt
 	}
-	code := m.judge(r)
+	code := m.check(r)
 	if code == codeSuccess {
 		m.State, m.EndedAt = completed, s.Now.UnixMicro()
 	}
 	return code
 }
 
-// judge checks a request against its stored attempt.
-func (m memo) judge(r request) int {
+// check checks a request against its stored attempt.
+func (m memo) check(r request) int {
 	switch {
 	case m.paid():
 		return codePaid

@@ -6,7 +6,6 @@ import (
 	"crypto/sha1"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -42,32 +41,28 @@ type api struct {
 	client   *http.Client
 }
 
-var _ provider.Askable = (*adapter)(nil)
-
-func (a *adapter) Access() *provider.Access {
-	if a.settings.API == nil {
-		return nil
+func (a *adapter) connect(env config.Env, client *http.Client) (*provider.Client, error) {
+	key, err := env.Require(a.settings.API.KeyEnv)
+	if err != nil {
+		return nil, err
 	}
-	return &provider.Access{API: a.settings.API.API}
+	api := api{a.settings, key, client}
+	return &provider.Client{Ping: api.Ping, Query: api.Query}, nil
 }
 
-func (a *adapter) Connect(key string, client *http.Client) (provider.API, error) {
-	return api{a.settings, key, client}, nil
-}
-
-// Ping asks about a payment that cannot exist. A bad key gets 401.
+// Ping queries a payment that cannot exist. A bad key gets 401.
 func (a api) Ping(ctx context.Context) error {
 	_, _, err := a.get(ctx, "status", "0")
 	return err
 }
 
-// Ask makes no call for an order that has no attempt, since Click debits nothing before a Prepare.
+// Query makes no call for an order that has no attempt, since Click debits nothing before a Prepare.
 //
 // The answers have no amount, and do not name the attempt. So they are taken to be about an attempt, and
 // its prepared amount, only if the order has no other.
-func (a api) Ask(ctx context.Context, question provider.Question) ([]provider.Finding, error) {
-	attempts := question.Payments
-	statuses, err := a.statuses(ctx, question.Order, attempts)
+func (a api) Query(ctx context.Context, query provider.Query) ([]provider.Finding, error) {
+	attempts := query.Payments
+	statuses, err := a.statuses(ctx, query.Order, attempts)
 	if err != nil || len(statuses) == 0 {
 		return nil, err
 	}
@@ -97,7 +92,7 @@ func findingOn(p *payment.Payment, status int64) provider.Finding {
 	case status >= statusPaid: // paid, though it was answered as cancelled; or a status that is not documented
 		finding.Verdict = provider.Unclear
 	case status == statusInProgress:
-		finding.Verdict = provider.UnderWay
+		finding.Verdict = provider.InProgress
 	case status < 0:
 		attempt.Stage = payment.StageFailed
 		finding.Facts = []payment.Fact{attempt}
@@ -120,20 +115,20 @@ func (a api) statuses(ctx context.Context, order string, attempts []*payment.Pay
 		}
 	}
 
-	asked := map[string]bool{}
+	queried := map[string]bool{}
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		found, ok, err := a.get(ctx, "status_by_mti", path)
 		if err != nil {
 			return nil, err
 		}
-		if !ok || asked[found.ID("payment_id")] || cmp.Or(found.ID("merchant_trans_id"), order) != order {
+		if !ok || queried[found.ID("payment_id")] || cmp.Or(found.ID("merchant_trans_id"), order) != order {
 			continue
 		}
 		id := found.ID("payment_id")
 		if _, err := strconv.ParseUint(id, 10, 64); err != nil {
 			return nil, errors.New("the API's answer: payment_id is not a number")
 		}
-		asked[id] = true
+		queried[id] = true
 
 		payment, ok, err := a.get(ctx, "status", id)
 		if err != nil {
@@ -154,27 +149,19 @@ func (a api) statuses(ctx context.Context, order string, attempts []*payment.Pay
 // found" among them, so a call without a result proves nothing.
 func (a api) get(ctx context.Context, call, path string) (answer jsonfield.Object, ok bool, err error) {
 	address := fmt.Sprintf("%s/payment/%s/%d/%s", a.settings.API.BaseURL, call, a.settings.ServiceID, path)
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	status, body, err := provider.Get(ctx, a.client, address, func(request *http.Request) {
+		request.Header.Set("Accept", "application/json")
+		request.Header.Set("Content-Type", "application/json")
+		request.Header.Set("Auth", auth(a.settings.API.MerchantUserID, a.key, time.Now()))
+	})
 	if err != nil {
-		return answer, false, provider.WithoutURL(err)
+		return answer, false, fmt.Errorf("GET payment/%s: %w", call, err)
 	}
-	request.Header.Set("Accept", "application/json")
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("Auth", auth(a.settings.API.MerchantUserID, a.key, time.Now()))
-	response, err := a.client.Do(request)
-	if err != nil {
-		return answer, false, fmt.Errorf("GET payment/%s: %w", call, provider.WithoutURL(err))
-	}
-	defer response.Body.Close()
-
-	body, err := io.ReadAll(response.Body)
-	if err == nil {
-		answer, err = jsonfield.Parse(body)
-	}
+	answer, err = jsonfield.Parse(body)
 	if err != nil || !answer.Has("error_code") {
-		return answer, false, fmt.Errorf("GET payment/%s: the answer, of status %d, is not one of Click's; check api.base_url", call, response.StatusCode)
+		return answer, false, fmt.Errorf("GET payment/%s: the answer, of status %d, is not one of Click's; check api.base_url", call, status)
 	}
-	return answer, response.StatusCode == http.StatusOK && answer.ID("error_code") == "0", nil
+	return answer, status == http.StatusOK && answer.ID("error_code") == "0", nil
 }
 
 func auth(user int64, key string, now time.Time) string {

@@ -18,7 +18,7 @@ import (
 const apiKey = "tillwire-test-key"
 
 // merchantAPI answers the paths that it is given, and any other with an error code.
-func merchantAPI(t *testing.T, key string, answers map[string]string) provider.API {
+func merchantAPI(t *testing.T, key string, answers map[string]string) *provider.Client {
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		given := r.Header.Get("Auth")
@@ -39,8 +39,8 @@ func merchantAPI(t *testing.T, key string, answers map[string]string) provider.A
 	assert.Must(t, err)
 	adapter, err := New(cfg.Endpoints[0], true)
 	assert.Must(t, err)
-	askable := adapter.(provider.Askable)
-	api, err := askable.Connect(key, provider.NewHTTPClient(askable.Access().API, func(int) {}))
+	access := adapter.API
+	api, err := access.Connect(config.Env{"KEY": key}, provider.NewHTTPClient(access.API, func(int) {}))
 	assert.Must(t, err)
 	return api
 }
@@ -89,11 +89,11 @@ func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
 			"status_by_mti/41000/A%2F1/2026-03-14": `{"error_code":0,"payment_id":"31","merchant_trans_id":"A/1"}`,
 			"status/41000/31":                      `{"error_code":0,"payment_id":31,"payment_status":` + test.status + `}`,
 		})
-		question := provider.Question{Order: "A/1"}
+		question := provider.Query{Order: "A/1"}
 		for i, facts := range test.attempts {
 			question.Payments = append(question.Payments, (&payment.Payment{Key: payment.Key{ID: strconv.Itoa(i)}}).With(facts))
 		}
-		findings, err := api.Ask(t.Context(), question)
+		findings, err := api.Query(t.Context(), question)
 		got := ""
 		if err != nil {
 			got = err.Error()
@@ -109,7 +109,7 @@ func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
 		assert.Equal(t, name, got, test.want)
 
 		question.Order = "unknown"
-		findings, err = api.Ask(t.Context(), question)
+		findings, err = api.Query(t.Context(), question)
 		assert.Must(t, err)
 		assert.Equal(t, name+": findings from an error code", len(findings), 0)
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/payment"
-	"github.com/tillwire/tillwire/internal/provider"
 )
 
 // The states of an attempt. Only a prepared one can change to any other, and a completed one to doubted.
@@ -38,11 +37,9 @@ func readMemo(t event.ProviderTxn) (m memo, err error) {
 
 func (m memo) paid() bool { return m.State == completed || m.State == doubted }
 
-func (*adapter) Types() []string {
-	return []string{"attempt." + prepared, "attempt." + completed, "attempt." + cancelled, "attempt." + doubted}
-}
+var eventTypes = []string{"attempt." + prepared, "attempt." + completed, "attempt." + cancelled, "attempt." + doubted}
 
-func (*adapter) Tell(t event.ProviderTxn) (string, []payment.Fact, error) {
+func factsOf(t event.ProviderTxn) (string, []payment.Fact, error) {
 	m, err := readMemo(t)
 	attempt := payment.Fact{Kind: payment.KindAttempt, At: m.EndedAt, Amount: m.Amount, Currency: currency}
 	var facts []payment.Fact
@@ -60,6 +57,3 @@ func (*adapter) Tell(t event.ProviderTxn) (string, []payment.Fact, error) {
 	}
 	return "attempt." + m.State, append(facts, attempt), err
 }
-
-// Expire is never due: a reservation lapses by itself, and its attempt must stay able to complete.
-func (*adapter) Expire(provider.Situation) (*event.ProviderTxn, error) { return nil, nil }

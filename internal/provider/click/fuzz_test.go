@@ -30,11 +30,8 @@ func FuzzParse(f *testing.F) {
 	}
 	const secret = "the secret"
 	a := &adapter{settings: settings{ServiceID: 41000}}
-	verifier, err := a.Verifier([]signature.Secret{{Value: secret}})
-	if err != nil {
-		f.Fatal(err)
-	}
-	verify := func(form url.Values) error { return verifier.Verify(nil, []byte(form.Encode()), time.Now()) }
+	secrets := []signature.Secret{{Value: secret}}
+	verify := func(form url.Values) error { return a.verify(secrets, []byte(form.Encode()), time.Now()) }
 
 	f.Fuzz(func(t *testing.T, body []byte) {
 		require := func(what string, holds bool) {
@@ -44,7 +41,7 @@ func FuzzParse(f *testing.F) {
 		}
 		r, ok := a.parse(body)
 		if !ok {
-			require("it is refused as malformed", errors.Is(verifier.Verify(nil, body, time.Now()), signature.ErrMalformed))
+			require("it is refused as malformed", errors.Is(a.verify(secrets, body, time.Now()), signature.ErrMalformed))
 			return
 		}
 		for name, read := range map[string]string{
@@ -54,9 +51,10 @@ func FuzzParse(f *testing.F) {
 			require(name+" is read as sent", strings.Join(r.form[name], "&") == read)
 		}
 		require("there is one amount", len(r.form["amount"]) == 1)
-		require("the answer is JSON", json.Valid(answer(codeSuccess).Text("merchant_trans_id", r.order).Bytes()))
+		require("the answer is JSON", json.Valid(r.reply(codeSuccess, 1).Body))
 
-		if r.form.Set("sign_string", sign(r.form, secret)); len(r.form.Encode()) < maxBodyBytes {
+		r.form.Set("sign_string", sign(r.form, secret))
+		if len(r.form.Encode()) < maxBodyBytes {
 			require("its own signature verifies", verify(r.form) == nil)
 			r.form.Set("amount", "1"+r.form.Get("amount"))
 			require("another amount is a forgery", errors.Is(verify(r.form), signature.ErrMismatch))

@@ -22,9 +22,9 @@ var outcomes = map[string]string{
 	provider.PaymentCancelled: "-9",
 }
 
-func (a *adapter) Play(step provider.Step, secret string, call func(provider.Message) ([]byte, error)) (exchanges []provider.Exchange, err error) {
-	outcome, playable := outcomes[step.Type]
-	if !playable {
+func (a *adapter) Simulate(step provider.Step, secret string, call func(provider.Message) ([]byte, error)) (exchanges []provider.Exchange, err error) {
+	outcome, known := outcomes[step.Type]
+	if !known {
 		return nil, fmt.Errorf("%w: in Click's protocol there is no %s", provider.ErrNoSuchStep, step.Type)
 	}
 	hash := sha256.Sum256([]byte(step.Payment))
@@ -35,7 +35,7 @@ func (a *adapter) Play(step provider.Step, secret string, call func(provider.Mes
 		"action": {actionPrepare}, "error": {"0"}, "error_note": {"Success"},
 		"sign_time": {time.Now().In(tashkent).Format(time.DateTime)},
 	}
-	ask := func(name string) (gjson.Result, error) {
+	send := func(name string) (gjson.Result, error) {
 		form.Set("sign_string", sign(form, secret))
 		body, err := call(provider.Message{Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}, Body: []byte(form.Encode())})
 		answer := gjson.ParseBytes(body)
@@ -49,13 +49,13 @@ func (a *adapter) Play(step provider.Step, secret string, call func(provider.Mes
 		return answer, err
 	}
 
-	answer, err := ask("Prepare")
+	answer, err := send("Prepare")
 	if err != nil || outcome == "" || exchanges[0].Refused || answer.Get("error").Int() != codeSuccess {
 		return exchanges, err
 	}
 	form.Set("action", actionComplete)
 	form.Set("merchant_prepare_id", answer.Get("merchant_prepare_id").Raw)
 	form.Set("error", outcome)
-	_, err = ask("Complete")
+	_, err = send("Complete")
 	return exchanges, err
 }

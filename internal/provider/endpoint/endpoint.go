@@ -11,16 +11,13 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/pkg/signature"
 )
 
 // An Endpoint is one URL that a provider calls.
 type Endpoint struct {
-	Name    string
-	Source  string
-	Adapter provider.Adapter
-	Access  *provider.Access // nil unless the provider's API can be asked
-	Login   *provider.Login  // nil unless requests must have one
+	Name   string
+	Source string
+	provider.Adapter
 }
 
 // A Set holds endpoints by name.
@@ -42,13 +39,7 @@ func NewSet(cfg *config.Config) (Set, error) {
 			problems = append(problems, err)
 			continue
 		}
-		set[entry.Name] = &Endpoint{Name: entry.Name, Source: cmp.Or(adapter.Settings().Source, entry.Name), Adapter: adapter}
-		if askable, ok := adapter.(provider.Askable); ok {
-			set[entry.Name].Access = askable.Access()
-		}
-		if guarded, ok := adapter.(provider.Guarded); ok {
-			set[entry.Name].Login = guarded.Login()
-		}
+		set[entry.Name] = &Endpoint{Name: entry.Name, Source: cmp.Or(adapter.Settings.Source, entry.Name), Adapter: adapter}
 	}
 	return set, errors.Join(problems...)
 }
@@ -56,60 +47,33 @@ func NewSet(cfg *config.Config) (Set, error) {
 // Names returns the endpoints' names, sorted.
 func (s Set) Names() []string { return slices.Sorted(maps.Keys(s)) }
 
-// AnyAsks reports whether some endpoint's provider asks questions, which only the database can answer.
-func (s Set) AnyAsks() bool {
-	for _, e := range s {
-		if _, asks := e.Adapter.(provider.Dialogue); asks {
-			return true
-		}
-	}
-	return false
+// HasSync reports whether some endpoint's provider is synchronous, so that ingest needs the database.
+func (s Set) HasSync() bool {
+	return slices.ContainsFunc(s.Names(), func(name string) bool { return s[name].Sync != nil })
 }
 
-// Secrets reads the endpoint's secrets from the environment.
-func (e *Endpoint) Secrets(env config.Env) ([]signature.Secret, error) {
-	return e.secrets(env, e.Adapter.Settings().Secrets)
-}
-
-func (e *Endpoint) secrets(env config.Env, named []config.Secret) ([]signature.Secret, error) {
-	var secrets []signature.Secret
-	for _, secret := range named {
-		value, err := env.Require(secret.Env)
-		if err != nil {
-			return nil, fmt.Errorf("endpoint %s: %w", e.Name, err)
-		}
-		secrets = append(secrets, signature.Secret{Value: value, NotAfter: secret.NotAfter.Time})
-	}
-	return secrets, nil
-}
-
-// Connect reads the endpoint's key from the environment, and returns its provider's API, or nil if it has
-// none. For observe, see [provider.NewHTTPClient].
-func (e *Endpoint) Connect(env config.Env, observe func(status int)) (api provider.API, err error) {
-	askable, ok := e.Adapter.(provider.Askable)
-	if !ok || e.Access == nil {
+// Connect returns a client of the provider's API, or nil if the endpoint has none. For observe, see
+// [provider.NewHTTPClient].
+func (e *Endpoint) Connect(env config.Env, observe func(status int)) (*provider.Client, error) {
+	if e.API == nil {
 		return nil, nil
 	}
-	key, err := env.Require(e.Access.KeyEnv)
-	if err == nil {
-		api, err = askable.Connect(key, provider.NewHTTPClient(e.Access.API, observe))
-	}
+	client, err := e.API.Connect(env, provider.NewHTTPClient(e.API.API, observe))
 	if err != nil {
 		return nil, fmt.Errorf("endpoint %s: %w", e.Name, err)
 	}
-	return api, nil
+	return client, nil
 }
 
-// Confirms reports whether money that the endpoint's webhooks tell of counts only once the API agrees.
-func (e *Endpoint) Confirms() bool { return e.Access != nil && e.Access.Confirm }
+// Confirms reports whether money that the endpoint's webhooks report counts only once the API agrees.
+func (e *Endpoint) Confirms() bool { return e.API != nil && e.API.Confirm }
 
 // Read turns a verified webhook into events, and holds them to the limits that all providers share.
 func (e *Endpoint) Read(message provider.Message) ([]provider.Event, error) {
-	webhook, ok := e.Adapter.(provider.Webhook)
-	if !ok {
+	if e.Webhook == nil {
 		return nil, errors.New("the endpoint's provider sends no webhooks")
 	}
-	events, err := webhook.Read(message)
+	events, err := e.Webhook.Read(message)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,10 @@
 package endpoint
 
 import (
+	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
@@ -10,37 +12,53 @@ import (
 	"github.com/tillwire/tillwire/pkg/signature"
 )
 
-// Verifier reads the endpoint's secrets, and returns the check of a request: its signature, and its login if
-// the endpoint has one. A stored record has no credentials, and passes only the adapter's own verifier.
+// Verifier reads the endpoint's secrets, and returns the check of a request: its Basic auth if the endpoint
+// requires that, and its signature.
 func (e *Endpoint) Verifier(env config.Env) (provider.Verifier, error) {
-	secrets, err := e.Secrets(env)
+	verifySignature, err := e.SignatureVerifier(env)
+	if err != nil || e.BasicAuth == nil {
+		return verifySignature, err
+	}
+	passwords, err := e.ReadSecrets(env, e.BasicAuth.Passwords)
 	if err != nil {
 		return nil, err
 	}
-	signed, err := e.Adapter.Verifier(secrets)
+	verifyBasicAuth := provider.VerifyBasicAuth(e.BasicAuth.Username, passwords)
+	return func(ctx context.Context, request provider.Request) error {
+		if err := verifyBasicAuth(ctx, request); err != nil {
+			return err
+		}
+		return verifySignature(ctx, request)
+	}, nil
+}
+
+// SignatureVerifier is [Endpoint.Verifier] without the Basic auth, which a stored record no longer has.
+func (e *Endpoint) SignatureVerifier(env config.Env) (provider.Verifier, error) {
+	secrets, err := e.ReadSecrets(env, e.Secrets)
+	if err != nil {
+		return nil, err
+	}
+	verify, err := e.NewVerifier(secrets)
 	if err != nil {
 		return nil, fmt.Errorf("endpoint %s: %w", e.Name, err)
 	}
-	if e.Login == nil {
-		return signed, nil
-	}
-	passwords, err := e.Passwords(env)
-	if err != nil {
-		return nil, err
-	}
-	return guard{provider.BasicAuth{Username: e.Login.Username, Passwords: passwords}, signed}, nil
+	return verify, nil
 }
 
-// Passwords reads the passwords of the endpoint's login from the environment. It must have one.
-func (e *Endpoint) Passwords(env config.Env) ([]signature.Secret, error) {
-	return e.secrets(env, e.Login.Passwords)
+// ReadSecrets reads the endpoint's secrets or passwords from the environment.
+func (e *Endpoint) ReadSecrets(env config.Env, named []config.Secret) ([]signature.Secret, error) {
+	var secrets []signature.Secret
+	for _, secret := range named {
+		value, err := env.Require(secret.Env)
+		if err != nil {
+			return nil, fmt.Errorf("endpoint %s: %w", e.Name, err)
+		}
+		secrets = append(secrets, signature.Secret{Value: value, NotAfter: secret.NotAfter.Time})
+	}
+	return secrets, nil
 }
 
-type guard struct{ login, signed provider.Verifier }
-
-func (g guard) Verify(header http.Header, body []byte, now time.Time) error {
-	if err := g.login.Verify(header, body, now); err != nil {
-		return err
-	}
-	return g.signed.Verify(header, body, now)
+// SavedRequest rebuilds a request to the endpoint from its saved headers and body.
+func (e *Endpoint) SavedRequest(header http.Header, body []byte, receivedAt time.Time) provider.Request {
+	return provider.Request{Method: http.MethodPost, URL: &url.URL{Path: "/webhooks/" + e.Name}, Header: header, Body: body, ReceivedAt: receivedAt}
 }

@@ -16,7 +16,7 @@ import (
 
 // Settings are the keys that both providers have.
 type Settings struct {
-	config.Common `yaml:",inline"`
+	config.Signed `yaml:",inline"`
 	Tolerance     config.Duration  `yaml:"tolerance"`
 	EventTypes    []string         `yaml:"event_types"`
 	OrderIDKey    string           `yaml:"order_id_key"`
@@ -38,16 +38,16 @@ var defaults = Settings{Tolerance: config.Duration{Duration: signature.DefaultTo
 func NewStandard(endpoint config.Endpoint, _ bool) (provider.Adapter, error) {
 	settings, err := config.Settings(endpoint, defaults)
 	if err != nil {
-		return nil, err
+		return provider.Adapter{}, err
 	}
-	return newAdapter(endpoint, settings, signature.Standard{})
+	return newAdapter(endpoint, settings, true, signature.Standard{})
 }
 
 // NewHMAC makes the adapter of an "hmac" endpoint.
 func NewHMAC(endpoint config.Endpoint, _ bool) (provider.Adapter, error) {
 	settings, err := config.Settings(endpoint, hmacSettings{Settings: defaults, Encoding: "hex"})
 	if err != nil {
-		return nil, err
+		return provider.Adapter{}, err
 	}
 	const headerRule = "must be a header's name, and not of one that carries credentials"
 	if err := errors.Join(
@@ -55,9 +55,9 @@ func NewHMAC(endpoint config.Endpoint, _ bool) (provider.Adapter, error) {
 		endpoint.Require("signature_header", mayBeKept(settings.SignatureHeader), headerRule),
 		endpoint.Require("timestamp_header", mayBeKept(settings.TimestampHeader), headerRule),
 	); err != nil {
-		return nil, err
+		return provider.Adapter{}, err
 	}
-	return newAdapter(endpoint, settings.Settings, signature.HMAC{
+	return newAdapter(endpoint, settings.Settings, false, signature.HMAC{
 		SignatureHeader: settings.SignatureHeader,
 		TimestampHeader: settings.TimestampHeader,
 		Prefix:          settings.SignaturePrefix,
@@ -73,29 +73,22 @@ func mayBeKept(header string) bool {
 }
 
 type adapter struct {
-	settings Settings
-	scheme   signature.Scheme
-	mapping  *mapping
-	types    provider.TypeFilter
+	scheme  signature.Scheme
+	mapping *mapping
+	types   provider.TypeFilter
 }
 
-func newAdapter(endpoint config.Endpoint, settings Settings, scheme signature.Scheme) (provider.Webhook, error) {
-	_, headerID := scheme.(signature.Standard)
-	mapping, err := newMapping(endpoint, settings, headerID)
+// newAdapter makes either provider's adapter. For headerID, see [newMapping].
+func newAdapter(endpoint config.Endpoint, s Settings, headerID bool, scheme signature.Scheme) (provider.Adapter, error) {
+	mapping, err := newMapping(endpoint, s, headerID)
 	if err != nil {
-		return nil, err
+		return provider.Adapter{}, err
 	}
-	types, err := provider.NewTypeFilter(endpoint, mapping.theirTypes(), settings.EventTypes)
-	return &adapter{settings: settings, scheme: scheme, mapping: mapping, types: types}, errors.Join(err,
-		endpoint.Require("tolerance", settings.Tolerance.Duration > 0, "must be above zero"))
-}
-
-func (a *adapter) Settings() config.Common { return a.settings.Common }
-
-func (a *adapter) Types() []string { return a.mapping.theirTypes() }
-
-func (a *adapter) Headers() []string { return a.scheme.Headers() }
-
-func (a *adapter) Verifier(secrets []signature.Secret) (provider.Verifier, error) {
-	return signature.NewVerifier(a.scheme, a.settings.Tolerance.Duration, secrets...)
+	types, err := provider.NewTypeFilter(endpoint, mapping.theirTypes(), s.EventTypes)
+	a := &adapter{scheme: scheme, mapping: mapping, types: types}
+	return provider.Adapter{
+		Settings: s.Common, Types: mapping.theirTypes(),
+		Secrets: s.Secrets, NewVerifier: provider.VerifyScheme(scheme, s.Tolerance.Duration),
+		Webhook: &provider.Webhook{Headers: scheme.Headers(), Key: a.Key, Read: a.Read, Simulate: a.Simulate},
+	}, errors.Join(err, endpoint.Require("tolerance", s.Tolerance.Duration > 0, "must be above zero"))
 }

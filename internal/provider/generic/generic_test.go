@@ -86,7 +86,7 @@ func TestWhatIsNotApplied(t *testing.T) {
 		"payment id holds a control character":  about("payment.succeeded", 1, `,"payment_id":"a\u0000"`),
 		"order id is longer than 200 bytes":     payload("payment.failed", `"order_id":`+strings.Repeat("9", 201)),
 	} {
-		Equal(t, "fate", providertest.Fate(e, message), want)
+		Equal(t, "fate", providertest.Outcome(e, message), want)
 	}
 }
 
@@ -113,7 +113,7 @@ func TestSettingsShapeTheSignature(t *testing.T) {
 		},
 	} {
 		e, webhook := providertest.Endpoint(t, keys)
-		verifier, err := webhook.Verifier([]signature.Secret{secret})
+		verifier, err := e.NewVerifier([]signature.Secret{secret})
 		Must(t, err)
 		for _, stepType := range provider.StepTypes {
 			step := provider.Step{EventID: "evt_1", Type: stepType, Order: "A", Payment: "p", Item: "i", Amount: 1, Currency: "USD", At: now}
@@ -122,7 +122,7 @@ func TestSettingsShapeTheSignature(t *testing.T) {
 			want, err := signature.Sign(scheme, secret.Value, signature.Message{ID: "evt_1", Time: now, Body: message.Body})
 			Must(t, err)
 			Equal(t, keys, fmt.Sprint(message.Header), fmt.Sprint(want))
-			Must(t, verifier.Verify(message.Header, message.Body, now))
+			Must(t, verifier(t.Context(), provider.Request{Header: message.Header, Body: message.Body, ReceivedAt: now}))
 			events, err := e.Read(message)
 			Must(t, err)
 			Equal(t, "type, order and key", fmt.Sprint(events[0].Type, events[0].Report.Orders(), webhook.Key(message.Body)), stepType+"[A]A")
@@ -158,7 +158,7 @@ func FuzzKeyAndRead(f *testing.F) {
 	Must(f, err)
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for _, e := range []*endpoint.Endpoint{builtIn, other} {
-			key := e.Adapter.(provider.Webhook).Key(body)
+			key := e.Webhook.Key(body)
 			if events, err := e.Read(provider.Message{Body: body}); err == nil && events[0].Ignored == "" {
 				report := events[0].Report
 				Equal(t, "key", key, cmp.Or(append(report.Orders(), report.Payment)...))

@@ -60,7 +60,7 @@ func told(e *endpoint.Endpoint, message provider.Message) string {
 	}
 	report := events[0].Report
 	word := report.Facts[0]
-	return fmt.Sprintf("%s key=%s %s%v %s[%s] %s %d %s at=%d", events[0].ID, e.Adapter.(provider.Webhook).Key(message.Body),
+	return fmt.Sprintf("%s key=%s %s%v %s[%s] %s %d %s at=%d", events[0].ID, e.Webhook.Key(message.Body),
 		report.Payment, report.Orders(), word.Kind, word.ID, word.Stage, word.Amount, word.Currency, word.At)
 }
 
@@ -185,7 +185,7 @@ func TestSimulatedStepsFollowTheMapping(t *testing.T) {
 		} {
 			for _, currency := range []string{"JPY", "EUR", "KWD"} {
 				step := provider.Step{EventID: "ev", Type: stepType, Order: "A", Payment: "p", Item: "i", Amount: 5, Currency: currency, At: now}
-				message, err := e.Adapter.(provider.Webhook).Simulate(step, "secret", now)
+				message, err := e.Webhook.Simulate(step, "secret", now)
 				Must(t, err)
 				_, got, _ := strings.Cut(told(e, message), " ")
 				Equal(t, string(message.Body), got, fmt.Sprint(want, " 5 ", currency, " at=", now.UnixMicro()))

@@ -3,6 +3,8 @@ package payme
 import (
 	"encoding/json"
 	"strconv"
+
+	"github.com/tillwire/tillwire/internal/provider"
 )
 
 const (
@@ -28,14 +30,14 @@ const (
 	codeBadParams = -32602
 )
 
-// A wording is a message as the payer may see it.
-type wording struct {
+// A localized holds a message as the payer may see it.
+type localized struct {
 	Uz string `json:"uz"`
 	Ru string `json:"ru"`
 	En string `json:"en"`
 }
 
-var wordings = map[int]wording{
+var messages = map[int]localized{
 	codeNotPost:       {"So‘rov POST usulida yuborilishi kerak", "Запрос должен быть отправлен методом POST", "The request must be a POST"},
 	codeNotJSON:       {"So‘rov JSON formatida emas", "Запрос не в формате JSON", "The request is not JSON"},
 	codeBadRequest:    {"So‘rov maydoni yo‘q yoki noto‘g‘ri", "Поле запроса отсутствует или неверно", "A field is missing or of the wrong type"},
@@ -51,7 +53,7 @@ var wordings = map[int]wording{
 	codeOrderHeld:     {"Buyurtma uchun boshqa to‘lov ketmoqda", "Заказ уже оплачивается", "Another payment for the order is under way"},
 }
 
-// A failure is an answer that says no. It is an error in Go too, and any other error means that there is no answer.
+// A failure is a JSON-RPC error. It is an error in Go too, and any other error means that there is no reply.
 type failure struct {
 	Code    int             `json:"code"`
 	Message json.RawMessage `json:"message"`
@@ -60,8 +62,13 @@ type failure struct {
 
 func (f *failure) Error() string { return "error " + strconv.Itoa(f.Code) }
 
+func (f *failure) reply() provider.Reply {
+	body, _ := json.Marshal(f) // its message is JSON that this package made
+	return provider.Reply{Body: body, Code: f.Code}
+}
+
 func fail(code int, data string) *failure {
-	message, _ := json.Marshal(wordings[code]) // strings always encode
+	message, _ := json.Marshal(messages[code]) // strings always encode
 	return &failure{Code: code, Message: message, Data: data}
 }
 

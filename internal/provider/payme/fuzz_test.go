@@ -8,32 +8,31 @@ import (
 	"unicode/utf8"
 
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
-// An emptyDesk knows no order and no transaction, and holds the parser to what a real one can be asked.
-type emptyDesk struct {
-	provider.Desk
+// An emptyStore knows no order and no transaction, and holds the parser to what a real one can be asked.
+type emptyStore struct {
+	provider.TxnStore
 	t *testing.T
 }
 
-func (d emptyDesk) Decide(_ context.Context, paymentID, orderID string, decide provider.Decision) error {
+func (d emptyStore) Update(_ context.Context, paymentID, orderID string, handle provider.CallHandler) (provider.Reply, error) {
 	must(d.t, payment.CheckID(paymentID))
 	if orderID != "" {
 		must(d.t, payment.CheckOrderID(orderID))
 	}
-	_, err := decide(provider.Situation{Now: time.Now(), Order: &order.Order{ID: orderID}})
-	return err
+	_, reply, err := handle(provider.CallState{Now: time.Now()})
+	return reply, err
 }
 
-func (d emptyDesk) Consider(_ context.Context, orderID string) (provider.Situation, error) {
+func (d emptyStore) CheckOrder(_ context.Context, orderID string) (provider.Order, error) {
 	must(d.t, payment.CheckOrderID(orderID))
-	return provider.Situation{Order: &order.Order{ID: orderID}}, nil
+	return provider.Order{}, nil
 }
 
-func (d emptyDesk) Statement(_ context.Context, from, to time.Time, _ func(string, event.ProviderTxn) error) error {
+func (d emptyStore) Each(_ context.Context, from, to time.Time, _ func(string, event.ProviderTxn) error) error {
 	if min(from.Year(), to.Year()) < 1970 || max(from.Year(), to.Year()) > 9999 {
 		d.t.Fatalf("the database cannot be asked for %s to %s", from, to)
 	}
@@ -55,10 +54,10 @@ func FuzzAnswer(f *testing.F) {
 	}
 	a := &adapter{settings: settings{OrderIDKey: "order_id", HeldCode: codeOrderHeld}}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		reply, err := a.Answer(t.Context(), emptyDesk{t: t}, body)
+		reply, err := a.Handle(t.Context(), emptyStore{t: t}, body)
 		must(t, err)
-		if refusal := a.Refuse(provider.Unauthentic, body); codeOf(t, reply.Body) != reply.Code || codeOf(t, refusal) != codeUnauthorized {
-			t.Fatalf("a wrong code in %s, which counts as %d, or in the refusal %s", reply.Body, reply.Code, refusal)
+		if rejection := reject(provider.Unauthenticated, body); codeOf(t, reply.Body) != reply.Code || codeOf(t, rejection) != codeUnauthorized {
+			t.Fatalf("a wrong code in %s, which counts as %d, or in the rejection %s", reply.Body, reply.Code, rejection)
 		}
 	})
 }

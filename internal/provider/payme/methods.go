@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
@@ -20,46 +19,52 @@ const (
 	receiptOfCancel  = "CANCEL"
 )
 
-// decide runs a method on the locked transaction. What the method changes is committed even if it answers
-// with a failure, as a timeout must be.
-func (c call) decide(ctx context.Context, id, order string, method func(*transaction, provider.Situation) (provider.JSON, error)) (result provider.JSON, no error) {
-	if err := c.desk.Decide(ctx, id, order, func(s provider.Situation) (*event.ProviderTxn, error) {
-		t, err := open(s.Txn)
-		if err != nil {
-			return nil, err
-		}
-		result, no = method(t, s)
-		return t.change()
-	}); err != nil {
-		return nil, err
-	}
-	return result, no
+// update runs a method on the locked transaction. What the method changes is committed even if it fails, as a
+// timeout must be.
+func (c call) update(ctx context.Context, id, orderID string, method method) (provider.Reply, error) {
+	return c.txns.Update(ctx, id, orderID, method.handle)
 }
 
-// decideKnown is decide for the methods that name a transaction and nothing else.
-func (c call) decideKnown(ctx context.Context, method func(*transaction, provider.Situation) (provider.JSON, error)) (provider.JSON, error) {
+// A method replies to a call, and may change its transaction.
+type method func(*transaction, provider.CallState) (provider.Reply, error)
+
+func (m method) handle(s provider.CallState) (*event.ProviderTxn, provider.Reply, error) {
+	t, err := open(s.Txn)
+	if err != nil {
+		return nil, provider.Reply{}, err
+	}
+	reply, err := withFailure(m(t, s))
+	if err != nil {
+		return nil, provider.Reply{}, err
+	}
+	changed, err := t.change()
+	return changed, reply, err
+}
+
+// updateKnown is update for the methods that name a transaction and nothing else.
+func (c call) updateKnown(ctx context.Context, method method) (provider.Reply, error) {
 	id, err := c.id()
 	if err != nil {
-		return nil, err
+		return provider.Reply{}, err
 	}
-	return c.decide(ctx, id, "", func(t *transaction, s provider.Situation) (provider.JSON, error) {
+	return c.update(ctx, id, "", func(t *transaction, s provider.CallState) (provider.Reply, error) {
 		if !t.Known() {
-			return nil, fail(codeNoTransaction, "")
+			return provider.Reply{}, fail(codeNoTransaction, "")
 		}
 		return method(t, s)
 	})
 }
 
 // checkOrder makes the checks that come before a new transaction, in Payme's order.
-func (c call) checkOrder(s provider.Situation, amount int64) error {
+func (c call) checkOrder(o provider.Order, amount int64) error {
 	switch field := c.settings.OrderIDKey; {
-	case !s.Order.Registered():
+	case !o.Registered:
 		return fail(codeNoOrder, field)
-	case amount == 0 || !s.Costs(amount, currency):
+	case amount == 0 || o.Total != uzs(amount):
 		return fail(codeWrongAmount, "amount")
-	case !s.Order.Status.Unpaid() || s.Order.CancelledByShop():
+	case o.Paid || o.CancelledByShop:
 		return fail(codeOrderClosed, field)
-	case s.Reserved || s.Order.Status == order.Authorized:
+	case o.Reserved || o.Authorized:
 		held := fail(codeOrderHeld, field)
 		held.Code = c.settings.HeldCode
 		return held
@@ -68,93 +73,98 @@ func (c call) checkOrder(s provider.Situation, amount int64) error {
 	}
 }
 
-func (c call) checkPerform(ctx context.Context) (provider.JSON, error) {
+func (c call) checkPerform(ctx context.Context) (provider.Reply, error) {
 	amount, amountErr := c.integer("amount")
-	order, _, accountErr := c.account()
+	orderID, _, accountErr := c.account()
 	if err := cmp.Or(amountErr, accountErr); err != nil {
-		return nil, err
+		return provider.Reply{}, err
 	}
-	s, err := c.desk.Consider(ctx, order)
+	o, err := c.txns.CheckOrder(ctx, orderID)
 	if err != nil {
-		return nil, err
+		return provider.Reply{}, err
 	}
-	result := provider.JSON{}.Bool("allow", true)
-	if detail := s.Order.Terms.Detail; len(detail) > 0 {
-		result["detail"] = detail
+	if err := c.checkOrder(o, amount); err != nil {
+		return provider.Reply{}, err
 	}
-	return result, c.checkOrder(s, amount)
+	return success(struct {
+		Allow  bool            `json:"allow"`
+		Detail json.RawMessage `json:"detail,omitempty"`
+	}{true, o.Detail})
 }
 
-func (c call) create(ctx context.Context) (provider.JSON, error) {
+func (c call) create(ctx context.Context) (provider.Reply, error) {
 	id, idErr := c.id()
 	began, timeErr := c.time("time")
 	amount, amountErr := c.integer("amount")
-	order, account, accountErr := c.account()
+	orderID, account, accountErr := c.account()
 	if err := cmp.Or(idErr, timeErr, amountErr, accountErr); err != nil {
-		return nil, err
+		return provider.Reply{}, err
 	}
-	return c.decide(ctx, id, order, func(t *transaction, s provider.Situation) (provider.JSON, error) {
+	return c.update(ctx, id, orderID, func(t *transaction, s provider.CallState) (provider.Reply, error) {
 		if !t.Known() { // a repeat must not trip over its own reservation
-			if err := c.checkOrder(s, amount); err != nil {
-				return nil, err
+			if err := c.checkOrder(s.Order, amount); err != nil {
+				return provider.Reply{}, err
 			}
-			if t.Began = began; !s.Now.Before(t.deadline()) {
-				return nil, fail(codeForbidden, "time")
+			t.Began = began
+			if !s.Now.Before(t.deadline()) {
+				return provider.Reply{}, fail(codeForbidden, "time")
 			}
 			t.memo, t.changed = memo{State: stateCreated, Amount: amount, Account: account, CreateTime: s.Now.UnixMilli()}, true
 		}
-		if t.expire(s.Now); t.State != stateCreated {
-			return nil, fail(codeForbidden, "")
+		t.expire(s.Now)
+		if t.State != stateCreated {
+			return provider.Reply{}, fail(codeForbidden, "")
 		}
-		return t.brief().Number("create_time", t.CreateTime), nil
+		return success(result{CreateTime: t.CreateTime, State: t.State, Number: t.Number})
 	})
 }
 
-// perform does not look at the order again. The card is debited by now, so if the order was paid or given
-// up meanwhile, the money is recorded and the rules open a review.
-func (c call) perform(ctx context.Context) (provider.JSON, error) {
-	return c.decideKnown(ctx, func(t *transaction, s provider.Situation) (provider.JSON, error) {
-		if t.expire(s.Now); t.State == stateCreated {
+// perform does not look at the order again. The card is debited by now, so if the order was paid or
+// cancelled meanwhile, the money is recorded and the rules open a review.
+func (c call) perform(ctx context.Context) (provider.Reply, error) {
+	return c.updateKnown(ctx, func(t *transaction, s provider.CallState) (provider.Reply, error) {
+		t.expire(s.Now)
+		if t.State == stateCreated {
 			t.State, t.PerformTime, t.changed = statePerformed, s.Now.UnixMilli(), true
 		}
 		if t.State != statePerformed {
-			return nil, fail(codeForbidden, "")
+			return provider.Reply{}, fail(codeForbidden, "")
 		}
-		return t.brief().Number("perform_time", t.PerformTime), nil
+		return success(result{PerformTime: t.PerformTime, State: t.State, Number: t.Number})
 	})
 }
 
-func (c call) cancel(ctx context.Context) (provider.JSON, error) {
+func (c call) cancel(ctx context.Context) (provider.Reply, error) {
 	reason, err := c.integer("reason")
 	if err != nil {
-		return nil, err
+		return provider.Reply{}, err
 	}
-	return c.decideKnown(ctx, func(t *transaction, s provider.Situation) (provider.JSON, error) {
-		if t.State == statePerformed && s.Order.Terms.NonRefundable {
-			return nil, fail(codeDelivered, "")
+	return c.updateKnown(ctx, func(t *transaction, s provider.CallState) (provider.Reply, error) {
+		if t.State == statePerformed && s.Order.NonRefundable {
+			return provider.Reply{}, fail(codeDelivered, "")
 		}
 		if t.State > 0 {
 			t.cancel(reason, s.Now)
 		}
-		return t.brief().Number("cancel_time", t.CancelTime), nil
+		return success(result{CancelTime: t.CancelTime, State: t.State, Number: t.Number})
 	})
 }
 
-func (c call) check(ctx context.Context) (provider.JSON, error) {
-	return c.decideKnown(ctx, func(t *transaction, s provider.Situation) (provider.JSON, error) {
+func (c call) check(ctx context.Context) (provider.Reply, error) {
+	return c.updateKnown(ctx, func(t *transaction, s provider.CallState) (provider.Reply, error) {
 		t.expire(s.Now)
-		return t.whole(), nil
+		return success(t.status())
 	})
 }
 
-func (c call) statement(ctx context.Context) (provider.JSON, error) {
+func (c call) statement(ctx context.Context) (provider.Reply, error) {
 	from, fromErr := c.time("from")
 	to, toErr := c.time("to")
 	if err := cmp.Or(fromErr, toErr); err != nil {
-		return nil, err
+		return provider.Reply{}, err
 	}
-	var rows [][]byte
-	if err := c.desk.Statement(ctx, from, to, func(id string, stored event.ProviderTxn) error {
+	rows := []status{}
+	if err := c.txns.Each(ctx, from, to, func(id string, stored event.ProviderTxn) error {
 		t, err := open(stored)
 		if err != nil {
 			return err
@@ -162,30 +172,30 @@ func (c call) statement(ctx context.Context) (provider.JSON, error) {
 		if len(rows) == maxStatementRows {
 			return fmt.Errorf("the statement has more than %d transactions", maxStatementRows)
 		}
-		row := t.whole().Text("id", id).Number("time", t.Began.UnixMilli()).Number("amount", t.Amount)
-		row["account"] = t.Account
-		rows = append(rows, row.Bytes())
+		row := t.status()
+		row.ID, row.Time, row.Amount, row.Account = id, t.Began.UnixMilli(), t.Amount, t.Account
+		rows = append(rows, row)
 		return nil
 	}); err != nil {
-		return nil, err
+		return provider.Reply{}, err
 	}
-	return provider.JSON{"transactions": fmt.Appendf(nil, "[%s]", bytes.Join(rows, []byte(",")))}, nil
+	return success(map[string][]status{"transactions": rows})
 }
 
-func (c call) setFiscalData(ctx context.Context) (provider.JSON, error) {
+func (c call) setFiscalData(ctx context.Context) (provider.Reply, error) {
 	id, err := c.id()
 	receipt, data := c.params.Get("type").Str, keep(c.params.Get("fiscal_data"))
 	switch {
 	case err != nil:
-		return nil, failPlainly(codeBadParams, "id is missing or malformed")
+		return provider.Reply{}, failPlainly(codeBadParams, "id is missing or malformed")
 	case receipt != receiptOfPerform && receipt != receiptOfCancel:
-		return nil, failPlainly(codeBadParams, "type is neither PERFORM nor CANCEL")
+		return provider.Reply{}, failPlainly(codeBadParams, "type is neither PERFORM nor CANCEL")
 	case data == nil:
-		return nil, failPlainly(codeBadParams, fmt.Sprintf("fiscal_data is not an object of at most %d bytes", maxKeptBytes))
+		return provider.Reply{}, failPlainly(codeBadParams, fmt.Sprintf("fiscal_data is not an object of at most %d bytes", maxKeptBytes))
 	}
-	return c.decide(ctx, id, "", func(t *transaction, _ provider.Situation) (provider.JSON, error) {
+	return c.update(ctx, id, "", func(t *transaction, _ provider.CallState) (provider.Reply, error) {
 		if !t.Known() {
-			return nil, failPlainly(codeNoReceipt, "no receipt has this id")
+			return provider.Reply{}, failPlainly(codeNoReceipt, "no receipt has this id")
 		}
 		if !bytes.Equal(t.FiscalData[receipt], data) {
 			if t.FiscalData == nil {
@@ -193,6 +203,6 @@ func (c call) setFiscalData(ctx context.Context) (provider.JSON, error) {
 			}
 			t.FiscalData[receipt], t.changed = data, true
 		}
-		return provider.JSON{}.Bool("success", true), nil
+		return success(map[string]bool{"success": true})
 	})
 }

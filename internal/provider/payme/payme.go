@@ -6,19 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/signature"
 )
 
-// Amounts are tiyin, which are this currency's minor units.
-const currency = "UZS"
+func uzs(tiyin int64) money.Amount { return money.Amount{Units: tiyin, Currency: "UZS"} }
 
 type settings struct {
-	config.Common `yaml:",inline"`
+	config.Signed `yaml:",inline"`
 	Login         string   `yaml:"login"`
 	OrderIDKey    string   `yaml:"order_id_key"`
 	AllowFrom     []string `yaml:"allow_from"`
@@ -26,20 +25,16 @@ type settings struct {
 	HeldCode int `yaml:"held_code"`
 }
 
-type adapter struct {
-	settings settings
-	allowed  []netip.Prefix
-}
-
-var _ provider.Dialogue = (*adapter)(nil)
+type adapter struct{ settings settings }
 
 // New makes the adapter of a "payme" endpoint.
 func New(endpoint config.Endpoint, _ bool) (provider.Adapter, error) {
 	s, err := config.Settings(endpoint, settings{Login: "Paycom", OrderIDKey: "order_id", HeldCode: codeOrderHeld})
 	if err != nil {
-		return nil, err
+		return provider.Adapter{}, err
 	}
 	a := &adapter{settings: s}
+	sync := &provider.Sync{Handle: a.Handle, Reject: reject, Facts: factsOf, Expire: expire, Simulate: a.Simulate}
 	problems := []error{
 		endpoint.Require("login", s.Login != "" && !strings.Contains(s.Login, ":"), "may neither be empty nor hold a colon"),
 		endpoint.Require("order_id_key", s.OrderIDKey != "", "may not be empty"),
@@ -51,20 +46,14 @@ func New(endpoint config.Endpoint, _ bool) (provider.Adapter, error) {
 		if address, notOne := netip.ParseAddr(text); notOne == nil {
 			network, err = address.Prefix(address.BitLen())
 		}
-		a.allowed = append(a.allowed, network)
+		sync.AllowedFrom = append(sync.AllowedFrom, network)
 		problems = append(problems, endpoint.Require(fmt.Sprintf("allow_from[%d]", i), err == nil,
 			"must be an address or a network, such as 185.234.113.0/28"))
 	}
-	return a, errors.Join(problems...)
+	return provider.Adapter{Settings: s.Common, Types: allEventTypes, Secrets: s.Secrets, NewVerifier: a.newVerifier, Sync: sync}, errors.Join(problems...)
 }
 
-func (a *adapter) Settings() config.Common { return a.settings.Common }
-
-func (a *adapter) Admits(from netip.Addr) bool {
-	return len(a.allowed) == 0 || slices.ContainsFunc(a.allowed, func(network netip.Prefix) bool { return network.Contains(from) })
-}
-
-// Verifier checks the credentials, which are all that vouches for a call: its body is not signed.
-func (a *adapter) Verifier(keys []signature.Secret) (provider.Verifier, error) {
-	return provider.BasicAuth{Username: a.settings.Login, Passwords: keys}, nil
+// newVerifier checks only the credentials, since a call's body is not signed.
+func (a *adapter) newVerifier(keys []signature.Secret) (provider.Verifier, error) {
+	return provider.VerifyBasicAuth(a.settings.Login, keys), nil
 }

@@ -16,12 +16,12 @@ const maxEchoBytes = 100
 // A call is one verified request.
 type call struct {
 	*adapter
-	desk   provider.Desk
+	txns   provider.TxnStore
 	params gjson.Result
 }
 
 // ChangePassword is not among the methods: keys come from the environment, which a call cannot change.
-var methods = map[string]func(call, context.Context) (provider.JSON, error){
+var methods = map[string]func(call, context.Context) (provider.Reply, error){
 	"CheckPerformTransaction": call.checkPerform,
 	"CreateTransaction":       call.create,
 	"PerformTransaction":      call.perform,
@@ -31,58 +31,73 @@ var methods = map[string]func(call, context.Context) (provider.JSON, error){
 	"SetFiscalData":           call.setFiscalData,
 }
 
-func (a *adapter) Answer(ctx context.Context, desk provider.Desk, body []byte) (provider.Reply, error) {
-	result, err := a.dispatch(ctx, desk, body)
-	if no, ok := errors.AsType[*failure](err); ok {
-		return provider.Reply{Body: refusal(body, no), Code: no.Code}, nil
-	} else if err != nil {
+func (a *adapter) Handle(ctx context.Context, txns provider.TxnStore, body []byte) (provider.Reply, error) {
+	reply, err := withFailure(a.dispatch(ctx, txns, body))
+	if err != nil {
 		return provider.Reply{}, err
 	}
-	return provider.Reply{Body: envelope(body).Object("result", result).Bytes()}, nil
+	return provider.Reply{Body: envelope(body, reply), Code: reply.Code}, nil
 }
 
-func (a *adapter) dispatch(ctx context.Context, desk provider.Desk, body []byte) (provider.JSON, error) {
+// dispatch runs a call's method. A method's reply holds only the result or the error, without the envelope.
+func (a *adapter) dispatch(ctx context.Context, txns provider.TxnStore, body []byte) (provider.Reply, error) {
 	if !utf8.Valid(body) || !json.Valid(body) { // which also bounds the depth
-		return nil, fail(codeNotJSON, "")
+		return provider.Reply{}, fail(codeNotJSON, "")
 	}
 	name := gjson.GetBytes(body, "method").Str
 	if name == "" || len(name) > maxEchoBytes {
-		return nil, fail(codeBadRequest, "method")
+		return provider.Reply{}, fail(codeBadRequest, "method")
 	}
 	method := methods[name]
 	if method == nil {
-		return nil, fail(codeNoMethod, name)
+		return provider.Reply{}, fail(codeNoMethod, name)
 	}
 	params := gjson.GetBytes(body, "params")
 	if !params.IsObject() {
-		return nil, fail(codeBadRequest, "params")
+		return provider.Reply{}, fail(codeBadRequest, "params")
 	}
-	return method(call{adapter: a, desk: desk, params: params}, ctx)
+	return method(call{adapter: a, txns: txns, params: params}, ctx)
 }
 
-var refusalCodes = map[provider.Refusal]int{
-	provider.NotPost:     codeNotPost,
-	provider.Malformed:   codeBadRequest,
-	provider.Unauthentic: codeUnauthorized,
-	provider.Unavailable: codeInternal,
+func success[T any](result T) (provider.Reply, error) {
+	body, err := json.Marshal(result)
+	return provider.Reply{Body: body}, err
 }
 
-func (*adapter) Refuse(why provider.Refusal, body []byte) []byte {
-	return refusal(body, fail(refusalCodes[why], ""))
+// withFailure turns an error that is a [failure] into its reply.
+func withFailure(reply provider.Reply, err error) (provider.Reply, error) {
+	if f, ok := errors.AsType[*failure](err); ok {
+		return f.reply(), nil
+	}
+	return reply, err
 }
 
-func refusal(request []byte, no *failure) []byte {
-	answer := envelope(request)
-	answer["error"], _ = json.Marshal(no) // its message is JSON that this package made
-	return answer.Bytes()
+var rejectionCodes = map[provider.Rejection]int{
+	provider.NotPost:         codeNotPost,
+	provider.Malformed:       codeBadRequest,
+	provider.Unauthenticated: codeUnauthorized,
+	provider.Unavailable:     codeInternal,
 }
 
-// envelope starts an answer with the request's id, or null where that cannot be read.
-func envelope(request []byte) provider.JSON {
-	answer := provider.JSON{"id": json.RawMessage("null")}.Text("jsonrpc", "2.0")
+func reject(why provider.Rejection, body []byte) []byte {
+	return envelope(body, fail(rejectionCodes[why], "").reply())
+}
+
+// envelope makes the JSON-RPC response. It has the request's id, or null where that cannot be read.
+func envelope(request []byte, reply provider.Reply) []byte {
+	response := struct {
+		Error   json.RawMessage `json:"error,omitempty"`
+		ID      json.RawMessage `json:"id"`
+		Version string          `json:"jsonrpc"`
+		Result  json.RawMessage `json:"result,omitempty"`
+	}{Version: "2.0", Result: reply.Body}
+	if reply.Code != 0 {
+		response.Result, response.Error = nil, reply.Body
+	}
 	id := gjson.GetBytes(request, "id")
 	if (id.Type == gjson.Number || id.Type == gjson.String) && len(id.Raw) <= maxEchoBytes && gjson.Valid(id.Raw) && utf8.ValidString(id.Raw) {
-		answer["id"] = json.RawMessage(id.Raw)
+		response.ID = json.RawMessage(id.Raw)
 	}
-	return answer
+	body, _ := json.Marshal(response) // each part is valid JSON
+	return body
 }

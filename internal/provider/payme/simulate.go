@@ -23,9 +23,9 @@ var endings = map[string]struct {
 	provider.RefundSucceeded:  {"CancelTransaction", 5},
 }
 
-func (a *adapter) Play(step provider.Step, key string, call func(provider.Message) ([]byte, error)) ([]provider.Exchange, error) {
-	ending, playable := endings[step.Type]
-	if !playable {
+func (a *adapter) Simulate(step provider.Step, key string, call func(provider.Message) ([]byte, error)) ([]provider.Exchange, error) {
+	ending, known := endings[step.Type]
+	if !known {
 		return nil, fmt.Errorf("%w: in Payme's protocol there is no %s", provider.ErrNoSuchStep, step.Type)
 	}
 	hash := sha256.Sum256([]byte(step.Payment))
@@ -37,21 +37,21 @@ func (a *adapter) Play(step provider.Step, key string, call func(provider.Messag
 		Object("account", provider.JSON{}.Text(a.settings.OrderIDKey, step.Order))
 	request := &http.Request{Header: http.Header{"Content-Type": {"text/json; charset=UTF-8"}}}
 	request.SetBasicAuth(a.settings.Login, key)
-	ask := func(method string) (gjson.Result, error) {
+	send := func(method string) (gjson.Result, error) {
 		answer, err := call(provider.Message{Header: request.Header, Body: provider.JSON{}.Number("id", 1).Text("method", method).Object("params", params).Bytes()})
 		return gjson.ParseBytes(answer), err
 	}
 
-	// Payme knows whether it has created the transaction. A player has to ask.
+	// Payme knows whether it has created the transaction. A simulator has to find out.
 	methods := []string{ending.method}
-	if answer, err := ask("CheckTransaction"); err != nil {
+	if answer, err := send("CheckTransaction"); err != nil {
 		return nil, err
 	} else if !answer.Get("result").Exists() && step.Type != provider.RefundSucceeded {
 		methods = []string{"CheckPerformTransaction", "CreateTransaction", ending.method}
 	}
 	var exchanges []provider.Exchange
 	for _, method := range methods {
-		answer, err := ask(method)
+		answer, err := send(method)
 		if err != nil {
 			return exchanges, err
 		}

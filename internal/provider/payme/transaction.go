@@ -3,7 +3,8 @@ package payme
 import (
 	"encoding/json"
 	"fmt"
-	"strconv"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
@@ -24,7 +25,7 @@ const (
 	stateRefunded  = -2 // cancelled after it was
 )
 
-// A memo is the stored form of what Payme was told. Times are Unix milliseconds, fixed once and 0 until then.
+// A memo is the stored form of a transaction. Times are Unix milliseconds, fixed once and 0 until then.
 type memo struct {
 	State       int64           `json:"state"`
 	Amount      int64           `json:"amount"`
@@ -60,7 +61,8 @@ func (t *transaction) change() (*event.ProviderTxn, error) {
 		return nil, nil
 	}
 	stored := t.ProviderTxn
-	if stored.Expiry = (time.Time{}); t.State == stateCreated {
+	stored.Expiry = time.Time{}
+	if t.State == stateCreated {
 		stored.Expiry = t.deadline()
 	}
 	var err error
@@ -81,27 +83,38 @@ func (t *transaction) expire(now time.Time) {
 	}
 }
 
-func (*adapter) Expire(s provider.Situation) (*event.ProviderTxn, error) {
-	t, err := open(s.Txn)
-	if err != nil {
-		return nil, err
-	}
-	t.expire(s.Now)
-	return t.change()
+func expire(s provider.CallState) (*event.ProviderTxn, provider.Reply, error) {
+	return method(func(t *transaction, s provider.CallState) (provider.Reply, error) {
+		t.expire(s.Now)
+		return provider.Reply{}, nil
+	}).handle(s)
 }
 
-// brief starts the result of a method that changes the state.
-func (t *transaction) brief() provider.JSON {
-	return provider.JSON{}.Text("transaction", strconv.Itoa(int(t.Number))).Number("state", t.State)
+// A result is that of a method which changes the state. It has the time of that change only.
+type result struct {
+	CancelTime  int64 `json:"cancel_time,omitempty"`
+	CreateTime  int64 `json:"create_time,omitempty"`
+	PerformTime int64 `json:"perform_time,omitempty"`
+	State       int64 `json:"state"`
+	Number      int32 `json:"transaction,string"`
 }
 
-// whole is the result of CheckTransaction.
-func (t *transaction) whole() provider.JSON {
-	result := t.brief().Number("create_time", t.CreateTime).Number("perform_time", t.PerformTime).Number("cancel_time", t.CancelTime)
-	if result["reason"] = json.RawMessage("null"); t.Reason != nil {
-		result.Number("reason", *t.Reason)
-	}
-	return result
+// A status is the result of CheckTransaction. With its optional fields, it is a row of GetStatement.
+type status struct {
+	Account     json.RawMessage `json:"account,omitempty"`
+	Amount      int64           `json:"amount,omitempty"`
+	CancelTime  int64           `json:"cancel_time"`
+	CreateTime  int64           `json:"create_time"`
+	ID          string          `json:"id,omitempty"`
+	PerformTime int64           `json:"perform_time"`
+	Reason      *int64          `json:"reason"`
+	State       int64           `json:"state"`
+	Time        int64           `json:"time,omitempty"`
+	Number      int32           `json:"transaction,string"`
+}
+
+func (t *transaction) status() status {
+	return status{CancelTime: t.CancelTime, CreateTime: t.CreateTime, PerformTime: t.PerformTime, Reason: t.Reason, State: t.State, Number: t.Number}
 }
 
 var eventTypes = map[int64]string{
@@ -114,36 +127,31 @@ var eventTypes = map[int64]string{
 // The type of the events that follow a transaction's fiscal receipt, until its state changes again.
 const fiscalized = "transaction.fiscalized"
 
-func (*adapter) Types() []string {
-	return []string{eventTypes[stateCreated], eventTypes[statePerformed], eventTypes[stateCancelled], eventTypes[stateRefunded], fiscalized}
-}
+var allEventTypes = append(slices.Sorted(maps.Values(eventTypes)), fiscalized)
 
-func (*adapter) Tell(stored event.ProviderTxn) (string, []payment.Fact, error) {
+func factsOf(stored event.ProviderTxn) (string, []payment.Fact, error) {
 	t, err := open(stored)
 	if err != nil {
 		return "", nil, err
 	}
 	const microseconds = 1000
-	attempt := payment.Fact{Kind: payment.KindAttempt, Amount: t.Amount, Currency: currency}
+	amount := uzs(t.Amount)
+	performed := payment.Attempt(payment.StageSucceeded, amount, t.Amount, t.PerformTime*microseconds)
 	var facts []payment.Fact
 	switch t.State {
 	case stateCreated:
-		attempt.Stage, attempt.At = payment.StagePending, t.CreateTime*microseconds
-		facts = append(facts, payment.Fact{Kind: payment.KindReservation, At: t.deadline().UnixMicro()})
+		facts = append(facts, payment.Reservation(t.deadline().UnixMicro()), payment.Attempt(payment.StagePending, amount, 0, t.CreateTime*microseconds))
 	case stateCancelled:
-		attempt.Stage, attempt.At = payment.StageCancelled, t.CancelTime*microseconds
-	case stateRefunded:
-		facts = append(facts, payment.Fact{
-			Kind: payment.KindRefund, ID: "cancellation", Stage: payment.StageSucceeded, At: t.CancelTime * microseconds, Amount: t.Amount, Currency: currency,
-		})
-		fallthrough
+		facts = append(facts, payment.Attempt(payment.StageCancelled, amount, 0, t.CancelTime*microseconds))
 	case statePerformed:
-		attempt.Stage, attempt.At, attempt.Captured = payment.StageSucceeded, t.PerformTime*microseconds, t.Amount
+		facts = append(facts, performed)
+	case stateRefunded:
+		facts = append(facts, payment.Refund("cancellation", payment.StageSucceeded, amount, 0, t.CancelTime*microseconds), performed)
 	}
 
 	eventType := eventTypes[t.State]
 	if t.State == statePerformed && t.FiscalData[receiptOfPerform] != nil || t.State < 0 && t.FiscalData[receiptOfCancel] != nil {
 		eventType = fiscalized
 	}
-	return eventType, append(facts, attempt), nil
+	return eventType, facts, nil
 }

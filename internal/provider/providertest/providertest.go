@@ -30,16 +30,15 @@ func Configure(keys string) (*endpoint.Endpoint, error) {
 }
 
 // Endpoint is [Configure] for keys that are right.
-func Endpoint(t testing.TB, keys string) (*endpoint.Endpoint, provider.Webhook) {
+func Endpoint(t testing.TB, keys string) (*endpoint.Endpoint, *provider.Webhook) {
 	t.Helper()
 	e, err := Configure(keys)
 	assert.Must(t, err)
-	webhook, _ := e.Adapter.(provider.Webhook)
-	return e, webhook
+	return e, e.Webhook
 }
 
-// Fate returns why a message's first event is not applied, or else "applied".
-func Fate(e *endpoint.Endpoint, message provider.Message) string {
+// Outcome returns why a message's first event is not applied, or else "applied".
+func Outcome(e *endpoint.Endpoint, message provider.Message) string {
 	switch events, err := e.Read(message); {
 	case err != nil:
 		return err.Error()

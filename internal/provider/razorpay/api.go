@@ -47,20 +47,13 @@ type api struct {
 	client
 }
 
-var (
-	_ provider.Askable     = (*adapter)(nil)
-	_ provider.EventLister = api{}
-)
-
-func (a *adapter) Access() *provider.Access {
-	if a.settings.API == nil {
-		return nil
+func (a *adapter) connect(env config.Env, httpClient *http.Client) (*provider.Client, error) {
+	secret, err := env.Require(a.settings.API.KeyEnv)
+	if err != nil {
+		return nil, err
 	}
-	return &provider.Access{API: a.settings.API.API}
-}
-
-func (a *adapter) Connect(key string, httpClient *http.Client) (provider.API, error) {
-	return api{a, client{httpClient, a.settings.API.BaseURL, a.settings.API.KeyID, key}}, nil
+	api := api{a, client{httpClient, a.settings.API.BaseURL, a.settings.API.KeyID, secret}}
+	return &provider.Client{Ping: api.Ping, Query: api.Query, ListEvents: api.ListEvents, EventsKept: eventsKept}, nil
 }
 
 func (a api) Ping(ctx context.Context) error {
@@ -71,13 +64,13 @@ func (a api) Ping(ctx context.Context) error {
 // A found is a payment, with its order if that is how it was found.
 type found struct{ payment, order jsonfield.Object }
 
-// Ask returns nothing with an error: a payment without its refunds and disputes could ship an order.
-func (a api) Ask(ctx context.Context, question provider.Question) ([]provider.Finding, error) {
-	payments, err := a.gather(ctx, question)
+// Query returns nothing with an error: a payment without its refunds and disputes could ship an order.
+func (a api) Query(ctx context.Context, query provider.Query) ([]provider.Finding, error) {
+	payments, err := a.gather(ctx, query)
 	if err != nil {
 		return nil, err
 	}
-	asked := time.Now().Truncate(time.Second).UnixMicro()
+	queried := time.Now().Truncate(time.Second).UnixMicro()
 	disputes, err := a.disputesSince(ctx, payments)
 	if err != nil {
 		return nil, err
@@ -92,13 +85,13 @@ func (a api) Ask(ctx context.Context, question provider.Question) ([]provider.Fi
 		case ignored != "":
 			finding.Verdict = provider.Unclear
 		case captured(f.payment):
-			more, err := a.aftermath(ctx, report.Payment, disputes, asked)
+			more, err := a.aftermath(ctx, report.Payment, disputes, queried)
 			if err != nil {
 				return nil, err
 			}
 			finding.Facts = append(finding.Facts, more...)
 		case report.Facts[0].Stage == payment.StagePending, report.Facts[0].Stage == payment.StageAuthorized:
-			finding.Verdict = provider.UnderWay
+			finding.Verdict = provider.InProgress
 		}
 		if err := f.payment.Err(); err != nil {
 			return nil, fmt.Errorf("the API's answer: %w", err)
@@ -108,11 +101,11 @@ func (a api) Ask(ctx context.Context, question provider.Question) ([]provider.Fi
 	return findings, nil
 }
 
-// gather reads the payments that a question is about: those of the Razorpay order that has the order's id as
+// gather reads the payments that a query is about: those of the Razorpay order that has the order's id as
 // its receipt, the known ones, and the other attempts at the Razorpay orders of the known ones.
-func (a api) gather(ctx context.Context, question provider.Question) (all []found, err error) {
-	if question.Only != "" {
-		payment, known, err := a.payment(ctx, question.Only)
+func (a api) gather(ctx context.Context, query provider.Query) (all []found, err error) {
+	if query.Only != "" {
+		payment, known, err := a.payment(ctx, query.Only)
 		if !known {
 			return nil, err
 		}
@@ -136,7 +129,7 @@ func (a api) gather(ctx context.Context, question provider.Question) (all []foun
 		return cmp.Or(err, order.Err())
 	}
 
-	orders, err := a.ordersWithReceipt(ctx, question.Order)
+	orders, err := a.ordersWithReceipt(ctx, query.Order)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +138,7 @@ func (a api) gather(ctx context.Context, question provider.Question) (all []foun
 			return nil, err
 		}
 	}
-	for _, stored := range question.Payments {
+	for _, stored := range query.Payments {
 		if has(stored.Key.ID) {
 			continue
 		}
@@ -188,7 +181,7 @@ func (a api) disputesSince(ctx context.Context, payments []found) ([]jsonfield.O
 }
 
 // aftermath returns the words on a captured payment's refunds and disputes.
-func (a api) aftermath(ctx context.Context, payment string, disputes []jsonfield.Object, asked int64) (facts []payment.Fact, err error) {
+func (a api) aftermath(ctx context.Context, payment string, disputes []jsonfield.Object, queried int64) (facts []payment.Fact, err error) {
 	refunds, err := a.children(ctx, "payments", payment, "refunds")
 	if err != nil {
 		return nil, err
@@ -198,7 +191,7 @@ func (a api) aftermath(ctx context.Context, payment string, disputes []jsonfield
 	}
 	for _, entity := range disputes {
 		if entity.Text("payment_id") == payment {
-			facts, err = append(facts, dispute(entity, entity.Text("status"), asked)), cmp.Or(err, entity.Err())
+			facts, err = append(facts, dispute(entity, entity.Text("status"), queried)), cmp.Or(err, entity.Err())
 		}
 	}
 	if err != nil {

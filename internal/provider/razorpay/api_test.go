@@ -18,7 +18,7 @@ import (
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
-func connect(t *testing.T, server *Server, secret string) provider.API {
+func connect(t *testing.T, server *Server, secret string) *provider.Client {
 	t.Helper()
 	e, _ := Endpoint(t, razorpay+", "+server.Settings())
 	api, err := e.Connect(config.Env{"API_KEY": secret}, func(int) {})
@@ -27,8 +27,8 @@ func connect(t *testing.T, server *Server, secret string) provider.API {
 }
 
 // about asks about order A, of which some payments are known.
-func about(known ...string) provider.Question {
-	question := provider.Question{Order: "A"}
+func about(known ...string) provider.Query {
+	question := provider.Query{Order: "A"}
 	for _, id := range known {
 		question.Payments = append(question.Payments, &payment.Payment{Key: payment.Key{Source: "shop", ID: id}})
 	}
@@ -48,7 +48,7 @@ func TestWhatTheAPIFinds(t *testing.T) {
 	attempt := func(id, status, order string) Entity { return Payment(id, status).WithText("order_id", order) }
 	for name, c := range map[string]struct {
 		account  []Entity
-		question provider.Question
+		question provider.Query
 		want     string
 	}{
 		"every attempt, by the exact receipt": {
@@ -72,11 +72,11 @@ func TestWhatTheAPIFinds(t *testing.T) {
 		"a lapsed hold":      {[]Entity{lapsed, Refund("rfnd_1", "pay_1", "processed", 5000)}, about("pay_1"), "pay_1: attempt cancelled 5000 INR, claim A"},
 		"an unknown status":  {[]Entity{Payment("pay_1", "frozen").For("A")}, about("pay_1"), "pay_1: claim A (unclear)"},
 		"an unknown payment": {nil, about("pay_1"), ""},
-		"only one payment":   {[]Entity{Order("order_1", "A"), attempt("pay_2", "failed", "order_1"), bare}, provider.Question{Order: "A", Only: "pay_1"}, "pay_1: attempt succeeded 5000 INR"},
+		"only one payment":   {[]Entity{Order("order_1", "A"), attempt("pay_2", "failed", "order_1"), bare}, provider.Query{Order: "A", Only: "pay_1"}, "pay_1: attempt succeeded 5000 INR"},
 	} {
 		server := New(t)
 		server.Put(c.account...)
-		findings, err := connect(t, server, Secret).Ask(t.Context(), c.question)
+		findings, err := connect(t, server, Secret).Query(t.Context(), c.question)
 		Must(t, err)
 		Equal(t, name, summaries(findings), c.want)
 	}
@@ -88,7 +88,7 @@ func TestAllPagesOfRefundsAreRead(t *testing.T) {
 	for i := range 200 {
 		server.Put(Refund(fmt.Sprint("rfnd_", i), "pay_1", "processed", 10))
 	}
-	findings, err := connect(t, server, Secret).Ask(t.Context(), about("pay_1"))
+	findings, err := connect(t, server, Secret).Query(t.Context(), about("pay_1"))
 	Must(t, err)
 	Equal(t, "refunded", new(payment.Payment).With(findings[0].Facts).Totals("INR").Refunded, 2000)
 }
@@ -97,7 +97,7 @@ func TestAnIDCannotChooseTheRoute(t *testing.T) {
 	server := New(t)
 	question := about("../refunds", "pay_1?count=1")
 	question.Order = strings.Repeat("A", 41) // too long for a receipt
-	_, err := connect(t, server, Secret).Ask(t.Context(), question)
+	_, err := connect(t, server, Secret).Query(t.Context(), question)
 	Must(t, err)
 	Equal(t, "requests", fmt.Sprint(server.Requests()), "[]")
 }
@@ -108,7 +108,7 @@ func TestAPaymentIsNotToldWithoutItsRefundsAndDisputes(t *testing.T) {
 	api := connect(t, server, Secret)
 	refused := func(want string) {
 		t.Helper()
-		findings, err := api.Ask(t.Context(), about("pay_1"))
+		findings, err := api.Query(t.Context(), about("pay_1"))
 		if len(findings) > 0 || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v and %v, want only an error with %q", findings, err, want)
 		}
@@ -149,7 +149,7 @@ func TestAnotherServersAnswerIsNoVerdict(t *testing.T) {
 			_, _ = io.WriteString(w, c.body)
 		}))
 		t.Cleanup(other.Close)
-		if _, err := connect(t, &Server{URL: other.URL}, Secret).Ask(t.Context(), about("pay_1")); !strings.Contains(fmt.Sprint(err), c.want) {
+		if _, err := connect(t, &Server{URL: other.URL}, Secret).Query(t.Context(), about("pay_1")); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%d %.30s: got %v, want %s", c.status, c.body, err, c.want)
 		}
 	}
@@ -164,7 +164,7 @@ func TestTheSweepGivesTheWebhooksOwnIDsWithPaymentsLast(t *testing.T) {
 	)
 	e, _ := Endpoint(t, razorpay)
 	var ids []string
-	for page, err := range connect(t, server, Secret).(provider.EventLister).Events(t.Context(), Began, Began.Add(time.Minute)) {
+	for page, err := range connect(t, server, Secret).ListEvents(t.Context(), Began, Began.Add(time.Minute)) {
 		Must(t, err)
 		for _, message := range page {
 			events, err := e.Read(message)

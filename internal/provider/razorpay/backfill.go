@@ -18,12 +18,12 @@ var eventsByStatus = map[string]map[string]string{
 	"payment": {"authorized": "payment.authorized", "captured": "payment.captured", "failed": "payment.failed"},
 }
 
-// EventsKept is a bound of Tillwire's own: Razorpay names none.
-func (api) EventsKept() time.Duration { return 365 * 24 * time.Hour }
+// eventsKept is a bound of Tillwire's own: Razorpay names none.
+const eventsKept = 365 * 24 * time.Hour
 
-// Events makes up the events of the entities that were made in a window, since Razorpay lists no events. Their
+// ListEvents makes up the events of the entities that were made in a window, since Razorpay lists no events. Their
 // ids follow from their content, so those of payments and refunds are the ones that the webhooks have.
-func (a api) Events(ctx context.Context, from, until time.Time) iter.Seq2[[]provider.Message, error] {
+func (a api) ListEvents(ctx context.Context, from, until time.Time) iter.Seq2[[]provider.Message, error] {
 	window := url.Values{"from": {strconv.FormatInt(from.Unix(), 10)}, "to": {strconv.FormatInt(until.Unix(), 10)}}
 	return func(yield func([]provider.Message, error) bool) {
 		// Payments come last, so that an order is not shipped just before its refund is found.

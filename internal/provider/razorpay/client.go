@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
@@ -31,35 +31,20 @@ type client struct {
 	baseURL, keyID, secret string
 }
 
-func (c client) get(ctx context.Context, path string, query url.Values) (answer jsonfield.Object, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("GET /%s: %w", path, provider.WithoutURL(err))
-		}
-	}()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.baseURL+"/"+path, nil)
-	if err != nil {
-		return answer, err
-	}
-	request.URL.RawQuery = query.Encode()
-	request.SetBasicAuth(c.keyID, c.secret)
-	response, err := c.http.Do(request)
-	if err != nil {
-		return answer, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err == nil {
-		answer, err = jsonfield.Parse(body)
-	}
+func (c client) get(ctx context.Context, path string, query url.Values) (jsonfield.Object, error) {
+	address := strings.TrimSuffix(c.baseURL+"/"+path+"?"+query.Encode(), "?")
+	status, body, err := provider.Get(ctx, c.http, address, func(request *http.Request) { request.SetBasicAuth(c.keyID, c.secret) })
+	answer, malformed := jsonfield.Parse(body)
 	switch {
-	case err == nil && response.StatusCode == http.StatusOK && answer.Has("entity"):
+	case err != nil:
+	case malformed == nil && status == http.StatusOK && answer.Has("entity"):
 		return answer, nil
-	case err == nil && response.StatusCode == http.StatusBadRequest && answer.HasObject("error"):
-		return answer, errBadRequest
+	case malformed == nil && status == http.StatusBadRequest && answer.HasObject("error"):
+		err = errBadRequest
 	default:
-		return answer, fmt.Errorf("the answer, of status %d, is not one of Razorpay's; check api.base_url", response.StatusCode)
+		err = fmt.Errorf("the answer, of status %d, is not one of Razorpay's; check api.base_url", status)
 	}
+	return answer, fmt.Errorf("GET /%s: %w", path, err)
 }
 
 // payment reads a payment, if Razorpay knows it.

@@ -85,7 +85,7 @@ func TestAnEventsIDFollowsFromWhatIsSigned(t *testing.T) {
 		Must(t, err)
 		Equal(t, "id", events[0].ID, "payment.captured:pay_1")
 	}
-	Equal(t, "the headers that are kept", fmt.Sprint(webhook.Headers()), "[X-Razorpay-Signature]")
+	Equal(t, "the headers that are kept", fmt.Sprint(webhook.Headers), "[X-Razorpay-Signature]")
 }
 
 func TestWhatEventsSay(t *testing.T) {
@@ -124,7 +124,7 @@ func TestWhatIsNotApplied(t *testing.T) {
 		"notes.order_id is neither a string nor an integer": capture(ours.With("notes", `{"order_id":true}`)),
 		"payment_id is not the id of the event's payment":   Event("refund.processed", 0, ours, Refund("rfnd_1", "pay_2", "processed", 1)),
 	} {
-		if got := Fate(e, provider.Message{Body: body}); !strings.Contains(got, want) {
+		if got := Outcome(e, provider.Message{Body: body}); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

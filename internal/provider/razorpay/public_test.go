@@ -30,8 +30,8 @@ func TestPublicSignatures(t *testing.T) {
 		verifier, err := e.Verifier(config.Env{"SECRET": vector.Key})
 		Must(t, err)
 		header := http.Header{"X-Razorpay-Signature": {vector.Signature}}
-		Equal(t, vector.Name, verifier.Verify(header, []byte(vector.Body), time.Now()), nil)
-		Equal(t, vector.Name+" with a space more", verifier.Verify(header, []byte(vector.Body+" "), time.Now()), signature.ErrMismatch)
+		Equal(t, vector.Name, verifier(t.Context(), provider.Request{Header: header, Body: []byte(vector.Body), ReceivedAt: time.Now()}), nil)
+		Equal(t, vector.Name+" with a space more", verifier(t.Context(), provider.Request{Header: header, Body: []byte(vector.Body + " "), ReceivedAt: time.Now()}), signature.ErrMismatch)
 	}
 }
 
@@ -56,7 +56,7 @@ func TestPublicEntities(t *testing.T) {
 	server := New(t)
 	server.Put(payments.Items[0], bare.MadeAt(time.Unix(1, 0)), refund.WithText("payment_id", "pay_1"), dispute.WithText("payment_id", "pay_1"))
 
-	findings, err := connect(t, server, Secret).Ask(t.Context(), about("pay_1", "pay_50sbkZA9AcyE5a"))
+	findings, err := connect(t, server, Secret).Query(t.Context(), about("pay_1", "pay_50sbkZA9AcyE5a"))
 	Must(t, err)
 	Equal(t, "findings", summaries(findings),
 		"pay_1: attempt succeeded 5000 INR, refund fake_refund_id pending 2000 INR, dispute disp_XXXXXXXXXXXXX open 10000 INR; "+

@@ -18,7 +18,7 @@ import (
 var scheme = signature.HMAC{SignatureHeader: "X-Razorpay-Signature", BodyOnly: true}
 
 type settings struct {
-	config.Common   `yaml:",inline"`
+	config.Signed   `yaml:",inline"`
 	EventTypes      []string          `yaml:"event_types"`
 	OrderIDKey      string            `yaml:"order_id_key"`
 	RequireMetadata map[string]string `yaml:"require_metadata"`
@@ -31,28 +31,22 @@ type adapter struct {
 	types    provider.TypeFilter
 }
 
-var _ provider.Webhook = (*adapter)(nil)
-
 // New makes the adapter of a "razorpay" endpoint.
 func New(endpoint config.Endpoint, live bool) (provider.Adapter, error) {
 	s, err := config.Settings(endpoint, settings{OrderIDKey: "order_id"})
 	if err != nil {
-		return nil, err
+		return provider.Adapter{}, err
 	}
 	a := &adapter{settings: s}
-	a.types, err = provider.NewTypeFilter(endpoint, a.Types(), s.EventTypes)
+	adapter := provider.Adapter{
+		Settings: s.Common, Types: slices.Sorted(maps.Keys(subjects)),
+		Secrets: s.Secrets, NewVerifier: provider.VerifyScheme(scheme, signature.DefaultTolerance),
+		Webhook: &provider.Webhook{Headers: scheme.Headers(), Key: a.Key, Read: a.Read, Simulate: a.Simulate},
+	}
+	a.types, err = provider.NewTypeFilter(endpoint, adapter.Types, s.EventTypes)
 	if s.API != nil {
 		err = errors.Join(err, s.API.complete(endpoint, live))
+		adapter.API = &provider.API{API: s.API.API, Connect: a.connect}
 	}
-	return a, errors.Join(err, endpoint.Require("order_id_key", s.OrderIDKey != "", "may not be empty"))
-}
-
-func (a *adapter) Settings() config.Common { return a.settings.Common }
-
-func (*adapter) Types() []string { return slices.Sorted(maps.Keys(subjects)) }
-
-func (*adapter) Headers() []string { return scheme.Headers() }
-
-func (*adapter) Verifier(secrets []signature.Secret) (provider.Verifier, error) {
-	return signature.NewVerifier(scheme, signature.DefaultTolerance, secrets...)
+	return adapter, errors.Join(err, endpoint.Require("order_id_key", s.OrderIDKey != "", "may not be empty"))
 }

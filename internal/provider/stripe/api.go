@@ -20,6 +20,7 @@ import (
 const (
 	defaultBaseURL  = "https://api.stripe.com"
 	maxTypesPerList = 20
+	eventsKept      = 30 * 24 * time.Hour
 )
 
 type apiSettings struct {
@@ -28,41 +29,26 @@ type apiSettings struct {
 	NoSearch bool `yaml:"no_search"`
 }
 
-// An api asks the key's own account, and then each connected one.
+// An api queries the key's own account, and then each connected one.
 type api struct {
 	*adapter
 	clients []client
 }
 
-var (
-	_ provider.Askable      = (*adapter)(nil)
-	_ provider.CartTeller   = (*adapter)(nil)
-	_ provider.ObjectReader = api{}
-	_ provider.EventLister  = api{}
-)
-
-func (a *adapter) Access() *provider.Access {
-	if a.settings.API == nil {
-		return nil
+func (a *adapter) connect(env config.Env, httpClient *http.Client) (*provider.Client, error) {
+	key, err := env.Require(a.settings.API.KeyEnv)
+	if err != nil {
+		return nil, err
 	}
-	return &provider.Access{API: a.settings.API.API, Confirm: a.settings.Confirm}
-}
-
-func (a *adapter) OnlyACart(eventType string) bool {
-	return eventType == "payment_intent.created" || eventType == "payment_intent.requires_action"
-}
-
-func (a *adapter) Connect(key string, httpClient *http.Client) (provider.API, error) {
-	// A key sees one mode only. A test key would find no live payment, and vouch for any test one.
+	// A key sees one mode only. A test key would find no live payment, and would confirm any test one.
 	if a.live && strings.Contains(key, "k_test_") || !a.live && strings.Contains(key, "k_live_") {
 		return nil, fmt.Errorf("the key in %s is of the other mode, live or test, than the config's", a.settings.API.KeyEnv)
 	}
-	backend, err := newBackend(a.settings.API.BaseURL, httpClient)
-	clients := []client{{backend, key, ""}}
-	for _, account := range a.settings.Accounts {
-		clients = append(clients, client{backend, key, account})
+	api := api{adapter: a}
+	for _, account := range append([]string{""}, a.settings.Accounts...) {
+		api.clients = append(api.clients, client{httpClient, a.settings.API.BaseURL, key, account})
 	}
-	return api{a, clients}, err
+	return &provider.Client{Ping: api.Ping, Query: api.Query, Fetch: api.Fetch, ListEvents: api.ListEvents, EventsKept: eventsKept}, nil
 }
 
 func (a api) Ping(ctx context.Context) error {
@@ -70,8 +56,8 @@ func (a api) Ping(ctx context.Context) error {
 	return err
 }
 
-// Ask searches even if the order has payments, since the buyer may have paid with another.
-func (a api) Ask(ctx context.Context, question provider.Question) (findings []provider.Finding, err error) {
+// Query searches even if the order has payments, since the buyer may have paid with another.
+func (a api) Query(ctx context.Context, query provider.Query) (findings []provider.Finding, err error) {
 	found := func(id string) bool {
 		return slices.ContainsFunc(findings, func(f provider.Finding) bool { return f.Payment == id })
 	}
@@ -86,12 +72,12 @@ func (a api) Ask(ctx context.Context, question provider.Question) (findings []pr
 		return err
 	}
 
-	if question.Only != "" {
-		err = read(a.clients, question.Only)
+	if query.Only != "" {
+		err = read(a.clients, query.Only)
 		return findings, err
 	}
-	for _, payment := range question.Payments {
-		if err := read(a.clients, payment.Key.ID); err != nil {
+	for _, known := range query.Payments {
+		if err := read(a.clients, known.Key.ID); err != nil {
 			return findings, err
 		}
 	}
@@ -99,7 +85,7 @@ func (a api) Ask(ctx context.Context, question provider.Question) (findings []pr
 		return findings, nil
 	}
 	for _, c := range a.clients {
-		ids, err := a.search(ctx, c, question.Order)
+		ids, err := a.search(ctx, c, query.Order)
 		if err != nil {
 			return findings, err
 		}
@@ -127,7 +113,7 @@ func (a api) search(ctx context.Context, c client, order string) (ids []string, 
 	return ids, err
 }
 
-func (a api) Object(ctx context.Context, object event.Lookup) ([]provider.Finding, error) {
+func (a api) Fetch(ctx context.Context, object event.Lookup) ([]provider.Finding, error) {
 	return a.find(ctx, a.clients, object.Kind, object.ID)
 }
 
@@ -141,9 +127,7 @@ func (a api) find(ctx context.Context, clients []client, collection, id string) 
 	return nil, nil
 }
 
-func (api) EventsKept() time.Duration { return 30 * 24 * time.Hour }
-
-func (a api) Events(ctx context.Context, from, until time.Time) iter.Seq2[[]provider.Message, error] {
+func (a api) ListEvents(ctx context.Context, from, until time.Time) iter.Seq2[[]provider.Message, error] {
 	types := slices.DeleteFunc(slices.Clone(eventTypes), func(name string) bool { return a.types.Ignores(name) != "" })
 	slices.Reverse(types) // refunds and disputes first, so that an order is not shipped just before one is found
 	return func(yield func([]provider.Message, error) bool) {

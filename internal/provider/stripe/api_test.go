@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
@@ -14,13 +15,13 @@ import (
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
-func connect(t *testing.T, server *stripetest.Server, key, apiKeys, endpointKeys string) (provider.API, error) {
+func connect(t *testing.T, server *stripetest.Server, key, apiKeys, endpointKeys string) (*provider.Client, error) {
 	t.Helper()
-	askable := webhookWith(t, fmt.Sprintf("api: {key_env: KEY, base_url: %q, %s}, %s", server.URL, apiKeys, endpointKeys)).(provider.Askable)
-	return askable.Connect(key, provider.NewHTTPClient(askable.Access().API, func(int) {}))
+	access := adapterWith(t, fmt.Sprintf("api: {key_env: KEY, base_url: %q, %s}, %s", server.URL, apiKeys, endpointKeys)).API
+	return access.Connect(config.Env{"KEY": key}, provider.NewHTTPClient(access.API, func(int) {}))
 }
 
-func standIn(t *testing.T, endpointKeys string) (*stripetest.Server, provider.API) {
+func standIn(t *testing.T, endpointKeys string) (*stripetest.Server, *provider.Client) {
 	t.Helper()
 	t.Parallel()
 	server := stripetest.New(t)
@@ -58,11 +59,11 @@ func TestAPaymentIsReadWithAllItsRefundsAndDisputes(t *testing.T) {
 	server.Play(happening(provider.DisputeLost, "pi_1", "dp_1", 300))
 
 	const want = "pi_1 A succeeded 5000/1490/300 settled"
-	Equal(t, "by its order", summary(api.Ask(t.Context(), provider.Question{Order: "A"})), want)
+	Equal(t, "by its order", summary(api.Query(t.Context(), provider.Query{Order: "A"})), want)
 	known := []*payment.Payment{{Key: payment.Key{ID: "ch_pi_1"}}, {Key: payment.Key{ID: "pi_1"}}}
-	Equal(t, "by two of its ids", summary(api.Ask(t.Context(), provider.Question{Order: "A", Payments: known})), want)
+	Equal(t, "by two of its ids", summary(api.Query(t.Context(), provider.Query{Order: "A", Payments: known})), want)
 	for kind, id := range map[string]string{"refunds": "re_7", "disputes": "dp_1", "charges": "ch_pi_1"} {
-		Equal(t, "by one of its "+kind, summary(api.(provider.ObjectReader).Object(t.Context(), event.Lookup{Kind: kind, ID: id})), want)
+		Equal(t, "by one of its "+kind, summary(api.Fetch(t.Context(), event.Lookup{Kind: kind, ID: id})), want)
 	}
 }
 
@@ -101,7 +102,7 @@ func TestWhatIsFoundOfOnePayment(t *testing.T) {
 		"../events":    "",
 		"search":       "",
 	} {
-		Equal(t, id, summary(api.Ask(t.Context(), provider.Question{Only: id})), want)
+		Equal(t, id, summary(api.Query(t.Context(), provider.Query{Only: id})), want)
 	}
 }
 
@@ -110,14 +111,14 @@ func TestASearchIsReadToItsEndAndKeepsToTheShop(t *testing.T) {
 	for i := range 120 {
 		server.Play(happening(provider.PaymentFailed, fmt.Sprint("pi_", i), "", 5000))
 	}
-	findings, err := api.Ask(t.Context(), provider.Question{Order: "A"})
+	findings, err := api.Query(t.Context(), provider.Query{Order: "A"})
 	Must(t, err)
 	Equal(t, "findings", len(findings), 120)
 
 	for apiKeys, endpointKeys := range map[string]string{"rate: 1000": "require_metadata: {shop: eu}", "no_search: true": ""} {
 		api, err = connect(t, server, stripetest.Key, apiKeys, endpointKeys)
 		Must(t, err)
-		Equal(t, apiKeys+endpointKeys, summary(api.Ask(t.Context(), provider.Question{Order: "A"})), "")
+		Equal(t, apiKeys+endpointKeys, summary(api.Query(t.Context(), provider.Query{Order: "A"})), "")
 	}
 }
 
@@ -181,7 +182,7 @@ func TestEventsAreListedForEachAccountWithinTheWindow(t *testing.T) {
 		server.Connected("acct_1").Play(happening(provider.PaymentSucceeded, "pi_connected", "", 1))
 
 	got := ""
-	for page, err := range api.(provider.EventLister).Events(t.Context(), time.Now().Add(-time.Minute), time.Now()) {
+	for page, err := range api.ListEvents(t.Context(), time.Now().Add(-time.Minute), time.Now()) {
 		Must(t, err)
 		for _, message := range page {
 			got += string(message.Body)

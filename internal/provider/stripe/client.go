@@ -12,62 +12,45 @@ import (
 	"strings"
 	"time"
 
-	sdk "github.com/stripe/stripe-go/v85"
 	"github.com/tidwall/gjson"
 
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
+// apiVersion is the version in which the API sends its objects. Listed events keep the version that they were made in.
+const apiVersion = "2026-05-27.dahlia"
+
 var errMissing = errors.New("the API has no such object")
 
-// A client reads one account. It takes answers as bytes, not as stripe-go's types, so that the API's objects
-// go through the same readers as the webhooks', and a listed event of any API version can be read.
+// A client reads one account. It returns bytes, so that the API's objects go through the same readers as the
+// webhooks' do.
 type client struct {
-	backend sdk.RawRequestBackend
-	key     string
-	account string // a connected one, or empty for the key's own
-}
-
-func newBackend(baseURL string, httpClient *http.Client) (sdk.RawRequestBackend, error) {
-	backend, ok := sdk.GetBackendWithConfig(sdk.APIBackend, &sdk.BackendConfig{
-		URL:               &baseURL,
-		HTTPClient:        httpClient,
-		MaxNetworkRetries: new(int64(0)), // the HTTP client does that, under the rate, and for 429 and 500 too
-		EnableTelemetry:   new(false),
-		LeveledLogger:     &sdk.LeveledLogger{Level: sdk.LevelNull}, // it would quote answers
-	}).(sdk.RawRequestBackend)
-	if !ok {
-		return nil, errors.New("stripe-go's backend makes no raw requests")
-	}
-	return backend, nil
+	http         *http.Client
+	baseURL, key string
+	account      string // a connected one, or empty for the key's own
 }
 
 func (c client) get(ctx context.Context, path string, query url.Values) ([]byte, error) {
-	params := &sdk.RawParams{Params: sdk.Params{Context: ctx}}
-	if c.account != "" {
-		params.SetStripeAccount(c.account)
-	}
-	response, err := c.backend.RawRequest(http.MethodGet, "/v1/"+path+"?"+query.Encode(), c.key, "", params)
-	if err != nil {
-		return nil, fmt.Errorf("GET /v1/%s: %w", path, withoutAnswer(err))
-	}
-	return response.RawJSON, nil
-}
-
-// withoutAnswer replaces stripe-go's errors, which quote the answer's body.
-func withoutAnswer(err error) error {
-	if _, transport := errors.AsType[*url.Error](err); transport {
-		return provider.WithoutURL(err)
-	}
-	switch refusal, ok := errors.AsType[*sdk.Error](err); {
-	case !ok:
-		return errors.New("the answer is not one of Stripe's; check api.base_url")
-	case refusal.Code == sdk.ErrorCodeResourceMissing:
-		return errMissing
+	status, body, err := provider.Get(ctx, c.http, c.baseURL+"/v1/"+path+"?"+query.Encode(), func(request *http.Request) {
+		request.Header.Set("Authorization", "Bearer "+c.key)
+		request.Header.Set("Stripe-Version", apiVersion)
+		if c.account != "" {
+			request.Header.Set("Stripe-Account", c.account)
+		}
+	})
+	switch {
+	case err != nil:
+	case status < http.StatusBadRequest:
+		return body, nil
+	case !json.Valid(body) || !gjson.GetBytes(body, "error").IsObject():
+		err = errors.New("the answer is not one of Stripe's; check api.base_url")
+	case gjson.GetBytes(body, "error.code").Str == "resource_missing":
+		err = errMissing
 	default:
-		return provider.StatusError(refusal.HTTPStatusCode)
+		err = provider.StatusError(status)
 	}
+	return nil, fmt.Errorf("GET /v1/%s: %w", path, err)
 }
 
 // object reads one object of a collection, and expands the fields that are named.
@@ -75,34 +58,34 @@ func (c client) object(ctx context.Context, collection, id string, expand ...str
 	if strings.ContainsAny(id, "./") || id == "search" { // ids come from webhooks, and must not choose the route
 		return snapshot{}, errMissing
 	}
-	asked := time.Now()
+	queried := time.Now()
 	body, err := c.get(ctx, collection+"/"+url.PathEscape(id), url.Values{"expand[]": expand})
 	if err != nil {
 		return snapshot{}, err
 	}
-	return snapshotAt(body, asked)
+	return snapshotAt(body, queried)
 }
 
-// snapshotAt dates an object by when it was asked for, in Stripe's whole seconds, so that the event of any
+// snapshotAt dates an object by when it was requested, in Stripe's whole seconds, so that the event of any
 // change which the answer lacks is not older than it.
-func snapshotAt(body []byte, asked time.Time) (snapshot, error) {
+func snapshotAt(body []byte, queried time.Time) (snapshot, error) {
 	object, err := jsonfield.Parse(body)
 	if err != nil {
 		return snapshot{}, fmt.Errorf("the API's answer: %w", err)
 	}
-	return snapshot{Object: object, apiVersion: sdk.APIVersion, at: asked.Truncate(time.Second).UnixMicro()}, nil
+	return snapshot{Object: object, apiVersion: apiVersion, at: queried.Truncate(time.Second).UnixMicro()}, nil
 }
 
 // objects reads all of a list or of a search.
 func (c client) objects(ctx context.Context, path string, query url.Values) ([]snapshot, error) {
 	var all []snapshot
-	asked := time.Now()
+	queried := time.Now()
 	for page, err := range c.pages(ctx, path, query) {
 		if err != nil {
 			return nil, err
 		}
 		for _, body := range page {
-			object, err := snapshotAt(body, asked)
+			object, err := snapshotAt(body, queried)
 			if err != nil {
 				return nil, err
 			}

@@ -15,17 +15,19 @@ import (
 
 var secrets = []signature.Secret{{Value: "whsec_test"}}
 
-// webhookWith makes the adapter of a live endpoint that has these further keys.
-func webhookWith(t testing.TB, keys string) provider.Webhook {
+// adapterWith makes the adapter of a live endpoint that has these further keys.
+func adapterWith(t testing.TB, keys string) provider.Adapter {
 	t.Helper()
 	cfg, err := config.Parse("test.yaml", []byte("endpoints: {stripe: {provider: stripe, secrets: [{env: S}], "+keys+"}}"))
 	Must(t, err)
 	adapter, err := stripe.New(cfg.Endpoints[0], true)
 	Must(t, err)
-	return adapter.(provider.Webhook)
+	return adapter
 }
 
-func readOne(t testing.TB, webhook provider.Webhook, body string) provider.Event {
+func webhookWith(t testing.TB, keys string) *provider.Webhook { return adapterWith(t, keys).Webhook }
+
+func readOne(t testing.TB, webhook *provider.Webhook, body string) provider.Event {
 	t.Helper()
 	events, err := webhook.Read(provider.Message{Body: []byte(body)})
 	if err != nil || len(events) != 1 {
@@ -120,14 +122,14 @@ func TestAmountsAreInISOMinorUnits(t *testing.T) {
 
 func TestSimulatedStepsVerifyAndReadBack(t *testing.T) {
 	webhook, now := webhookWith(t, "order_id_key: cart, require_metadata: {shop: eu}"), time.Unix(1800000000, 0)
-	verifier, err := webhook.Verifier(secrets)
+	verifier, err := adapterWith(t, "").NewVerifier(secrets)
 	Must(t, err)
 	stages := strings.Fields("pending authorized succeeded failed cancelled succeeded failed open won lost")
 	for i, stepType := range provider.StepTypes {
 		step := provider.Step{EventID: "evt_1", Type: stepType, Order: "A", Payment: "pi_1", Item: "x_1", Amount: 500, Currency: "ISK", At: now}
 		message, err := webhook.Simulate(step, secrets[0].Value, now)
 		Must(t, err)
-		Must(t, verifier.Verify(message.Header, message.Body, now))
+		Must(t, verifier(t.Context(), provider.Request{Header: message.Header, Body: message.Body, ReceivedAt: now}))
 		report := readOne(t, webhook, string(message.Body)).Report
 		Must(t, report.Validate())
 		Equal(t, stepType, fmt.Sprintf("%s %s %d", report.Payment, report.Facts[0].Stage, report.Facts[0].Amount), "pi_1 "+stages[i]+" 500")

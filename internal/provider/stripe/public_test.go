@@ -48,7 +48,7 @@ func TestPublicPayloads(t *testing.T) {
 			Must(t, json.Unmarshal(body, &plain))
 			read := readOne(t, webhook, strings.NewReplacer(`"livemode": false`, `"livemode": true`, `"livemode":false`, `"livemode":true`).Replace(string(body)))
 			if read.Ignored == provider.UnknownType || read.Ignored == provider.OtherAccount {
-				False(t, "it is about a payment", slices.Contains(webhook.Types(), plain.Type))
+				False(t, "it is about a payment", slices.Contains(adapterWith(t, "").Types, plain.Type))
 				return
 			}
 			Must(t, read.Report.Validate())

@@ -152,8 +152,8 @@ func verdictOn(root snapshot) provider.Verdict {
 	case status == "processing", status == "requires_capture", status == "pending",
 		status == "complete" && root.Text("payment_status") == "unpaid",
 		status == "succeeded" && root.Has("captured") && !root.Bool("captured") && !root.Bool("refunded"):
-		return provider.UnderWay
+		return provider.InProgress
 	default:
-		return provider.Settled
+		return provider.Final
 	}
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/tillwire/tillwire/pkg/signature"
 )
 
-const simulatedVersion = "2026-05-27.dahlia"
-
 var simulations = map[string]struct{ eventType, object, status, amountField string }{
 	provider.PaymentPending:    {"payment_intent.processing", "payment_intent", "processing", ""},
 	provider.PaymentAuthorized: {"payment_intent.amount_capturable_updated", "payment_intent", "requires_capture", "amount_capturable"},
@@ -58,7 +56,7 @@ func (a *adapter) Simulate(step provider.Step, secret string, now time.Time) (pr
 		Text("id", step.EventID).
 		Text("object", "event").
 		Text("type", simulation.eventType).
-		Text("api_version", simulatedVersion).
+		Text("api_version", apiVersion).
 		Number("created", step.At.Unix()).
 		Bool("livemode", a.live).
 		Object("data", provider.JSON{}.Object("object", object)).

@@ -29,7 +29,7 @@ var eventTypes = []string{
 }
 
 type settings struct {
-	config.Common   `yaml:",inline"`
+	config.Signed   `yaml:",inline"`
 	Tolerance       config.Duration   `yaml:"tolerance"`
 	EventTypes      []string          `yaml:"event_types"`
 	OrderIDKey      string            `yaml:"order_id_key"`
@@ -48,8 +48,6 @@ type adapter struct {
 	orderPath string // of the order id in a body
 }
 
-var _ provider.Webhook = (*adapter)(nil)
-
 // New makes the adapter of a "stripe" endpoint.
 func New(endpoint config.Endpoint, live bool) (provider.Adapter, error) {
 	s, err := config.Settings(endpoint, settings{
@@ -57,25 +55,25 @@ func New(endpoint config.Endpoint, live bool) (provider.Adapter, error) {
 		OrderIDKey: "order_id",
 	})
 	if err != nil {
-		return nil, err
+		return provider.Adapter{}, err
 	}
 	s.Source = cmp.Or(s.Source, "stripe") // its ids are unique worldwide
 	types, err := provider.NewTypeFilter(endpoint, eventTypes, s.EventTypes)
+	a := &adapter{settings: s, live: live, types: types, orderPath: "data.object.metadata." + gjson.Escape(s.OrderIDKey)}
+	adapter := provider.Adapter{
+		Settings: s.Common, Types: eventTypes,
+		Secrets: s.Secrets, NewVerifier: provider.VerifyScheme(signature.Stripe{}, s.Tolerance.Duration),
+		Webhook: &provider.Webhook{
+			Headers: signature.Stripe{}.Headers(), Key: a.Key, Read: a.Read, Simulate: a.Simulate,
+			PrePaymentTypes: []string{"payment_intent.created", "payment_intent.requires_action"},
+		},
+	}
 	if s.API != nil {
 		err = errors.Join(err, s.API.Complete(endpoint, defaultBaseURL, live))
+		adapter.API = &provider.API{API: s.API.API, Confirm: s.Confirm, Connect: a.connect}
 	}
-	return &adapter{settings: s, live: live, types: types, orderPath: "data.object.metadata." + gjson.Escape(s.OrderIDKey)}, errors.Join(err,
+	return adapter, errors.Join(err,
 		endpoint.Require("confirm", !s.Confirm || s.API != nil, "needs api, as in: api: {key_env: STRIPE_API_KEY}"),
 		endpoint.Require("tolerance", s.Tolerance.Duration > 0, "must be above zero"),
 		endpoint.Require("order_id_key", s.OrderIDKey != "", "may not be empty"))
-}
-
-func (a *adapter) Settings() config.Common { return a.settings.Common }
-
-func (a *adapter) Types() []string { return eventTypes }
-
-func (a *adapter) Headers() []string { return signature.Stripe{}.Headers() }
-
-func (a *adapter) Verifier(secrets []signature.Secret) (provider.Verifier, error) {
-	return signature.NewVerifier(signature.Stripe{}, a.settings.Tolerance.Duration, secrets...)
 }

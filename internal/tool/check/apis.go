@@ -16,7 +16,7 @@ func (c *checker) apis(ctx context.Context) []Finding {
 	findings := make([][]Finding, len(names))
 	var running sync.WaitGroup
 	for i, name := range names {
-		if e := c.endpoints[name]; c.Processor && e.Access != nil {
+		if e := c.endpoints[name]; c.Processor && e.API != nil {
 			running.Go(func() { findings[i] = c.api(ctx, e) })
 		}
 	}
@@ -32,7 +32,7 @@ func (c *checker) api(ctx context.Context, e *endpoint.Endpoint) []Finding {
 			status = got
 		}
 	})
-	keyFix := fmt.Sprintf("Set %s to a current key of the provider's, for %s mode.", e.Access.KeyEnv, c.config.Mode)
+	keyFix := fmt.Sprintf("Set %s to a current key of the provider's, for %s mode.", e.API.KeyEnv, c.config.Mode)
 	if s.failed(err, keyFix) {
 		return s.findings
 	}
@@ -50,5 +50,5 @@ func (c *checker) api(ctx context.Context, e *endpoint.Endpoint) []Finding {
 	default:
 		s.problem(oneLine(err), "See that api.base_url is right, and that this host reaches it.")
 	}
-	return s.orOK(e.Access.BaseURL + " takes the key in " + e.Access.KeyEnv)
+	return s.orOK(e.API.BaseURL + " takes the key in " + e.API.KeyEnv)
 }

@@ -16,7 +16,7 @@ const minPostgreSQL = 15
 // database waits for rawLog only when it has asked all that it needs to.
 func (c *checker) database(ctx context.Context, rawLog func() kafka.Log) []Finding {
 	s := newReport("database", "server")
-	if !c.Processor && !c.endpoints.AnyAsks() {
+	if !c.Processor && !c.endpoints.HasSync() {
 		return s.skip("ingest needs it only for providers that ask before they pay")
 	}
 	db, err := store.Open(ctx, c.Env)

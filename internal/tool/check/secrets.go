@@ -1,10 +1,10 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/admin/auth"
@@ -51,15 +51,19 @@ func (c *checker) secrets() []Finding {
 
 func (c *checker) endpointSecrets(e *endpoint.Endpoint) []Finding {
 	s := newReport("secrets", e.Name)
-	named := e.Adapter.Settings().Secrets
+	named := e.Secrets
 	for _, secret := range named {
 		value := c.value(s, secret)
 		if value == "" {
 			continue
 		}
 		const mend = "Copy the webhook's own secret from the provider's dashboard again."
-		if _, err := e.Adapter.Verifier([]signature.Secret{{Value: value}}); err != nil {
-			s.problem(secret.Env+": "+strings.TrimPrefix(err.Error(), "secret 1: "), mend)
+		_, err := e.NewVerifier([]signature.Secret{{Value: value}})
+		if malformed, ok := errors.AsType[signature.SecretError](err); ok {
+			err = malformed.Err
+		}
+		if err != nil {
+			s.problem(secret.Env+": "+err.Error(), mend)
 		} else if apiKey.MatchString(value) {
 			s.problem(secret.Env+" holds an API key, with which no webhook is signed", mend)
 		} else if len(value) < minSecretBytes && c.config.Live() {
@@ -67,11 +71,11 @@ func (c *checker) endpointSecrets(e *endpoint.Endpoint) []Finding {
 		}
 	}
 	checkExpiry(s, "secret", named)
-	if e.Login != nil {
-		for _, password := range e.Login.Passwords {
+	if e.BasicAuth != nil {
+		for _, password := range e.BasicAuth.Passwords {
 			c.value(s, password)
 		}
-		checkExpiry(s, "password", e.Login.Passwords)
+		checkExpiry(s, "password", e.BasicAuth.Passwords)
 	}
 	return s.orOK("set and well formed; `tillwire verify` tries them on a real request")
 }
@@ -89,6 +93,9 @@ func (c *checker) value(s *report, secret config.Secret) string {
 }
 
 func checkExpiry(s *report, kind string, secrets []config.Secret) {
+	if len(secrets) == 0 {
+		return
+	}
 	goodAt := func(at time.Time) func(config.Secret) bool {
 		return func(secret config.Secret) bool { return secret.NotAfter.IsZero() || secret.NotAfter.After(at) }
 	}

@@ -165,7 +165,7 @@ func (s *Stack) configure(options Options) (err error) {
 	needed := []string{config.SealKeys, config.AdminToken}
 	if options.Config == "" { // in a config of the user's own, a missing secret is a mistake to hear of
 		for _, e := range s.Endpoints {
-			for _, secret := range e.Adapter.Settings().Secrets {
+			for _, secret := range e.Secrets {
 				needed = append(needed, secret.Env)
 			}
 		}

@@ -1,4 +1,4 @@
-// Package send plays a provider's part against a running ingest.
+// Package send simulates a provider against a running ingest.
 package send
 
 import (
@@ -21,7 +21,7 @@ type Sender struct {
 	to       *endpoint.Endpoint
 	url      string
 	secret   string
-	password string // of the endpoint's login, if it has one
+	password string // of the endpoint's Basic auth, if it has one
 	client   *http.Client
 }
 
@@ -29,27 +29,26 @@ type Sender struct {
 type Answer struct {
 	Taken   bool
 	Text    string              // for people, such as "200 OK"
-	Calls   []provider.Exchange // where the provider asks questions
-	Message provider.Message    // what was sent, where it sends webhooks
+	Calls   []provider.Exchange // of a synchronous provider
+	Message provider.Message    // the webhook that was sent
 }
 
 // New returns a sender that signs with the endpoint's first secret that has not retired.
 func New(to *endpoint.Endpoint, env config.Env, ingestURL string, client *http.Client) (*Sender, error) {
-	secrets, err := to.Secrets(env)
-	if err != nil {
-		return nil, err
-	}
 	s := &Sender{to: to, url: ingestURL + "/webhooks/" + to.Name, client: client}
-	if s.secret, err = firstLive(to, secrets); err != nil || to.Login == nil {
-		return s, err
-	}
-	if secrets, err = to.Passwords(env); err == nil {
-		s.password, err = firstLive(to, secrets)
+	var err error
+	s.secret, err = firstLive(to, env, to.Secrets)
+	if err == nil && to.BasicAuth != nil {
+		s.password, err = firstLive(to, env, to.BasicAuth.Passwords)
 	}
 	return s, err
 }
 
-func firstLive(to *endpoint.Endpoint, secrets []signature.Secret) (string, error) {
+func firstLive(to *endpoint.Endpoint, env config.Env, named []config.Secret) (string, error) {
+	secrets, err := to.ReadSecrets(env, named)
+	if err != nil || len(secrets) == 0 {
+		return "", err
+	}
 	at := slices.IndexFunc(secrets, func(s signature.Secret) bool { return s.NotAfter.IsZero() || s.NotAfter.After(time.Now()) })
 	if at < 0 {
 		return "", fmt.Errorf("endpoint %s: every secret is past its not_after", to.Name)
@@ -64,13 +63,15 @@ func (s *Sender) Forger() *Sender {
 	return &forger
 }
 
-// Send tells the endpoint of a step. An error means that there was no answer.
+// Send sends a step to the endpoint. An error means that there was no answer.
 func (s *Sender) Send(ctx context.Context, step provider.Step) (Answer, error) {
-	if dialogue, asks := s.to.Adapter.(provider.Dialogue); asks {
-		return s.play(ctx, dialogue, step)
+	if s.to.Sync != nil && s.to.Sync.Simulate != nil {
+		return s.call(ctx, step)
 	}
-	webhook, _ := s.to.Adapter.(provider.Webhook)
-	message, err := webhook.Simulate(step, s.secret, time.Now())
+	if s.to.Webhook == nil || s.to.Webhook.Simulate == nil {
+		return Answer{}, fmt.Errorf("the provider of endpoint %s cannot be simulated", s.to.Name)
+	}
+	message, err := s.to.Webhook.Simulate(step, s.secret, time.Now())
 	if err != nil {
 		return Answer{}, err
 	}
@@ -79,8 +80,8 @@ func (s *Sender) Send(ctx context.Context, step provider.Step) (Answer, error) {
 	return Answer{Taken: status == http.StatusOK, Text: fmt.Sprint(status, " ", http.StatusText(status)), Message: message}, err
 }
 
-func (s *Sender) play(ctx context.Context, dialogue provider.Dialogue, step provider.Step) (Answer, error) {
-	calls, err := dialogue.Play(step, s.secret, func(message provider.Message) ([]byte, error) {
+func (s *Sender) call(ctx context.Context, step provider.Step) (Answer, error) {
+	calls, err := s.to.Sync.Simulate(step, s.secret, func(message provider.Message) ([]byte, error) {
 		status, body, err := s.post(ctx, message)
 		if err == nil && status != http.StatusOK {
 			err = fmt.Errorf("%s answered %d %s", s.url, status, http.StatusText(status))
@@ -100,8 +101,8 @@ func (s *Sender) post(ctx context.Context, message provider.Message) (status int
 		return 0, nil, err
 	}
 	request.Header = message.Header
-	if s.to.Login != nil {
-		request.SetBasicAuth(s.to.Login.Username, s.password)
+	if s.to.BasicAuth != nil {
+		request.SetBasicAuth(s.to.BasicAuth.Username, s.password)
 	}
 	response, err := s.client.Do(request)
 	if err != nil {

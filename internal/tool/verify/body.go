@@ -13,12 +13,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
-func (q inquiry) changedBody() (Verdict, bool) {
-	for how, body := range originals(q.Body) {
-		if signer, found := q.signer(body); found {
+func (d diagnosis) changedBody() (Verdict, bool) {
+	for how, body := range originals(d.Body) {
+		if signer, found := d.signer(body); found {
 			return Verdict{Cause: ChangedBody, Secret: signer.Env, Signed: body,
 				Detail: fmt.Sprintf("The secret %s is right, but the body was changed after it was signed. It matches %s.", signer.Env, how),
-				Mend: "If ingest refused this request, something on the way rewrites bodies, or the sender signs other bytes than it " +
+				Fix: "If ingest rejected this request, something on the way rewrites bodies, or the sender signs other bytes than it " +
 					"sends: have them passed on untouched. Otherwise only this copy was changed, by whatever saved it."}, true
 		}
 	}

@@ -15,24 +15,24 @@ import (
 const maxGuesses = 8
 
 // otherScheme looks in every header for a plain HMAC, and gives the settings that would accept it.
-func (q inquiry) otherScheme() (Verdict, bool) {
-	names := slices.Sorted(maps.Keys(q.Header))
+func (d diagnosis) otherScheme() (Verdict, bool) {
+	names := slices.Sorted(maps.Keys(d.Header))
 	schemes := []signature.HMAC{{BodyOnly: true}, {BodyOnly: true, Base64: true}}
 	for _, name := range names {
-		if _, err := strconv.ParseInt(q.Header.Get(name), 10, 64); err == nil && len(schemes) < 2*maxGuesses {
+		if _, err := strconv.ParseInt(d.Header.Get(name), 10, 64); err == nil && len(schemes) < 2*maxGuesses {
 			schemes = append(schemes, signature.HMAC{TimestampHeader: name}, signature.HMAC{TimestampHeader: name, Base64: true})
 		}
 	}
-	for _, secret := range q.secrets {
+	for _, secret := range d.secrets {
 		for _, scheme := range schemes {
-			seconds, _ := strconv.ParseInt(q.Header.Get(scheme.TimestampHeader), 10, 64) // unused if there is none
-			signed, err := signature.Sign(scheme, secret.value, signature.Message{Time: time.Unix(seconds, 0), Body: q.Body})
+			seconds, _ := strconv.ParseInt(d.Header.Get(scheme.TimestampHeader), 10, 64) // unused if there is none
+			signed, err := signature.Sign(scheme, secret.value, signature.Message{Time: time.Unix(seconds, 0), Body: d.Body})
 			if err != nil {
 				continue
 			}
 			mac := signed.Get(scheme.Headers()[0])
 			for _, name := range names {
-				value := q.Header.Get(name)
+				value := d.Header.Get(name)
 				at := len(value) - len(mac)
 				if at < 0 || !strings.EqualFold(value[at:], mac) {
 					continue
@@ -40,7 +40,7 @@ func (q inquiry) otherScheme() (Verdict, bool) {
 				scheme.SignatureHeader, scheme.Prefix = name, value[:at]
 				return Verdict{Cause: OtherScheme, Secret: secret.Env,
 					Detail: fmt.Sprintf("%s holds an HMAC under %s, but not in the way that the endpoint expects.", name, secret.Env),
-					Mend:   "These settings accept it: " + settingsOf(scheme)}, true
+					Fix:    "These settings accept it: " + settingsOf(scheme)}, true
 			}
 		}
 	}

@@ -46,7 +46,7 @@ func (l *Load) ask(ctx context.Context, from source, step provider.Step) error {
 	attempt := check.Attempt{
 		Event: check.Event{Source: from.name, ID: protocol.events[step.Type]}, Order: step.Order, Outcome: check.Unknown, Start: time.Now(),
 	}
-	exchanges, err := l.endpoints[from.name].Adapter.(provider.Dialogue).Play(step, secret, func(call provider.Message) ([]byte, error) {
+	exchanges, err := l.endpoints[from.name].Sync.Simulate(step, secret, func(call provider.Message) ([]byte, error) {
 		status, answer, err := l.post(ctx, l.calls, from.name, call)
 		switch code := gjson.GetBytes(answer, protocol.code).Int(); {
 		case err != nil:

@@ -9,7 +9,6 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/test/chaos/check"
 )
 
@@ -34,7 +33,7 @@ func (l *Load) deliver(ctx context.Context, endpoint string, d delivery) error {
 	}
 	sleep(ctx, d.delay)
 	return persist(ctx, func() error {
-		message, err := l.endpoints[endpoint].Adapter.(provider.Webhook).Simulate(d.Step, key, time.Now())
+		message, err := l.endpoints[endpoint].Webhook.Simulate(d.Step, key, time.Now())
 		if err != nil {
 			return backoff.Permanent(err)
 		}
