@@ -20,34 +20,34 @@ import (
 
 func TestMain(m *testing.M) { Main(m) }
 
-type books struct {
+type fixture struct {
 	*engine.Engine
 	t     *testing.T
 	url   string
 	store *store.Store
 }
 
-func newBooks(t *testing.T) *books {
+func newFixture(t *testing.T) *fixture {
 	t.Parallel()
 	db, url := storetest.New(t)
-	return &books{engine.New(db, order.Policy{}), t, url, db}
+	return &fixture{engine.New(db, order.Policy{}), t, url, db}
 }
 
-func (b *books) apply(events ...event.Event) {
-	if _, err := b.Apply(b.t.Context(), engine.Batch{Events: events}); err != nil {
-		b.t.Error(err)
+func (f *fixture) apply(events ...event.Event) {
+	if _, err := f.Apply(f.t.Context(), engine.Batch{Events: events}); err != nil {
+		f.t.Error(err)
 	}
 }
 
-func (b *books) register(orderID string) {
-	if _, err := b.Register(b.t.Context(), orderID, order.Registration{Amount: 100, Currency: "USD"}); err != nil {
-		b.t.Error(err)
+func (f *fixture) register(orderID string) {
+	if _, err := f.Register(f.t.Context(), orderID, order.Registration{Amount: 100, Currency: "USD"}); err != nil {
+		f.t.Error(err)
 	}
 }
 
 // race runs writers so that none writes before all have read, or wait for a lock.
-func (b *books) race(writers ...func()) {
-	releaseAt := HoldWrites(b.t, b.url, "events")
+func (f *fixture) race(writers ...func()) {
+	releaseAt := HoldWrites(f.t, f.url, "events")
 	var running sync.WaitGroup
 	for _, writer := range writers {
 		running.Go(writer)
@@ -56,9 +56,9 @@ func (b *books) race(writers ...func()) {
 	running.Wait()
 }
 
-func (b *books) summary(orderID string) string {
-	view, err := b.store.Order(b.t.Context(), orderID)
-	Must(b.t, err)
+func (f *fixture) summary(orderID string) string {
+	view, err := f.store.Order(f.t.Context(), orderID)
+	Must(f.t, err)
 	paid := 0
 	for _, change := range view.History {
 		if change.Type == order.TypePaid {
@@ -74,10 +74,6 @@ func about(id, paymentID string, facts ...payment.Fact) event.Event {
 	return e
 }
 
-func claim(orderID string) payment.Fact { return payment.Fact{Kind: payment.KindOrderRef, ID: orderID} }
-
-func alias(id string) payment.Fact { return payment.Fact{Kind: payment.KindAlias, ID: id} }
-
 func captured(amount int64) payment.Fact {
 	return payment.Fact{Kind: payment.KindAttempt, Stage: payment.StageSucceeded, Amount: amount, Captured: amount, Currency: "USD"}
 }
@@ -92,73 +88,73 @@ const (
 )
 
 func TestAWebhookRacesItsRegistration(t *testing.T) {
-	b := newBooks(t)
-	b.race(func() { b.register("A") }, func() { b.apply(about("1", "pay", captured(100), claim("A"))) })
-	Equal(t, "the order", b.summary("A"), justPaid)
+	f := newFixture(t)
+	f.race(func() { f.register("A") }, func() { f.apply(about("1", "pay", captured(100), payment.OrderRef("A"))) })
+	Equal(t, "the order", f.summary("A"), justPaid)
 }
 
 func TestARefundRacesItsPayment(t *testing.T) {
-	b := newBooks(t)
-	b.register("A")
-	b.race(func() { b.apply(about("1", "pay", captured(100), claim("A"))) }, func() { b.apply(about("2", "pay", refunded("r", 100))) })
-	Equal(t, "the order", b.summary("A"), allRefunded)
+	f := newFixture(t)
+	f.register("A")
+	f.race(func() { f.apply(about("1", "pay", captured(100), payment.OrderRef("A"))) }, func() { f.apply(about("2", "pay", refunded("r", 100))) })
+	Equal(t, "the order", f.summary("A"), allRefunded)
 }
 
 func TestARefundRacesTheEventThatJoinsItsAlias(t *testing.T) {
-	b := newBooks(t)
-	b.register("A")
-	b.race(
-		func() { b.apply(about("1", "intent", captured(100), alias("charge"), claim("A"))) },
-		func() { b.apply(about("2", "charge", refunded("r1", 60))) },
+	f := newFixture(t)
+	f.register("A")
+	f.race(
+		func() { f.apply(about("1", "intent", captured(100), payment.Alias("charge"), payment.OrderRef("A"))) },
+		func() { f.apply(about("2", "charge", refunded("r1", 60))) },
 	)
-	b.apply(about("3", "charge", refunded("r2", 40)))
-	Equal(t, "the order", b.summary("A"), allRefunded)
-	view, err := b.store.Order(t.Context(), "A")
+	f.apply(about("3", "charge", refunded("r2", 40)))
+	Equal(t, "the order", f.summary("A"), allRefunded)
+	view, err := f.store.Order(t.Context(), "A")
 	Must(t, err)
-	events, err := b.store.OrderEvents(t.Context(), view, store.Page{Limit: 10})
+	events, err := f.store.OrderEvents(t.Context(), view, store.Page{Limit: 10})
 	Must(t, err)
 	Equal(t, "events, with the registration", len(events), 4)
 }
 
 func TestTwoHalvesRace(t *testing.T) {
-	b := newBooks(t)
-	b.register("A")
-	b.race(func() { b.apply(about("1", "a", captured(50), claim("A"))) }, func() { b.apply(about("2", "b", captured(50), claim("A"))) })
-	Equal(t, "the order", b.summary("A"), justPaid)
+	f := newFixture(t)
+	f.register("A")
+	f.race(func() { f.apply(about("1", "a", captured(50), payment.OrderRef("A"))) }, func() { f.apply(about("2", "b", captured(50), payment.OrderRef("A"))) })
+	Equal(t, "the order", f.summary("A"), justPaid)
 }
 
 func TestOneIDRacesItself(t *testing.T) {
-	b := newBooks(t)
-	b.race(func() { b.apply(about("1", "a", captured(100))) }, func() { b.apply(about("1", "b", captured(100))) })
-	Equal(t, "payments", Count(t, b.url, "payments"), 1)
+	f := newFixture(t)
+	f.race(func() { f.apply(about("1", "a", captured(100))) }, func() { f.apply(about("1", "b", captured(100))) })
+	Equal(t, "payments", Count(t, f.url, "payments"), 1)
 }
 
 func TestAnEvictedConsumerIsFencedOff(t *testing.T) {
-	b := newBooks(t)
-	offsets, err := b.store.ClaimPartitions(t.Context(), "topic", []int32{0})
+	f := newFixture(t)
+	offsets, err := f.store.ClaimPartitions(t.Context(), "topic", []int32{0})
 	Must(t, err)
 	next := offsets[0]
 	next.Next = 10
 	batch := engine.Batch{Advances: []store.Advance{{From: 0, To: next}}}
-	_, err = b.Apply(t.Context(), batch)
+	_, err = f.Apply(t.Context(), batch)
 	Must(t, err)
 
 	batch.Events = []event.Event{about("1", "pay", captured(100))}
-	_, err = b.Apply(t.Context(), batch)
+	_, err = f.Apply(t.Context(), batch)
 	ErrorIs(t, "fenced", err, store.ErrFenced)
-	Equal(t, "dedup records", Count(t, b.url, "events"), 0)
+	Equal(t, "dedup records", Count(t, f.url, "events"), 0)
 }
 
 func TestConcurrentShuffledBatchesEndTheSame(t *testing.T) {
-	b := newBooks(t)
+	f := newFixture(t)
 	const orders, writers = 150, 4
 	var events []event.Event
 	for i := range orders {
 		order := fmt.Sprint("A", i)
 		events = append(events,
-			about(order+"1", order+"intent", captured(60), claim(order)),
-			about(order+"2", order+"intent", captured(60), alias(order+"charge")),
-			about(order+"3", order+"other", captured(40), claim(order)),
+			about(order+"1", order+"intent", captured(60), payment.OrderRef(order)),
+			about(order+"2", order+"intent", captured(60), payment.Alias(order+"charge")),
+			about(order+"3", order+"other", captured(40), payment.OrderRef(order)),
 			about(order+"4", order+"charge", refunded("r1", 60)),
 			about(order+"5", order+"other", refunded("r2", 40)),
 		)
@@ -170,28 +166,28 @@ func TestConcurrentShuffledBatchesEndTheSame(t *testing.T) {
 			chance, mine := rand.New(rand.NewPCG(seed, 0)), slices.Clone(events)
 			chance.Shuffle(len(mine), func(i, j int) { mine[i], mine[j] = mine[j], mine[i] })
 			for batch := range slices.Chunk(mine, 20) {
-				b.apply(batch...)
+				f.apply(batch...)
 			}
 		})
 	}
 	for i := range orders {
-		b.register(fmt.Sprint("A", i))
+		f.register(fmt.Sprint("A", i))
 	}
 	running.Wait()
 
 	for i := range orders {
-		Equal(t, fmt.Sprint("order ", i), b.summary(fmt.Sprint("A", i)), allRefunded)
+		Equal(t, fmt.Sprint("order ", i), f.summary(fmt.Sprint("A", i)), allRefunded)
 	}
-	Equal(t, "dedup records", Count(t, b.url, "events"), len(events)+orders)
-	Equal(t, "order-status events", Count(t, b.url, "outbox WHERE NOT local"), Count(t, b.url, "history"))
+	Equal(t, "dedup records", Count(t, f.url, "events"), len(events)+orders)
+	Equal(t, "order-status events", Count(t, f.url, "outbox WHERE NOT local"), Count(t, f.url, "history"))
 }
 
-// `tillwire reconcile --since` does not talk to Kafka, so its store has no marks.
+// `tillwire reconcile --since` does not talk to Kafka, so its store has no group offsets.
 func TestAWriterThatKnowsNoTopicStillWaitsForACatchUp(t *testing.T) {
-	b := newBooks(t)
-	Must(t, b.CheckRecovered(t.Context()))
+	f := newFixture(t)
+	Must(t, f.CheckRecovered(t.Context()))
 	offsets := map[int32]int64{0: 5}
-	_, err := b.store.BeginCatchUp(t.Context(), store.GroupOffsets{TopicID: "topic", Offsets: offsets}, offsets)
+	_, err := f.store.BeginCatchUp(t.Context(), store.GroupOffsets{TopicID: "topic", Offsets: offsets}, offsets)
 	Must(t, err)
-	ErrorIs(t, "it is refused", b.CheckRecovered(t.Context()), engine.ErrCatchingUp)
+	ErrorIs(t, "it is refused", f.CheckRecovered(t.Context()), engine.ErrCatchingUp)
 }

@@ -19,8 +19,8 @@ func TestWhatAnAPIsAnswerAdds(t *testing.T) {
 	}{
 		"the same, later":      {[]payment.Report{known}, about("a", paidLater, refund("r", payment.StageSucceeded, 1, 6, 99)), false, ""},
 		"an earlier stage":     {[]payment.Report{known}, about("a", attempt(payment.StageAuthorized, total, 0, 99)), false, ""},
-		"an idle alias":        {[]payment.Report{known}, about("a", paidLater, payment.Fact{Kind: payment.KindAlias, ID: "b"}), false, ""},
-		"an alias with facts":  {[]payment.Report{known, unnamed("b", dispute(payment.StageOpen, 7))}, about("a", payment.Fact{Kind: payment.KindAlias, ID: "b"}), false, "alias"},
+		"an idle alias":        {[]payment.Report{known}, about("a", paidLater, payment.Alias("b")), false, ""},
+		"an alias with facts":  {[]payment.Report{known, unnamed("b", dispute(payment.StageOpen, 7))}, about("a", payment.Alias("b")), false, "alias"},
 		"a failed refund":      {[]payment.Report{known}, about("a", paidLater, refund("r", payment.StageFailed, 1, 6, 99)), false, "refund"},
 		"a smaller capture":    {[]payment.Report{known}, about("a", attempt(payment.StageSucceeded, 1, 1, 99)), false, "attempt"},
 		"ahead of the webhook": {nil, unnamed("a", paidLater), true, "confirmation attempt"},
@@ -33,8 +33,8 @@ func TestWhatAnAPIsAnswerAdds(t *testing.T) {
 		}
 		news := set.NewFacts("source", test.found, test.confirm)
 		var kinds []string
-		for _, word := range news {
-			kinds = append(kinds, string(word.Kind))
+		for _, fact := range news {
+			kinds = append(kinds, string(fact.Kind))
 		}
 		expect(t, name, strings.Join(kinds, " "), test.want)
 
@@ -43,14 +43,14 @@ func TestWhatAnAPIsAnswerAdds(t *testing.T) {
 	}
 }
 
-func TestNoUnconfirmedWordMakesRealMoneyCoverAnOrder(t *testing.T) {
+func TestNoUnconfirmedFactMakesRealMoneyCoverAnOrder(t *testing.T) {
 	capture := amountOf(payment.KindCapture, total, 1)
 	capture.ID, capture.Stage = "c", payment.StageSucceeded
 	for name, test := range map[string]struct{ forged, real payment.Report }{
-		"an approval":  {about("a", amountOf(payment.KindApproval, total, 1)), about("a", succeeded(1))},
-		"a capture":    {about("a", capture), about("a", succeeded(1))},
-		"a conversion": {about("a", amountOf(payment.KindConversion, total, 0)), about("a", in("EUR", succeeded(1)))},
-		"a claim":      {about("a", attempt(payment.StagePending, total, 0, 1)), unnamed("a", succeeded(total))},
+		"an approval":        {about("a", amountOf(payment.KindApproval, total, 1)), about("a", succeeded(1))},
+		"a capture":          {about("a", capture), about("a", succeeded(1))},
+		"a conversion":       {about("a", amountOf(payment.KindConversion, total, 0)), about("a", in("EUR", succeeded(1)))},
+		"an order reference": {about("a", attempt(payment.StagePending, total, 0, 1)), unnamed("a", succeeded(total))},
 	} {
 		for _, forgedFirst := range []bool{true, false} {
 			s := registeredShop()

@@ -102,7 +102,7 @@ func TestADismissedReviewReturnsOnlyWhenItsFactsChange(t *testing.T) {
 
 func TestAnAttachedPaymentMovesWithoutAConflict(t *testing.T) {
 	s := registeredShop()
-	mistyped := unnamed("a", succeeded(total), claim("A1"))
+	mistyped := unnamed("a", succeeded(total), payment.OrderRef("A1"))
 	s.receive(mistyped)
 	report, decision, err := s.Attach(payment.Key{Source: source, ID: "a"}, orderID, operator, now)
 	expect(t, "attaching", err, nil)
@@ -127,12 +127,10 @@ func TestAReservationFreezesTheTotalUntilItEnds(t *testing.T) {
 
 func TestUnconfirmedMoneyCountsAsFarAsTheAPIAgrees(t *testing.T) {
 	confirmation := func(order string, amount int64) payment.Report {
-		word := succeeded(amount)
-		word.Kind, word.ID = payment.KindConfirmation, order
-		return unnamed("a", word)
+		return unnamed("a", payment.Confirmation(succeeded(amount), order))
 	}
 	s := registeredShop()
-	s.receive(about("a", succeeded(total), payment.Fact{Kind: payment.KindUnconfirmed}), confirmation("another order", total))
+	s.receive(about("a", succeeded(total), payment.Unconfirmed()), confirmation("another order", total))
 	expect(t, "unconfirmed", outcomeOf(s.order()), outcome{Pending, 0, 0, ""})
 	s.receive(confirmation(orderID, 1), unnamed("a", payment.Fact{Kind: payment.KindStuck, Stage: payment.StageSucceeded}))
 	expect(t, "confirmed for less", outcomeOf(s.order()), outcome{Pending, 1, 0, "underpaid stuck"})
@@ -143,12 +141,12 @@ func TestUnconfirmedMoneyCountsAsFarAsTheAPIAgrees(t *testing.T) {
 func TestAStuckReviewClosesWhenThePaymentMoves(t *testing.T) {
 	s := registeredShop()
 	s.receive(about("a", attempt(payment.StagePending, total, 0, 1), payment.Fact{Kind: payment.KindStuck, Stage: payment.StagePending}))
-	expect(t, "unsettled", outcomeOf(s.order()).reviews, "stuck")
+	expect(t, "stuck", outcomeOf(s.order()).reviews, "stuck")
 	s.receive(about("a", attempt(payment.StageFailed, total, 0, 2)))
 	expect(t, "failed", outcomeOf(s.order()).reviews, "")
 }
 
-func TestARestatementIsNewEachTime(t *testing.T) {
+func TestARepublishedEventIsNewEachTime(t *testing.T) {
 	s := registeredShop()
 	for range 2 {
 		s.Republish(orderID)

@@ -2,11 +2,12 @@ package order_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
-	"strings"
 	"testing"
 
+	"github.com/tillwire/tillwire/internal/core/money"
 	. "github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
 )
@@ -38,7 +39,7 @@ func TestHistoryNamesEachChange(t *testing.T) {
 	expect(t, "the two chargebacks share an id", s.history[5].ID == s.history[7].ID, false)
 }
 
-func TestAChangeKeepsItsIDHoweverItWasTold(t *testing.T) {
+func TestAChangeKeepsItsIDHoweverItWasReported(t *testing.T) {
 	singly, inTotal := registeredShop(), registeredShop()
 	singly.receive(unnamed("a", refund("1", payment.StageSucceeded, total, 9, 9)), about("a", succeeded(total)))
 	inTotal.receive(about("b", attempt(payment.StageFailed, total, 0, 1)), about("a", succeeded(total)), unnamed("a", amountOf(payment.KindRefundTotal, total, 10)))
@@ -51,16 +52,16 @@ func TestAChangeKeepsItsIDHoweverItWasTold(t *testing.T) {
 
 func TestOnlyNewsIsApplied(t *testing.T) {
 	s := registeredShop()
-	s.receive(about("a", numbered(succeeded(total), 2)))
+	s.receive(about("a", succeeded(total).WithVersion(2)))
 	for name, report := range map[string]payment.Report{
-		"the same word":            about("a", numbered(succeeded(total), 2)),
-		"an older version":         about("a", numbered(attempt(payment.StageFailed, total, 0, 99), 1)),
+		"the same fact":            about("a", succeeded(total).WithVersion(2)),
+		"an older version":         about("a", attempt(payment.StageFailed, total, 0, 99).WithVersion(1)),
 		"an earlier stage":         about("a", attempt(payment.StageAuthorized, total, 0, 99), amountOf(payment.KindApproval, total, 99)),
-		"that nothing is refunded": about("a", amountOf(payment.KindRefundTotal, 0, 1), payment.Fact{Kind: payment.KindAlias, ID: "b"}),
+		"that nothing is refunded": about("a", amountOf(payment.KindRefundTotal, 0, 1), payment.Alias("b")),
 	} {
 		expect(t, name+" is news", s.Merge(source, report), false)
 	}
-	expect(t, "an older refund is news", s.Merge(source, about("a", numbered(refund("1", payment.StageSucceeded, 1, 0, 0), 1))), true)
+	expect(t, "an older refund is news", s.Merge(source, about("a", refund("1", payment.StageSucceeded, 1, 0, 0).WithVersion(1))), true)
 }
 
 func TestACancelledOrderRevivesOnlyThroughAnotherPayment(t *testing.T) {
@@ -125,7 +126,7 @@ func TestAnOrderOfZeroStillNeedsAPayment(t *testing.T) {
 
 func TestAPaymentStaysWithTheFirstOrderItNames(t *testing.T) {
 	s := registeredShop()
-	s.receive(about("a", succeeded(total)), unnamed("a", claim("0-other")))
+	s.receive(about("a", succeeded(total)), unnamed("a", payment.OrderRef("0-other")))
 	expect(t, "the first order", outcomeOf(s.order()), outcome{Paid, total, 0, "conflict"})
 	expect(t, "the second order", outcomeOf(s.Order("0-other")), outcome{reviews: "conflict"})
 }
@@ -152,23 +153,40 @@ func TestHugeSumsDoNotWrap(t *testing.T) {
 	expect(t, "outcome", outcomeOf(s.order()), outcome{Paid, math.MaxInt64, 0, "overpaid"})
 }
 
-func TestValidate(t *testing.T) {
-	for want, report := range map[string]payment.Report{
-		"payment id is missing":                  unnamed(""),
-		"payment id is longer than 255 bytes":    unnamed(strings.Repeat("x", 256)),
-		"payment id is not UTF-8":                unnamed("\xff"),
-		"order id is longer than 200 bytes":      unnamed("a", claim(strings.Repeat("x", 201))),
-		"order id holds a control character":     unnamed("a", claim("a\x00")),
-		`order id is ".", ".." or "/"`:           unnamed("a", claim("..")),
-		"refund id is missing":                   unnamed("a", refund("", payment.StageFailed, 1, 0, 0)),
-		"refund has no valid stage":              unnamed("a", refund("1", payment.StageWon, 1, 0, 0)),
-		"attempt amount is outside 0 to 2^53-1":  unnamed("a", succeeded(payment.MaxAmount+1)),
-		"attempt has an amount but no currency":  unnamed("a", in("", succeeded(1))),
-		"approval amount is outside 0 to 2^53-1": unnamed("a", amountOf(payment.KindApproval, -1, 0)),
+func TestAKeyThatWasNotLoadedIsReportedAsMissing(t *testing.T) {
+	key := func(id string) payment.Key { return payment.Key{Source: source, ID: id} }
+	set := NewWorkingSet(Policy{}, Rows{
+		Scope:    Scope{Payments: []payment.Key{key("new"), key("charge")}, Orders: []string{orderID}},
+		Payments: []*payment.Payment{{Key: key("charge"), AliasOf: "intent"}},
+	})
+	set.Merge(source, about("new", succeeded(total)))
+	expect(t, "nothing is missing for a new payment of a new order", set.Missing().IsEmpty(), true)
+
+	set.Merge(source, unnamed("charge", payment.OrderRef("other")))
+	expect(t, "missing", fmt.Sprint(set.Missing()), "{[{psp intent}] [other]}")
+}
+
+func TestAReviewsCauseFollowsFromThePayments(t *testing.T) {
+	for want, reports := range map[string][]payment.Report{
+		"underpaid: only 49.00 USD of the total of 50.00 USD was approved, which is 1.00 USD short": {about("a", succeeded(4900))},
+		"over_refunded: payment a has 60.00 USD refunded of 50.00 USD captured": {
+			about("a", succeeded(total), refund("1", payment.StageSucceeded, 6000, 9, 9))},
+		"other_currency: payment a is in JPY and the order in USD": {about("a", in("JPY", succeeded(total)))},
+		"cancelled_payment: the payments say paid, but through a payment that was cancelled": {
+			about("a", attempt(payment.StageCancelled, total, 0, 1)), about("a", succeeded(total))},
 	} {
-		if err := report.Validate(); err == nil || !strings.HasPrefix(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
+		s := registeredShop()
+		s.receive(reports...)
+		cause, _ := s.order().CauseOf(s.order().Reviews[0].ID, s.PaymentsOf(orderID))
+		expect(t, "cause", string(cause.Code)+": "+cause.Text(money.Format), want)
 	}
-	expect(t, "a report at the limits", about(strings.Repeat("я", 127), succeeded(payment.MaxAmount)).Validate(), nil)
+}
+
+func TestAReviewThatOpensAndClosesAgainIsNoNetChange(t *testing.T) {
+	s, changes := registeredShop(), NetChanges{}
+	for _, half := range []string{"a", "b"} {
+		s.Merge(source, about(half, succeeded(total/2)))
+		changes.Add(s.Derive(now))
+	}
+	expect(t, "net changes", fmt.Sprint(changes.List()), "[{A-1 {pending USD 0 0} {paid USD 5000 0} [] []}]")
 }

@@ -1,8 +1,7 @@
 package order_test
 
 import (
-	"flag"
-	"os"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -10,130 +9,145 @@ import (
 
 	. "github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
+	"github.com/tillwire/tillwire/internal/core/payment/paymenttest"
 )
 
-// TestMain fixes the seed. Explore further with: go test ./internal/core/order -rapid.seed=0 -rapid.checks=100000
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "3000"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
+func TestMain(m *testing.M) { paymenttest.Main(m) }
+
+var (
+	orderIDs = []string{"A", "B"}
+	// homeOrder is the order that each payment's events name. Only an operator's assignment names another,
+	// since a payment whose events name two orders stays with the first to arrive.
+	homeOrder  = map[string]string{"a": "A", "b": "A", "c": "B"}
+	paymentIDs = []string{"a", "b", "c"}
+	// Nothing is reported under the ids 1 and 2, so several payments may have them as aliases.
+	anyFact = paymenttest.Fact([]string{"1", "2"}, orderIDs)
+)
+
+// anyReport is about one of three payments, by its id or by its alias, with or without its order.
+var anyReport = rapid.Custom(func(t *rapid.T) payment.Report {
+	id := rapid.SampledFrom(paymentIDs).Draw(t, "payment")
+	report := unnamed(id, rapid.SliceOfN(anyFact, 1, 2).Draw(t, "facts")...)
+	for i, fact := range report.Facts {
+		switch {
+		case fact.Kind == payment.KindOrderRef:
+			report.Facts[i] = payment.OrderRef(homeOrder[id])
+		case fact.Kind == payment.KindAlias:
+			report.Facts[i] = payment.Alias(fact.ID)
+		case fact.Kind == payment.KindDisputeOutcome && fact.ID == "2":
+			report.Facts[i].ID = id
 		}
 	}
-	os.Exit(m.Run())
-}
-
-// anyFact draws from few values, so that words meet on one subject and tie.
-var anyFact = rapid.Custom(func(t *rapid.T) payment.Fact {
-	stages := map[payment.Kind][]payment.Stage{
-		payment.KindAttempt:        {payment.StageSucceeded, payment.StagePending, payment.StageFailed, payment.StageAuthorized, payment.StageCancelled},
-		payment.KindCapture:        {payment.StagePending, payment.StageSucceeded, payment.StageFailed},
-		payment.KindRefund:         {payment.StagePending, payment.StageSucceeded, payment.StageFailed},
-		payment.KindDispute:        {payment.StageInquiry, payment.StageOpen, payment.StageWon, payment.StageLost},
-		payment.KindDisputeOutcome: {payment.StageInquiry, payment.StageOpen, payment.StageWon, payment.StageLost},
-	}
-	kinds := []payment.Kind{payment.KindAttempt, payment.KindAttempt, payment.KindAttempt, payment.KindRefund, payment.KindRefundTotal, payment.KindDispute, payment.KindCapture, payment.KindApproval, payment.KindRelease, payment.KindConversion, payment.KindAutoCapture, payment.KindFullRefund, payment.KindDisputeOutcome}
-	fact := payment.Fact{
-		Kind:     rapid.SampledFrom(kinds).Draw(t, "kind"),
-		At:       rapid.Int64Range(0, 3).Draw(t, "at"),
-		Began:    rapid.Int64Range(0, 2).Draw(t, "began"),
-		Amount:   rapid.SampledFrom([]int64{total, 2500, 1000, 0}).Draw(t, "amount"),
-		Currency: rapid.SampledFrom([]string{"USD", "USD", "USD", "USD", "EUR"}).Draw(t, "currency"),
-	}
-	if life := stages[fact.Kind]; life != nil {
-		fact.Stage = rapid.SampledFrom(life).Draw(t, "stage")
-	}
-	switch fact.Kind {
-	case payment.KindCapture, payment.KindRefund, payment.KindFullRefund, payment.KindDispute:
-		fact.ID = rapid.SampledFrom([]string{"1", "2"}).Draw(t, "id")
-	case payment.KindDisputeOutcome: // on a dispute, or on a payment
-		fact.ID = rapid.SampledFrom([]string{"1", "a"}).Draw(t, "id")
-	}
-	if fact.Kind == payment.KindAttempt && fact.Stage == payment.StageSucceeded {
-		fact.Captured = fact.Amount / rapid.Int64Range(1, 2).Draw(t, "part")
-	}
-	if rapid.Bool().Draw(t, "numbered") {
-		fact = numbered(fact, rapid.Int64Range(0, 3).Draw(t, "version"))
-	}
-	return fact
-})
-
-// anyReport speaks of one of three payments, by its id or by its alias, with or without the order.
-var anyReport = rapid.Custom(func(t *rapid.T) payment.Report {
-	paymentID := rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "payment")
-	report := unnamed(paymentID, rapid.SliceOfN(anyFact, 1, 2).Draw(t, "facts")...)
 	switch rapid.IntRange(0, 3).Draw(t, "link") {
 	case 2:
-		report.Facts = append(report.Facts, payment.Fact{Kind: payment.KindAlias, ID: paymentID + "-charge"})
+		report.Facts = append(report.Facts, payment.Alias(id+"-charge"))
 	case 3:
 		report.Payment += "-charge"
 	}
 	if rapid.IntRange(0, 2).Draw(t, "names the order") < 2 {
-		report.Facts = append(report.Facts, claim(orderID))
+		report.Facts = append(report.Facts, payment.OrderRef(homeOrder[id]))
 	}
 	return report
 })
 
-func merged(parts ...[]payment.Fact) payment.Facts {
-	var facts payment.Facts
-	for _, part := range parts {
-		facts.Merge(part)
-	}
-	return facts
+// An input is one event of a history: a report, an order's terms or a decision.
+type input struct {
+	Report   *payment.Report
+	OrderID  string
+	Terms    *Terms
+	Decision *Decision
 }
 
-func TestMergingIsCommutativeAssociativeAndIdempotent(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		words := rapid.SliceOfN(anyFact, 0, 8)
-		a, b, c := words.Draw(t, "a"), words.Draw(t, "b"), words.Draw(t, "c")
-		if !slices.Equal(merged(a, b), merged(b, a)) {
-			t.Error("not commutative")
+func (in input) GoString() string {
+	return fmt.Sprintf("{%s %+v %+v %+v}", in.OrderID, in.Report, in.Terms, in.Decision)
+}
+
+func (in input) mergeInto(set *WorkingSet) {
+	switch {
+	case in.Report != nil:
+		set.Merge(source, *in.Report)
+	case in.Terms != nil:
+		set.SetTerms(in.OrderID, *in.Terms)
+	default:
+		set.AddDecision(in.OrderID, *in.Decision)
+	}
+}
+
+// anyHistory returns the events of two orders, with a working set that got them all before it derived anything.
+func anyHistory(t *rapid.T, policy Policy) ([]input, *WorkingSet) {
+	var inputs []input
+	set := NewWorkingSet(policy, Rows{})
+	add := func(in input) {
+		inputs = append(inputs, in)
+		in.mergeInto(set)
+	}
+	for _, report := range rapid.SliceOfN(anyReport, 1, 14).Draw(t, "reports") {
+		add(input{Report: &report})
+	}
+	for _, id := range orderIDs {
+		terms := Terms{Revision: 1, Since: now, Amount: new(int64(total)), Currency: "USD"}
+		add(input{OrderID: id, Terms: new(terms)})
+		if rapid.IntRange(0, 5).Draw(t, "the shop cancels") == 5 {
+			terms.Revision, terms.Cancellation = 2, 2
+			add(input{OrderID: id, Terms: &terms})
 		}
-		if !slices.Equal(merged(merged(a, b), c), merged(a, merged(b, c))) {
-			t.Error("not associative")
+	}
+	set.Derive(now)
+
+	for _, id := range orderIDs {
+		for _, review := range set.Order(id).Reviews {
+			action := rapid.SampledFrom([]Action{"", Accept, Dismiss}).Draw(t, "action")
+			if review.Reason == ForbiddenTransition && action == Dismiss {
+				continue // a dismissal keeps the status that the order had, and that does depend on arrival
+			}
+			if decision, err := set.Order(id).Resolve(review.ID, action, operator, now); action != "" && err == nil {
+				add(input{OrderID: id, Decision: &decision})
+			}
 		}
-		once := merged(a)
-		if kept, news := once.Merge(a); kept || news || !slices.Equal(once, merged(a)) {
-			t.Error("not idempotent")
-		}
-	})
+	}
+	set.Derive(now)
+	return inputs, set
 }
 
 func TestArrivalOrderDoesNotMatter(t *testing.T) {
+	reached := map[Status]bool{}
 	rapid.Check(t, func(t *rapid.T) {
-		events := rapid.SliceOfN(anyReport, 1, 10).Draw(t, "events")
-		repeats := rapid.SliceOfN(rapid.SampledFrom(events), 0, 5).Draw(t, "repeats")
-		arrivals := rapid.Permutation(slices.Concat(events, repeats)).Draw(t, "arrivals")
-		registeredAfter := rapid.IntRange(0, len(arrivals)).Draw(t, "registered after")
+		policy := Policy{CreateUnknownOrders: rapid.Bool().Draw(t, "creates unknown orders")}
+		inputs, atOnce := anyHistory(t, policy)
+		repeats := rapid.SliceOfN(rapid.SampledFrom(inputs), 0, 5).Draw(t, "repeats")
+		arrivals := rapid.Permutation(slices.Concat(inputs, repeats)).Draw(t, "arrivals")
 
-		atOnce := registeredShop()
-		for _, event := range events {
-			atOnce.Merge(source, event)
-		}
-		atOnce.derive()
-
-		shuffled := newShop(Policy{})
-		shuffled.receive(arrivals[:registeredAfter]...)
-		if err := shuffled.register(total); err != nil {
-			t.Fatal(err)
-		}
-		for _, event := range arrivals[registeredAfter:] {
-			shuffled.Merge(source, event)
-			if rapid.Bool().Draw(t, "ends a batch") {
-				shuffled.derive()
-				checkHistory(t, shuffled)
+		shuffled, histories := NewWorkingSet(policy, Rows{}), map[string][]Change{}
+		for i, in := range arrivals {
+			in.mergeInto(shuffled)
+			if i < len(arrivals)-1 && !rapid.Bool().Draw(t, "ends a batch") {
+				continue
+			}
+			for _, d := range shuffled.Derive(now) {
+				histories[d.Order.ID] = append(histories[d.Order.ID], d.Changes...)
+				checkHistory(t, d.Order, histories[d.Order.ID])
 			}
 		}
-		shuffled.derive()
-		checkHistory(t, shuffled)
 
-		if got, want := outcomeOf(shuffled.order()), outcomeOf(atOnce.order()); got != want {
-			t.Errorf("shuffled, the order ends at %+v; at once, at %+v", got, want)
+		for _, id := range orderIDs {
+			// A stuck review needs an unpaid order, so it differs while a forbidden move back waits for a decision.
+			if o := shuffled.Order(id); o.Status != outcomeOf(o).status {
+				for _, o := range []*Order{o, atOnce.Order(id)} {
+					o.Reviews = slices.DeleteFunc(o.Reviews, func(r Review) bool { return r.Reason == Stuck })
+				}
+			}
+			got, want := outcomeOf(shuffled.Order(id)), outcomeOf(atOnce.Order(id))
+			if got != want {
+				t.Errorf("shuffled, order %s ends at %+v; at once, at %+v", id, got, want)
+			}
+			reached[want.status] = true
 		}
 	})
+	expect(t, "statuses that were reached", len(reached), len(Statuses))
 }
 
-// checkHistory holds a history to the transition table, which is written out again here on purpose.
-func checkHistory(t *rapid.T, s *shop) {
+// checkHistory holds a history to the table of transitions, which is written out again here on purpose.
+func checkHistory(t *rapid.T, o *Order, history []Change) {
 	allowed := map[Status][]Status{
 		Pending:           {Authorized, Paid, Failed, Cancelled},
 		Authorized:        {Paid, Failed, Cancelled},
@@ -144,20 +158,40 @@ func checkHistory(t *rapid.T, s *shop) {
 		Disputed:          {Paid, PartiallyRefunded, Refunded, ChargedBack},
 		ChargedBack:       {Paid, PartiallyRefunded, Refunded, Disputed},
 	}
-	at, sequence, paidEvents := Pending, int64(0), 0
-	for _, change := range s.history {
-		if change.From != at || change.To != at && !slices.Contains(allowed[at], change.To) {
-			t.Fatalf("history moves from %s to %s while the order is %s", change.From, change.To, at)
+	if !o.Exists() {
+		return
+	}
+	accepted := slices.ContainsFunc(o.Decisions, func(d Decision) bool { return d.Reason == ForbiddenTransition })
+	at, sequence, paidEvents, ids := Pending, int64(0), 0, map[string]Status{}
+	for _, change := range history {
+		if change.From != at || change.To != at && !slices.Contains(allowed[at], change.To) && !accepted {
+			t.Fatalf("the history moves from %s to %s while the order is %s", change.From, change.To, at)
 		}
 		if change.Sequence <= sequence {
-			t.Fatalf("sequence falls from %d to %d", sequence, change.Sequence)
+			t.Fatalf("the sequence falls from %d to %d", sequence, change.Sequence)
+		}
+		// An id follows from the payments' totals, so an order that returns to a status can repeat one.
+		if earlier, repeats := ids[change.ID]; repeats && (earlier != change.To || change.From == change.To) {
+			t.Fatalf("two changes have the id %s in %+v", change.ID, history)
 		}
 		if change.Type == TypePaid {
 			paidEvents++
 		}
-		at, sequence = change.To, change.Sequence
+		at, sequence, ids[change.ID] = change.To, change.Sequence, change.To
 	}
-	if at != s.order().Status || paidEvents > 1 || (paidEvents == 0) != at.Unpaid() {
-		t.Fatalf("a %s order has the history %q", s.order().Status, s.types())
+	if at != o.Status || paidEvents > 1 || (paidEvents == 0) != at.Unpaid() && !accepted {
+		t.Fatalf("a %s order has the history %+v", o.Status, history)
+	}
+}
+
+func BenchmarkAPaidAndPartlyRefundedOrder(b *testing.B) {
+	reports := []payment.Report{
+		about("a", attempt(payment.StageAuthorized, total, 0, 1)),
+		about("a", succeeded(total), payment.Alias("charge")),
+		unnamed("charge", refund("1", payment.StageSucceeded, 700, 9, 9)),
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		registeredShop().receive(reports...)
 	}
 }

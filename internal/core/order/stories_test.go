@@ -18,8 +18,6 @@ const (
 
 var now = time.Date(2027, 1, 5, 10, 0, 0, 0, time.UTC)
 
-func claim(order string) payment.Fact { return payment.Fact{Kind: payment.KindOrderRef, ID: order} }
-
 func attempt(stage payment.Stage, amount, captured, at int64) payment.Fact {
 	return payment.Fact{Kind: payment.KindAttempt, Stage: stage, Amount: amount, Captured: captured, At: at, Currency: "USD"}
 }
@@ -38,26 +36,21 @@ func dispute(stage payment.Stage, at int64) payment.Fact {
 	return payment.Fact{Kind: payment.KindDispute, ID: "dp", Stage: stage, Amount: total, At: at, Currency: "USD"}
 }
 
-func numbered(fact payment.Fact, version int64) payment.Fact {
-	fact.Numbered, fact.Version = true, version
-	return fact
-}
-
 func in(currency string, fact payment.Fact) payment.Fact {
 	fact.Currency = currency
 	return fact
 }
 
 // about is an event that names the order, and unnamed one that does not.
-func about(payment string, facts ...payment.Fact) payment.Report {
-	return unnamed(payment, append(facts, claim(orderID))...)
+func about(id string, facts ...payment.Fact) payment.Report {
+	return unnamed(id, append(facts, payment.OrderRef(orderID))...)
 }
 
-func unnamed(paymentID string, facts ...payment.Fact) payment.Report {
-	return payment.Report{Payment: paymentID, Facts: facts}
+func unnamed(id string, facts ...payment.Fact) payment.Report {
+	return payment.Report{Payment: id, Facts: facts}
 }
 
-// shop is a book with one order, and that order's history.
+// shop is a working set with one order, and that order's history.
 type shop struct {
 	*WorkingSet
 	history []Change
@@ -110,7 +103,7 @@ func (s *shop) types() string {
 	return strings.Join(types, " ")
 }
 
-// outcome is where an order stands, with a forbidden move counted as made.
+// outcome is the status of an order, with a forbidden move counted as made.
 type outcome struct {
 	status             Status
 	captured, refunded int64
@@ -147,7 +140,7 @@ func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 			[]payment.Report{about("a", attempt(payment.StageCancelled, total, 0, 2)), about("b", attempt(payment.StageFailed, total, 0, 2))},
 			outcome{Cancelled, 0, 0, ""}},
 		"versions outrank stages": {
-			[]payment.Report{about("a", numbered(attempt(payment.StageAuthorized, total, 0, 0), 0)), about("a", numbered(attempt(payment.StageFailed, total, 0, 0), 1))},
+			[]payment.Report{about("a", attempt(payment.StageAuthorized, total, 0, 0).WithVersion(0)), about("a", attempt(payment.StageFailed, total, 0, 0).WithVersion(1))},
 			outcome{Failed, 0, 0, ""}},
 		"a partial capture of a full hold": {
 			[]payment.Report{hold, about("a", attempt(payment.StageSucceeded, total, 3000, 5))}, outcome{Paid, 3000, 0, ""}},
@@ -178,7 +171,7 @@ func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 			}, outcome{PartiallyRefunded, total, 2500, ""}},
 		"a refund in another currency": {
 			[]payment.Report{paid, unnamed("a", in("EUR", refund("1", payment.StageSucceeded, 100, 9, 9)))}, outcome{Paid, total, 0, "conflict"}},
-		"one refund, told singly and in a total": {
+		"one refund, reported singly and in a total": {
 			[]payment.Report{paid, unnamed("a", refund("1", payment.StagePending, 1000, 20, 20)), unnamed("a", amountOf(payment.KindRefundTotal, 1000, 20))},
 			outcome{PartiallyRefunded, total, 1000, ""}},
 		"a refund fails after the total that held it": {
@@ -213,11 +206,11 @@ func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 		"a payment known by two ids counts once": {
 			[]payment.Report{
 				about("charge", succeeded(total)),
-				about("intent", succeeded(total), payment.Fact{Kind: payment.KindAlias, ID: "charge"}),
+				about("intent", succeeded(total), payment.Alias("charge")),
 				unnamed("charge", refund("1", payment.StageSucceeded, 700, 9, 9)),
 			}, outcome{PartiallyRefunded, total, 700, ""}},
 		"two payments that share an alias stay two": {
-			[]payment.Report{about("a", succeeded(total), payment.Fact{Kind: payment.KindAlias, ID: "x"}), about("b", succeeded(total), payment.Fact{Kind: payment.KindAlias, ID: "x"})},
+			[]payment.Report{about("a", succeeded(total), payment.Alias("x")), about("b", succeeded(total), payment.Alias("x"))},
 			outcome{Paid, 2 * total, 0, "overpaid"}},
 	} {
 		t.Run(name, func(t *testing.T) {

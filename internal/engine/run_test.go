@@ -1,0 +1,128 @@
+package engine_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
+	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/store/format"
+	"github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
+)
+
+func TestACommandThatLeavesItsScopeStillSeesWhatIsStored(t *testing.T) {
+	f := newFixture(t)
+	f.register("A")
+	f.apply(about("1", "pay", captured(100), payment.OrderRef("A")))
+	_, err := f.Execute(t.Context(), order.Scope{}, func(view *order.View, now time.Time) ([]event.Event, error) {
+		_, err := view.Order("A").Cancel(now)
+		return nil, err
+	})
+	ErrorIs(t, "cancelling", err, order.ErrAlreadyPaid)
+}
+
+func TestReadsAndDryRunsWaitForNoLock(t *testing.T) {
+	f := newFixture(t)
+	f.register("A")
+	f.apply(about("1", "pay", captured(100), payment.OrderRef("A")))
+	_, err := harness.Connect(t, f.url).Exec(t.Context(), `BEGIN; SELECT FROM orders, payments FOR UPDATE`)
+	Must(t, err)
+
+	Must(t, f.View(t.Context(), order.Scope{Orders: []string{"A"}}, func(view *order.View, _ time.Time) {
+		Equal(t, "status", view.Order("A").Status, order.Paid)
+	}))
+	result, err := f.DryRun().Backfill(t.Context(), []event.Event{about("2", "pay", refunded("r", 100))})
+	Must(t, err)
+	Equal(t, "status in the dry run", result.Derivations[0].Order.Status, order.Refunded)
+}
+
+func TestADryRunForecastsTheRealOne(t *testing.T) {
+	f := newFixture(t)
+	chance := rand.New(rand.NewPCG(1, 0))
+	anyEvent := func() event.Event {
+		id, orderID := fmt.Sprint(chance.IntN(40)), fmt.Sprint("A", chance.IntN(4))
+		intent, charge := orderID+"intent"+fmt.Sprint(chance.IntN(2)), orderID+"charge"
+		e := []event.Event{
+			about(id, intent, captured(50), payment.OrderRef(orderID)),
+			about(id, orderID+"intent0", payment.Alias(charge)),
+			about(id, charge, refunded(id, 25)),
+		}[chance.IntN(3)]
+		e.ReceivedAt = time.Unix(int64(chance.IntN(1e9)), 0)
+		return e
+	}
+	for i := range 3 { // the fourth order is not registered
+		f.register(fmt.Sprint("A", i))
+	}
+	for range 15 {
+		f.apply(anyEvent())
+	}
+	batches := make([]engine.ReplayBatch, 30) // ids repeat with other contents, so events are withdrawn too
+	for i := range batches {
+		batches[i].Events = []event.Event{anyEvent(), anyEvent()}
+	}
+
+	run := func(eng *engine.Engine) (steps []string, withdrawn int) {
+		replay := eng.NewReplay(true)
+		for _, batch := range batches {
+			result, err := replay.Apply(t.Context(), batch)
+			Must(t, err)
+			changes := order.NetChanges{}
+			changes.Add(result.Derivations)
+			for _, c := range changes.List() {
+				steps = append(steps, fmt.Sprint(c.OrderID, c.From, c.To, len(c.Opened), len(c.Closed)))
+			}
+			steps, withdrawn = append(steps, fmt.Sprint(len(result.Entries), len(result.Outbox))), withdrawn+len(result.Withdrawn)
+		}
+		return steps, withdrawn
+	}
+	before := harness.Count(t, f.url, "events") + harness.Count(t, f.url, "outbox")
+	forecast, _ := run(f.DryRun())
+	Equal(t, "rows after the dry run", harness.Count(t, f.url, "events")+harness.Count(t, f.url, "outbox"), before)
+	actual, withdrawn := run(f.Engine)
+	Equal(t, "the forecast", forecast, actual)
+	True(t, "some events were withdrawn", withdrawn > 10)
+}
+
+func TestARowOfANewerVersionIsNeverRewritten(t *testing.T) {
+	for name, newer := range map[string]string{
+		"an order's field":    `UPDATE orders SET memory = memory::jsonb || '{"coupon": 5}'`,
+		"an order's version":  `UPDATE orders SET format = 99`,
+		"a fact's field":      `UPDATE payments SET facts = jsonb_set(facts::jsonb, '{0,tip}', '5')`,
+		"a kind of fact":      `UPDATE payments SET facts = facts::jsonb || '[{"kind": "tip"}]'`,
+		"a payment's version": `UPDATE payments SET format = 99`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.apply(about("1", "pay", captured(100), payment.OrderRef("A")))
+			harness.Exec(t, f.url, newer)
+			_, err := f.Apply(t.Context(), engine.Batch{Events: []event.Event{about("2", "pay", refunded("r", 1))}})
+			ErrorIs(t, "applying", err, format.ErrNewer)
+			Equal(t, "dedup records", harness.Count(t, f.url, "events"), 1)
+		})
+	}
+}
+
+func TestAPaymentsTotalsAreInItsRowOrNull(t *testing.T) {
+	f := newFixture(t)
+	lost := payment.Dispute("d", payment.StageLost, money.Amount{Units: 20, Currency: "USD"}, 0)
+	f.apply(about("1", "pay", captured(100), payment.Alias("charge")))
+	f.apply(about("2", "charge", refunded("r", 30), lost))
+	const right = `payments WHERE (stage, currency, approved, captured, refunded, lost) = ('succeeded', 'USD', 100, 100, 30, 20)`
+	Equal(t, "payments with these totals", harness.Count(t, f.url, right), 1)
+	Equal(t, "aliases with totals", harness.Count(t, f.url, "payments WHERE joined_to IS NOT NULL AND captured IS NOT NULL"), 0)
+
+	harness.Exec(t, f.url, `UPDATE payments SET facts = facts`) // as a process from before migration 5 writes
+	Equal(t, "payments with totals after that", harness.Count(t, f.url, "payments WHERE captured IS NOT NULL"), 0)
+	for _, want := range []int{2, 0} {
+		filled, err := f.store.FillPaymentTotals(t.Context(), 10)
+		Must(t, err)
+		Equal(t, "rows filled in", filled, want)
+	}
+	Equal(t, "payments with these totals again", harness.Count(t, f.url, right), 1)
+}

@@ -1,0 +1,116 @@
+package consumer_test
+
+import (
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/twmb/franz-go/pkg/kadm"
+
+	"github.com/tillwire/tillwire/internal/engine/metrics"
+	"github.com/tillwire/tillwire/internal/engine/recovery"
+	"github.com/tillwire/tillwire/internal/processor/consumer"
+	. "github.com/tillwire/tillwire/internal/processor/processortest"
+	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/test/harness"
+	. "github.com/tillwire/tillwire/test/harness/assert"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+const paidOrders = "orders WHERE status = 'paid'"
+
+func start(f *Fixture) (stop func()) {
+	registry := prometheus.NewRegistry()
+	return f.Go(consumer.New(consumer.Options{
+		Cluster: f.Cluster, Store: f.Store, Engine: f.Engine, Decoder: f.Decoder, BatchSize: 100, Workers: 1,
+		Recovery: recovery.Watcher{Cluster: f.Cluster, Store: f.Store, Log: f.Log},
+		Metrics:  metrics.New(registry, f.Decoder.Endpoints), Registry: registry, Log: f.Log,
+	}).Run)
+}
+
+func TestKafkaGetsAnOffsetOnlyAfterTheDatabaseHasIt(t *testing.T) {
+	f := New(t)
+	f.Register("A")
+	f.Produce(0, "shop", Paid("A"))
+	f.Produce(0, "shop", Paid("A"))
+	committed := func() int64 {
+		offsets, err := f.Cluster.Committed(t.Context())
+		Must(t, err)
+		return offsets[0]
+	}
+	release := harness.HoldWrites(t, f.Database, "events")
+	stop := start(f)
+	f.Await("pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'", 1)
+	Equal(t, "the group's offset while the batch is open", committed(), 0)
+
+	release(1)
+	f.Await("offsets WHERE next_offset = 2", 1)
+	stop()
+	Equal(t, "the group's offset", committed(), 2)
+	Equal(t, "order.paid events", f.Count("history WHERE type = 'order.paid'"), 1)
+}
+
+func TestARecordThatTheDatabaseRefusesIsQuarantinedAlone(t *testing.T) {
+	f := New(t)
+	f.Register("A", "B", "C")
+	harness.FailWrites(t, f.Database, "events", "NEW.event_id = 'evt_B'", "22000")
+	for _, id := range []string{"A", "B", "C"} {
+		f.Produce(0, "shop", Paid(id))
+	}
+	start(f)
+	f.Await(paidOrders, 2)
+	Equal(t, "quarantined", f.Count(`rejections WHERE (reason, partition, "offset") = ('unreadable', 0, 1)`), 1)
+}
+
+func TestARowOfANewerVersionStopsOnlyThePartitionThatNeedsIt(t *testing.T) {
+	f := New(t)
+	f.Register("before", "newer", "after", "elsewhere")
+	harness.Exec(t, f.Database, `UPDATE orders SET format = 99 WHERE id = 'newer'`)
+	for _, id := range []string{"before", "newer", "after"} {
+		f.Produce(0, "shop", Paid(id))
+	}
+	f.Produce(0, "removed", Paid("A")) // it would stop the partition too, but later
+	f.Produce(1, "shop", Paid("elsewhere"))
+	stop := start(f)
+	f.Await("offsets WHERE (partition, next_offset, stop_reason) = (0, 1, 'unknown_format')", 1)
+	f.Await(paidOrders+" AND id IN ('before', 'elsewhere')", 2)
+	stop()
+	Equal(t, "paid orders", f.Count(paidOrders), 2)
+
+	harness.Exec(t, f.Database, `UPDATE orders SET format = 1`) // as if this process were the newer one
+	start(f)
+	f.Await(paidOrders, 4)
+}
+
+func TestAWaiverGoesByTheCauseAndNotByItsWording(t *testing.T) {
+	f := New(t)
+	for _, endpoint := range []string{"removed", "removed", "another"} {
+		f.Produce(0, endpoint, Paid("A"))
+	}
+	start(f)
+	f.Await("offsets WHERE (next_offset, stop_reason, stop_subject) = (0, 'unknown_endpoint', 'removed')", 1)
+
+	offsets, err := f.Store.Offsets(t.Context())
+	Must(t, err)
+	resumed := offsets[0]
+	resumed.Waiver = store.Waiver{Reason: "unknown_endpoint", Subject: "removed", Detail: "as another version put it", To: 3}
+	_, err = f.Store.ResumePartition(t.Context(), offsets[0], resumed)
+	Must(t, err)
+	f.Await("offsets WHERE (next_offset, stop_subject) = (2, 'another')", 1)
+	Equal(t, "quarantined", f.Count("rejections"), 2)
+}
+
+func TestRecordsThatWereDeletedUnreadStopThePartition(t *testing.T) {
+	f := New(t)
+	f.Produce(0, "shop", Paid("A"))
+	f.Produce(0, "shop", Paid("B"))
+	client, err := f.KafkaClient()
+	Must(t, err)
+	defer client.Close()
+	_, err = kadm.NewClient(client).DeleteRecords(t.Context(), kadm.Offsets{f.Cluster.Raw: {0: {Topic: f.Cluster.Raw, At: 1}}})
+	Must(t, err)
+
+	start(f)
+	f.Await("offsets WHERE (next_offset, stop_reason, resume_offset) = (0, 'gap', 1)", 1)
+	Equal(t, "events applied", f.Count("events"), 0)
+}
