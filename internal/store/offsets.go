@@ -116,7 +116,7 @@ func (s *Store) Offsets(ctx context.Context) ([]Offset, error) {
 	return collect(rows, "read offsets", scanOffset)
 }
 
-// StopPartition records why a partition stands still, if it is still at that offset.
+// StopPartition records why a partition is stopped, if it is still at that offset.
 func (s *Store) StopPartition(ctx context.Context, at Offset) error {
 	_, err := s.pool.Exec(ctx, `
 		UPDATE offsets SET (stop_reason, stop_subject, stop_detail, resume_offset) = ($3, $4, $5, $6)

@@ -1,7 +1,8 @@
 // Package recovery repairs a database that has lost commits, as by a restore from a backup.
 //
-// The consumer needs no telling: it always reads on from the database's offsets. What this package adds is
-// that nothing is decided or published until it has read all that the topic held when the loss was noticed.
+// The consumer always continues from the database's offsets, so it reads the lost records again by itself. This
+// package makes sure that no local event is accepted and no status is published until it has read all that the
+// topic held when the loss was noticed. docs/concepts/recovery.md has worked examples.
 package recovery
 
 import (
@@ -17,19 +18,20 @@ import (
 )
 
 const (
-	interval    = time.Second
-	stepTimeout = 30 * time.Second
-	settleSize  = 1000
+	interval        = time.Second
+	stepTimeout     = 30 * time.Second
+	deriveBatchSize = 1000
 )
 
-// A Watcher compares the database with the processors' group. Every process that decides anything runs one.
+// A Watcher compares the database with the offsets of the processors' group. Every process that writes local
+// events runs one.
 type Watcher struct {
 	Cluster *kafka.Cluster
 	Store   *store.Store
 	Log     *slog.Logger
 }
 
-// ReadGroupOffsets tells the store how far the group is. It does not use the database.
+// ReadGroupOffsets gives the store the group's offsets. It does not use the database.
 func (w Watcher) ReadGroupOffsets(ctx context.Context) error {
 	_, _, err := w.readGroupOffsets(ctx)
 	return err
@@ -54,7 +56,7 @@ func (w Watcher) readGroupOffsets(ctx context.Context) (group store.GroupOffsets
 	return group, ends, nil
 }
 
-// Check is Mark, and starts a catch-up if the database is behind. A consumer calls it before it reads.
+// Check is [Watcher.ReadGroupOffsets], and starts a catch-up if the database is behind. A consumer calls it before it reads.
 func (w Watcher) Check(ctx context.Context) error {
 	group, ends, err := w.readGroupOffsets(ctx)
 	if err != nil {
@@ -69,14 +71,14 @@ func (w Watcher) Check(ctx context.Context) error {
 	return err
 }
 
-// TrackGroupOffsets keeps the marks fresh until ctx ends. It is for a process that leaves the repair to a processor.
+// TrackGroupOffsets keeps them fresh until ctx ends. It is for ingest, which leaves the repair to a processor.
 func (w Watcher) TrackGroupOffsets(ctx context.Context) {
 	retry.Every(ctx, w.Log, "read the group's offsets", interval, w.ReadGroupOffsets)
 }
 
 // Run starts catch-ups and finishes them, until ctx ends.
 func (w Watcher) Run(ctx context.Context, eng *engine.Engine) {
-	retry.Every(ctx, w.Log, "check that the database is whole", interval, func(ctx context.Context) error {
+	retry.Every(ctx, w.Log, "check whether the database has lost commits", interval, func(ctx context.Context) error {
 		if err := w.Check(ctx); err != nil {
 			return err
 		}
@@ -88,14 +90,15 @@ func (w Watcher) Run(ctx context.Context, eng *engine.Engine) {
 func (w Watcher) deriveRecovered(ctx context.Context, eng *engine.Engine) error {
 	for total := 0; ; {
 		stepCtx, cancel := context.WithTimeout(ctx, stepTimeout)
-		settled, err := eng.DeriveRecovered(stepCtx, settleSize)
+		derived, err := eng.DeriveRecovered(stepCtx, deriveBatchSize)
 		cancel()
-		switch total += settled; {
+		total += derived
+		switch {
 		case errors.Is(err, engine.ErrCatchingUp):
 			return nil
 		case err != nil:
 			return err
-		case settled == 0:
+		case derived == 0:
 			if total > 0 {
 				w.Log.Info("caught up", "orders", total)
 			}

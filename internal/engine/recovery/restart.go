@@ -9,21 +9,21 @@ import (
 	"github.com/tillwire/tillwire/internal/retry"
 )
 
-const probationInterval = 250 * time.Millisecond
+const gateInterval = 250 * time.Millisecond
 
 // A RestartGate covers the loss that the group's offsets cannot show: local events whose copies no consumer had
-// read yet. So a database that has restarted decides nothing until it has read what the topic held then.
+// read yet. So a database that has restarted accepts no local event until it has read what the topic held then.
 type RestartGate struct {
 	Watcher
 	epoch  string
 	unread kafka.Log // the partitions that it has yet to read to their ends
 }
 
-// Run ends probations until ctx ends.
-func (p *RestartGate) Run(ctx context.Context) {
-	retry.Every(ctx, p.Log, "check whether the database has restarted", interval, func(ctx context.Context) error {
-		for ticks := time.Tick(probationInterval); ; {
-			if err := p.Check(ctx); err != nil {
+// Run opens the gate after each restart, until ctx ends.
+func (g *RestartGate) Run(ctx context.Context) {
+	retry.Every(ctx, g.Log, "check whether the database has restarted", interval, func(ctx context.Context) error {
+		for ticks := time.Tick(gateInterval); ; {
+			if err := g.Check(ctx); err != nil {
 				return err
 			}
 			select {
@@ -35,36 +35,36 @@ func (p *RestartGate) Run(ctx context.Context) {
 	})
 }
 
-// Check vouches for the database if it has read enough. It is not safe for concurrent use.
-func (p *RestartGate) Check(ctx context.Context) error {
+// Check marks the database as recovered if it has read enough. It is not safe for concurrent use.
+func (g *RestartGate) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	present, err := p.Store.Epoch(ctx)
+	present, err := g.Store.Epoch(ctx)
 	if err != nil || present.Recovered {
 		return err
 	}
-	if present.ID != p.epoch {
-		if p.unread, err = p.Cluster.RawLog(ctx); err != nil {
-			p.epoch = ""
+	if present.ID != g.epoch {
+		if g.unread, err = g.Cluster.RawLog(ctx); err != nil {
+			g.epoch = ""
 			return err
 		}
-		p.epoch = present.ID
-		maps.DeleteFunc(p.unread.Partitions, func(_ int32, span kafka.Span) bool { return span.End == 0 })
-		p.Log.Info("the database has restarted; it decides nothing until it has read the backlog")
+		g.epoch = present.ID
+		maps.DeleteFunc(g.unread.Partitions, func(_ int32, span kafka.Span) bool { return span.End == 0 })
+		g.Log.Info("the database has restarted; local events are refused until it has read the backlog")
 	}
 
-	offsets, err := p.Store.Offsets(ctx)
+	offsets, err := g.Store.Offsets(ctx)
 	if err != nil {
 		return err
 	}
 	for _, offset := range offsets {
-		// A stopped partition is excused, or a plain restart would close the shop until an operator came.
-		if offset.Stop.Reason != "" || offset.Next >= p.unread.Partitions[offset.Partition].End {
-			delete(p.unread.Partitions, offset.Partition)
+		// A stopped partition is not waited for. Otherwise a plain restart would refuse all orders until an operator came.
+		if offset.Stop.Reason != "" || offset.Next >= g.unread.Partitions[offset.Partition].End {
+			delete(g.unread.Partitions, offset.Partition)
 		}
 	}
-	if len(p.unread.Partitions) > 0 {
+	if len(g.unread.Partitions) > 0 {
 		return nil
 	}
-	return p.Store.MarkRecovered(ctx, present.ID)
+	return g.Store.MarkRecovered(ctx, present.ID)
 }

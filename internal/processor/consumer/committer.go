@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// A committer tells Kafka how far the database is. That feeds lag tools, and shows when the database has
+// A committer commits the database's offsets to Kafka. That feeds lag tools, and shows when the database has
 // lost commits. It works beside the batches, which need not wait for a coordinator that is slow or away.
 type committer struct {
 	latest chan []*kgo.Record // the last applied record of each partition

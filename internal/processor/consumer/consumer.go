@@ -1,4 +1,4 @@
-// Package consumer reads the raw topic, each partition in order, and hands it to the ledger in batches.
+// Package consumer reads the raw topic, each partition in order, and hands it to the engine in batches.
 //
 // It has one answer to everything that goes wrong: leave the group, wait, and join again from the offsets
 // in the database. So nothing in memory has to survive a failure, and nothing is ever skipped.
@@ -20,7 +20,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// An Observer is told of each batch after it has committed, and of one at a time.
+// An Observer is called for each batch after it has committed, for one at a time.
 type Observer func(readings []decode.Reading, result engine.Result)
 
 // Options are what a [Consumer] is made of.

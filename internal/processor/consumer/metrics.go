@@ -22,7 +22,7 @@ func newMetrics(registry prometheus.Registerer, endpoints endpoint.Set) *recordM
 			Name: "tillwire_records_quarantined_total", Help: "Records that can never be applied.",
 		}, []string{"reason"}),
 	}
-	// The last three stop a partition, and are quarantined on an operator's word.
+	// The last three stop a partition, and are quarantined when an operator resumes it.
 	for _, reason := range []string{decode.BadSeal, decode.Unreadable, decode.UnknownFormat, decode.UnknownKey, decode.UnknownEndpoint} {
 		m.quarantined.WithLabelValues(reason)
 	}

@@ -32,7 +32,7 @@ func (s *session) claim(ctx context.Context, assigned assignment) (assignment, e
 	if err != nil {
 		return nil, err
 	}
-	// Asked again, since the last owner may have gone past the ends that were read above.
+	// Read again, since the last owner may have gone past the ends that were read above.
 	if log, err = s.Cluster.RawLog(ctx); err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (s *session) claim(ctx context.Context, assigned assignment) (assignment, e
 	for _, offset := range offsets {
 		p := &partition{Offset: offset}
 		s.partitions[p.Partition] = p
-		if stop := obstacle(offset, log); stop.Reason != "" {
+		if stop := missingRecords(offset, log); stop.Reason != "" {
 			if err := s.stop(ctx, p, stop); err != nil {
 				return nil, err
 			}
@@ -54,8 +54,8 @@ func (s *session) claim(ctx context.Context, assigned assignment) (assignment, e
 	return assignment{s.Cluster.Raw: from}, nil
 }
 
-// obstacle returns why reading on from an offset would miss records.
-func obstacle(offset store.Offset, log kafka.Log) store.Stop {
+// missingRecords returns a stop if reading on from an offset would miss records.
+func missingRecords(offset store.Offset, log kafka.Log) store.Stop {
 	switch span := log.Partitions[offset.Partition]; {
 	case offset.TopicID != log.TopicID:
 		return store.Stop{Reason: store.StopTopicRecreated, Resume: span.Start,

@@ -15,13 +15,13 @@ import (
 const (
 	// A dead member's partitions find a new owner after this long.
 	sessionTimeout = 10 * time.Second
-	// A batch holds rebalances off, so it must end well before the group's patience of 60 seconds does.
+	// A batch holds rebalances off, so it must end well before the rebalance timeout of 60 seconds does.
 	batchTimeout = 40 * time.Second
 	callTimeout  = 5 * time.Second
 	tickInterval = time.Second
 )
 
-// A session is one stay in the group.
+// A session is one membership of the group, from joining to leaving.
 type session struct {
 	*Consumer
 	client    *kgo.Client
@@ -99,7 +99,7 @@ func (s *session) poll(ctx context.Context, deadline time.Time) error {
 	if err := s.apply(ctx, fetches.Records()); err != nil {
 		return err
 	}
-	// PostgreSQL has committed. Dying here loses nothing and repeats nothing, as its offsets are the true ones.
+	// PostgreSQL has committed. Dying here loses nothing and repeats nothing, since consumers resume from its offsets.
 	s.commit()
 	return nil
 }

@@ -28,19 +28,19 @@ type Replayer struct {
 	Store   *store.Store
 	Engine  *engine.Engine
 	Decoder decode.Decoder
-	// Progress is told how much of the work is done. The total is -1 where it is not known.
+	// Progress gets the amount of work that is done. The total is -1 where it is not known.
 	Progress func(done, total int64)
 }
 
 // Options say how to replay.
 type Options struct {
-	// Reprocess replaces what an event contributed, where today's reading of it differs.
+	// Reprocess replaces the stored events that today's code and config parse differently.
 	Reprocess bool
 	// DryRun writes nothing.
 	DryRun bool
 }
 
-// Replay applies the selected records that the processors have passed. After an error, the report tells
+// Replay applies the selected records that the processors have passed. After an error, the report says
 // what was done until then.
 func (r Replayer) Replay(ctx context.Context, selection Selection, options Options) (*Report, error) {
 	report := &Report{DryRun: options.DryRun, changes: order.NetChanges{}}

@@ -10,7 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/processor/decode"
 )
 
-// Republish publishes where the selected orders stand, as new events, and returns how many it did. A span
+// Republish publishes the status of the selected orders, as new events, and returns how many it did. A span
 // selects the orders that were registered or changed within it. An endpoint, or the quarantine, selects
 // those that such records count for, so it reaches back only as far as the topic does.
 func (r Replayer) Republish(ctx context.Context, selection Selection, dryRun bool) (total int64, err error) {
@@ -42,9 +42,10 @@ func (r Replayer) Republish(ctx context.Context, selection Selection, dryRun boo
 		if err == nil {
 			err = publish(orders)
 		}
-		if after = next; err != nil || next == "" {
+		if err != nil || next == "" {
 			return total, err
 		}
+		after = next
 	}
 }
 
@@ -86,7 +87,7 @@ func (r Replayer) ordersOfRecords(ctx context.Context, selection Selection) (ord
 	if err := r.read(ctx, chosen.spans, func(reading decode.Reading) error {
 		for _, e := range reading.Events {
 			if e.Report != nil && chosen.takes(&reading) {
-				payments = append(payments, payment.Key{Source: e.Source, ID: e.Report.Payment})
+				payments = append(payments, e.Report.Key(e.Source))
 			}
 		}
 		return nil
@@ -94,11 +95,11 @@ func (r Replayer) ordersOfRecords(ctx context.Context, selection Selection) (ord
 		return nil, err
 	}
 	for batch := range slices.Chunk(payments, batchSize) {
-		owners, err := r.Store.OrdersOfPayments(ctx, batch)
+		found, err := r.Store.OrdersOfPayments(ctx, batch)
 		if err != nil {
 			return nil, err
 		}
-		orders = append(orders, owners...)
+		orders = append(orders, found...)
 	}
 	return orders, nil
 }

@@ -61,7 +61,7 @@ func (r Replayer) choose(ctx context.Context, selection Selection) (*choice, err
 	})
 }
 
-// spans returns the offsets to read. They end where the processors stand, so a replay never overtakes them.
+// spans returns the offsets to read. They end at the processors' offsets, so a replay never overtakes them.
 func (r Replayer) spans(ctx context.Context, c *choice) (map[int32]kafka.Span, error) {
 	log, logErr := r.Cluster.RawLog(ctx)
 	applied, appliedErr := r.Store.Offsets(ctx)
@@ -105,7 +105,8 @@ func (r Replayer) addStored(ctx context.Context, c *choice, orderID string) erro
 	const all = 1 << 30
 	entries, err := r.Store.OrderEvents(ctx, view, store.Page{Limit: all})
 	for _, entry := range entries {
-		if c.events[entry.Key] = true; entry.Report != nil {
+		c.events[entry.Key] = true
+		if entry.Report != nil {
 			for _, key := range entry.Report.Keys(entry.Source) {
 				c.payments[key] = true
 			}
@@ -135,6 +136,6 @@ func (c *choice) takes(reading *decode.Reading) bool {
 		}
 	}
 	return slices.ContainsFunc(reading.Events, func(e event.Event) bool {
-		return c.events[e.Key] || c.hasOrder(e.Order) || e.Report != nil && c.payments[payment.Key{Source: e.Source, ID: e.Report.Payment}]
+		return c.events[e.Key] || c.hasOrder(e.Order) || e.Report != nil && c.payments[e.Report.Key(e.Source)]
 	})
 }
