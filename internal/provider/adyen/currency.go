@@ -4,7 +4,6 @@ import (
 	"strconv"
 
 	"github.com/tillwire/tillwire/internal/core/money"
-	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // exponent returns the number of decimals that Adyen counts in. It departs from ISO 4217 for CLP and ISK,
@@ -20,8 +19,7 @@ func exponent(currency string) int {
 	}
 }
 
-// money returns the item's amount as a fact of no kind.
-func (i item) money() payment.Fact {
+func (i item) money() money.Amount {
 	amount := i.fields.Object("amount")
 	amount.Require("value", "currency")
 	currency := amount.Currency("currency")
@@ -33,5 +31,5 @@ func (i item) money() payment.Fact {
 	if err != nil {
 		amount.Fail("value", err.Error())
 	}
-	return payment.Fact{Amount: units, Currency: currency}
+	return money.Amount{Units: units, Currency: currency}
 }

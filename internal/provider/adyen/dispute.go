@@ -36,11 +36,9 @@ var disputeCodes = map[string]struct {
 // dispute makes the dispute's reference an alias of the payment, so that the items which come without an
 // originalReference find it, whichever of the two they name.
 func (i item) dispute() []payment.Fact {
-	word, says := i.money(), disputeCodes[i.code]
-	word.Kind, word.ID, word.Stage, word.Numbered, word.Version = payment.KindDispute, i.reference, says.stage, true, says.round
+	meaning := disputeCodes[i.code]
 	if i.payment() == i.reference {
-		word.Kind = payment.KindDisputeOutcome
-		return []payment.Fact{word}
+		return []payment.Fact{payment.DisputeOutcome(i.reference, meaning.stage, i.money(), 0).WithVersion(meaning.round)}
 	}
-	return []payment.Fact{word, {Kind: payment.KindAlias, ID: i.reference}}
+	return []payment.Fact{payment.Dispute(i.reference, meaning.stage, i.money(), 0).WithVersion(meaning.round), payment.Alias(i.reference)}
 }

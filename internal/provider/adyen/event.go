@@ -10,7 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
-// unsigned holds the fields that the signature leaves out. It is empty unless the request was vouched for:
+// unsigned holds the fields that the signature leaves out. It is empty unless the request had Basic auth:
 // whoever has seen an item can send it again with any of them changed.
 type unsigned struct {
 	at                     int64
@@ -23,18 +23,18 @@ func (*adapter) Key(body []byte) string {
 	if err != nil {
 		return ""
 	}
-	return cmp.Or(n.items[0].claim(), n.items[0].payment())
+	return cmp.Or(n.items[0].orderRef(), n.items[0].payment())
 }
 
-// claim returns the order that an item names.
-func (i item) claim() string {
+// orderRef returns the order that an item names.
+func (i item) orderRef() string {
 	if i.code == authorisation || i.code == offerClosed {
 		return i.order
 	}
 	return ""
 }
 
-// payment returns the id by which the item knows its payment. Some rulings give only their dispute's.
+// payment returns the id by which the item knows its payment. Some dispute outcomes give only their dispute's.
 func (i item) payment() string {
 	if i.code == authorisation || i.code == offerClosed {
 		return i.reference
@@ -47,8 +47,8 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The mode is not signed, but all that it can do is have this copy ignored, which shuts out no other.
-	live, told := n.mode()
+	// The mode is not signed, but all that it can do is have this copy ignored, and a genuine copy still counts.
+	live, stated := n.mode()
 	events := make([]provider.Event, len(n.items))
 	for at, item := range n.items {
 		item.fields.Require("eventCode")
@@ -61,7 +61,7 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 		event := provider.Event{ID: strings.Join([]string{item.account, item.code, item.reference, item.success}, ":"), Type: item.code}
 		event.ID += item.occurrence(more) // also if it is ignored: a replay withdraws by id
 		switch {
-		case told && live != a.live:
+		case stated && live != a.live:
 			event.Ignored = provider.OtherMode
 		case len(a.settings.Accounts) > 0 && !slices.Contains(a.settings.Accounts, item.account):
 			event.Ignored = provider.OtherAccount
@@ -96,8 +96,8 @@ func (a *adapter) read(event *provider.Event, i item, more unsigned) {
 		event.Ignored = provider.NoPayment
 		return
 	}
-	if orderID := i.claim(); orderID != "" {
-		facts = append(facts, payment.Fact{Kind: payment.KindOrderRef, ID: orderID})
+	if orderID := i.orderRef(); orderID != "" {
+		facts = append(facts, payment.OrderRef(orderID))
 	}
 	event.Report = payment.Report{Payment: i.payment(), Facts: facts}
 }

@@ -55,7 +55,7 @@ func parse(body []byte) (notification, error) {
 }
 
 // mode returns whether the notification says that it is live, and whether it says either.
-func (n notification) mode() (live, told bool) {
+func (n notification) mode() (live, stated bool) {
 	text := n.envelope.Text("live")
 	return text == "true", text == "true" || text == "false"
 }
@@ -67,7 +67,7 @@ func (*adapter) Split(body []byte) [][]byte {
 		return [][]byte{body}
 	}
 	mode := ""
-	if live, told := n.mode(); told {
+	if live, stated := n.mode(); stated {
 		mode = strconv.FormatBool(live)
 	}
 	parts := make([][]byte, len(n.items))

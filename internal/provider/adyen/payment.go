@@ -5,10 +5,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
-// The event codes that tell of a payment, its captures and its refunds.
+// The event codes of a payment, its captures and its refunds.
 const (
 	authorisation    = "AUTHORISATION"
 	adjustment       = "AUTHORISATION_ADJUSTMENT"
@@ -33,59 +34,53 @@ func (a *adapter) paymentFacts(i item, more unsigned) []payment.Fact {
 	if i.original == "" && i.code != authorisation && i.code != offerClosed && i.code != expire {
 		i.fields.Fail("originalReference", "is missing")
 	}
-	// It has no amount, which may be that of a remainder.
-	cancelled := payment.Fact{Kind: payment.KindAttempt, Stage: payment.StageCancelled, At: more.at}
+	// A cancellation's amount is left out, since it may be that of a remainder.
+	cancelled := payment.Attempt(payment.StageCancelled, money.Amount{}, 0, more.at)
 	switch i.code {
 	case cancellation, technicalCancel, expire:
 		return []payment.Fact{cancelled}
 	case cancelOrRefund:
-		return a.reversal(i, more, cancelled)
+		return a.cancelOrRefund(i, more, cancelled)
 	}
 
-	word := i.money()
-	switch {
+	var fact payment.Fact
+	switch amount := i.money(); {
 	case i.code == offerClosed, i.success == "false": // not cancelled, which would outrank a late success
-		word.Kind, word.Stage, word.At = payment.KindAttempt, payment.StageFailed, more.at
+		fact = payment.Attempt(payment.StageFailed, amount, 0, more.at)
 	case i.code == authorisation:
-		return a.authorisation(word, more)
-	case i.code == adjustment: // later than the authorization, which has no time, even if it has none itself
-		word.Kind, word.At = payment.KindApproval, max(more.at, 1)
-	case i.code == capture, i.code == captureFailed:
-		word.Kind, word.ID, word.Stage, word.Numbered = payment.KindCapture, i.reference, payment.StageSucceeded, true
-		if i.code == captureFailed {
-			word.Stage = payment.StageFailed
-		}
-		if i.mayRecur(more) {
-			word.Version = max(more.at, 1)
-		}
+		return a.authorisation(amount, more)
+	case i.code == adjustment: // it replaces the authorization's approval, which is undated
+		fact = payment.Approval(amount, payment.AfterUndated(more.at))
+	case i.code == capture:
+		fact = payment.Capture(i.reference, payment.StageSucceeded, amount, 0).WithVersion(i.captureVersion(more))
+	case i.code == captureFailed:
+		fact = payment.Capture(i.reference, payment.StageFailed, amount, 0).WithVersion(i.captureVersion(more))
 	case i.code == refund:
-		word.Kind, word.ID, word.Stage = payment.KindRefund, i.reference, payment.StageSucceeded
+		fact = payment.Refund(i.reference, payment.StageSucceeded, amount, 0, 0)
 	default:
-		word.Kind, word.ID, word.Stage = payment.KindRefund, i.reference, payment.StageFailed
+		fact = payment.Refund(i.reference, payment.StageFailed, amount, 0, 0)
 	}
-	return []payment.Fact{word}
+	return []payment.Fact{fact}
 }
 
 // authorisation never says that the attempt succeeded, which nothing could undo: an automatic capture can
 // fail, and a delayed one can be cancelled.
-func (a *adapter) authorisation(amount payment.Fact, more unsigned) []payment.Fact {
-	if amount.Amount == 0 { // a card check
+func (a *adapter) authorisation(amount money.Amount, more unsigned) []payment.Fact {
+	if amount.Units == 0 { // a card check
 		return nil
 	}
-	amount.Kind = payment.KindApproval
-	facts := []payment.Fact{{Kind: payment.KindAttempt, Stage: payment.StageAuthorized, At: more.at, Currency: amount.Currency}, amount}
+	facts := []payment.Fact{payment.Attempt(payment.StageAuthorized, money.Amount{Currency: amount.Currency}, 0, more.at), payment.Approval(amount, 0)}
 	if a.settings.Capture == automatic || more.method != "" &&
 		slices.ContainsFunc(a.settings.ImmediateMethods, func(method string) bool { return strings.EqualFold(method, more.method) }) {
-		amount.Kind = payment.KindAutoCapture
-		facts = append(facts, amount)
+		facts = append(facts, payment.AutoCapture(amount, 0))
 	}
 	return facts
 }
 
-// reversal reads a CANCEL_OR_REFUND, whose amount means nothing. Where nobody vouches for which of the two it
-// was, it is a refund of what was captured, and a cancellation if nothing was.
-func (a *adapter) reversal(i item, more unsigned, cancelled payment.Fact) []payment.Fact {
-	refunded := payment.Fact{Kind: payment.KindFullRefund, ID: i.reference}
+// cancelOrRefund reads a CANCEL_OR_REFUND, whose amount means nothing. If no trusted field says which of the two
+// it was, it is a refund of what was captured, and a cancellation if nothing was.
+func (a *adapter) cancelOrRefund(i item, more unsigned, cancelled payment.Fact) []payment.Fact {
+	refunded := payment.FullRefund(i.reference)
 	switch {
 	case more.action == "cancel":
 		return []payment.Fact{cancelled}
@@ -102,7 +97,14 @@ func (i item) mayRecur(more unsigned) bool {
 	return i.code == captureFailed || i.code == capture && strings.EqualFold(more.reason, "Transaction Recaptured")
 }
 
-// occurrence returns what tells an item from an earlier one with the same signed fields, if anything does.
+func (i item) captureVersion(more unsigned) int64 {
+	if i.mayRecur(more) {
+		return payment.AfterUndated(more.at)
+	}
+	return 0
+}
+
+// occurrence returns what distinguishes an item from an earlier one with the same signed fields, if anything does.
 func (i item) occurrence(more unsigned) string {
 	if more.at == 0 || !i.mayRecur(more) {
 		return ""

@@ -1,7 +1,6 @@
 package adyen
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,6 +26,24 @@ var simulations = map[string]struct{ automatic, manual []string }{
 	provider.DisputeLost:       {[]string{"SECOND_CHARGEBACK"}, []string{"SECOND_CHARGEBACK"}},
 }
 
+type simulatedFields struct {
+	Additional struct {
+		Signature []byte `json:"hmacSignature"`
+	} `json:"additionalData"`
+	Amount struct {
+		Currency string `json:"currency"`
+		Value    int64  `json:"value"`
+	} `json:"amount"`
+	Code      string `json:"eventCode"`
+	Date      string `json:"eventDate"`
+	Account   string `json:"merchantAccountCode"`
+	Order     string `json:"merchantReference"`
+	Original  string `json:"originalReference"`
+	Method    string `json:"paymentMethod"`
+	Reference string `json:"pspReference"`
+	Success   string `json:"success"`
+}
+
 func (a *adapter) Simulate(step provider.Step, secret string, _ time.Time) (provider.Message, error) {
 	codes := simulations[step.Type].manual
 	if a.settings.Capture == automatic {
@@ -50,18 +67,14 @@ func (a *adapter) Simulate(step provider.Step, secret string, _ time.Time) (prov
 		if i.ambiguous() {
 			return provider.Message{}, errors.New("for Adyen, the id of a payment, refund or dispute may not hold a colon")
 		}
-		items = append(items, provider.JSON{}.
-			Text("pspReference", i.reference).
-			Text("originalReference", i.original).
-			Text("merchantAccountCode", i.account).
-			Text("merchantReference", i.order).
-			Object("amount", provider.JSON{}.Number("value", value).Text("currency", i.currency)).
-			Text("eventCode", i.code).
-			Text("success", i.success).
-			Text("eventDate", step.At.Format(time.RFC3339)).
-			Text("paymentMethod", "visa").
-			Object("additionalData", provider.JSON{}.Text("hmacSignature", base64.StdEncoding.EncodeToString(i.mac(key)))).
-			Bytes())
+		fields := simulatedFields{
+			Code: i.code, Date: step.At.Format(time.RFC3339), Account: i.account, Order: i.order,
+			Original: i.original, Method: "visa", Reference: i.reference, Success: i.success,
+		}
+		fields.Additional.Signature = i.mac(key)
+		fields.Amount.Currency, fields.Amount.Value = i.currency, value
+		encoded, _ := json.Marshal(fields) // strings and numbers always encode
+		items = append(items, encoded)
 	}
 	return provider.Message{Header: http.Header{}, Body: envelop(strconv.FormatBool(a.live), items...)}, nil
 }

@@ -129,7 +129,7 @@ func decline(r request, s provider.CallState, m *memo) int {
 	case m.State == prepared:
 		m.State, m.EndedAt = cancelled, s.Now.UnixMicro()
 	case m.State == completed:
-		m.State = doubted
+		m.State = failedUnsigned
 	}
 	return codeCancelled
 }

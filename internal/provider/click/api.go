@@ -84,18 +84,16 @@ func findingOn(p *payment.Payment, status int64) provider.Finding {
 	finding := provider.Finding{Report: payment.Report{Payment: p.Key.ID}}
 	switch attempt := p.ReportedAttempt(); {
 	case status == statusPaid && p.HasUnsignedFailure():
-		finding.Facts = []payment.Fact{{Kind: payment.KindUnsignedFailure, Stage: payment.StageWon}}
+		finding.Facts = []payment.Fact{payment.UnsignedFailureCleared()}
 	case attempt.Stage == payment.StageSucceeded: // how a reversal shows is not documented, so nothing is taken back
 	case status == statusPaid && attempt.Stage == payment.StagePending:
-		attempt.Stage, attempt.Captured = payment.StageSucceeded, attempt.Amount
-		finding.Facts = []payment.Fact{attempt}
+		finding.Facts = []payment.Fact{payment.Attempt(payment.StageSucceeded, attempt.Money(), attempt.Amount, attempt.At)}
 	case status >= statusPaid: // paid, though it was answered as cancelled; or a status that is not documented
 		finding.Verdict = provider.Unclear
 	case status == statusInProgress:
 		finding.Verdict = provider.InProgress
 	case status < 0:
-		attempt.Stage = payment.StageFailed
-		finding.Facts = []payment.Fact{attempt}
+		finding.Facts = []payment.Fact{payment.Attempt(payment.StageFailed, attempt.Money(), 0, attempt.At)}
 	}
 	return finding
 }

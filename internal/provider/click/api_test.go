@@ -63,7 +63,7 @@ func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
 		return append(more, payment.Fact{Kind: payment.KindAttempt, Stage: stage, At: at, Amount: 700, Currency: currency})
 	}
 	open, failed, paid := attempt(payment.StagePending), attempt(payment.StageFailed), attempt(payment.StageSucceeded)
-	doubted := attempt(payment.StageSucceeded, payment.Fact{Kind: payment.KindUnsignedFailure, Stage: payment.StageOpen})
+	failedUnsigned := attempt(payment.StageSucceeded, payment.Fact{Kind: payment.KindUnsignedFailure, Stage: payment.StageOpen})
 	type attempts = [][]payment.Fact
 
 	for name, test := range map[string]struct {
@@ -81,8 +81,8 @@ func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
 		"paid, but by which":      {attempts{open, open}, `2`, "pending 0 unclear"},
 		"paid by the one we know": {attempts{paid, open}, `2`, ""},
 		"two, and neither paid":   {attempts{failed, open}, `-1`, ""},
-		"a doubt is dispelled":    {attempts{doubted}, `2`, "succeeded 0"},
-		"a doubt stays":           {attempts{doubted}, `-1`, "succeeded 0 doubted"},
+		"a doubt is dispelled":    {attempts{failedUnsigned}, `2`, "succeeded 0"},
+		"a doubt stays":           {attempts{failedUnsigned}, `-1`, "succeeded 0 failedUnsigned"},
 		"no attempt":              {nil, `2`, ""},
 	} {
 		api := merchantAPI(t, apiKey, map[string]string{
@@ -103,7 +103,7 @@ func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
 			after := question.Payments[i].With(finding.Facts)
 			got += fmt.Sprintf("%s %d%s", after.ReportedStage(), after.ReportedAttempt().Captured, []string{"", " under way", " unclear"}[finding.Verdict])
 			if after.HasUnsignedFailure() {
-				got += " doubted"
+				got += " failedUnsigned"
 			}
 		}
 		assert.Equal(t, name, got, test.want)

@@ -1,6 +1,7 @@
 package click
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -8,12 +9,12 @@ import (
 	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
-// The states of an attempt. Only a prepared one can change to any other, and a completed one to doubted.
+// The states of an attempt. Only a prepared one can change to any other, and a completed one to failedUnsigned.
 const (
-	prepared  = "prepared"
-	completed = "completed"
-	cancelled = "cancelled"
-	doubted   = "doubted" // completed, and then called a failure by the field that is not signed
+	prepared       = "prepared"
+	completed      = "completed"
+	cancelled      = "cancelled"
+	failedUnsigned = "doubted" // completed, and then called a failure by the field that is not signed
 )
 
 // A memo is the stored form of an attempt. Times are Unix microseconds.
@@ -35,25 +36,26 @@ func readMemo(t event.ProviderTxn) (m memo, err error) {
 	return m, nil
 }
 
-func (m memo) paid() bool { return m.State == completed || m.State == doubted }
+func (m memo) paid() bool { return m.State == completed || m.State == failedUnsigned }
 
-var eventTypes = []string{"attempt." + prepared, "attempt." + completed, "attempt." + cancelled, "attempt." + doubted}
+var eventTypes = []string{"attempt." + prepared, "attempt." + completed, "attempt." + cancelled, "attempt." + failedUnsigned}
 
 func factsOf(t event.ProviderTxn) (string, []payment.Fact, error) {
 	m, err := readMemo(t)
-	attempt := payment.Fact{Kind: payment.KindAttempt, At: m.EndedAt, Amount: m.Amount, Currency: currency}
+	amount := uzs(m.Amount)
+	succeeded := payment.Attempt(payment.StageSucceeded, amount, m.Amount, m.EndedAt)
 	var facts []payment.Fact
 	switch m.State {
 	case prepared:
-		attempt.Stage, attempt.At = payment.StagePending, t.Began.UnixMicro()
-		facts = append(facts, payment.Fact{Kind: payment.KindReservation, At: m.ReservedUntil})
+		facts = append(facts, payment.Reservation(m.ReservedUntil), payment.Attempt(payment.StagePending, amount, 0, t.Began.UnixMicro()))
 	case cancelled:
-		attempt.Stage = payment.StageFailed
-	case doubted:
-		facts = append(facts, payment.Fact{Kind: payment.KindUnsignedFailure, Stage: payment.StageOpen})
-		fallthrough
+		facts = append(facts, payment.Attempt(payment.StageFailed, amount, 0, m.EndedAt))
 	case completed:
-		attempt.Stage, attempt.Captured = payment.StageSucceeded, m.Amount
+		facts = append(facts, succeeded)
+	case failedUnsigned:
+		facts = append(facts, payment.UnsignedFailure(), succeeded)
+	default:
+		err = cmp.Or(err, fmt.Errorf("the memo has the unknown state %q", m.State))
 	}
-	return "attempt." + m.State, append(facts, attempt), err
+	return "attempt." + m.State, facts, err
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
-// A field is something that an event can tell, by its name in the built-in payload.
+// A field is something that an event can hold, by its name in the built-in payload.
 type field string
 
 const (
@@ -135,7 +135,7 @@ func (m *mapping) setLayouts(endpoint config.Endpoint, given map[string]map[fiel
 	for _, ours := range m.types {
 		m.layouts[ours] = maps.Clone(m.common)
 	}
-	// A family sorts before its types, so the narrower entry has the last word.
+	// A family sorts before its types, so the narrower entry wins.
 	for _, scope := range slices.SortedFunc(maps.Keys(given), func(a, b string) int { return cmp.Compare(strings.ToLower(a), strings.ToLower(b)) }) {
 		key, used := config.Key("mapping.paths_for", scope), false
 		if _, moved := given[scope][fieldType]; moved {

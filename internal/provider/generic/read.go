@@ -2,32 +2,33 @@ package generic
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
-// A meaning is the word that an event type says.
+// A meaning is what an event type says.
 type meaning struct {
-	kind       payment.Kind
 	stage      payment.Stage
-	item       field // names the refund or dispute
+	item       field // names the refund or dispute; empty for the payment itself
 	needsMoney bool  // without an amount the event would move the wrong sum
 }
 
 var meanings = map[string]meaning{
-	provider.PaymentPending:    {payment.KindAttempt, payment.StagePending, "", false},
-	provider.PaymentAuthorized: {payment.KindAttempt, payment.StageAuthorized, "", true},
-	provider.PaymentSucceeded:  {payment.KindAttempt, payment.StageSucceeded, "", true},
-	provider.PaymentFailed:     {payment.KindAttempt, payment.StageFailed, "", false},
-	provider.PaymentCancelled:  {payment.KindAttempt, payment.StageCancelled, "", false},
-	provider.RefundSucceeded:   {payment.KindRefund, payment.StageSucceeded, fieldRefund, true},
-	provider.RefundFailed:      {payment.KindRefund, payment.StageFailed, fieldRefund, false},
-	provider.DisputeOpened:     {payment.KindDispute, payment.StageOpen, fieldDispute, false},
-	provider.DisputeWon:        {payment.KindDispute, payment.StageWon, fieldDispute, false},
-	provider.DisputeLost:       {payment.KindDispute, payment.StageLost, fieldDispute, true},
+	provider.PaymentPending:    {payment.StagePending, "", false},
+	provider.PaymentAuthorized: {payment.StageAuthorized, "", true},
+	provider.PaymentSucceeded:  {payment.StageSucceeded, "", true},
+	provider.PaymentFailed:     {payment.StageFailed, "", false},
+	provider.PaymentCancelled:  {payment.StageCancelled, "", false},
+	provider.RefundSucceeded:   {payment.StageSucceeded, fieldRefund, true},
+	provider.RefundFailed:      {payment.StageFailed, fieldRefund, false},
+	provider.DisputeOpened:     {payment.StageOpen, fieldDispute, false},
+	provider.DisputeWon:        {payment.StageWon, fieldDispute, false},
+	provider.DisputeLost:       {payment.StageLost, fieldDispute, true},
 }
 
 // A payload is a body with the layout to read it by.
@@ -127,43 +128,56 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	return []provider.Event{event}, p.Err()
 }
 
-func (p payload) report(says meaning) payment.Report {
-	word := p.word(says)
+func (p payload) report(meaning meaning) payment.Report {
+	facts := p.facts(meaning)
 	orderID := p.id(fieldOrder)
-	report := payment.Report{Payment: cmp.Or(p.id(fieldPayment), orderID), Facts: []payment.Fact{word}}
-	if report.Payment == "" {
+	paymentID := cmp.Or(p.id(fieldPayment), orderID)
+	if paymentID == "" {
 		p.Fail(cmp.Or(p.layout[fieldOrder].String(), p.layout[fieldPayment].String()), "is missing")
 	}
 	if orderID != "" {
-		report.Facts = append(report.Facts, payment.Fact{Kind: payment.KindOrderRef, ID: orderID})
+		facts = slices.Insert(facts, 1, payment.OrderRef(orderID))
 	}
-	if says.stage == payment.StageAuthorized {
-		// The payload has one amount, so the success of a partial capture will not repeat this one.
-		word.Kind, word.Stage = payment.KindApproval, ""
-		report.Facts = append(report.Facts, word)
-	}
-	return report
+	return payment.Report{Payment: paymentID, Facts: facts}
 }
 
-func (p payload) word(says meaning) payment.Fact {
-	if says.needsMoney {
+func (p payload) facts(meaning meaning) (facts []payment.Fact) {
+	if meaning.needsMoney {
 		p.require(fieldAmount, fieldCurrency)
 	}
-	word := payment.Fact{Kind: says.kind, Stage: says.stage, ID: p.id(says.item), Currency: p.currency}
-	if holder, name, found := p.find(fieldVersion); found {
-		word.Numbered, word.Version = true, p.readCount(holder, name)
+	id, amount := p.id(meaning.item), money.Amount{Currency: p.currency}
+	var version, at int64
+	holder, name, versioned := p.find(fieldVersion)
+	if versioned {
+		version = p.readCount(holder, name)
 	}
 	if holder, name, found := p.find(fieldTime); found {
-		word.At = p.readTime(holder, name)
+		at = p.readTime(holder, name)
 	}
 	if holder, name, found := p.find(fieldCurrency); found {
-		word.Currency = holder.Currency(name)
+		amount.Currency = holder.Currency(name)
 	}
 	if holder, name, found := p.find(fieldAmount); found {
-		word.Amount = p.readAmount(holder, name, word.Currency)
+		amount.Units = p.readAmount(holder, name, amount.Currency)
 	}
-	if says.kind == payment.KindAttempt && says.stage == payment.StageSucceeded {
-		word.Captured = word.Amount
+
+	facts = make([]payment.Fact, 0, 3) // with room for the order
+	switch stage := meaning.stage; {
+	case meaning.item == fieldRefund:
+		facts = append(facts, payment.Refund(id, stage, amount, 0, at))
+	case meaning.item == fieldDispute:
+		facts = append(facts, payment.Dispute(id, stage, amount, at))
+	case stage == payment.StageSucceeded:
+		facts = append(facts, payment.Attempt(stage, amount, amount.Units, at))
+	case stage == payment.StageAuthorized: // the payload has one amount, so a partial capture will not repeat this one
+		facts = append(facts, payment.Attempt(stage, amount, 0, at), payment.Approval(amount, at))
+	default:
+		facts = append(facts, payment.Attempt(stage, amount, 0, at))
 	}
-	return word
+	if versioned {
+		for i := range facts {
+			facts[i] = facts[i].WithVersion(version)
+		}
+	}
+	return facts
 }

@@ -147,6 +147,8 @@ func factsOf(stored event.ProviderTxn) (string, []payment.Fact, error) {
 		facts = append(facts, performed)
 	case stateRefunded:
 		facts = append(facts, payment.Refund("cancellation", payment.StageSucceeded, amount, 0, t.CancelTime*microseconds), performed)
+	default:
+		return "", nil, fmt.Errorf("the memo has the unknown state %d", t.State)
 	}
 
 	eventType := eventTypes[t.State]

@@ -85,7 +85,7 @@ func (a api) Query(ctx context.Context, query provider.Query) ([]provider.Findin
 		case ignored != "":
 			finding.Verdict = provider.Unclear
 		case captured(f.payment):
-			more, err := a.aftermath(ctx, report.Payment, disputes, queried)
+			more, err := a.refundsAndDisputes(ctx, report.Payment, disputes, queried)
 			if err != nil {
 				return nil, err
 			}
@@ -180,9 +180,9 @@ func (a api) disputesSince(ctx context.Context, payments []found) ([]jsonfield.O
 	return a.list(ctx, "disputes", url.Values{"from": {strconv.FormatInt(slices.Min(times), 10)}})
 }
 
-// aftermath returns the words on a captured payment's refunds and disputes.
-func (a api) aftermath(ctx context.Context, payment string, disputes []jsonfield.Object, queried int64) (facts []payment.Fact, err error) {
-	refunds, err := a.children(ctx, "payments", payment, "refunds")
+// refundsAndDisputes returns the facts on a captured payment's refunds and disputes.
+func (a api) refundsAndDisputes(ctx context.Context, paymentID string, disputes []jsonfield.Object, queried int64) (facts []payment.Fact, err error) {
+	refunds, err := a.children(ctx, "payments", paymentID, "refunds")
 	if err != nil {
 		return nil, err
 	}
@@ -190,7 +190,7 @@ func (a api) aftermath(ctx context.Context, payment string, disputes []jsonfield
 		facts, err = append(facts, refund(entity, "")), cmp.Or(err, entity.Err())
 	}
 	for _, entity := range disputes {
-		if entity.Text("payment_id") == payment {
+		if entity.Text("payment_id") == paymentID {
 			facts, err = append(facts, dispute(entity, entity.Text("status"), queried)), cmp.Or(err, entity.Err())
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
@@ -15,7 +16,7 @@ var (
 		"captured": payment.StageSucceeded, "refunded": payment.StageSucceeded,
 	}
 	refundStages = map[string]payment.Stage{"processed": payment.StageSucceeded, "failed": payment.StageFailed}
-	// A closed case took no money. If a refund ended it, that is told as one.
+	// A closed case took no money. If a refund ended it, that has its own event.
 	disputeStages = map[string]payment.Stage{"won": payment.StageWon, "closed": payment.StageWon, "lost": payment.StageLost}
 
 	// A dispute that was won can open again in a later phase.
@@ -37,7 +38,7 @@ func (a *adapter) report(p, o jsonfield.Object) (payment.Report, provider.Ignore
 		report.Facts, ignored = []payment.Fact{attempt(p, stage)}, ""
 	}
 	if orderID != "" {
-		report.Facts = append(report.Facts, payment.Fact{Kind: payment.KindOrderRef, ID: orderID})
+		report.Facts = append(report.Facts, payment.OrderRef(orderID))
 	}
 	return report, ignored
 }
@@ -64,21 +65,23 @@ func (a *adapter) orderID(payment, order jsonfield.Object) (id string, ours bool
 	return id, true
 }
 
-// amountOf is dated by its entity, not by the event, so that every snapshot in one status is the same word.
-func amountOf(entity jsonfield.Object, kind payment.Kind, stage payment.Stage) payment.Fact {
+// amountOf returns an entity's amount and when it was made. Facts are dated by that, not by their event, so that
+// every snapshot in one status gives the same fact.
+func amountOf(entity jsonfield.Object) (amount money.Amount, createdAt int64) {
 	entity.Require("amount", "currency")
-	return payment.Fact{Kind: kind, Stage: stage, At: entity.UnixTime("created_at"), Amount: entity.Count("amount"), Currency: entity.Currency("currency")}
+	createdAt = entity.UnixTime("created_at")
+	return money.Amount{Units: entity.Count("amount"), Currency: entity.Currency("currency")}, createdAt
 }
 
 func attempt(p jsonfield.Object, stage payment.Stage) payment.Fact {
-	word := amountOf(p, payment.KindAttempt, stage)
+	amount, at := amountOf(p)
 	switch {
 	case captured(p):
-		word.Stage, word.Captured = payment.StageSucceeded, word.Amount
+		return payment.Attempt(payment.StageSucceeded, amount, amount.Units, at)
 	case stage == payment.StageSucceeded: // a hold that lapses is called refunded
-		word.Stage = payment.StageCancelled
+		stage = payment.StageCancelled
 	}
-	return word
+	return payment.Attempt(stage, amount, 0, at)
 }
 
 func captured(payment jsonfield.Object) bool {
@@ -94,23 +97,24 @@ func refund(entity jsonfield.Object, status string) payment.Fact {
 	if status == "failed" {
 		stage = payment.StageFailed
 	}
-	word := amountOf(entity, payment.KindRefund, stage)
-	word.ID = entity.Text("id")
-	return word
+	amount, at := amountOf(entity)
+	return payment.Refund(entity.Text("id"), stage, amount, 0, at)
 }
 
 // dispute reads a dispute that had a status at some time.
-func dispute(entity jsonfield.Object, status string, at int64) payment.Fact {
-	word := amountOf(entity, payment.KindDispute, cmp.Or(disputeStages[status], payment.StageOpen))
-	word.ID = entity.Text("id")
-	if phase := slices.Index(phases, entity.Text("phase")); phase >= 0 {
-		word.Numbered, word.Version = true, int64(phase)
+func dispute(entity jsonfield.Object, status string, statusAt int64) payment.Fact {
+	stage := cmp.Or(disputeStages[status], payment.StageOpen)
+	amount, at := amountOf(entity)
+	id, phase := entity.Text("id"), slices.Index(phases, entity.Text("phase"))
+	if stage != payment.StageOpen {
+		at = cmp.Or(statusAt, at)
 	}
-	if word.Stage != payment.StageOpen {
-		word.At = cmp.Or(at, word.At)
+	if stage == payment.StageLost {
+		amount.Units = cmp.Or(entity.Count("amount_deducted"), amount.Units)
 	}
-	if word.Stage == payment.StageLost {
-		word.Amount = cmp.Or(entity.Count("amount_deducted"), word.Amount)
+	fact := payment.Dispute(id, stage, amount, at)
+	if phase >= 0 {
+		return fact.WithVersion(int64(phase))
 	}
-	return word
+	return fact
 }

@@ -18,10 +18,10 @@ func exponent(currency string) int {
 	}
 }
 
-func minorUnits(object jsonfield.Object, field, currency string) int64 {
-	amount, err := money.Rescale(object.Count(field), exponent(currency), money.Exponent(currency))
+func amountIn(object jsonfield.Object, field, currency string) money.Amount {
+	units, err := money.Rescale(object.Count(field), exponent(currency), money.Exponent(currency))
 	if err != nil {
 		object.Fail(field, err.Error())
 	}
-	return amount
+	return money.Amount{Units: units, Currency: currency}
 }

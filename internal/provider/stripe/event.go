@@ -96,10 +96,10 @@ func (a *adapter) report(s snapshot) (payment.Report, provider.Ignored) {
 		return payment.Report{}, provider.NoPayment
 	}
 	if charge := chargeID(s.Object); charge != "" && charge != paymentID {
-		facts = append(facts, payment.Fact{Kind: payment.KindAlias, ID: charge})
+		facts = append(facts, payment.Alias(charge))
 	}
 	if orderID != "" {
-		facts = append(facts, payment.Fact{Kind: payment.KindOrderRef, ID: orderID})
+		facts = append(facts, payment.OrderRef(orderID))
 	}
 	return payment.Report{Payment: paymentID, Facts: facts}, ""
 }

@@ -3,6 +3,7 @@ package stripe
 import (
 	"cmp"
 
+	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
@@ -19,19 +20,18 @@ type snapshot struct {
 	at         int64
 }
 
-// word starts a fact about the object, with its amount.
-func (s snapshot) word(kind payment.Kind) payment.Fact {
+// money returns the object's own amount, which it must have.
+func (s snapshot) money() money.Amount {
 	s.Require("amount", "currency")
-	return payment.Fact{Kind: kind, At: s.at, Currency: s.Currency("currency"), Amount: s.amount("amount")}
+	return amountIn(s.Object, "amount", s.Currency("currency"))
 }
 
 func (s snapshot) amount(field string) int64 {
-	return minorUnits(s.Object, field, s.Currency("currency"))
+	return amountIn(s.Object, field, s.Currency("currency")).Units
 }
 
 func (s snapshot) intent() []payment.Fact {
-	attempt := s.word(payment.KindAttempt)
-	attempt.Captured = s.amount("amount_received")
+	attempt := payment.Attempt(payment.StagePending, s.money(), s.amount("amount_received"), s.at)
 	card := s.Object.Object("payment_method_options").Object("card")
 	mayHoldLess := card.Text("request_partial_authorization") == "if_available"
 
@@ -41,7 +41,7 @@ func (s snapshot) intent() []payment.Fact {
 		if !s.Has("amount_received") {
 			attempt.Captured = attempt.Amount
 		}
-		if mayHoldLess { // the issuer may have approved no more than this, and only the hold's events tell
+		if mayHoldLess { // the issuer may have approved no more than this, and only the hold's events say
 			attempt.Amount = attempt.Captured
 		}
 		if s.booksReleases() && card.Text("request_multicapture") != "if_available" {
@@ -52,19 +52,17 @@ func (s snapshot) intent() []payment.Fact {
 		if s.Has("amount_capturable") {
 			attempt.Amount = s.amount("amount_capturable") + attempt.Captured
 		}
-		if mayHoldLess {
-			return []payment.Fact{attempt, s.approval(attempt)}
+		if mayHoldLess { // the intent's success will not repeat what the hold was for
+			return []payment.Fact{attempt, payment.Approval(attempt.Money(), s.at)}
 		}
 	case "canceled":
 		attempt.Stage = payment.StageCancelled
 		return withPresumedRelease(attempt) // in any version: nothing was taken that could be paid back
 	case "requires_payment_method", "requires_source": // the second is its name before 2019-02-11
-		attempt.Stage = payment.StagePending
 		if s.eventType == "payment_intent.payment_failed" || s.Has("last_payment_error") {
 			attempt.Stage = payment.StageFailed
 		}
-	case "requires_confirmation", "requires_action", "requires_source_action", "processing":
-		attempt.Stage = payment.StagePending
+	case "requires_confirmation", "requires_action", "requires_source_action", "processing": // still pending
 	default:
 		return nil
 	}
@@ -72,11 +70,10 @@ func (s snapshot) intent() []payment.Fact {
 }
 
 func (s snapshot) charge() []payment.Fact {
-	attempt, total := s.word(payment.KindAttempt), s.word(payment.KindRefundTotal)
-	total.Amount = s.amount("amount_refunded")
+	attempt := payment.Attempt(payment.StagePending, s.money(), 0, s.at)
+	total := payment.RefundTotal(amountIn(s.Object, "amount_refunded", attempt.Currency), s.at)
 	switch s.Text("status") {
 	case "pending":
-		attempt.Stage = payment.StagePending
 		return []payment.Fact{attempt}
 	case "failed":
 		attempt.Stage = payment.StageFailed
@@ -106,49 +103,43 @@ func (s snapshot) charge() []payment.Fact {
 	card := s.Object.Object("payment_method_details").Object("card")
 	authorization := card.Object("partial_authorization").Text("status")
 	if authorization == "partially_authorized" {
-		attempt.Amount = minorUnits(card, "amount_authorized", attempt.Currency)
+		attempt.Amount = amountIn(card, "amount_authorized", attempt.Currency).Units
 	}
 	facts := append(s.withRelease(attempt, total.Amount, card.Object("multicapture").Text("status") == "available"), total)
 	if authorization == "partially_authorized" || authorization == "fully_authorized" {
-		facts = append(facts, s.approval(attempt))
+		facts = append(facts, payment.Approval(attempt.Money(), s.at))
 	}
 	return facts
 }
 
-// approval keeps what a hold was for, where the intent's success will not repeat it.
-func (s snapshot) approval(hold payment.Fact) payment.Fact {
-	return payment.Fact{Kind: payment.KindApproval, At: s.at, Amount: hold.Amount, Currency: hold.Currency}
-}
-
-// withRelease adds how much of a Charge's refunded total is only its hold being let go. It judges by the
+// withRelease adds how much of a Charge's refunded total is only its hold being released. It judges by the
 // amounts where it can, because the version that decides may be that of the request which captured, not
 // the event's.
 func (s snapshot) withRelease(attempt payment.Fact, refunded int64, multicapture bool) []payment.Fact {
 	rest := attempt.Amount - attempt.Captured
-	release := payment.Fact{Kind: payment.KindRelease, At: s.at, Currency: attempt.Currency}
+	released := money.Amount{Currency: attempt.Currency}
 	switch {
 	case rest <= 0 || attempt.Stage == payment.StageAuthorized:
 		return []payment.Fact{attempt}
 	case attempt.Stage == payment.StageCancelled, refunded > attempt.Captured && refunded >= rest:
-		release.Amount = rest // more than was taken cannot have been paid back
+		released.Units = rest // more than was taken cannot have been paid back
 	case refunded < rest: // so it was not booked, and a release of nothing says that
 	case multicapture: // books none, and can have real refunds before its last capture
 		return []payment.Fact{attempt}
 	case refunded == rest && s.eventType == "charge.captured":
-		release.Amount = rest
+		released.Units = rest
 	case s.booksReleases():
 		return withPresumedRelease(attempt)
 	default:
 		return []payment.Fact{attempt}
 	}
-	return []payment.Fact{attempt, release}
+	return []payment.Fact{attempt, payment.Release(released, s.at)}
 }
 
-// withPresumedRelease adds the uncaptured part of a hold as released. The fact has no time, so whatever a
-// Charge's amounts prove stands over it.
+// withPresumedRelease adds the uncaptured part of a hold as released, unless a Charge's amounts prove otherwise.
 func withPresumedRelease(attempt payment.Fact) []payment.Fact {
 	if rest := attempt.Amount - attempt.Captured; rest > 0 {
-		return []payment.Fact{attempt, {Kind: payment.KindRelease, Amount: rest, Currency: attempt.Currency}}
+		return []payment.Fact{attempt, payment.PresumedRelease(money.Amount{Units: rest, Currency: attempt.Currency})}
 	}
 	return []payment.Fact{attempt}
 }
@@ -156,7 +147,7 @@ func withPresumedRelease(attempt payment.Fact) []payment.Fact {
 func (s snapshot) booksReleases() bool { return s.apiVersion < versionWithoutPhantomRefunds }
 
 func (s snapshot) session() []payment.Fact {
-	attempt := payment.Fact{Kind: payment.KindAttempt, At: s.at, Currency: s.Currency("currency"), Amount: s.amount("amount_total")}
+	attempt := payment.Attempt(payment.StagePending, amountIn(s.Object, "amount_total", s.Currency("currency")), 0, s.at)
 	switch paymentStatus := s.Text("payment_status"); {
 	case s.eventType == "checkout.session.expired" || s.Text("status") == "expired":
 		attempt.Stage = payment.StageCancelled
@@ -166,8 +157,7 @@ func (s snapshot) session() []payment.Fact {
 		attempt.Stage, attempt.Captured = payment.StageSucceeded, attempt.Amount
 	case paymentStatus == "no_payment_required" && s.Has("amount_total") && attempt.Amount == 0: // a discount took the whole price
 		attempt.Stage = payment.StageSucceeded
-	default: // the Session still links its order to the intent, whose own events will tell
-		attempt.Stage = payment.StagePending
+	default: // the Session still links its order to the intent, whose own events will follow
 	}
 	if !s.Has("currency_conversion") {
 		return []payment.Fact{attempt}
@@ -175,8 +165,7 @@ func (s snapshot) session() []payment.Fact {
 	// Adaptive Pricing before 2025-03-31: everything else about this payment is in the buyer's currency.
 	conversion := s.Object.Object("currency_conversion")
 	conversion.Require("source_currency", "amount_total")
-	currency := conversion.Currency("source_currency")
-	return []payment.Fact{attempt, {Kind: payment.KindConversion, Currency: currency, Amount: minorUnits(conversion, "amount_total", currency)}}
+	return []payment.Fact{attempt, payment.Conversion(amountIn(conversion, "amount_total", conversion.Currency("source_currency")))}
 }
 
 var refundStages = map[string]payment.Stage{
@@ -186,8 +175,8 @@ var refundStages = map[string]payment.Stage{
 }
 
 func (s snapshot) refund() []payment.Fact {
-	refund := s.word(payment.KindRefund)
-	refund.ID, refund.Began, refund.Stage = s.Text("id"), s.UnixTime("created"), refundStages[s.Text("status")]
+	amount, id, createdAt := s.money(), s.Text("id"), s.UnixTime("created")
+	refund := payment.Refund(id, refundStages[s.Text("status")], amount, createdAt, s.at)
 	switch {
 	case refund.Stage == "":
 		return nil
@@ -205,10 +194,11 @@ var disputeStages = map[string]payment.Stage{
 }
 
 func (s snapshot) dispute() []payment.Fact {
-	dispute := s.word(payment.KindDispute)
-	dispute.ID = cmp.Or(s.Text("id"), s.Link("charge")) // the oldest Disputes have no id, and a Charge had one at most
-	if dispute.Stage = disputeStages[s.Text("status")]; dispute.Stage == "" {
+	amount := s.money()
+	id := cmp.Or(s.Text("id"), s.Link("charge")) // the oldest Disputes have no id, and a Charge had one at most
+	stage := disputeStages[s.Text("status")]
+	if stage == "" {
 		return nil
 	}
-	return []payment.Fact{dispute}
+	return []payment.Fact{payment.Dispute(id, stage, amount, s.at)}
 }
