@@ -148,7 +148,7 @@ func (d *demo) deliver(ctx context.Context, from *send.Sender, step provider.Ste
 		return nil
 	}
 	outcome := "refused"
-	if answer.Taken {
+	if answer.Accepted {
 		select {
 		case entry := <-d.applied:
 			outcome = string(entry.Outcome)

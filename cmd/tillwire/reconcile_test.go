@@ -58,11 +58,11 @@ func TestReconcileSinceRepairsADayAndItsDryRunForetellsIt(t *testing.T) {
 			Amount: 5000, Currency: "USD", At: time.Now().Add(-age),
 		}
 	}
-	api.Play(step(provider.PaymentSucceeded, "A", 20*time.Hour))
-	api.Play(step(provider.RefundSucceeded, "A", time.Hour))
-	api.PlayUnlisted(step(provider.PaymentSucceeded, "B", time.Hour))
-	api.Play(step(provider.PaymentSucceeded, "stranger", time.Hour))
-	api.Play(step(provider.PaymentSucceeded, "too-old", 48*time.Hour))
+	api.Simulate(step(provider.PaymentSucceeded, "A", 20*time.Hour))
+	api.Simulate(step(provider.RefundSucceeded, "A", time.Hour))
+	api.SimulateUnlisted(step(provider.PaymentSucceeded, "B", time.Hour))
+	api.Simulate(step(provider.PaymentSucceeded, "stranger", time.Hour))
+	api.Simulate(step(provider.PaymentSucceeded, "too-old", 48*time.Hour))
 
 	rows := func() int {
 		return Count(t, database, "events") + Count(t, database, "outbox") + Count(t, database, "payments")
@@ -96,7 +96,7 @@ This was a dry run, and nothing was written.
 
 	// The processors' group is ahead of the database, as after a restore.
 	api.Fail(0, 0)
-	api.Play(step(provider.PaymentSucceeded, "cart", time.Minute))
+	api.Simulate(step(provider.PaymentSucceeded, "cart", time.Minute))
 	client, err := kgo.NewClient(kgo.SeedBrokers(kafka.ListenAddrs()...))
 	Must(t, err)
 	defer client.Close()

@@ -85,10 +85,10 @@ func (c *sendCommand) Run(ctx context.Context, s *session) error {
 		}); err != nil {
 			return err
 		}
-		if !answer.Taken && len(answer.Calls) > 0 {
+		if !answer.Accepted && len(answer.Calls) > 0 {
 			return errors.New("the call was refused with " + answer.Text)
-		} else if !answer.Taken {
-			return fmt.Errorf("the request was refused with %s; `tillwire rejections` says why", answer.Text)
+		} else if !answer.Accepted {
+			return fmt.Errorf("the request was rejected with %s; `tillwire rejections` says why", answer.Text)
 		}
 	}
 	return nil
@@ -98,8 +98,8 @@ func (c *sendCommand) Run(ctx context.Context, s *session) error {
 func eventIDs(to *endpoint.Endpoint, step provider.Step, answer send.Answer) string {
 	var ids []string
 	events, _ := to.Read(answer.Message) // what is unreadable has none, and is for the processor to report
-	for _, event := range events {
-		ids = append(ids, event.ID)
+	for _, ev := range events {
+		ids = append(ids, ev.ID)
 	}
 	return cmp.Or(strings.Join(ids, " "), step.EventID)
 }

@@ -65,10 +65,10 @@ func (c *verifyCommand) Run(ctx context.Context, s *session) error {
 		return err
 	}
 	if result.Signature != nil && !result.Signature.Valid {
-		return errors.New("ingest would refuse this request")
+		return errors.New("ingest would reject this request")
 	}
-	for _, event := range result.Events {
-		if event.Unreadable != "" {
+	for _, ev := range result.Events {
+		if ev.Unreadable != "" {
 			return errors.New("the processor would quarantine this body")
 		}
 	}
@@ -122,7 +122,8 @@ func readSaved(path string, limit int64) (content []byte, err error) {
 		}
 		defer file.Close()
 	}
-	if content, err = io.ReadAll(io.LimitReader(file, limit+1)); int64(len(content)) > limit {
+	content, err = io.ReadAll(io.LimitReader(file, limit+1))
+	if int64(len(content)) > limit {
 		return nil, fmt.Errorf("%s %w: it has more than %d bytes", path, errTooLarge, limit)
 	}
 	return content, err
@@ -135,13 +136,13 @@ func printVerified(out io.Writer, result verified) {
 	case verdict.Valid:
 		fmt.Fprintf(out, "Signature: valid\n  %s\n", printable(verdict.Detail))
 	default:
-		fmt.Fprintf(out, "Signature: refused (%s)\n  %s\n  → %s\n", verdict.Cause, printable(verdict.Detail), printable(verdict.Fix))
+		fmt.Fprintf(out, "Signature: rejected (%s)\n  %s\n  → %s\n", verdict.Cause, printable(verdict.Detail), printable(verdict.Fix))
 	}
 	if len(result.Events) == 0 {
 		fmt.Fprintln(out, "\nThis provider is synchronous, so what a call does depends on its order.")
 	}
-	for _, event := range result.Events {
+	for _, ev := range result.Events {
 		fmt.Fprintln(out)
-		event.print(out)
+		ev.print(out)
 	}
 }

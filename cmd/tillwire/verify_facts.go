@@ -41,11 +41,11 @@ func readEvents(to *endpoint.Endpoint, request provider.Request, body []byte) []
 			read = append(read, readEvent{Unreadable: err.Error()})
 		}
 		for _, e := range events {
-			event := readEvent{ID: e.ID, Type: e.Type, Payment: e.Report.Payment, Orders: e.Report.Orders(), Facts: format.Facts(e.Report.Facts), Ignored: e.Ignored}
+			ev := readEvent{ID: e.ID, Type: e.Type, Payment: e.Report.Payment, Orders: e.Report.Orders(), Facts: format.Facts(e.Report.Facts), Ignored: e.Ignored}
 			if e.Lookup != nil {
-				event.Lookup = e.Lookup.ID
+				ev.Lookup = e.Lookup.ID
 			}
-			read = append(read, event)
+			read = append(read, ev)
 		}
 	}
 	return read

@@ -70,7 +70,7 @@ func (b bench) request(name, secret string) (message provider.Message) {
 	return message
 }
 
-// expect verifies a request, which must be refused for the cause, or be valid if there is none.
+// expect verifies a request, which must be rejected for the cause, or be valid if there is none.
 func (b bench) expect(name string, message provider.Message, cause, text string, flags ...string) verified {
 	b.Helper()
 	headers := bytes.NewBufferString("POST /webhooks/" + name + " HTTP/1.1\r\nHost: shop\r\n")
@@ -83,7 +83,7 @@ func (b bench) expect(name string, message provider.Message, cause, text string,
 	}
 	Equal(b, name+": cause", string(result.Signature.Cause), cause)
 	Equal(b, name+": succeeds", err == nil, cause == "")
-	Equal(b, name+": has a mend", result.Signature.Fix != "", cause != "")
+	Equal(b, name+": has a fix", result.Signature.Fix != "", cause != "")
 	expectAll(b.T, result.Signature.Detail+result.Signature.Fix, text)
 	for variable, secret := range b.env {
 		NotContains(b, "prints "+variable, out, secret)

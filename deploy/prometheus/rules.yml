@@ -78,7 +78,7 @@ groups:
       # It waits for longer than its window, so that a change of Kafka's leaders wakes nobody.
       - alert: TillwireWebhooksTurnedAway
         expr: |
-          sum by (endpoint, reason) (rate(tillwire_webhooks_rejected_total{reason=~"broker_unavailable|database_unavailable|overloaded|rate_limited"}[5m]))
+          sum by (endpoint, reason) (rate(tillwire_webhooks_rejected_total{reason=~"broker_unavailable|database_unavailable|verifier_unavailable|overloaded|rate_limited"}[5m]))
           > on (endpoint) group_left sum by (endpoint) (rate(tillwire_webhooks_verified_total[5m])) / 100
         for: 7m
         labels: {severity: critical}

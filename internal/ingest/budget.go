@@ -80,7 +80,8 @@ func (s *shares) add(from netip.Addr, size int64) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := network(from)
-	if s.bytes[key] += size; s.bytes[key] == 0 {
+	s.bytes[key] += size
+	if s.bytes[key] == 0 {
 		delete(s.bytes, key)
 	}
 	return s.bytes[key]

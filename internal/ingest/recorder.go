@@ -53,7 +53,7 @@ func (r *Recorder) Record(endpoint, reason, address string) {
 	if t == nil {
 		t = &counter{RejectionCount: record.RejectionCount{ID: rand.Text(), Endpoint: endpoint, Reason: reason, FirstAt: now}}
 		r.counters[cause{endpoint, reason}] = t
-		r.log.Warn("refusing requests", "endpoint", endpoint, "reason", reason, "address", address)
+		r.log.Warn("rejecting requests", "endpoint", endpoint, "reason", reason, "address", address)
 	}
 	t.Count++
 	t.LastAt, t.Address = now, address

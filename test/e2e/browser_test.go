@@ -187,7 +187,7 @@ func TestADayAtTheConsoleInABrowser(t *testing.T) {
 	b.click("[value=attach]")
 	b.sees("A-1005 Paid")
 
-	api.PlayUnlisted(paid("A-1004"))
+	api.SimulateUnlisted(paid("A-1004"))
 	b.enter("[name=q]", "A-1004")
 	b.click("#ask")
 	b.sees("Asked stripe", "A-1004 Paid")

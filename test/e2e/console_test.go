@@ -104,7 +104,7 @@ func TestTheConsoleAsksTheProvider(t *testing.T) {
 	s.start().register("A")
 	v := s.signIn(s.API.Token)
 	v.post("order?id=A").says(http.StatusOK, "Asked stripe, and learned nothing new", "A Pending")
-	api.PlayUnlisted(paid("A"))
+	api.SimulateUnlisted(paid("A"))
 	v.post("order?id=A").says(http.StatusOK, "Asked stripe, and added 1 event", "A Paid")
 	api.Fail(http.StatusUnauthorized, 100)
 	v.post("order?id=A").says(http.StatusBadGateway, "Asking failed", "A Paid")

@@ -124,7 +124,7 @@ func stepInSoum(stepType, order string) provider.Step {
 func (tr trial) taken(from *send.Sender, step provider.Step) bool {
 	answer, err := from.Send(tr.t.Context(), step)
 	Equal(tr.t, "the error of "+step.EventID, err, nil)
-	return answer.Taken
+	return answer.Accepted
 }
 
 // postOdd sends an authentic message that cannot be applied. The provider must not be made to send it again.
@@ -160,7 +160,7 @@ func (tr trial) forgeriesChangeNothing() {
 			continue
 		}
 		Must(tr.t, err)
-		False(tr.t, "a forged "+stepType+" is taken", answer.Taken)
+		False(tr.t, "a forged "+stepType+" is taken", answer.Accepted)
 	}
 	Eventually(tr.t, "the forgeries are recorded", func() bool {
 		rejections, err := tr.API.Rejections(tr.t.Context(), admin.Page{})

@@ -17,7 +17,7 @@ func TestConfirmHoldsAPaymentUntilTheAPIAgrees(t *testing.T) {
 	api := s.withStripeAPI(idleRunner, "confirm: true")
 	s.start().register("A")
 	api.Fail(http.StatusUnauthorized, stripetest.Always)
-	s.deliver(api.PlayUnlisted(paid("A")))
+	s.deliver(api.SimulateUnlisted(paid("A")))
 	Eventually(t, "the lookup has failed", func() bool { return s.processor.metric(`tillwire_reconcile_failures_total{task="lookups"}`) > 0 })
 	Equal(t, "while the API does not answer", s.story("A"), "")
 	api.Fail(0, 0)
@@ -41,7 +41,7 @@ func TestConfirmDoesNotBelieveWhatTheAPIContradicts(t *testing.T) {
 	cheaper, elsewhere := paid("cheaper"), paid("elsewhere")
 	cheaper.Amount, elsewhere.Order = 1, "another"
 	for _, truth := range []provider.Step{cheaper, elsewhere, step(provider.PaymentFailed, "declined")} {
-		api.PlayUnlisted(truth)
+		api.SimulateUnlisted(truth)
 	}
 	s.send("stripe", paid("unknown"), paid("cheaper"), paid("declined"), paid("elsewhere"))
 
@@ -50,7 +50,7 @@ func TestConfirmDoesNotBelieveWhatTheAPIContradicts(t *testing.T) {
 	s.awaitStory("declined", "failed ?stuck")
 	s.awaitStory("elsewhere", "?conflict ?stuck")
 
-	api.PlayUnlisted(paid("declined"))
+	api.SimulateUnlisted(paid("declined"))
 	Equal(t, "closed", strings.Join(s.reconcile("declined", false).Orders[0].Closed, " "), "stuck")
 	Equal(t, "once the API agrees", s.story("declined"), "failed paid")
 }

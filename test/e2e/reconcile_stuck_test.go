@@ -35,7 +35,7 @@ func TestTheFinalAgeEndsTheChecksAndFlagsMoneyUnderWay(t *testing.T) {
 	s := newSystem(t)
 	api := s.withStripeAPI("{interval: 20ms, stuck_after: 100ms, give_up_after: 3s}", "")
 	s.start().register("cart", "held")
-	s.deliver(api.PlayUnlisted(step(provider.PaymentAuthorized, "held")))
+	s.deliver(api.SimulateUnlisted(step(provider.PaymentAuthorized, "held")))
 	s.awaitStory("held", "authorized ?stuck")
 	Eventually(t, "the schedule is empty", func() bool { return Count(t, s.Database, "checks") == 0 })
 
@@ -48,7 +48,7 @@ func TestTheFinalAgeEndsTheChecksAndFlagsMoneyUnderWay(t *testing.T) {
 	Equal(t, "the cart", s.story("cart"), "")
 
 	// A new payment brings the order back.
-	s.deliver(api.PlayUnlisted(step(provider.PaymentFailed, "cart")))
-	api.PlayUnlisted(paid("cart"))
+	s.deliver(api.SimulateUnlisted(step(provider.PaymentFailed, "cart")))
+	api.SimulateUnlisted(paid("cart"))
 	Eventually(t, "the cart is paid", func() bool { return s.order("cart").Status == "paid" })
 }

@@ -14,8 +14,8 @@ func TestALostRefundIsSweptUpAndItsWebhookIsThenADuplicate(t *testing.T) {
 	s := newSystem(t)
 	api := s.withStripeAPI(sweepingRunner, "")
 	s.start().register("A")
-	s.deliver(api.Play(paid("A")))
-	refund := api.PlayUnlisted(justNow(step(provider.RefundSucceeded, "A")))
+	s.deliver(api.Simulate(paid("A")))
+	refund := api.SimulateUnlisted(justNow(step(provider.RefundSucceeded, "A")))
 	Eventually(t, "the cursor has passed the refund", func() bool {
 		return Count(t, s.Database, fmt.Sprintf("sweeps WHERE swept_until > to_timestamp(%d)", time.Now().Unix())) == 1
 	})
@@ -41,7 +41,7 @@ func TestTheSweepGoesOnFromItsCursorThroughManyPages(t *testing.T) {
 	Exec(t, s.Database, "UPDATE sweeps SET swept_until = now() - interval '2 days'")
 	const missed = 230
 	for i := range missed {
-		api.Play(paid(fmt.Sprint("A", i)))
+		api.Simulate(paid(fmt.Sprint("A", i)))
 	}
 	api.Put(fmt.Sprintf(`{"object":"event","id":"evt_bad","type":"charge.succeeded","created":%d,"data":{"object":7}}`, anHourAgo.Unix()))
 	s.startProcessor()

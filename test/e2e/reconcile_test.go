@@ -87,8 +87,8 @@ func TestALostPaymentIsFoundByItsOrdersID(t *testing.T) {
 	const order = `A"1\`
 	lost := paid(order)
 	lost.Payment = "pi_1"
-	webhook := api.PlayUnlisted(lost)
-	api.PlayUnlisted(paid(strings.ToLower(order))) // the search finds this one too
+	webhook := api.SimulateUnlisted(lost)
+	api.SimulateUnlisted(paid(strings.ToLower(order))) // the search finds this one too
 	api.LagSearch(true)
 	s.start().register(order)
 
@@ -110,18 +110,18 @@ func TestAKnownPaymentNeedsNoSearchAndASecondOneIsFound(t *testing.T) {
 	api := s.withStripeAPI(eagerRunner, "")
 	api.LagSearch(true)
 	s.start().register("held", "declined")
-	s.deliver(api.PlayUnlisted(step(provider.PaymentAuthorized, "held")))
-	s.deliver(api.PlayUnlisted(step(provider.PaymentFailed, "declined")))
+	s.deliver(api.SimulateUnlisted(step(provider.PaymentAuthorized, "held")))
+	s.deliver(api.SimulateUnlisted(step(provider.PaymentFailed, "declined")))
 	awaitRise(t, "the hold is asked about", 1, func() int { return api.Requests("payment_intents/pay_held") })
 	Equal(t, "a live hold", s.story("held"), "authorized")
 
-	api.PlayUnlisted(paid("held"))
+	api.SimulateUnlisted(paid("held"))
 	s.awaitStory("held", "authorized paid")
 	Equal(t, "the hold's events", Count(t, s.Database, "events WHERE subject = 'pay_held'"), 2)
 
 	again := paid("declined")
 	again.Payment = "pi_second"
-	api.PlayUnlisted(again)
+	api.SimulateUnlisted(again)
 	api.LagSearch(false)
 	s.awaitStory("declined", "failed paid")
 }
@@ -135,14 +135,14 @@ func TestAThinEventIsResolvedByReadingItsObject(t *testing.T) {
 			"related_object":{"id":%q,"url":"/v1/not/to/be/followed"}}`, id, eventType, object)
 	}
 
-	api.PlayUnlisted(paid("A"))
+	api.SimulateUnlisted(paid("A"))
 	api.Fail(http.StatusUnauthorized, stripetest.Always)
 	s.deliver(thin("evt_1", "v1.payment_intent.succeeded", "pay_A"))
 	Eventually(t, "the lookup has failed", func() bool { return s.processor.metric(`tillwire_reconcile_failures_total{task="lookups"}`) > 0 })
 	api.Fail(0, 0)
 	s.awaitStory("A", "paid")
 
-	api.PlayUnlisted(step(provider.RefundSucceeded, "A"))
+	api.SimulateUnlisted(step(provider.RefundSucceeded, "A"))
 	s.deliver(thin("evt_2", "v1.refund.created", "item_A"))
 	s.deliver(thin("evt_3", "v1.charge.succeeded", "ch_unknown"))
 	s.awaitStory("A", "paid refunded")
@@ -156,14 +156,14 @@ func TestOneOfTwoProcessorsReconcilesAndTheOtherTakesOver(t *testing.T) {
 	first := s.startProcessor()
 	first.awaitMetric("tillwire_reconcile_runner", 1)
 	second := s.startProcessor()
-	api.PlayUnlisted(paid("A"))
+	api.SimulateUnlisted(paid("A"))
 	s.register("A")
 	s.awaitStory("A", "paid")
 	Equal(t, "the second's requests", second.metric("tillwire_reconcile_requests_total"), 0)
 	Equal(t, "the second runs", second.metric("tillwire_reconcile_runner"), 0)
 
 	first.stop()
-	api.PlayUnlisted(paid("B"))
+	api.SimulateUnlisted(paid("B"))
 	s.register("B")
 	s.awaitStory("B", "paid")
 	Equal(t, "the second runs", second.metric("tillwire_reconcile_runner"), 1)
@@ -179,10 +179,10 @@ func TestAnOutageOfTheAPIIsCountedAndLosesNothing(t *testing.T) {
 	api := s.withStripeAPI(eagerRunner, "")
 	api.Fail(http.StatusInternalServerError, stripetest.Always)
 	s.start().register("A", "B")
-	s.deliver(api.PlayUnlisted(step(provider.PaymentAuthorized, "A")))
-	s.deliver(api.PlayUnlisted(paid("B")))
-	api.PlayUnlisted(paid("A"))
-	api.Play(justNow(step(provider.DisputeOpened, "B")))
+	s.deliver(api.SimulateUnlisted(step(provider.PaymentAuthorized, "A")))
+	s.deliver(api.SimulateUnlisted(paid("B")))
+	api.SimulateUnlisted(paid("A"))
+	api.Simulate(justNow(step(provider.DisputeOpened, "B")))
 
 	for _, series := range []string{`failures_total{task="orders"}`, `failures_total{task="sweep"}`, `lag_seconds{task="sweep"}`} {
 		Eventually(t, series+" rises", func() bool { return s.processor.metric("tillwire_reconcile_"+series) >= 1 })
@@ -205,8 +205,8 @@ func TestADryRunWritesNothingAndForetellsTheRealOne(t *testing.T) {
 	s.start().register("A")
 	refund := step(provider.RefundSucceeded, "A")
 	refund.Amount = 700
-	api.PlayUnlisted(paid("A"))
-	api.PlayUnlisted(refund)
+	api.SimulateUnlisted(paid("A"))
+	api.SimulateUnlisted(refund)
 	s.drain()
 
 	forecast := s.reconcile("A", true)
@@ -230,7 +230,7 @@ func TestAnOrderThatNamesAnEndpointIsNotSoughtElsewhere(t *testing.T) {
 	Must(t, err)
 	Equal(t, "asked", fmt.Sprint(s.reconcile("A", false).Asked), "[]")
 
-	s.deliver(api.PlayUnlisted(step(provider.PaymentFailed, "A")))
+	s.deliver(api.SimulateUnlisted(step(provider.PaymentFailed, "A")))
 	s.drain()
 	Equal(t, "asked once it has a payment there", fmt.Sprint(s.reconcile("A", false).Asked), "[stripe]")
 }

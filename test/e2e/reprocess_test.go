@@ -34,7 +34,7 @@ func TestOnlyItsOwnEndpointsWebhookWithdrawsASweptEvent(t *testing.T) {
 	api := s.withStripeAPI(idleRunner, "")
 	s.Config += "  second: {provider: stripe, secrets: [{env: SECRET}], event_types: [charge.failed]}\n"
 	s.start().register("A")
-	event := api.Play(paid("A"))
+	event := api.Simulate(paid("A"))
 	s.tillwire("reconcile --since 36h").says("Orders changed: 1")
 	Equal(t, "the answer", s.post("second", s.signed(event)).status, http.StatusOK)
 	Equal(t, "withdrawn by another endpoint", s.rehearseAndReplay("--reprocess").Get("replaced").Int(), 0)

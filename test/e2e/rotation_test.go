@@ -57,7 +57,7 @@ func (r *rotation) pay(ingest, processor *service) {
 		_, err := shop.RegisterOrder(r.t.Context(), order, admin.Registration{Amount: tiyin, Currency: "UZS"})
 		Must(r.t, err)
 		answer := r.tell(to, ingest, order)
-		True(r.t, fmt.Sprintf("order %s got %q, and was taken", order, answer.Text), answer.Taken)
+		True(r.t, fmt.Sprintf("order %s got %q, and was taken", order, answer.Text), answer.Accepted)
 	}
 }
 
@@ -131,10 +131,10 @@ endpoints:
 	r.providers = holding(old["SECRET"], next["PASSWORD"])
 	for name, to := range r.endpoints() {
 		s.registerSoum("late" + name)
-		False(t, name+" takes the old secret", r.tell(to, s.ingest, "late"+name).Taken)
+		False(t, name+" takes the old secret", r.tell(to, s.ingest, "late"+name).Accepted)
 	}
 	r.providers = holding(next["SECRET"], old["PASSWORD"])
-	False(t, "adyen takes the old password", r.tell(r.endpoints()["adyen"], s.ingest, "lateadyen").Taken)
+	False(t, "adyen takes the old password", r.tell(r.endpoints()["adyen"], s.ingest, "lateadyen").Accepted)
 }
 
 func TestRotatingTheSealKey(t *testing.T) {
@@ -212,7 +212,7 @@ func TestRotatingAnAPIKeyThatWasRevokedFirst(t *testing.T) {
 	s.Env["API_KEY"] = "rk_live_revoked"
 	r := rotate(s.start())
 	s.register("lost")
-	api.Play(justNow(paid("lost")))
+	api.Simulate(justNow(paid("lost")))
 	Eventually(t, "the old key fails", func() bool { return s.processor.metric(`tillwire_reconcile_failures_total{task="sweep"}`) > 0 })
 
 	s.Env["API_KEY"] = next

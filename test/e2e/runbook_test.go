@@ -16,9 +16,9 @@ func TestRunbookAWrongURLForADay(t *testing.T) {
 	s := newSystem(t)
 	api := s.withStripeAPI(idleRunner, "")
 	s.start().register("refunded", "paid")
-	s.deliver(api.Play(paid("refunded")))
+	s.deliver(api.Simulate(paid("refunded")))
 	s.drain()
-	missed := []string{api.Play(step(provider.RefundSucceeded, "refunded")), api.Play(paid("paid"))}
+	missed := []string{api.Simulate(step(provider.RefundSucceeded, "refunded")), api.Simulate(paid("paid"))}
 	for _, event := range missed {
 		Equal(t, "the answer at the wrong URL", s.post("strpe", s.signed(event)).status, http.StatusNotFound)
 	}
@@ -40,7 +40,7 @@ func TestRunbookAWrongSecret(t *testing.T) {
 	api := s.withStripeAPI(idleRunner, "")
 	s.Env["SECRET"] = "whsec_mistyped"
 	s.start().register("asked", "resent")
-	Equal(t, "the answer", s.post("stripe", s.signed(api.Play(paid("asked")))).status, http.StatusBadRequest)
+	Equal(t, "the answer", s.post("stripe", s.signed(api.Simulate(paid("asked")))).status, http.StatusBadRequest)
 	Equal(t, "the answer", s.post("hmac", s.message("hmac", paid("resent"))).status, http.StatusBadRequest)
 	s.awaitRejections("signature_mismatch", 2)
 	s.tillwire("rejections").says("signature_mismatch")

@@ -31,7 +31,7 @@ func Limit(server *http.Server, most int, evicted func()) {
 	})
 }
 
-// cut closes the socket under any wrappers, since TLS's goodbye can wait for the peer.
+// cut closes the socket under any wrappers, since closing TLS can wait for the peer.
 func cut(conn net.Conn) {
 	if wrapper, ok := conn.(interface{ NetConn() net.Conn }); ok {
 		cut(wrapper.NetConn())

@@ -58,25 +58,25 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 		}
 		// Adyen has no event id. It calls two items the same by code and reference, but a refusal can be
 		// followed by a success under both.
-		event := provider.Event{ID: strings.Join([]string{item.account, item.code, item.reference, item.success}, ":"), Type: item.code}
-		event.ID += item.occurrence(more) // also if it is ignored: a replay withdraws by id
+		ev := provider.Event{ID: strings.Join([]string{item.account, item.code, item.reference, item.success}, ":"), Type: item.code}
+		ev.ID += item.occurrence(more) // also if it is ignored: a replay withdraws by id
 		switch {
 		case stated && live != a.live:
-			event.Ignored = provider.OtherMode
+			ev.Ignored = provider.OtherMode
 		case len(a.settings.Accounts) > 0 && !slices.Contains(a.settings.Accounts, item.account):
-			event.Ignored = provider.OtherAccount
+			ev.Ignored = provider.OtherAccount
 		default:
-			event.Ignored = a.types.Ignores(item.code)
+			ev.Ignored = a.types.Ignores(item.code)
 		}
-		if event.Ignored == "" {
-			a.read(&event, item, more)
+		if ev.Ignored == "" {
+			a.read(&ev, item, more)
 		}
-		events[at] = event
+		events[at] = ev
 	}
 	return events, n.envelope.Err()
 }
 
-func (a *adapter) read(event *provider.Event, i item, more unsigned) {
+func (a *adapter) read(ev *provider.Event, i item, more unsigned) {
 	if i.reference == "" {
 		i.fields.Fail("pspReference", "is missing")
 	}
@@ -85,7 +85,7 @@ func (a *adapter) read(event *provider.Event, i item, more unsigned) {
 	case i.success != "true" && i.success != "false":
 		i.fields.Fail("success", `is neither "true" nor "false"`)
 	case i.success == "false" && i.code != authorisation:
-		event.Ignored = provider.RefusedRequest
+		ev.Ignored = provider.RefusedRequest
 		return
 	case disputed:
 		facts = i.dispute()
@@ -93,13 +93,13 @@ func (a *adapter) read(event *provider.Event, i item, more unsigned) {
 		facts = a.paymentFacts(i, more)
 	}
 	if len(facts) == 0 {
-		event.Ignored = provider.NoPayment
+		ev.Ignored = provider.NoPayment
 		return
 	}
 	if orderID := i.orderRef(); orderID != "" {
 		facts = append(facts, payment.OrderRef(orderID))
 	}
-	event.Report = payment.Report{Payment: i.payment(), Facts: facts}
+	ev.Report = payment.Report{Payment: i.payment(), Facts: facts}
 }
 
 // unsigned reads from a copy of the item, whose complaints are dropped: a field that only refines the signed

@@ -63,8 +63,8 @@ func later(code, reference string, value int64) item {
 	return item{code: code, reference: reference, original: "P", order: "not-the-order", value: value}
 }
 
-// ruling is an item on a dispute that comes without an originalReference.
-func ruling(code, reference string) item { return item{code: code, reference: reference, value: 5000} }
+// outcome is an item on a dispute that comes without an originalReference.
+func outcome(code, reference string) item { return item{code: code, reference: reference, value: 5000} }
 
 var (
 	authorised    = item{code: "AUTHORISATION", reference: "P", order: "A", value: 5000}
@@ -84,16 +84,16 @@ var stories = map[string]struct {
 	items []item
 	want  string
 }{
-	"automatic capture":             {automatic, []item{authorised}, "paid 5000/0"},
-	"an automatic one that is told": {automatic, []item{authorised, captured}, "paid 5000/0"},
-	"an automatic one that fails":   {automatic, []item{authorised, captureFailed}, "authorized 0/0"},
-	"a delayed one, cancelled":      {automatic, []item{authorised, cancelled}, "cancelled 0/0"},
-	"a refusal":                     {automatic, []item{authorised.refused()}, "failed 0/0"},
-	"a refusal and a success":       {automatic, []item{authorised.refused(), authorised}, "paid 5000/0"},
-	"another attempt abandoned":     {automatic, []item{authorised, {code: "OFFER_CLOSED", reference: "Q", order: "A", value: 5000}}, "paid 5000/0"},
-	"a success after the offer":     {automatic, []item{authorised, {code: "OFFER_CLOSED", reference: "P", order: "A", value: 5000}}, "paid 5000/0"},
-	"paid twice":                    {automatic, []item{authorised, authorised.with(func(i *item) { i.reference = "Q" })}, "paid 10000/0 ?overpaid"},
-	"too little":                    {automatic, []item{authorised.with(func(i *item) { i.value = 4999 })}, "pending 4999/0 ?underpaid"},
+	"automatic capture":                 {automatic, []item{authorised}, "paid 5000/0"},
+	"an automatic one that is reported": {automatic, []item{authorised, captured}, "paid 5000/0"},
+	"an automatic one that fails":       {automatic, []item{authorised, captureFailed}, "authorized 0/0"},
+	"a delayed one, cancelled":          {automatic, []item{authorised, cancelled}, "cancelled 0/0"},
+	"a refusal":                         {automatic, []item{authorised.refused()}, "failed 0/0"},
+	"a refusal and a success":           {automatic, []item{authorised.refused(), authorised}, "paid 5000/0"},
+	"another attempt abandoned":         {automatic, []item{authorised, {code: "OFFER_CLOSED", reference: "Q", order: "A", value: 5000}}, "paid 5000/0"},
+	"a success after the offer":         {automatic, []item{authorised, {code: "OFFER_CLOSED", reference: "P", order: "A", value: 5000}}, "paid 5000/0"},
+	"paid twice":                        {automatic, []item{authorised, authorised.with(func(i *item) { i.reference = "Q" })}, "paid 10000/0 ?overpaid"},
+	"too little":                        {automatic, []item{authorised.with(func(i *item) { i.value = 4999 })}, "pending 4999/0 ?underpaid"},
 
 	"a hold":                     {manual, []item{authorised}, "authorized 0/0"},
 	"two partial captures":       {manual, []item{authorised, later("CAPTURE", "C1", 2000), later("CAPTURE", "C2", 2000)}, "paid 4000/0"},
@@ -118,17 +118,17 @@ var stories = map[string]struct {
 	"a warning":                        {automatic, []item{authorised, later("NOTIFICATION_OF_FRAUD", "D", 5000)}, "paid 5000/0"},
 	"a chargeback":                     {automatic, []item{authorised, later("NOTIFICATION_OF_CHARGEBACK", "D", 5000), chargeback}, "disputed 5000/0"},
 	"an undefended one":                {automatic, []item{authorised, chargeback, later("DISPUTE_DEFENSE_PERIOD_ENDED", "D", 5000)}, "charged_back 5000/0"},
-	"a win that names the dispute":     {automatic, []item{authorised, chargeback, ruling("CHARGEBACK_REVERSED", "D")}, "paid 5000/0"},
-	"a win that names the payment":     {automatic, []item{authorised, chargeback, ruling("CHARGEBACK_REVERSED", "P")}, "paid 5000/0"},
-	"such a win beside a warning":      {automatic, []item{authorised, later("NOTIFICATION_OF_FRAUD", "W", 5000), chargeback, ruling("CHARGEBACK_REVERSED", "P")}, "paid 5000/0"},
-	"such a win among two disputes":    {automatic, []item{authorised, chargeback, later("CHARGEBACK", "D2", 100), ruling("CHARGEBACK_REVERSED", "P")}, "disputed 5000/0 ?conflict"},
-	"a second chargeback":              {automatic, []item{authorised, chargeback, ruling("CHARGEBACK_REVERSED", "D"), ruling("SECOND_CHARGEBACK", "P")}, "charged_back 5000/0"},
-	"a loss overturned at arbitration": {automatic, []item{authorised, chargeback, ruling("PREARBITRATION_LOST", "D"), later("SCHEME_ARBITRATION_WON", "D", 5000)}, "paid 5000/0"},
+	"a win that names the dispute":     {automatic, []item{authorised, chargeback, outcome("CHARGEBACK_REVERSED", "D")}, "paid 5000/0"},
+	"a win that names the payment":     {automatic, []item{authorised, chargeback, outcome("CHARGEBACK_REVERSED", "P")}, "paid 5000/0"},
+	"such a win beside a warning":      {automatic, []item{authorised, later("NOTIFICATION_OF_FRAUD", "W", 5000), chargeback, outcome("CHARGEBACK_REVERSED", "P")}, "paid 5000/0"},
+	"such a win among two disputes":    {automatic, []item{authorised, chargeback, later("CHARGEBACK", "D2", 100), outcome("CHARGEBACK_REVERSED", "P")}, "disputed 5000/0 ?conflict"},
+	"a second chargeback":              {automatic, []item{authorised, chargeback, outcome("CHARGEBACK_REVERSED", "D"), outcome("SECOND_CHARGEBACK", "P")}, "charged_back 5000/0"},
+	"a loss overturned at arbitration": {automatic, []item{authorised, chargeback, outcome("PREARBITRATION_LOST", "D"), later("SCHEME_ARBITRATION_WON", "D", 5000)}, "paid 5000/0"},
 }
 
-func messages(items []item, vouched bool) (all []provider.Message) {
+func messages(items []item, basicAuth bool) (all []provider.Message) {
 	for _, i := range items {
-		all = append(all, provider.Message{Body: body(i), BasicAuthOK: vouched})
+		all = append(all, provider.Message{Body: body(i), BasicAuthOK: basicAuth})
 	}
 	return all
 }
@@ -146,9 +146,9 @@ func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 func TestUnsignedFieldsCountOnlyWhenVouchedFor(t *testing.T) {
 	adjusted := func(reference string, value int64) item { return later("AUTHORISATION_ADJUSTMENT", reference, value) }
 	for name, story := range map[string]struct {
-		keys           string
-		items          []item
-		vouched, plain string
+		keys             string
+		items            []item
+		basicAuth, plain string
 	}{
 		"the method": {manual + ", immediate_methods: [iDEAL]", []item{byIdeal}, "paid 5000/0", "authorized 0/0"},
 		"the action": {automatic, []item{authorised, reversed.as("cancel")}, "cancelled 0/0", "refunded 5000/5000"},
@@ -160,7 +160,7 @@ func TestUnsignedFieldsCountOnlyWhenVouchedFor(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			e, _ := Endpoint(t, story.keys+login)
-			EndsAs(t, e, "EUR", messages(story.items, true), story.vouched)
+			EndsAs(t, e, "EUR", messages(story.items, true), story.basicAuth)
 			EndsAs(t, e, "EUR", messages(story.items, false), story.plain)
 		})
 	}

@@ -25,9 +25,9 @@ func FuzzVerifySplitAndRead(f *testing.F) {
 
 	e, webhook := Endpoint(f, manual+login+", immediate_methods: [ideal]")
 	verifier := verifierOf(f, signature.Secret{Value: hexKey})
-	f.Fuzz(func(t *testing.T, body []byte, vouched bool) {
+	f.Fuzz(func(t *testing.T, body []byte, basicAuth bool) {
 		verified := verifier(t.Context(), provider.Request{Body: body, ReceivedAt: now}) == nil
-		whole, unreadable := e.Read(provider.Message{Body: body, BasicAuthOK: vouched})
+		whole, unreadable := e.Read(provider.Message{Body: body, BasicAuthOK: basicAuth})
 		for at, part := range webhook.Split(body) {
 			key := webhook.Key(part)
 			if verified {
@@ -36,7 +36,7 @@ func FuzzVerifySplitAndRead(f *testing.F) {
 			if unreadable != nil {
 				continue
 			}
-			events, err := e.Read(provider.Message{Body: part, BasicAuthOK: vouched})
+			events, err := e.Read(provider.Message{Body: part, BasicAuthOK: basicAuth})
 			Must(t, err)
 			Equal(t, "the part's events", fmt.Sprint(events), fmt.Sprint(whole[at:at+1]))
 			if report := events[0].Report; events[0].Ignored == "" {

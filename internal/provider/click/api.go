@@ -99,13 +99,13 @@ func findingOn(p *payment.Payment, status int64) provider.Finding {
 }
 
 // statuses returns the status of each payment that Click has for an order on the days of its attempts.
-func (a api) statuses(ctx context.Context, order string, attempts []*payment.Payment) (statuses []int64, err error) {
+func (a api) statuses(ctx context.Context, orderID string, attempts []*payment.Payment) (statuses []int64, err error) {
 	paths := map[string]bool{}
 	for _, attempt := range attempts {
 		// Click does not say in which zone its days are, and its payment may be from either side of midnight.
 		at := time.UnixMicro(attempt.ReportedAttempt().At).In(tashkent)
 		for _, day := range []time.Time{at, at.UTC(), at.Add(10 * time.Minute)} {
-			path := url.PathEscape(order)
+			path := url.PathEscape(orderID)
 			if !a.settings.API.NoDate {
 				path += "/" + day.Format(time.DateOnly)
 			}
@@ -119,7 +119,7 @@ func (a api) statuses(ctx context.Context, order string, attempts []*payment.Pay
 		if err != nil {
 			return nil, err
 		}
-		if !ok || queried[found.ID("payment_id")] || cmp.Or(found.ID("merchant_trans_id"), order) != order {
+		if !ok || queried[found.ID("payment_id")] || cmp.Or(found.ID("merchant_trans_id"), orderID) != orderID {
 			continue
 		}
 		id := found.ID("payment_id")
@@ -128,12 +128,12 @@ func (a api) statuses(ctx context.Context, order string, attempts []*payment.Pay
 		}
 		queried[id] = true
 
-		payment, ok, err := a.get(ctx, "status", id)
+		p, ok, err := a.get(ctx, "status", id)
 		if err != nil {
 			return nil, err
 		}
 		if ok {
-			status, err := strconv.ParseInt(payment.ID("payment_status"), 10, 64)
+			status, err := strconv.ParseInt(p.ID("payment_status"), 10, 64)
 			if err != nil {
 				return nil, errors.New("the API's answer: payment_status is not a number")
 			}

@@ -70,46 +70,46 @@ func TestAStatusBecomesMoneyOnlyForASoleOpenAttempt(t *testing.T) {
 		attempts     attempts
 		status, want string
 	}{
-		"paid":                    {attempts{open}, `2`, "succeeded 700"},
-		"paid, as text":           {attempts{open}, `"2"`, "succeeded 700"},
-		"created":                 {attempts{open}, `0`, "pending 0"},
-		"in progress":             {attempts{open}, `1`, "pending 0 under way"},
-		"failed":                  {attempts{open}, `-99`, "failed 0"},
-		"an undocumented status":  {attempts{open}, `3`, "pending 0 unclear"},
-		"no status":               {attempts{open}, `null`, "the API's answer: payment_status is not a number"},
-		"paid though cancelled":   {attempts{failed}, `2`, "failed 0 unclear"},
-		"paid, but by which":      {attempts{open, open}, `2`, "pending 0 unclear"},
-		"paid by the one we know": {attempts{paid, open}, `2`, ""},
-		"two, and neither paid":   {attempts{failed, open}, `-1`, ""},
-		"a doubt is dispelled":    {attempts{failedUnsigned}, `2`, "succeeded 0"},
-		"a doubt stays":           {attempts{failedUnsigned}, `-1`, "succeeded 0 failedUnsigned"},
-		"no attempt":              {nil, `2`, ""},
+		"paid":                           {attempts{open}, `2`, "succeeded 700"},
+		"paid, as text":                  {attempts{open}, `"2"`, "succeeded 700"},
+		"created":                        {attempts{open}, `0`, "pending 0"},
+		"in progress":                    {attempts{open}, `1`, "pending 0 in progress"},
+		"failed":                         {attempts{open}, `-99`, "failed 0"},
+		"an undocumented status":         {attempts{open}, `3`, "pending 0 unclear"},
+		"no status":                      {attempts{open}, `null`, "the API's answer: payment_status is not a number"},
+		"paid though cancelled":          {attempts{failed}, `2`, "failed 0 unclear"},
+		"paid, but by which":             {attempts{open, open}, `2`, "pending 0 unclear"},
+		"paid by the one we know":        {attempts{paid, open}, `2`, ""},
+		"two, and neither paid":          {attempts{failed, open}, `-1`, ""},
+		"an unsigned failure is cleared": {attempts{failedUnsigned}, `2`, "succeeded 0"},
+		"an unsigned failure stays":      {attempts{failedUnsigned}, `-1`, "succeeded 0 failedUnsigned"},
+		"no attempt":                     {nil, `2`, ""},
 	} {
 		api := merchantAPI(t, apiKey, map[string]string{
 			"status_by_mti/41000/A%2F1/2026-03-14": `{"error_code":0,"payment_id":"31","merchant_trans_id":"A/1"}`,
 			"status/41000/31":                      `{"error_code":0,"payment_id":31,"payment_status":` + test.status + `}`,
 		})
-		question := provider.Query{Order: "A/1"}
+		query := provider.Query{Order: "A/1"}
 		for i, facts := range test.attempts {
-			question.Payments = append(question.Payments, (&payment.Payment{Key: payment.Key{ID: strconv.Itoa(i)}}).With(facts))
+			query.Payments = append(query.Payments, (&payment.Payment{Key: payment.Key{ID: strconv.Itoa(i)}}).With(facts))
 		}
-		findings, err := api.Query(t.Context(), question)
+		findings, err := api.Query(t.Context(), query)
 		got := ""
 		if err != nil {
 			got = err.Error()
 		}
 		for _, finding := range findings {
 			i, _ := strconv.Atoi(finding.Payment)
-			after := question.Payments[i].With(finding.Facts)
-			got += fmt.Sprintf("%s %d%s", after.ReportedStage(), after.ReportedAttempt().Captured, []string{"", " under way", " unclear"}[finding.Verdict])
+			after := query.Payments[i].With(finding.Facts)
+			got += fmt.Sprintf("%s %d%s", after.ReportedStage(), after.ReportedAttempt().Captured, []string{"", " in progress", " unclear"}[finding.Verdict])
 			if after.HasUnsignedFailure() {
 				got += " failedUnsigned"
 			}
 		}
 		assert.Equal(t, name, got, test.want)
 
-		question.Order = "unknown"
-		findings, err = api.Query(t.Context(), question)
+		query.Order = "unknown"
+		findings, err = api.Query(t.Context(), query)
 		assert.Must(t, err)
 		assert.Equal(t, name+": findings from an error code", len(findings), 0)
 	}

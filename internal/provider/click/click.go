@@ -1,4 +1,4 @@
-// Package click serves Click's SHOP API: Prepare asks whether an order may be paid, and Complete tells
+// Package click serves Click's SHOP API: Prepare asks whether an order may be paid, and Complete reports
 // whether the card was debited.
 package click
 

@@ -77,28 +77,28 @@ func (e *Endpoint) Read(message provider.Message) ([]provider.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, event := range events {
-		if err := validate(event); err != nil {
+	for i, ev := range events {
+		if err := validate(ev); err != nil {
 			return nil, err
 		}
-		if e.Confirms() && event.Ignored == "" && event.Lookup == nil {
-			events[i].Report = event.Report.RequireConfirmation()
+		if e.Confirms() && ev.Ignored == "" && ev.Lookup == nil {
+			events[i].Report = ev.Report.RequireConfirmation()
 		}
 	}
 	return events, nil
 }
 
-func validate(event provider.Event) error {
-	if event.Ignored != "" {
+func validate(ev provider.Event) error {
+	if ev.Ignored != "" {
 		return nil
 	}
-	if err := payment.CheckID(event.ID); err != nil {
+	if err := payment.CheckID(ev.ID); err != nil {
 		return fmt.Errorf("event id %w", err)
 	}
-	if event.Lookup == nil {
-		return event.Report.Validate()
+	if ev.Lookup == nil {
+		return ev.Report.Validate()
 	}
-	if err := payment.CheckID(event.Lookup.ID); err != nil {
+	if err := payment.CheckID(ev.Lookup.ID); err != nil {
 		return fmt.Errorf("object id %w", err)
 	}
 	return nil

@@ -36,7 +36,7 @@ func (m *mapping) checkType(endpoint config.Endpoint) error {
 }
 
 func (m *mapping) checkComplete(endpoint config.Endpoint, ours string, headerID bool) error {
-	l, says := m.layouts[ours], meanings[ours]
+	l, meaning := m.layouts[ours], meanings[ours]
 	need := func(what string, has bool) error {
 		return endpoint.Require("mapping.paths", has, fmt.Sprintf("has no path for %s, which %s needs", what, ours))
 	}
@@ -46,8 +46,8 @@ func (m *mapping) checkComplete(endpoint config.Endpoint, ours string, headerID 
 		need("id", l.has(fieldID) || headerID),
 		need("order_id or payment_id", l.has(fieldOrder) || paymentsHaveIDs),
 		need("payment_id", l.has(fieldPayment) || !paymentsHaveIDs),
-		need(string(says.item), says.item == "" || l.has(says.item)),
-		need("amount", l.has(fieldAmount) || !says.needsMoney),
+		need(string(meaning.item), meaning.item == "" || l.has(meaning.item)),
+		need("amount", l.has(fieldAmount) || !meaning.needsMoney),
 		need("currency (and there is no fixed_currency)", l.has(fieldCurrency) || m.currency != "" || !l.has(fieldAmount)),
 		endpoint.Require(l[fieldCurrency].key, !l.has(fieldCurrency) || m.currency == "", "and mapping.fixed_currency are both set; keep one"),
 	)

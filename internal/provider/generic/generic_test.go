@@ -86,7 +86,7 @@ func TestWhatIsNotApplied(t *testing.T) {
 		"payment id holds a control character":  about("payment.succeeded", 1, `,"payment_id":"a\u0000"`),
 		"order id is longer than 200 bytes":     payload("payment.failed", `"order_id":`+strings.Repeat("9", 201)),
 	} {
-		Equal(t, "fate", providertest.Outcome(e, message), want)
+		Equal(t, "outcome", providertest.Outcome(e, message), want)
 	}
 }
 

@@ -50,8 +50,8 @@ func mapped(edits ...string) (*endpoint.Endpoint, error) {
 	return set["e"], err
 }
 
-// told puts in a line what an endpoint makes of a message.
-func told(e *endpoint.Endpoint, message provider.Message) string {
+// describe puts in a line what an endpoint makes of a message.
+func describe(e *endpoint.Endpoint, message provider.Message) string {
 	events, err := e.Read(message)
 	if err != nil {
 		return err.Error()
@@ -59,9 +59,9 @@ func told(e *endpoint.Endpoint, message provider.Message) string {
 		return string(events[0].Ignored)
 	}
 	report := events[0].Report
-	word := report.Facts[0]
+	fact := report.Facts[0]
 	return fmt.Sprintf("%s key=%s %s%v %s[%s] %s %d %s at=%d", events[0].ID, e.Webhook.Key(message.Body),
-		report.Payment, report.Orders(), word.Kind, word.ID, word.Stage, word.Amount, word.Currency, word.At)
+		report.Payment, report.Orders(), fact.Kind, fact.ID, fact.Stage, fact.Amount, fact.Currency, fact.At)
 }
 
 func TestAMappingReadsAnotherPayload(t *testing.T) {
@@ -117,7 +117,7 @@ func TestAMappingReadsAnotherPayload(t *testing.T) {
 			e, err := mapped(test.config...)
 			Must(t, err)
 			body := strings.NewReplacer(test.body...).Replace(acmePaid)
-			if got := told(e, provider.Message{Header: http.Header{"Webhook-Id": {"msg_1"}}, Body: []byte(body)}); !strings.Contains(got, test.want) {
+			if got := describe(e, provider.Message{Header: http.Header{"Webhook-Id": {"msg_1"}}, Body: []byte(body)}); !strings.Contains(got, test.want) {
 				t.Errorf("got %s, want %s", got, test.want)
 			}
 		})
@@ -126,9 +126,9 @@ func TestAMappingReadsAnotherPayload(t *testing.T) {
 
 func TestAMappingMayChangeOneThing(t *testing.T) {
 	e, _ := providertest.Endpoint(t, "provider: hmac, order_id_key: cart, mapping: {amounts: decimal, fixed_currency: EUR}")
-	Equal(t, "reading", told(e, payload("payment.succeeded", `"cart":7,"amount":"1.5"`)), "1 key=7 7[7] attempt[] succeeded 150 EUR at=0")
+	Equal(t, "reading", describe(e, payload("payment.succeeded", `"cart":7,"amount":"1.5"`)), "1 key=7 7[7] attempt[] succeeded 150 EUR at=0")
 	e, _ = providertest.Endpoint(t, "provider: hmac")
-	Equal(t, "without a mapping", told(e, payload("payment.succeeded", `"order_id":7,"amount":"15","currency":"EUR"`)), "amount is not an integer from 0 to 2^53-1")
+	Equal(t, "without a mapping", describe(e, payload("payment.succeeded", `"order_id":7,"amount":"15","currency":"EUR"`)), "amount is not an integer from 0 to 2^53-1")
 }
 
 func TestAMistakeInAMappingIsNamedWithItsLine(t *testing.T) {
@@ -187,7 +187,7 @@ func TestSimulatedStepsFollowTheMapping(t *testing.T) {
 				step := provider.Step{EventID: "ev", Type: stepType, Order: "A", Payment: "p", Item: "i", Amount: 5, Currency: currency, At: now}
 				message, err := e.Webhook.Simulate(step, "secret", now)
 				Must(t, err)
-				_, got, _ := strings.Cut(told(e, message), " ")
+				_, got, _ := strings.Cut(describe(e, message), " ")
 				Equal(t, string(message.Body), got, fmt.Sprint(want, " 5 ", currency, " at=", now.UnixMicro()))
 			}
 		}

@@ -28,7 +28,8 @@ const namePattern = `(?:\\.|[^\\.\[\]{}*$/\s])+`
 func parseSource(text string) (source, error) {
 	var paths source
 	for part := range strings.SplitSeq(text, joiner) {
-		if part = strings.TrimSpace(part); !pathShape.MatchString(part) {
+		part = strings.TrimSpace(part)
+		if !pathShape.MatchString(part) {
 			return nil, errors.New("must be a path of names and positions, such as data.items.0.id")
 		}
 		names := pathName.FindAllString(part, -1)

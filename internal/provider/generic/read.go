@@ -103,8 +103,8 @@ func (p payload) eventID() string {
 
 func (a *adapter) Key(body []byte) string {
 	p, _ := a.mapping.open(jsonfield.Peek(body, "@this"))
-	if order := p.id(fieldOrder); order != "" {
-		return order
+	if orderID := p.id(fieldOrder); orderID != "" {
+		return orderID
 	}
 	return p.id(fieldPayment)
 }
@@ -120,12 +120,13 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 		return nil, err
 	}
 	// Standard Webhooks signs an id in a header, and a body need not repeat it.
-	event := provider.Event{Type: theirType, ID: cmp.Or(p.eventID(), message.Header.Get("Webhook-Id"))}
-	if event.Ignored = a.types.Ignores(theirType); event.Ignored != "" {
-		return []provider.Event{event}, nil
+	ev := provider.Event{Type: theirType, ID: cmp.Or(p.eventID(), message.Header.Get("Webhook-Id"))}
+	ev.Ignored = a.types.Ignores(theirType)
+	if ev.Ignored != "" {
+		return []provider.Event{ev}, nil
 	}
-	event.Report = p.report(meanings[p.types[theirType]])
-	return []provider.Event{event}, p.Err()
+	ev.Report = p.report(meanings[p.types[theirType]])
+	return []provider.Event{ev}, p.Err()
 }
 
 func (p payload) report(meaning meaning) payment.Report {

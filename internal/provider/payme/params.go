@@ -48,10 +48,12 @@ func (c call) time(name string) (time.Time, error) {
 func (c call) account() (orderID string, account json.RawMessage, err error) {
 	whole := c.params.Get("account")
 	value := whole.Get(gjson.Escape(c.settings.OrderIDKey))
-	if orderID = value.Str; value.Type == gjson.Number && isDigits(value.Raw) {
+	orderID = value.Str
+	if value.Type == gjson.Number && isDigits(value.Raw) {
 		orderID = value.Raw
 	}
-	if account = keep(whole); account == nil || payment.CheckOrderID(orderID) != nil {
+	account = keep(whole)
+	if account == nil || payment.CheckOrderID(orderID) != nil {
 		return "", nil, fail(codeNoOrder, c.settings.OrderIDKey)
 	}
 	return orderID, account, nil

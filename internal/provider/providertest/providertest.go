@@ -49,7 +49,7 @@ func Outcome(e *endpoint.Endpoint, message provider.Message) string {
 	}
 }
 
-// EndsAs plays messages, in every order, against the order "A" of 5000 minor units. An ending is the status, what is
+// EndsAs applies messages, in every order, to the order "A" of 5000 minor units. An ending is the status, what is
 // captured and refunded, and the open reviews, such as "paid 6000/0 ?overpaid". Where the way that events came has
 // left the order in another status, it must have the same amounts and a review that proposes the wanted one.
 func EndsAs(t testing.TB, e *endpoint.Endpoint, currency string, messages []provider.Message, want string) {
@@ -58,7 +58,7 @@ func EndsAs(t testing.TB, e *endpoint.Endpoint, currency string, messages []prov
 	for _, message := range messages {
 		read, err := e.Read(message)
 		assert.Must(t, err)
-		events = append(events, slices.DeleteFunc(read, func(event provider.Event) bool { return event.Ignored != "" })...)
+		events = append(events, slices.DeleteFunc(read, func(ev provider.Event) bool { return ev.Ignored != "" })...)
 	}
 	for _, arrivals := range permute.All(events) {
 		if got := ending(t, currency, arrivals); got != want {
@@ -76,10 +76,10 @@ func ending(t testing.TB, currency string, arrivals []provider.Event) string {
 	set.SetTerms(o.ID, *terms)
 	set.Derive(now)
 	seen := map[string]bool{}
-	for _, event := range arrivals {
-		if !seen[event.ID] {
-			seen[event.ID] = true
-			set.Merge("shop", event.Report)
+	for _, ev := range arrivals {
+		if !seen[ev.ID] {
+			seen[ev.ID] = true
+			set.Merge("shop", ev.Report)
 			set.Derive(now)
 		}
 	}

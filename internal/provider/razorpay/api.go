@@ -105,36 +105,36 @@ func (a api) Query(ctx context.Context, query provider.Query) ([]provider.Findin
 // its receipt, the known ones, and the other attempts at the Razorpay orders of the known ones.
 func (a api) gather(ctx context.Context, query provider.Query) (all []found, err error) {
 	if query.Only != "" {
-		payment, known, err := a.payment(ctx, query.Only)
+		p, known, err := a.payment(ctx, query.Only)
 		if !known {
 			return nil, err
 		}
-		return []found{{payment, noOrder}}, nil
+		return []found{{p, noOrder}}, nil
 	}
 	has := func(id string) bool {
 		return slices.ContainsFunc(all, func(f found) bool { return f.payment.Text("id") == id })
 	}
 	listed := map[string]bool{"": true}
-	addAttempts := func(id string, order jsonfield.Object) error {
+	addAttempts := func(id string, o jsonfield.Object) error {
 		if listed[id] {
 			return nil
 		}
 		listed[id] = true
 		attempts, err := a.children(ctx, "orders", id, "payments")
-		for _, payment := range attempts {
-			if named, _ := a.orderID(payment, order); named != "" && !has(payment.Text("id")) {
-				all = append(all, found{payment, order})
+		for _, p := range attempts {
+			if named, _ := a.orderID(p, o); named != "" && !has(p.Text("id")) {
+				all = append(all, found{p, o})
 			}
 		}
-		return cmp.Or(err, order.Err())
+		return cmp.Or(err, o.Err())
 	}
 
 	orders, err := a.ordersWithReceipt(ctx, query.Order)
 	if err != nil {
 		return nil, err
 	}
-	for _, order := range orders {
-		if err := addAttempts(order.Text("id"), order); err != nil {
+	for _, o := range orders {
+		if err := addAttempts(o.Text("id"), o); err != nil {
 			return nil, err
 		}
 	}
@@ -142,10 +142,10 @@ func (a api) gather(ctx context.Context, query provider.Query) (all []found, err
 		if has(stored.Key.ID) {
 			continue
 		}
-		payment, known, err := a.payment(ctx, stored.Key.ID)
+		p, known, err := a.payment(ctx, stored.Key.ID)
 		if known {
-			all = append(all, found{payment, noOrder})
-			err = addAttempts(payment.Text("order_id"), noOrder)
+			all = append(all, found{p, noOrder})
+			err = addAttempts(p.Text("order_id"), noOrder)
 		}
 		if err != nil {
 			return nil, err
@@ -163,7 +163,7 @@ func (a api) ordersWithReceipt(ctx context.Context, receipt string) ([]jsonfield
 	}
 	orders, err := a.list(ctx, "orders", url.Values{"receipt": {receipt}})
 	// Razorpay does not say that the filter is exact.
-	return slices.DeleteFunc(orders, func(order jsonfield.Object) bool { return order.ID("receipt") != receipt }), err
+	return slices.DeleteFunc(orders, func(o jsonfield.Object) bool { return o.ID("receipt") != receipt }), err
 }
 
 // disputesSince reads the account's disputes from the first captured payment on. No list has those of one payment.

@@ -26,30 +26,30 @@ func connect(t *testing.T, server *Server, secret string) *provider.Client {
 	return api
 }
 
-// about asks about order A, of which some payments are known.
+// about queries order A, of which some payments are known.
 func about(known ...string) provider.Query {
-	question := provider.Query{Order: "A"}
+	query := provider.Query{Order: "A"}
 	for _, id := range known {
-		question.Payments = append(question.Payments, &payment.Payment{Key: payment.Key{Source: "shop", ID: id}})
+		query.Payments = append(query.Payments, &payment.Payment{Key: payment.Key{Source: "shop", ID: id}})
 	}
-	return question
+	return query
 }
 
 func summaries(findings []provider.Finding) string {
 	var lines []string
 	for _, finding := range findings {
-		lines = append(lines, Summary(finding.Report)+[]string{"", " (under way)", " (unclear)"}[finding.Verdict])
+		lines = append(lines, Summary(finding.Report)+[]string{"", " (in progress)", " (unclear)"}[finding.Verdict])
 	}
 	slices.Sort(lines)
 	return strings.Join(lines, "; ")
 }
 
 func TestWhatTheAPIFinds(t *testing.T) {
-	attempt := func(id, status, order string) Entity { return Payment(id, status).WithText("order_id", order) }
+	attempt := func(id, status, orderID string) Entity { return Payment(id, status).WithText("order_id", orderID) }
 	for name, c := range map[string]struct {
-		account  []Entity
-		question provider.Query
-		want     string
+		account []Entity
+		query   provider.Query
+		want    string
 	}{
 		"every attempt, by the exact receipt": {
 			[]Entity{
@@ -60,7 +60,7 @@ func TestWhatTheAPIFinds(t *testing.T) {
 		},
 		"a second attempt, through the first": {
 			[]Entity{Order("order_1", ""), attempt("pay_1", "failed", "order_1").For("A"), attempt("pay_2", "authorized", "order_1").For("A")},
-			about("pay_1"), "pay_1: attempt failed 5000 INR, claim A; pay_2: attempt authorized 5000 INR, claim A (under way)",
+			about("pay_1"), "pay_1: attempt failed 5000 INR, claim A; pay_2: attempt authorized 5000 INR, claim A (in progress)",
 		},
 		"its own refunds and disputes": {
 			[]Entity{
@@ -76,7 +76,7 @@ func TestWhatTheAPIFinds(t *testing.T) {
 	} {
 		server := New(t)
 		server.Put(c.account...)
-		findings, err := connect(t, server, Secret).Query(t.Context(), c.question)
+		findings, err := connect(t, server, Secret).Query(t.Context(), c.query)
 		Must(t, err)
 		Equal(t, name, summaries(findings), c.want)
 	}
@@ -95,9 +95,9 @@ func TestAllPagesOfRefundsAreRead(t *testing.T) {
 
 func TestAnIDCannotChooseTheRoute(t *testing.T) {
 	server := New(t)
-	question := about("../refunds", "pay_1?count=1")
-	question.Order = strings.Repeat("A", 41) // too long for a receipt
-	_, err := connect(t, server, Secret).Query(t.Context(), question)
+	query := about("../refunds", "pay_1?count=1")
+	query.Order = strings.Repeat("A", 41) // too long for a receipt
+	_, err := connect(t, server, Secret).Query(t.Context(), query)
 	Must(t, err)
 	Equal(t, "requests", fmt.Sprint(server.Requests()), "[]")
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
-// eventsByStatus holds the event that would have told of an entity in a status, and under "" in any other.
+// eventsByStatus holds the event that would have reported an entity in a status, and under "" in any other.
 var eventsByStatus = map[string]map[string]string{
 	"dispute": {"": "payment.dispute.created", "won": "payment.dispute.won", "lost": "payment.dispute.lost", "closed": "payment.dispute.closed"},
 	"refund":  {"": "refund.created", "processed": "refund.processed", "failed": "refund.failed"},
@@ -43,14 +43,14 @@ func (a api) eventsOf(ctx context.Context, name string, window url.Values) (mess
 		if a.types.Ignores(eventType) != "" {
 			continue
 		}
-		payment, known := own, true
+		p, known := own, true
 		if name != "payment" {
-			if payment, known, err = a.payment(ctx, own.Text("payment_id")); err != nil {
+			if p, known, err = a.payment(ctx, own.Text("payment_id")); err != nil {
 				return nil, err
 			}
 		}
 		if known {
-			messages = append(messages, provider.Message{Body: eventBody(eventType, own.Count("created_at"), payment.Raw(), own.Raw())})
+			messages = append(messages, provider.Message{Body: eventBody(eventType, own.Count("created_at"), p.Raw(), own.Raw())})
 		}
 	}
 	return messages, err

@@ -48,14 +48,14 @@ func (c client) get(ctx context.Context, path string, query url.Values) (jsonfie
 }
 
 // payment reads a payment, if Razorpay knows it.
-func (c client) payment(ctx context.Context, id string) (payment jsonfield.Object, known bool, err error) {
+func (c client) payment(ctx context.Context, id string) (p jsonfield.Object, known bool, err error) {
 	if !plainID.MatchString(id) {
-		return payment, false, nil
+		return p, false, nil
 	}
-	if payment, err = c.get(ctx, "payments/"+id, nil); errors.Is(err, errBadRequest) {
-		return payment, false, nil
+	if p, err = c.get(ctx, "payments/"+id, nil); errors.Is(err, errBadRequest) {
+		return p, false, nil
 	}
-	return payment, err == nil, err
+	return p, err == nil, err
 }
 
 // children reads a list that belongs to an entity, such as a payment's refunds.

@@ -45,9 +45,9 @@ func (a *adapter) report(p, o jsonfield.Object) (payment.Report, provider.Ignore
 
 // orderID returns the shop's id for a payment's order, and whether the notes that go with it are this shop's.
 // The payment's own notes come first because every event has them, so that all name the same order.
-func (a *adapter) orderID(payment, order jsonfield.Object) (id string, ours bool) {
+func (a *adapter) orderID(p, o jsonfield.Object) (id string, ours bool) {
 	note := func(key string) string {
-		for _, entity := range []jsonfield.Object{payment, order} {
+		for _, entity := range []jsonfield.Object{p, o} {
 			if entity.HasObject("notes") { // empty ones are an array
 				if value := entity.Object("notes").ID(key); value != "" {
 					return value
@@ -56,7 +56,7 @@ func (a *adapter) orderID(payment, order jsonfield.Object) (id string, ours bool
 		}
 		return ""
 	}
-	id = cmp.Or(note(a.settings.OrderIDKey), order.ID("receipt"))
+	id = cmp.Or(note(a.settings.OrderIDKey), o.ID("receipt"))
 	for key, want := range a.settings.RequireMetadata {
 		if id != "" && note(key) != want {
 			return id, false
@@ -84,11 +84,11 @@ func attempt(p jsonfield.Object, stage payment.Stage) payment.Fact {
 	return payment.Attempt(stage, amount, 0, at)
 }
 
-func captured(payment jsonfield.Object) bool {
-	if payment.Text("status") == "refunded" {
-		payment.Require("captured")
+func captured(p jsonfield.Object) bool {
+	if p.Text("status") == "refunded" {
+		p.Require("captured")
 	}
-	return payment.Text("status") == "captured" || payment.Bool("captured")
+	return p.Text("status") == "captured" || p.Bool("captured")
 }
 
 // refund takes the entity's status where that is an ending, since refund.created can find one processed.

@@ -35,9 +35,9 @@ func entity(payload jsonfield.Object, name string) jsonfield.Object {
 
 func (a *adapter) Key(body []byte) string {
 	payload := jsonfield.Peek(body, "payload")
-	payment := entity(payload, "payment")
-	order, _ := a.orderID(payment, entity(payload, "order"))
-	return cmp.Or(order, payment.Text("id"))
+	p := entity(payload, "payment")
+	orderID, _ := a.orderID(p, entity(payload, "order"))
+	return cmp.Or(orderID, p.Text("id"))
 }
 
 func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
@@ -46,28 +46,29 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 		return nil, err
 	}
 	envelope.Require("event")
-	event := provider.Event{Type: envelope.Text("event")}
-	if event.Ignored = a.types.Ignores(event.Type); event.Ignored == provider.UnknownType {
-		return []provider.Event{event}, envelope.Err()
+	ev := provider.Event{Type: envelope.Text("event")}
+	ev.Ignored = a.types.Ignores(ev.Type)
+	if ev.Ignored == provider.UnknownType {
+		return []provider.Event{ev}, envelope.Err()
 	}
 
-	payload, about := envelope.Object("payload"), subjects[event.Type]
+	payload, about := envelope.Object("payload"), subjects[ev.Type]
 	own := entity(payload, about.entity)
 	// Razorpay's id for the event is in a header that is not signed, and a captured body passes under any.
-	event.ID = event.Type + ":" + own.Text("id")
+	ev.ID = ev.Type + ":" + own.Text("id")
 	var at int64
 	if about.entity == "dispute" { // its events recur
 		at = cmp.Or(envelope.UnixTime("created_at"), payload.UnixTime("created_at"))
-		event.ID += fmt.Sprintf(":%s:%d", own.Text("phase"), at/1e6)
+		ev.ID += fmt.Sprintf(":%s:%d", own.Text("phase"), at/1e6)
 	}
 	if account := envelope.Text("account_id"); account != "" && len(a.settings.Accounts) > 0 && !slices.Contains(a.settings.Accounts, account) {
-		event.Ignored = provider.OtherAccount
+		ev.Ignored = provider.OtherAccount
 	}
-	if event.Ignored == "" {
+	if ev.Ignored == "" {
 		own.Require("id")
-		event.Report, event.Ignored = a.readPayload(payload, about, at)
+		ev.Report, ev.Ignored = a.readPayload(payload, about, at)
 	}
-	return []provider.Event{event}, envelope.Err()
+	return []provider.Event{ev}, envelope.Err()
 }
 
 func (a *adapter) readPayload(payload jsonfield.Object, about subject, at int64) (payment.Report, provider.Ignored) {

@@ -52,7 +52,7 @@ var stories = map[string]struct {
 	"another attempt failed":      {[][]byte{captured, Event("payment.failed", 5, Payment("pay_2", "failed").For("A"))}, "paid 5000/0"},
 	"paid twice":                  {[][]byte{captured, Event("payment.captured", 5, paid.WithText("id", "pay_2"))}, "paid 10000/0 ?overpaid"},
 	"a hold that lapses":          {[][]byte{authorized, Event("refund.processed", 9, lapsed, Refund("rfnd_1", "pay_1", "processed", 5000))}, "cancelled 0/0"},
-	"one refund, told twice":      {[][]byte{captured, refund("created", "rfnd_1", "pending", 700), refund("processed", "rfnd_1", "processed", 700)}, "partially_refunded 5000/700"},
+	"one refund, reported twice":  {[][]byte{captured, refund("created", "rfnd_1", "pending", 700), refund("processed", "rfnd_1", "processed", 700)}, "partially_refunded 5000/700"},
 	"two refunds":                 {[][]byte{captured, refund("created", "rfnd_1", "processed", 2500), refund("processed", "rfnd_2", "processed", 2500)}, "refunded 5000/5000"},
 	"a refund that fails":         {[][]byte{captured, refund("created", "rfnd_1", "pending", 700), refund("failed", "rfnd_1", "failed", 700)}, "paid 5000/0"},
 	"a refund brings its payment": {[][]byte{refund("processed", "rfnd_1", "processed", 5000)}, "refunded 5000/5000"},
@@ -107,7 +107,7 @@ func TestWhatEventsSay(t *testing.T) {
 func TestWhatIsNotApplied(t *testing.T) {
 	e, _ := Endpoint(t, razorpay+", accounts: [acc_shop], require_metadata: {shop: in}, event_types: [Payment.Captured, refund.processed]")
 	ours := paid.With("notes", `{"order_id":"A","shop":"in"}`)
-	capture := func(payment Entity) []byte { return Event("payment.captured", 0, payment) }
+	capture := func(p Entity) []byte { return Event("payment.captured", 0, p) }
 	for want, body := range map[string][]byte{
 		"applied":                  capture(ours),
 		"unknown_type":             []byte(`{"event":"settlement.processed","payload":7}`),

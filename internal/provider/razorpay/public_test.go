@@ -60,5 +60,5 @@ func TestPublicEntities(t *testing.T) {
 	Must(t, err)
 	Equal(t, "findings", summaries(findings),
 		"pay_1: attempt succeeded 5000 INR, refund fake_refund_id pending 2000 INR, dispute disp_XXXXXXXXXXXXX open 10000 INR; "+
-			"pay_50sbkZA9AcyE5a: attempt authorized 5000 INR, claim 3453 (under way)")
+			"pay_50sbkZA9AcyE5a: attempt authorized 5000 INR, claim 3453 (in progress)")
 }

@@ -34,22 +34,22 @@ func (a *adapter) Simulate(step provider.Step, secret string, now time.Time) (pr
 	for key, value := range a.settings.RequireMetadata {
 		notes.Text(key, value)
 	}
-	payment := newEntity("payment", step.Payment, about.status).Object("notes", notes).Bool("captured", about.status == "captured")
+	p := newEntity("payment", step.Payment, about.status).Object("notes", notes).Bool("captured", about.status == "captured")
 	own := newEntity(about.entity, step.Item, about.status).Text("payment_id", step.Payment)
 	switch {
 	case step.Type == provider.PaymentCancelled:
-		payment.Text("status", "refunded")
+		p.Text("status", "refunded")
 		own.Text("id", "rfnd_"+step.Payment)
 	case about.entity != "payment":
 		// A step does not know what its payment was for. This snapshot is older and no larger than the
 		// payment's own, which therefore stands.
-		payment.Text("status", "captured").Bool("captured", true).Number("created_at", 0)
+		p.Text("status", "captured").Bool("captured", true).Number("created_at", 0)
 		if about.entity == "dispute" {
 			own.Text("phase", "chargeback")
 		}
 	}
 
-	body := eventBody(eventType, step.At.Unix(), payment.Bytes(), own.Bytes())
+	body := eventBody(eventType, step.At.Unix(), p.Bytes(), own.Bytes())
 	header, err := signature.Sign(scheme, secret, signature.Message{Time: now, Body: body})
 	if err != nil {
 		return provider.Message{}, err
@@ -59,9 +59,9 @@ func (a *adapter) Simulate(step provider.Step, secret string, now time.Time) (pr
 }
 
 // eventBody puts a payment, and the refund or dispute that a type of event is about, in an envelope.
-func eventBody(eventType string, unixTime int64, payment, own []byte) []byte {
+func eventBody(eventType string, unixTime int64, p, own []byte) []byte {
 	payload := provider.JSON{}.
 		Object(subjects[eventType].entity, provider.JSON{"entity": own}).
-		Object("payment", provider.JSON{"entity": payment})
+		Object("payment", provider.JSON{"entity": p})
 	return provider.JSON{}.Text("entity", "event").Text("event", eventType).Number("created_at", unixTime).Object("payload", payload).Bytes()
 }

@@ -102,11 +102,11 @@ var quotes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 // search returns the ids of an order's intents. The index lags, so neither what it says of them nor an empty
 // result can be relied on.
-func (a api) search(ctx context.Context, c client, order string) (ids []string, err error) {
-	query := `metadata["` + quotes.Replace(a.settings.OrderIDKey) + `"]:"` + quotes.Replace(order) + `"`
+func (a api) search(ctx context.Context, c client, orderID string) (ids []string, err error) {
+	query := `metadata["` + quotes.Replace(a.settings.OrderIDKey) + `"]:"` + quotes.Replace(orderID) + `"`
 	intents, err := c.objects(ctx, "payment_intents/search", url.Values{"query": {query}})
 	for _, intent := range intents {
-		if a.orderID(intent.Object) == order { // the search ignores letter case
+		if a.orderID(intent.Object) == orderID { // the search ignores letter case
 			ids = append(ids, intent.Text("id"))
 		}
 	}

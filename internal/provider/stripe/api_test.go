@@ -3,9 +3,12 @@ package stripe_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
+
+	sdk "github.com/stripe/stripe-go/v85"
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/event"
@@ -30,35 +33,35 @@ func standIn(t *testing.T, endpointKeys string) (*stripetest.Server, *provider.C
 	return server, api
 }
 
-func happening(stepType, payment, item string, amount int64) provider.Step {
-	return provider.Step{EventID: "evt_" + payment + item, Type: stepType, Order: "A", Payment: payment, Item: item, Amount: amount, Currency: "USD", At: time.Now()}
+func happening(stepType, p, item string, amount int64) provider.Step {
+	return provider.Step{EventID: "evt_" + p + item, Type: stepType, Order: "A", Payment: p, Item: item, Amount: amount, Currency: "USD", At: time.Now()}
 }
 
-// summary tells each finding as "payment order stage captured/refunded/lost verdict".
+// summary gives each finding as "payment order stage captured/refunded/lost verdict".
 func summary(findings []provider.Finding, err error) string {
 	if err != nil {
 		return err.Error()
 	}
 	var lines []string
 	for _, finding := range findings {
-		payment := new(payment.Payment).With(finding.Facts)
-		s := payment.Totals("USD")
-		lines = append(lines, fmt.Sprintf("%s %s %s %d/%d/%d %s", finding.Payment, payment.OrderID, s.Stage, s.Captured, s.Refunded, s.Lost,
-			[]string{"settled", "under way", "unclear"}[finding.Verdict]))
+		p := new(payment.Payment).With(finding.Facts)
+		s := p.Totals("USD")
+		lines = append(lines, fmt.Sprintf("%s %s %s %d/%d/%d %s", finding.Payment, p.OrderID, s.Stage, s.Captured, s.Refunded, s.Lost,
+			[]string{"final", "in progress", "unclear"}[finding.Verdict]))
 	}
 	return strings.Join(lines, "; ")
 }
 
 func TestAPaymentIsReadWithAllItsRefundsAndDisputes(t *testing.T) {
 	server, api := standIn(t, "")
-	server.Play(happening(provider.PaymentSucceeded, "pi_1", "", 5000))
+	server.Simulate(happening(provider.PaymentSucceeded, "pi_1", "", 5000))
 	for i := range 150 {
-		server.Play(happening(provider.RefundSucceeded, "pi_1", fmt.Sprint("re_", i), 10))
+		server.Simulate(happening(provider.RefundSucceeded, "pi_1", fmt.Sprint("re_", i), 10))
 	}
-	server.Play(happening(provider.RefundFailed, "pi_1", "re_0", 10))
-	server.Play(happening(provider.DisputeLost, "pi_1", "dp_1", 300))
+	server.Simulate(happening(provider.RefundFailed, "pi_1", "re_0", 10))
+	server.Simulate(happening(provider.DisputeLost, "pi_1", "dp_1", 300))
 
-	const want = "pi_1 A succeeded 5000/1490/300 settled"
+	const want = "pi_1 A succeeded 5000/1490/300 final"
 	Equal(t, "by its order", summary(api.Query(t.Context(), provider.Query{Order: "A"})), want)
 	known := []*payment.Payment{{Key: payment.Key{ID: "ch_pi_1"}}, {Key: payment.Key{ID: "pi_1"}}}
 	Equal(t, "by two of its ids", summary(api.Query(t.Context(), provider.Query{Order: "A", Payments: known})), want)
@@ -72,9 +75,9 @@ func TestWhatIsFoundOfOnePayment(t *testing.T) {
 	intent := func(id, fields string) string {
 		return fmt.Sprintf(`{"object":"payment_intent","id":%q,"amount":5000,"currency":"usd",%s}`, id, fields)
 	}
-	server.Play(happening(provider.PaymentPending, "pi_debit", "", 5000))
-	server.Play(happening(provider.PaymentAuthorized, "pi_hold", "", 5000))
-	server.Connected("acct_1").Play(happening(provider.PaymentSucceeded, "pi_connected", "", 5000))
+	server.Simulate(happening(provider.PaymentPending, "pi_debit", "", 5000))
+	server.Simulate(happening(provider.PaymentAuthorized, "pi_hold", "", 5000))
+	server.Connected("acct_1").Simulate(happening(provider.PaymentSucceeded, "pi_connected", "", 5000))
 	server.Put(
 		intent("pi_checkout", `"status":"succeeded","amount_received":5000`),
 		`{"object":"checkout.session","id":"cs_1","payment_intent":"pi_checkout","client_reference_id":"B","payment_status":"paid"}`,
@@ -87,14 +90,14 @@ func TestWhatIsFoundOfOnePayment(t *testing.T) {
 		intent("pi_bad", `"status":"succeeded","amount_received":"all"`),
 	)
 	for id, want := range map[string]string{
-		"pi_debit":     "pi_debit A pending 0/0/0 under way",
-		"pi_hold":      "pi_hold A authorized 0/0/0 under way",
-		"pi_connected": "pi_connected A succeeded 5000/0/0 settled",
-		"pi_checkout":  "pi_checkout B succeeded 5000/0/0 settled",
-		"cs_1":         "pi_checkout B succeeded 5000/0/0 settled",
-		"cs_2":         "cs_2 C cancelled 0/0/0 settled",
-		"ch_old":       "ch_old D succeeded 900/200/0 settled",
-		"pi_cart":      "pi_cart  pending 0/0/0 settled",
+		"pi_debit":     "pi_debit A pending 0/0/0 in progress",
+		"pi_hold":      "pi_hold A authorized 0/0/0 in progress",
+		"pi_connected": "pi_connected A succeeded 5000/0/0 final",
+		"pi_checkout":  "pi_checkout B succeeded 5000/0/0 final",
+		"cs_1":         "pi_checkout B succeeded 5000/0/0 final",
+		"cs_2":         "cs_2 C cancelled 0/0/0 final",
+		"ch_old":       "ch_old D succeeded 900/200/0 final",
+		"pi_cart":      "pi_cart  pending 0/0/0 final",
 		"pi_new":       "pi_new  pending 0/0/0 unclear",
 		"pi_test":      "the API's key is of the other mode, live or test, than the config's",
 		"pi_bad":       "the API's answer: amount_received is not an integer from 0 to 2^53-1",
@@ -109,7 +112,7 @@ func TestWhatIsFoundOfOnePayment(t *testing.T) {
 func TestASearchIsReadToItsEndAndKeepsToTheShop(t *testing.T) {
 	server, api := standIn(t, "")
 	for i := range 120 {
-		server.Play(happening(provider.PaymentFailed, fmt.Sprint("pi_", i), "", 5000))
+		server.Simulate(happening(provider.PaymentFailed, fmt.Sprint("pi_", i), "", 5000))
 	}
 	findings, err := api.Query(t.Context(), provider.Query{Order: "A"})
 	Must(t, err)
@@ -176,10 +179,10 @@ func TestEventsAreListedForEachAccountWithinTheWindow(t *testing.T) {
 	server, api := standIn(t, "accounts: [acct_1], event_types: [payment_intent.succeeded]")
 	old := happening(provider.PaymentSucceeded, "pi_old", "", 1)
 	old.At = old.At.Add(-time.Hour)
-	server.Play(old)
-	server.Play(happening(provider.PaymentFailed, "pi_disabled", "", 1))
-	want := server.Play(happening(provider.PaymentSucceeded, "pi_own", "", 1)) +
-		server.Connected("acct_1").Play(happening(provider.PaymentSucceeded, "pi_connected", "", 1))
+	server.Simulate(old)
+	server.Simulate(happening(provider.PaymentFailed, "pi_disabled", "", 1))
+	want := server.Simulate(happening(provider.PaymentSucceeded, "pi_own", "", 1)) +
+		server.Connected("acct_1").Simulate(happening(provider.PaymentSucceeded, "pi_connected", "", 1))
 
 	got := ""
 	for page, err := range api.ListEvents(t.Context(), time.Now().Add(-time.Minute), time.Now()) {
@@ -204,4 +207,25 @@ func TestAThinEventNamesItsObject(t *testing.T) {
 	}
 	Equal(t, "another type", thin("customer.created", "").Ignored, provider.UnknownType)
 	Equal(t, "another account", thin("refund.failed", `,"context":"acct_9"`).Ignored, provider.OtherAccount)
+}
+
+// If this fails after an update of stripe-go, read Stripe's changelog before you move apiVersion.
+func TestRequestsAreThoseOfStripesOwnLibrary(t *testing.T) {
+	requests := make(chan string, 3)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests <- fmt.Sprint(r.Method, r.URL, r.Header["Authorization"], r.Header["Stripe-Version"], r.Header["Stripe-Account"])
+		http.Error(w, `{"error":{"type":"invalid_request_error","code":"resource_missing"}}`, http.StatusNotFound)
+	}))
+	defer server.Close()
+	api, err := connect(t, &stripetest.Server{URL: server.URL}, stripetest.Key, "rate: 1000", "accounts: [acct_1]")
+	Must(t, err)
+	_, err = api.Fetch(t.Context(), event.Lookup{Kind: "payment_intents", ID: "pi_1"})
+	Must(t, err)
+	Equal(t, "accounts that were tried", len(requests), 2)
+
+	backend := sdk.GetBackendWithConfig(sdk.APIBackend, &sdk.BackendConfig{URL: &server.URL, LeveledLogger: &sdk.LeveledLogger{}})
+	params := &sdk.RawParams{Params: sdk.Params{StripeAccount: new("acct_1")}}
+	_, _ = backend.(sdk.RawRequestBackend).RawRequest(http.MethodGet, "/v1/payment_intents/pi_1?expand%5B%5D=latest_charge", stripetest.Key, "", params)
+	<-requests // that for the key's own account
+	Equal(t, "the request", <-requests, <-requests)
 }

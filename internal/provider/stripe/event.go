@@ -14,8 +14,8 @@ import (
 
 func (a *adapter) Key(body []byte) string {
 	// Most events name their order, and this finds it without reading the other fields.
-	if order := gjson.GetBytes(body, a.orderPath).Str; order != "" && namesOrder(gjson.GetBytes(body, "data.object.object").Str) {
-		return order
+	if orderID := gjson.GetBytes(body, a.orderPath).Str; orderID != "" && namesOrder(gjson.GetBytes(body, "data.object.object").Str) {
+		return orderID
 	}
 	object := jsonfield.Peek(body, "data.object")
 	return cmp.Or(a.orderID(object), paymentID(object))
@@ -27,21 +27,22 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 		return nil, err
 	}
 	envelope.Require("type")
-	event := provider.Event{ID: envelope.Text("id"), Type: envelope.Text("type")}
-	switch event.Ignored = a.ignores(envelope, event.Type); {
-	case event.Ignored != "":
+	ev := provider.Event{ID: envelope.Text("id"), Type: envelope.Text("type")}
+	ev.Ignored = a.ignores(envelope, ev.Type)
+	switch {
+	case ev.Ignored != "":
 	case isThin(envelope):
-		event.Lookup = lookupOf(envelope, event.Type)
+		ev.Lookup = lookupOf(envelope, ev.Type)
 	default:
 		envelope.Require("created")
-		event.Report, event.Ignored = a.report(snapshot{
+		ev.Report, ev.Ignored = a.report(snapshot{
 			Object:     envelope.Object("data").Object("object"),
-			eventType:  event.Type,
+			eventType:  ev.Type,
 			apiVersion: envelope.Text("api_version"),
 			at:         envelope.UnixTime("created"),
 		})
 	}
-	return []provider.Event{event}, envelope.Err()
+	return []provider.Event{ev}, envelope.Err()
 }
 
 func (a *adapter) ignores(envelope jsonfield.Object, eventType string) provider.Ignored {
@@ -119,11 +120,11 @@ func (a *adapter) orderID(object jsonfield.Object) string {
 	if !namesOrder(object.Text("object")) {
 		return ""
 	}
-	order := object.Object("metadata").ID(a.settings.OrderIDKey)
+	orderID := object.Object("metadata").ID(a.settings.OrderIDKey)
 	if a.settings.NoClientReference {
-		return order
+		return orderID
 	}
-	return cmp.Or(order, object.Text("client_reference_id"))
+	return cmp.Or(orderID, object.Text("client_reference_id"))
 }
 
 func namesOrder(kind string) bool {

@@ -52,11 +52,11 @@ func TestPublicPayloads(t *testing.T) {
 				return
 			}
 			Must(t, read.Report.Validate())
-			word, object := read.Report.Facts[0], plain.Data.Object
-			Equal(t, "amount", word.Amount, object.Amount+object.Total)
-			Equal(t, "currency", word.Currency, strings.ToUpper(object.Currency))
+			fact, object := read.Report.Facts[0], plain.Data.Object
+			Equal(t, "amount", fact.Amount, object.Amount+object.Total)
+			Equal(t, "currency", fact.Currency, strings.ToUpper(object.Currency))
 			if want, fixed := stagesByType[plain.Type]; fixed {
-				Equal(t, "stage", word.Stage, want)
+				Equal(t, "stage", fact.Stage, want)
 			}
 		})
 	}

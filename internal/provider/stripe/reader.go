@@ -22,7 +22,7 @@ const (
 	disputes = "disputes"
 )
 
-// collectionOf tells where a payment is kept. Here the id's prefix is all that there is to go by.
+// collectionOf returns the collection that holds a payment. Here the id's prefix is all that there is to go by.
 func collectionOf(paymentID string) string {
 	switch prefix, _, _ := strings.Cut(paymentID, "_"); prefix {
 	case "ch", "py":
@@ -53,7 +53,7 @@ func (r reader) payment(ctx context.Context, collection, id string) ([]provider.
 	if root.Text("object") != "charge" {
 		charge.Object = root.Object.Object("latest_charge")
 	}
-	// An attempt that has ended keeps its own time, by which the order's latest is told.
+	// An attempt that has ended keeps its own time, which decides whether it is the order's latest.
 	switch root.Text("status") {
 	case "canceled":
 		root.at = cmp.Or(root.UnixTime("canceled_at"), root.at)
@@ -85,7 +85,7 @@ func (r reader) payment(ctx context.Context, collection, id string) ([]provider.
 		collection string
 		kind       payment.Kind
 	}{
-		{isIntent && len(report.Orders()) == 0, sessions, payment.KindOrderRef}, // Checkout keeps the order's id to itself
+		{isIntent && len(report.Orders()) == 0, sessions, payment.KindOrderRef}, // only the Session may name the order
 		{paid, refunds, payment.KindRefund},                                     // even if none is counted: one may have failed
 		{paid && charge.Bool("disputed"), disputes, payment.KindDispute},
 	} {

@@ -93,7 +93,7 @@ func (s snapshot) charge() []payment.Fact {
 		}
 	case attempt.Captured == 0 && (s.eventType == "charge.expired" || s.Bool("refunded")):
 		attempt.Stage = payment.StageCancelled
-	default: // a hold, or a multicapture under way
+	default: // a hold, or a multicapture in progress
 		attempt.Stage = payment.StageAuthorized
 	}
 

@@ -27,10 +27,10 @@ type Sender struct {
 
 // An Answer is how a step was received.
 type Answer struct {
-	Taken   bool
-	Text    string              // for people, such as "200 OK"
-	Calls   []provider.Exchange // of a synchronous provider
-	Message provider.Message    // the webhook that was sent
+	Accepted bool
+	Text     string              // for people, such as "200 OK"
+	Calls    []provider.Exchange // of a synchronous provider
+	Message  provider.Message    // the webhook that was sent
 }
 
 // New returns a sender that signs with the endpoint's first secret that has not retired.
@@ -77,7 +77,7 @@ func (s *Sender) Send(ctx context.Context, step provider.Step) (Answer, error) {
 	}
 	message.Header.Set("Content-Type", "application/json")
 	status, _, err := s.post(ctx, message)
-	return Answer{Taken: status == http.StatusOK, Text: fmt.Sprint(status, " ", http.StatusText(status)), Message: message}, err
+	return Answer{Accepted: status == http.StatusOK, Text: fmt.Sprint(status, " ", http.StatusText(status)), Message: message}, err
 }
 
 func (s *Sender) call(ctx context.Context, step provider.Step) (Answer, error) {
@@ -92,7 +92,7 @@ func (s *Sender) call(ctx context.Context, step provider.Step) (Answer, error) {
 		return Answer{}, err
 	}
 	last := calls[len(calls)-1]
-	return Answer{Taken: !last.Refused, Text: last.Answer, Calls: calls}, nil
+	return Answer{Accepted: !last.Refused, Text: last.Answer, Calls: calls}, nil
 }
 
 func (s *Sender) post(ctx context.Context, message provider.Message) (status int, body []byte, err error) {

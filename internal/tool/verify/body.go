@@ -111,7 +111,8 @@ func tooDeep(body []byte) bool {
 	for _, c := range jsonString.ReplaceAll(body, nil) {
 		switch c {
 		case '{', '[':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return true
 			}
 		case '}', ']':

@@ -1,4 +1,4 @@
-// Package razorpaytest plays Razorpay for tests: its entities, its webhooks, and its API on a loopback port.
+// Package razorpaytest simulates Razorpay for tests: its entities, its webhooks, and its API on a loopback port.
 // It follows Razorpay's documentation, and shares no code with the adapter but the JSON builder.
 package razorpaytest
 
@@ -23,8 +23,8 @@ func newEntity(kind, id, status string, amount int64) Entity {
 
 // Payment returns a payment of 5000 paise that has no notes and no order.
 func Payment(id, status string) Entity {
-	payment := newEntity("payment", id, status, 5000).With("order_id", "null")
-	return Entity(provider.JSON(payment).Bool("captured", status == "captured" || status == "refunded"))
+	p := newEntity("payment", id, status, 5000).With("order_id", "null")
+	return Entity(provider.JSON(p).Bool("captured", status == "captured" || status == "refunded"))
 }
 
 // Order returns one of Razorpay's orders.
@@ -33,13 +33,13 @@ func Order(id, receipt string) Entity {
 }
 
 // Refund returns a refund of a payment.
-func Refund(id, payment, status string, amount int64) Entity {
-	return newEntity("refund", id, status, amount).WithText("payment_id", payment)
+func Refund(id, p, status string, amount int64) Entity {
+	return newEntity("refund", id, status, amount).WithText("payment_id", p)
 }
 
 // Dispute returns a dispute of all of a payment.
-func Dispute(id, payment, status, phase string) Entity {
-	return newEntity("dispute", id, status, 5000).WithText("payment_id", payment).WithText("phase", phase).With("amount_deducted", "0")
+func Dispute(id, p, status, phase string) Entity {
+	return newEntity("dispute", id, status, 5000).WithText("payment_id", p).WithText("phase", phase).With("amount_deducted", "0")
 }
 
 // With sets a field to some JSON.
@@ -55,8 +55,8 @@ func (e Entity) WithText(name, value string) Entity {
 }
 
 // For names the shop's order in the notes.
-func (e Entity) For(order string) Entity {
-	return e.With("notes", string(provider.JSON{}.Text("order_id", order).Bytes()))
+func (e Entity) For(orderID string) Entity {
+	return e.With("notes", string(provider.JSON{}.Text("order_id", orderID).Bytes()))
 }
 
 // MadeAt sets when the entity was made.

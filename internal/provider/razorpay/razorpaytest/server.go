@@ -38,7 +38,7 @@ func New(t testing.TB) *Server {
 	return s
 }
 
-// Settings returns the key "api" of an endpoint that asks this server, with the secret in API_KEY.
+// Settings returns the key "api" of an endpoint that queries this server, with the secret in API_KEY.
 func (s *Server) Settings() string {
 	return fmt.Sprintf("api: {key_id: %s, key_env: API_KEY, base_url: %q, rate: 1000}", KeyID, s.URL)
 }

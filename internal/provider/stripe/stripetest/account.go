@@ -33,16 +33,16 @@ func (a *Account) Put(objects ...string) {
 	}
 }
 
-// Play makes a step happen and lists its event. It returns the event, for a test that wants it delivered too.
-func (a *Account) Play(step provider.Step) string {
-	event := a.PlayUnlisted(step)
-	a.Put(event)
-	return event
+// Simulate makes a step happen and lists its event. It returns the event, for a test that wants it delivered too.
+func (a *Account) Simulate(step provider.Step) string {
+	ev := a.SimulateUnlisted(step)
+	a.Put(ev)
+	return ev
 }
 
-// PlayUnlisted is [Account.Play] for an event that the list gets late, by [Account.Put], or never.
+// SimulateUnlisted is [Account.Simulate] for an event that the list gets late, by [Account.Put], or never.
 // Amounts are taken as Stripe's, and the order's id goes under the metadata's order_id.
-func (a *Account) PlayUnlisted(step provider.Step) string {
+func (a *Account) SimulateUnlisted(step provider.Step) string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	outcome := outcomes[step.Type]
@@ -67,13 +67,13 @@ func (a *Account) PlayUnlisted(step provider.Step) string {
 	}
 	charge.Number("amount_refunded", refunded)
 
-	event := provider.JSON{}.Text("object", "event").Text("id", step.EventID).Text("type", outcome.eventType).
+	ev := provider.JSON{}.Text("object", "event").Text("id", step.EventID).Text("type", outcome.eventType).
 		Text("api_version", sdk.APIVersion).Number("created", step.At.Unix()).Bool("livemode", true).
 		Object("data", provider.JSON{}.Object("object", object))
 	if a.id != "" {
-		event.Text("account", a.id)
+		ev.Text("account", a.id)
 	}
-	return string(event.Bytes())
+	return string(ev.Bytes())
 }
 
 var outcomes = map[string]struct{ eventType, status, chargeStatus string }{

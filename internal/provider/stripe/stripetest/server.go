@@ -57,7 +57,7 @@ func (s *Server) Connected(id string) *Account {
 	return s.accounts[id]
 }
 
-// Fail gives the next count requests a status or another fault. A count of 0 mends the server.
+// Fail gives the next count requests a status or another fault. A count of 0 ends the fault.
 func (s *Server) Fail(fault, count int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

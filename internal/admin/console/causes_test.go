@@ -1,0 +1,15 @@
+package console
+
+import (
+	"testing"
+
+	"github.com/tillwire/tillwire/internal/kafka/record"
+)
+
+func TestEveryRejectionReasonIsExplained(t *testing.T) {
+	for _, reason := range record.Reasons {
+		if _, explained := refusalCauses[reason]; !explained {
+			t.Errorf("%s has no explanation", reason)
+		}
+	}
+}
