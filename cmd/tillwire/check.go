@@ -12,7 +12,7 @@ import (
 
 type checkCommand struct {
 	Service string        `enum:"both,ingest,processor" default:"both" help:"Check only what one service needs: ingest or processor."`
-	Offline bool          `help:"Ask no server and no provider."`
+	Offline bool          `help:"Connect to no server and no provider."`
 	Strict  bool          `help:"Fail on warnings too."`
 	Timeout time.Duration `default:"15s" help:"How long to wait for the servers."`
 }

@@ -31,12 +31,12 @@ const demoTimeout = time.Minute
 
 type demoCommand struct{}
 
-// A demo prints only what the running system answers. It fails if that is not how a story should end.
+// A demo prints only what the running system answers. It fails if a scenario does not end as expected.
 type demo struct {
 	out     io.Writer
 	stack   *dev.Stack
 	api     *admin.Client
-	applied chan event.Entry // each webhook's fate, from the consumer
+	applied chan event.Entry // each webhook's outcome, from the consumer
 }
 
 func (*demoCommand) Run(ctx context.Context, s *session) (err error) {
@@ -147,7 +147,7 @@ func (d *demo) deliver(ctx context.Context, from *send.Sender, step provider.Ste
 		}
 		return nil
 	}
-	outcome := "refused"
+	outcome := "rejected"
 	if answer.Accepted {
 		select {
 		case entry := <-d.applied:

@@ -45,7 +45,7 @@ var demoScenarios = []demoScenario{
 	},
 	{
 		order: "A-1004", endpoint: "standard", total: 3000, currency: "JPY", expected: "paid",
-		title: "a dispute is won before word comes that it opened",
+		title: "the win of a dispute arrives before its opening",
 		deliveries: []demoDelivery{
 			{1, provider.PaymentSucceeded, 3000, false},
 			{3, provider.DisputeWon, 3000, false},
@@ -54,7 +54,7 @@ var demoScenarios = []demoScenario{
 	},
 	{
 		order: "A-1005", endpoint: "payme", total: 15_000_000, currency: "UZS", expected: "paid",
-		title: "it asks before it debits the card, and repeats its last call",
+		title: "it calls synchronously before it debits the card, and repeats its last call",
 		deliveries: []demoDelivery{
 			{1, provider.PaymentSucceeded, 15_000_000, false},
 			{1, provider.PaymentSucceeded, 15_000_000, false},

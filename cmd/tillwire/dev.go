@@ -74,7 +74,7 @@ func (*devCommand) welcome(s *session, stack *dev.Stack) {
 	fmt.Fprintln(s.stdout)
 }
 
-// printEvents prints a line for each event of a batch. Quarantined and refused ones are in the log already.
+// printEvents prints a line for each event of a batch. Quarantined records and rejected requests are in the log already.
 func printEvents(out io.Writer, readings []decode.Reading, result engine.Result) {
 	line := func(endpoint, eventType, id, outcome string) {
 		fmt.Fprintln(out, printable(fmt.Sprintf("%s  %s  %.80s  %.80s  %s", time.Now().Format(time.TimeOnly), endpoint, eventType, id, outcome)))
@@ -96,7 +96,7 @@ func describeOutcome(entry event.Entry, o *order.Order) string {
 	case entry.Outcome == event.Duplicate:
 		return "duplicate: its id was seen before"
 	case entry.Outcome == event.Stale:
-		return "stale: it says nothing new"
+		return "stale: it adds nothing new"
 	case o == nil:
 		return "held: no event has named an order for payment " + entry.Subject()
 	case !o.Exists():

@@ -81,7 +81,7 @@ type rawEvent struct {
 // showRaw puts the bytes alone on standard output, so that they can be saved as they came.
 func showRaw(ctx context.Context, s *session, e admin.Event) error {
 	if e.Partition == nil {
-		return errors.New("the event has no bytes from a provider: Tillwire decided it, or fetched it from an API")
+		return errors.New("the event has no bytes from a provider: it is a local event, or was fetched from an API")
 	}
 	topic, err := s.openTopic(ctx)
 	if err != nil {
@@ -103,7 +103,7 @@ func showRaw(ctx context.Context, s *session, e admin.Event) error {
 	})
 }
 
-// checkSignature judges as of the time of receipt. A mismatch proves nothing, since the secret may have been replaced.
+// checkSignature verifies as of the time of receipt. A mismatch proves nothing, since the secret may have been rotated.
 func checkSignature(ctx context.Context, s *session, topic *topicReader, fetched record.Record) string {
 	from := topic.decoder.Endpoints[fetched.Endpoint]
 	if fetched.Kind != record.Webhook || from == nil {

@@ -23,21 +23,21 @@ type commands struct {
 	globals
 	app.Flags
 
-	Demo       demoCommand       `cmd:"" help:"Play a few orders' worth of webhooks on servers of its own, and tell what became of them." example:"tillwire demo"`
+	Demo       demoCommand       `cmd:"" help:"Send the webhooks of a few orders through temporary servers, and print the results." example:"tillwire demo"`
 	Dev        devCommand        `cmd:"" help:"Run both services, a broker and a PostgreSQL until stopped." example:"tillwire dev\ntillwire dev --config tillwire.yaml --data ./data"`
-	Check      checkCommand      `cmd:"" help:"Tell what is wrong with the config, the secrets and the servers, and how to mend it. Changes nothing." example:"tillwire check --config tillwire.yaml\ntillwire check --service ingest --strict --json"`
-	Verify     verifyCommand     `cmd:"" help:"Tell why a saved request's signature fails, and what its body says." example:"tillwire verify body.json --endpoint stripe --headers headers.txt --at 2h\ntillwire verify sample.json --unsigned"`
+	Check      checkCommand      `cmd:"" help:"Report problems with the config, the secrets and the servers, and how to fix them. Changes nothing." example:"tillwire check --config tillwire.yaml\ntillwire check --service ingest --strict --json"`
+	Verify     verifyCommand     `cmd:"" help:"Explain why a saved request's signature fails, and how its body is read." example:"tillwire verify body.json --endpoint stripe --headers headers.txt --at 2h\ntillwire verify sample.json --unsigned"`
 	Send       sendCommand       `cmd:"" help:"Send a signed webhook, or make a payment's calls, as a provider would." example:"tillwire send payment.succeeded A-1001 --times 2\ntillwire send refund.succeeded A-1001 --amount 700 --endpoint stripe"`
 	Orders     ordersCommand     `cmd:"" help:"List, show, register and cancel orders."`
 	Events     eventsCommand     `cmd:"" help:"List an order's events, or show one with its bytes."`
-	Reviews    reviewsCommand    `cmd:"" help:"List, show, accept and dismiss what needs a person."`
+	Reviews    reviewsCommand    `cmd:"" help:"List, show, accept and dismiss reviews."`
 	Payments   paymentsCommand   `cmd:"" help:"Find payments, and attach those that have no order."`
-	Rejections rejectionsCommand `cmd:"" help:"List refused requests and quarantined records." example:"tillwire rejections --limit 10"`
-	Reconcile  reconcileCommand  `cmd:"" help:"Ask the providers for what their webhooks have not told." example:"tillwire reconcile --order A-1001\ntillwire reconcile --since 36h --dry-run"`
-	Status     statusCommand     `cmd:"" help:"Tell how much work is waiting." example:"tillwire status --json"`
+	Rejections rejectionsCommand `cmd:"" help:"List rejected requests and quarantined records." example:"tillwire rejections --limit 10"`
+	Reconcile  reconcileCommand  `cmd:"" help:"Query the providers' APIs for missed events and payments." example:"tillwire reconcile --order A-1001\ntillwire reconcile --since 36h --dry-run"`
+	Status     statusCommand     `cmd:"" help:"Show how much work is waiting." example:"tillwire status --json"`
 	Tail       tailCommand       `cmd:"" help:"Print order-status events as they are published." example:"tillwire tail --from-start --order A-1001"`
 	Replay     replayCommand     `cmd:"" help:"Read the raw topic again, or publish the orders' statuses again." example:"tillwire replay --quarantined --dry-run\ntillwire replay --republish --order A-1001"`
-	Resume     resumeCommand     `cmd:"" help:"Let a stopped partition go on: accept its gap, or quarantine what stops it." example:"tillwire resume --partition 3"`
+	Resume     resumeCommand     `cmd:"" help:"Resume a stopped partition: skip its lost records, or quarantine those that stop it." example:"tillwire resume --partition 3"`
 	Migrate    migrateCommand    `cmd:"" help:"Bring the database's schema up to date. A processor does so by itself." example:"tillwire migrate"`
 }
 
@@ -68,13 +68,13 @@ func run(ctx context.Context, arguments []string, env config.Env, stdout, stderr
 	if err != nil {
 		return fmt.Errorf("%w (see tillwire --help)", err)
 	}
-	if err := env.CheckFiles(); err != nil && command.Command() != "check" { // which lists it with the rest
+	if err := env.CheckFiles(); err != nil && command.Command() != "check" { // check reports this itself
 		return err
 	}
 	command.BindTo(ctx, (*context.Context)(nil))
 	err = command.Run(&session{globals: chosen.globals, processEnv: env, stdout: stdout, stderr: stderr})
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted && !errors.Is(err, kafka.ErrSecurityMismatch) {
-		return fmt.Errorf("%w\nThe address must be one that the certificate names. %s and %s say whom to trust", err, config.AdminTLS.CA, config.IngestTLS.CA)
+		return fmt.Errorf("%w\nThe address must be one that the certificate names. %s and %s set the CAs to trust", err, config.AdminTLS.CA, config.IngestTLS.CA)
 	}
 	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
 		return fmt.Errorf("%w\nIs Tillwire running? %s and %s say where it listens", err, config.AdminAddr, config.IngestAddr)

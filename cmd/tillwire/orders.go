@@ -13,9 +13,9 @@ import (
 type ordersCommand struct {
 	List       listOrdersCommand    `cmd:"" default:"withargs" help:"List orders, newest first." example:"tillwire orders list --status disputed"`
 	Show       showOrderCommand     `cmd:"" help:"Show an order with its payments, history and reviews." example:"tillwire orders show A-1001"`
-	Register   registerOrderCommand `cmd:"" help:"Say what an order costs." example:"tillwire orders register A-1001 5000 USD"`
-	Cancel     cancelOrderCommand   `cmd:"" help:"Give an unpaid order up, for good." example:"tillwire orders cancel A-1001"`
-	Refundable refundableCommand    `cmd:"" help:"Say whether a provider that asks first may refund an order." example:"tillwire orders refundable A-1001 no"`
+	Register   registerOrderCommand `cmd:"" help:"Register an order with its total." example:"tillwire orders register A-1001 5000 USD"`
+	Cancel     cancelOrderCommand   `cmd:"" help:"Cancel an unpaid order, permanently." example:"tillwire orders cancel A-1001"`
+	Refundable refundableCommand    `cmd:"" help:"Allow or refuse refunds by a synchronous provider, such as Payme." example:"tillwire orders refundable A-1001 no"`
 }
 
 type listOrdersCommand struct {
@@ -41,7 +41,7 @@ type registerOrderCommand struct {
 	Order    string     `arg:"" help:"The order's id."`
 	Amount   minorUnits `arg:"" help:"The total in minor units: 5000 for 50.00 USD."`
 	Currency string     `arg:"" help:"An ISO 4217 code."`
-	Endpoint string     `help:"The endpoint whose provider to ask about the order."`
+	Endpoint string     `help:"The endpoint whose provider API to query about the order."`
 }
 
 func (c *registerOrderCommand) Run(ctx context.Context, s *session) error {
@@ -105,7 +105,7 @@ var changeLayout = layout[admin.Change]{
 func printOrder(out io.Writer, o admin.Order) {
 	orderLayout.print(out, []admin.OrderSummary{o.OrderSummary})
 	if !o.Refundable {
-		fmt.Fprintln(out, "\nThe shop has made it not refundable.")
+		fmt.Fprintln(out, "\nThe shop has made it non-refundable.")
 	}
 	paymentLayout.printSection(out, o.Payments)
 	changeLayout.printSection(out, o.History)

@@ -15,7 +15,7 @@ import (
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
-// printable escapes what a terminal would obey or hide. Ids and notes are other people's text.
+// printable escapes control and invisible characters, since ids and notes are untrusted text.
 func printable(text string) string {
 	var safe strings.Builder
 	for _, r := range text {

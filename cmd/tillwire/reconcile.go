@@ -17,9 +17,9 @@ import (
 )
 
 type reconcileCommand struct {
-	Order  string   `xor:"scope" required:"" placeholder:"ID" help:"Ask about this order, through the admin API."`
+	Order  string   `xor:"scope" required:"" placeholder:"ID" help:"Reconcile this order, through the admin API."`
 	Since  timeFlag `xor:"scope" required:"" placeholder:"TIME" help:"Find all that was missed since an RFC 3339 time, a date, or an age such as 36h. Needs the config, both servers and the APIs' keys."`
-	DryRun bool     `help:"Ask the providers, and only tell what would change."`
+	DryRun bool     `help:"Query the providers, and only print what would change."`
 }
 
 func (c *reconcileCommand) Run(ctx context.Context, s *session) error {
@@ -80,9 +80,9 @@ var correctionLayout = layout[admin.Correction]{
 
 func printReconciliation(out io.Writer, result admin.Reconciliation) {
 	if len(result.Asked) == 0 {
-		fmt.Fprint(out, "No provider was asked: that takes an endpoint with `api`.")
+		fmt.Fprint(out, "No provider was queried: that needs an endpoint with `api`.")
 	} else {
-		fmt.Fprintf(out, "Asked: %s.", printable(strings.Join(result.Asked, ", ")))
+		fmt.Fprintf(out, "Queried: %s.", printable(strings.Join(result.Asked, ", ")))
 	}
 	fmt.Fprintf(out, " New events: %d. Orders changed: %d.\n", result.Events, len(result.Orders))
 	correctionLayout.printSection(out, result.Orders)

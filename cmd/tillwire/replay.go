@@ -24,7 +24,7 @@ type replayCommand struct {
 	Endpoint    string   `help:"Only this endpoint's."`
 	Order       []string `sep:"none" placeholder:"ID" help:"Only this order's. May be repeated."`
 	Quarantined bool     `help:"Only the quarantined records."`
-	Reprocess   bool     `xor:"mode" help:"Also replace what an earlier, wrong reading of an event contributed."`
+	Reprocess   bool     `xor:"mode" help:"Also replace the facts of events that were misread earlier."`
 	Republish   bool     `xor:"mode" help:"Apply nothing, and publish the current status of the chosen orders again."`
 	DryRun      bool     `help:"Write nothing, and print what would change."`
 }
@@ -76,11 +76,11 @@ func (c *replayCommand) Run(ctx context.Context, s *session) error {
 	return unfinished(err, show(s, report, printReplay))
 }
 
-func unfinished(err, printing error) error {
+func unfinished(err, printErr error) error {
 	if err != nil {
 		return fmt.Errorf("the replay did not finish, and is safe to run again: %w", err)
 	}
-	return printing
+	return printErr
 }
 
 type republished struct {
@@ -126,8 +126,8 @@ func printReplay(out io.Writer, report *replay.Report) {
 		[]string{"Records selected", number(report.Records)},
 		[]string{"Still unreadable", number(report.Unreadable)},
 		[]string{"Out of quarantine", number(report.Cleared)},
-		[]string{"Readings withdrawn", number(report.Replaced)},
-		[]string{"Events entered", number(report.Entered)},
+		[]string{"Events withdrawn", number(report.Replaced)},
+		[]string{"Events added", number(report.Entered)},
 		[]string{"Orders changed", number(int64(len(report.Orders)))},
 	)
 	replayLayout.printSection(out, report.Orders)

@@ -28,7 +28,8 @@ func (c *resumeCommand) Run(ctx context.Context, s *session) error {
 	for _, stop := range status.Stopped {
 		if c.All || *c.Partition == stop.Partition {
 			resumption, failed := api.Resume(ctx, stop)
-			if err = errors.Join(err, failed); failed == nil {
+			err = errors.Join(err, failed)
+			if failed == nil {
 				done = append(done, resumption)
 			}
 		}
@@ -43,14 +44,14 @@ func printResumptions(out io.Writer, done []admin.Resumption) {
 	var lost, quarantined bool
 	since := time.Now()
 	for _, r := range done {
-		fmt.Fprintf(out, "Partition %d goes on. It was stopped because %s.\n", r.Partition, printable(r.Detail))
+		fmt.Fprintf(out, "Partition %d is resumed. It was stopped because %s.\n", r.Partition, printable(r.Detail))
 		lost, quarantined = lost || r.Lost, quarantined || !r.Lost
 		if r.Lost && r.Since.Before(since) {
 			since = r.Since
 		}
 	}
 	if quarantined {
-		fmt.Fprintln(out, "\nThe records with that fault are being quarantined. If the fault can be mended, then run:\n  tillwire replay --quarantined")
+		fmt.Fprintln(out, "\nThe records with that fault are being quarantined. If the fault can be fixed, then run:\n  tillwire replay --quarantined")
 	}
 	if !lost {
 		return
@@ -62,6 +63,6 @@ func printResumptions(out io.Writer, done []admin.Resumption) {
 	} else {
 		fmt.Fprintf(out, "\nWhat arrived from %s on may be lost.\n", from)
 	}
-	fmt.Fprintf(out, "Register that time's orders again, which is harmless, and then ask the providers:\n  tillwire reconcile --since %s\n"+
-		"Have those that cannot be asked send their events again, or compare with their statements.\n", from)
+	fmt.Fprintf(out, "Register the orders of that period again, which is harmless, and then query the providers:\n  tillwire reconcile --since %s\n"+
+		"For providers without an API, have them resend their events, or compare with their statements.\n", from)
 }

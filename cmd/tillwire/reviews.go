@@ -13,7 +13,7 @@ import (
 type reviewsCommand struct {
 	List    listReviewsCommand  `cmd:"" default:"withargs" help:"List open reviews, newest first." example:"tillwire reviews list --reason underpaid"`
 	Show    showReviewCommand   `cmd:"" help:"Show a review with its cause, its payments and what accepting it would do." example:"tillwire reviews show rev_8f2c"`
-	Accept  acceptCommand       `cmd:"" help:"Make a forbidden move, or take a short amount as enough." example:"tillwire reviews accept rev_8f2c --note 'Short by the bank fee'"`
+	Accept  acceptCommand       `cmd:"" help:"Allow a forbidden transition, or accept a shortfall." example:"tillwire reviews accept rev_8f2c --note 'Short by the bank fee'"`
 	Dismiss dismissCommand      `cmd:"" help:"Close a review and leave its order as it is." example:"tillwire reviews dismiss rev_8f2c --note 'Refunded by hand'"`
 	Attach  attachReviewCommand `cmd:"" help:"Count an unknown order's payments for a registered order." example:"tillwire reviews attach rev_8f2c A-1001"`
 }

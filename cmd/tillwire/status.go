@@ -25,7 +25,7 @@ func printStatus(out io.Writer, status admin.Status) {
 	}
 	stopLayout.printSection(out, status.Stopped)
 	if len(status.Stopped) > 0 {
-		fmt.Fprintln(out, "\nMend the cause and restart the processors, or give up what is in the way with `tillwire resume`.")
+		fmt.Fprintln(out, "\nFix the cause and restart the processors, or skip the records with `tillwire resume`.")
 	}
 }
 

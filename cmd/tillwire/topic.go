@@ -49,8 +49,8 @@ func (s *session) connectKafka(ctx context.Context, cfg *config.Config) (*kafka.
 	return cluster, nil
 }
 
-// openStore opens the database for a command that writes to it. Until it is closed, the store is told how far
-// the processors are, so that it decides nothing on a database that has lost commits.
+// openStore opens the database for a command that writes to it. It tracks the group offsets until it is closed, so
+// that the engine refuses writes if the database has lost commits.
 func (s *session) openStore(ctx context.Context, cluster *kafka.Cluster) (db *store.Store, closeStore func(), err error) {
 	if db, err = store.Open(ctx, s.env()); err != nil {
 		return nil, nil, err

@@ -62,7 +62,7 @@ groups:
           summary: "Rejections for {{ $labels.reason }} have jumped{{ with $labels.endpoint }} at {{ . }}{{ end }}."
           runbook: docs/operations/alerts.md#tillwirerejectionspike
 
-      # The share is judged for each ingest, or one with a wrong secret would hide among the others.
+      # The share is computed for each ingest, or one with a wrong secret would hide among the others.
       - alert: TillwireSignatureFailures
         expr: |
           sum by (endpoint) (increase(tillwire_webhooks_rejected_total{reason=~"signature_missing|signature_malformed|signature_mismatch|timestamp_out_of_tolerance"}[15m])) >= 3
@@ -75,7 +75,7 @@ groups:
           summary: "Signatures keep failing at {{ $labels.endpoint }}."
           runbook: docs/operations/alerts.md#tillwiresignaturefailures
 
-      # It waits for longer than its window, so that a change of Kafka's leaders wakes nobody.
+      # It waits for longer than its window, so that a Kafka leader election does not fire it.
       - alert: TillwireWebhooksTurnedAway
         expr: |
           sum by (endpoint, reason) (rate(tillwire_webhooks_rejected_total{reason=~"broker_unavailable|database_unavailable|verifier_unavailable|overloaded|rate_limited"}[5m]))
@@ -110,8 +110,8 @@ groups:
           summary: "{{ $labels.endpoint }} has gone silent."
           runbook: docs/operations/alerts.md#tillwireendpointsilent
 
-  # Every processor reports these gauges for the whole installation, but one that is cut off from a server holds on
-  # to what it last saw, and its ages keep rising. So it is believed only when no other can see that server.
+  # Every processor reports these gauges for the whole installation, but one that cannot reach a server keeps
+  # its last values, and its ages keep rising. So its values are used only when no processor can reach that server.
   - name: tillwire-processing
     rules:
       - record: tillwire:backlog_records:max
@@ -243,7 +243,7 @@ groups:
 
   - name: tillwire-reconciler
     rules:
-      # Failures are not counted up: lookups runs four times a second, and the other tasks once in minutes.
+      # The number of failures is not compared: the task lookups runs four times a second, and the other tasks once in minutes.
       - alert: TillwireReconcilerFailing
         expr: sum by (task) (increase(tillwire_reconcile_failures_total[15m])) > 0
         for: 30m

@@ -22,7 +22,7 @@ type Flags struct {
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
-// A Program is what the top of its help says. Its commands give their examples in `example` tags.
+// A Program is the name, description and examples in a help page. Its commands give their examples in `example` tags.
 type Program struct {
 	Name, Description string
 	Examples          []string

@@ -10,7 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// A Database is the store with all that it takes to change an order.
+// A Database is the store, with the engine and the other parts that changing an order needs.
 type Database struct {
 	Store    *store.Store
 	Engine   *engine.Engine

@@ -1,9 +1,10 @@
 package app
 
-// A service keeps a few megabytes and makes hundreds of garbage a second, and Go collects whenever the heap
-// has doubled. The ballast counts as kept, yet takes no memory, since nothing touches it. Unlike a higher
-// GOGC it adds a fixed amount of garbage, and no multiple of what an overload keeps.
-var ballast []byte //nolint:unused // being kept is its use
+// A service has a live heap of a few megabytes and allocates hundreds a second, and Go collects whenever the heap has
+// doubled. The ballast counts as live heap, but uses no physical memory, since nothing touches its pages. It allows a
+// fixed amount of extra garbage, whereas a higher GOGC would multiply the large heap of an overload too.
+var ballast []byte //nolint:unused // it only has to stay reachable
 
-// PadHeap spares a service most of its garbage collections. It lets 32 MiB more garbage gather between collections.
+// PadHeap allocates the ballast. About 32 MiB more garbage then builds up between collections, which avoids most of
+// them.
 func PadHeap() { ballast = make([]byte, 32<<20) }

@@ -11,8 +11,8 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 )
 
-// Main is the whole life of a service's binary: flags, logs as JSON, and a drain on SIGTERM or SIGINT.
-// It returns the exit status.
+// Main runs a service's binary: it parses flags, logs JSON, and drains on SIGTERM or SIGINT. It returns the exit
+// status.
 func Main(name, description string, role Role) int {
 	var flags struct {
 		Config string `required:"" env:"TILLWIRE_CONFIG" placeholder:"FILE" help:"The config file."`
@@ -20,7 +20,7 @@ func Main(name, description string, role Role) int {
 	}
 	parser := Program{
 		Name:        name,
-		Description: description + " Addresses and secrets come from the environment; `tillwire check` tells what is amiss there.",
+		Description: description + " Addresses and secrets come from the environment; `tillwire check` reports mistakes in them.",
 		Examples:    []string{name + " --config /etc/tillwire/tillwire.yaml"},
 	}.Parser(&flags)
 	_, err := parser.Parse(os.Args[1:])

@@ -25,15 +25,16 @@ func (p proxies) unwrap(handler http.Handler) http.Handler {
 	})
 }
 
-// client walks back from a trusted proxy to the first hop that is not one. Each proxy appends whom it heard
-// from, so all to the left of that hop is the client's own claim.
+// client reads X-Forwarded-For from the right, and returns the first address that is not a trusted proxy. Each proxy
+// appends the address of its peer, so anything further left comes from the client and may be forged.
 func (p proxies) client(nearest netip.Addr, forwardedFor []string) netip.Addr {
 	for _, text := range slices.Backward(strings.Split(strings.Join(forwardedFor, ","), ",")) {
 		hop, ok := parseHop(text)
 		if !ok {
 			break
 		}
-		if nearest = hop; !p.contains(hop) {
+		nearest = hop
+		if !p.contains(hop) {
 			break
 		}
 	}

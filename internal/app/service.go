@@ -1,5 +1,5 @@
-// Package app runs a process from the first check of its settings to the last flush: flags, ports, readiness
-// and the drain. It knows neither service. Packages ingest and processor each give it a [Role].
+// Package app is the lifecycle of a process: flags, listeners, readiness and the drain. It imports neither service.
+// Packages ingest and processor each give it a [Role].
 package app
 
 import (
@@ -25,7 +25,7 @@ import (
 
 // Options are the settings of a process.
 type Options struct {
-	// Disposable says that the data is for development, so a broker without replicas earns no warning.
+	// Disposable means that the data is for development, so topics without replicas cause no warning.
 	Disposable bool
 	Config     *config.Config
 	Env        config.Env
@@ -48,7 +48,7 @@ type Service struct {
 	database *Database // nil until a role needs it
 	ready    chan struct{}
 	draining atomic.Bool
-	checks   map[string]func(context.Context) error // of readiness
+	checks   map[string]func(context.Context) error // for /readyz, by server
 	prepare  []func(context.Context) error          // before it is ready
 	workers  []func(context.Context) error          // run until the context ends, and drain
 	closers  []func()
@@ -136,8 +136,8 @@ func (s *Service) Listen(ctx context.Context, variable, fallback string) (net.Li
 // Ready is closed once the topics and the schema are in place.
 func (s *Service) Ready() <-chan struct{} { return s.ready }
 
-// Run serves until ctx ends, finishes the work in flight, and returns nil. It waits out servers that are
-// down, also at the start, and returns an error only for what waiting cannot mend.
+// Run serves until ctx ends, finishes the work in flight, and returns nil. It retries while a server is down, also at
+// the start, and returns an error only for a fault that a retry cannot fix.
 func (s *Service) Run(ctx context.Context) error {
 	defer s.close()
 	// The health port is the first to open and the last to close.
@@ -153,7 +153,7 @@ func (s *Service) Run(ctx context.Context) error {
 	workers.Go(func() error {
 		for _, prepare := range s.prepare {
 			if err := prepare(workersCtx); ctx.Err() != nil {
-				return nil //nolint:nilerr // being told to stop is no failure
+				return nil //nolint:nilerr // a shutdown is not a failure
 			} else if err != nil {
 				return err
 			}

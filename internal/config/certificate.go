@@ -13,7 +13,7 @@ import (
 
 const rereadInterval = time.Second
 
-// An keyPair is a certificate with its key, which follows its files when they are renewed.
+// A keyPair is a certificate and its key, reloaded when their files are renewed.
 type keyPair struct {
 	env   Env
 	names TLS
@@ -22,7 +22,7 @@ type keyPair struct {
 	mu          sync.Mutex
 	certificate *tls.Certificate
 	readAt      time.Time
-	lastError   string // the last one, which is not logged again
+	lastError   string // so that the same error is logged only once
 }
 
 func newKeyPair(env Env, names TLS, log *slog.Logger) (p *keyPair, err error) {

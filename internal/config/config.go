@@ -46,7 +46,8 @@ type Ingest struct {
 	MaxBodyBytes   int64    `yaml:"max_body_bytes"`
 	MaxConnections int      `yaml:"max_connections"`
 	AckTimeout     Duration `yaml:"ack_timeout"`
-	// An address may have RefusalBurst requests refused at once, and RefusalRate a second, before it gets 429.
+	// RefusalBurst and RefusalRate (per second) are a token bucket of rejections for each address. Past it, the
+	// address gets 429.
 	RefusalBurst int     `yaml:"refusal_burst"`
 	RefusalRate  float64 `yaml:"refusal_rate"`
 	// DrainDelay is how long to go on serving after /readyz fails, so that a load balancer can notice.
@@ -94,7 +95,7 @@ func (c *Config) Policy() order.Policy {
 
 var logLevels = map[Enum]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
 
-// Level returns the least level that is logged.
+// Level returns the lowest level that is logged.
 func (c *Config) Level() slog.Level { return logLevels[c.LogLevel] }
 
 var topicPrefix = regexp.MustCompile(`^[A-Za-z0-9._-]{0,100}$`)

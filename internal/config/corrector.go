@@ -9,7 +9,8 @@ import (
 // A corrector rewrites the parts of a parsed file that the YAML library would silently misread.
 type corrector struct{}
 
-// A fraction is a type that the library reads as text or as a float, but does not cut down to an integer.
+// A fraction holds a decimal number in a type that the library converts to text or a float, but never truncates to an
+// integer.
 type fraction string
 
 func (c corrector) Visit(node ast.Node) ast.Visitor {
@@ -27,7 +28,8 @@ func (c corrector) Visit(node ast.Node) ast.Visitor {
 		}
 		node.Value = asWritten(node.Value)
 	case *ast.MappingNode:
-		// The library lets the later value of a key stand. YAML puts a mapping's own keys over merged ones.
+		// In the library the later value of a key wins, but in YAML a mapping's own keys override merged ones. So move
+		// the merge key to the front.
 		if at := slices.IndexFunc(node.Values, merges); at > 0 {
 			node.Values[0], node.Values[at] = node.Values[at], node.Values[0]
 		}

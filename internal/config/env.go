@@ -27,8 +27,8 @@ const (
 	KafkaSASLPassword  = "TILLWIRE_KAFKA_SASL_PASSWORD"
 )
 
-// TLS names the variables that hold one kind of connection's PEM: the authorities that its clients trust, and
-// the certificate that Tillwire shows, with its key.
+// TLS names the variables that hold the PEM for one kind of connection: the CAs that its clients trust, and the
+// certificate that Tillwire presents, with its key.
 type TLS struct{ CA, Cert, Key string }
 
 // The connections that can use TLS.
@@ -37,7 +37,7 @@ var (
 	IngestTLS = TLS{"TILLWIRE_INGEST_TLS_CA", "TILLWIRE_INGEST_TLS_CERT", "TILLWIRE_INGEST_TLS_KEY"}
 	AdminTLS  = TLS{"TILLWIRE_ADMIN_TLS_CA", "TILLWIRE_ADMIN_TLS_CERT", "TILLWIRE_ADMIN_TLS_KEY"}
 
-	// ListenerTLS finds those of a port by the variable of its address.
+	// ListenerTLS maps the variable of a port's address to its TLS variables.
 	ListenerTLS = map[string]TLS{IngestAddr: IngestTLS, AdminAddr: AdminTLS}
 )
 
@@ -63,8 +63,8 @@ func ProcessEnv() Env {
 	return env
 }
 
-// Lookup returns a variable without the white space, such as a pasted line end, around it. A file is read
-// anew each time. Its error never holds a value.
+// Lookup returns a variable, trimmed of white space such as a pasted newline. A file is read again on each call. The
+// error never contains the value.
 func (e Env) Lookup(name string) (string, error) {
 	value, path := strings.TrimSpace(e[name]), strings.TrimSpace(e[name+FileSuffix])
 	if path == "" {
@@ -110,7 +110,8 @@ func (e Env) List(name string) ([]string, error) {
 	}
 	items := strings.Split(value, ",")
 	for i, item := range items {
-		if items[i] = strings.TrimSpace(item); items[i] == "" {
+		items[i] = strings.TrimSpace(item)
+		if items[i] == "" {
 			return nil, fmt.Errorf("%s: item %d is empty", name, i+1)
 		}
 	}

@@ -19,8 +19,8 @@ const FileSuffix = "_FILE"
 
 const maxValueBytes = 1 << 20
 
-// CheckFiles reads the files that stand for Tillwire's own variables, so that one which is missing stops the
-// start instead of passing for a setting left at its default.
+// CheckFiles reads the file of every TILLWIRE_*_FILE variable, so that a missing file stops the start instead of
+// silently leaving a default.
 func (e Env) CheckFiles() error {
 	var problems []error
 	for _, variable := range slices.Sorted(maps.Keys(e)) {
@@ -37,7 +37,7 @@ func (e Env) CheckFiles() error {
 	return errors.Join(problems...)
 }
 
-// readValue returns a file's text without what editors and shells put around it.
+// readValue returns a file's text without a byte order mark or surrounding white space.
 func readValue(path string) (string, error) {
 	content, err := readAtMost(path, maxValueBytes+1)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {

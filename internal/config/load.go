@@ -65,7 +65,7 @@ func Parse(name string, content []byte) (*Config, error) {
 	return config, config.validate(root)
 }
 
-// pastingHint names what comes with text from a web page or another editor, where the parser's error does not.
+// pastingHint explains a syntax error that comes from pasting text, which the parser's own message does not.
 func pastingHint(text []byte) string {
 	switch lines := "\n" + string(text); {
 	case strings.Contains(lines, "\n```"):
@@ -79,7 +79,7 @@ func pastingHint(text []byte) string {
 	}
 }
 
-// A Section is a part of the file. It knows its lines, so that a complaint can point at one.
+// A Section is a part of the file. It knows its line numbers, so that an error can point at one.
 type Section struct {
 	file    string
 	path    string // ends in a dot, unless this is the root
@@ -92,7 +92,7 @@ func (s Section) endpoint(name string, node ast.Node) Section {
 	return s
 }
 
-// Require returns nil if ok, and otherwise the complaint about a key of the section.
+// Require returns nil if ok, and otherwise an error with the message, the key and its line.
 func (s Section) Require(key string, ok bool, message string) error {
 	if ok {
 		return nil

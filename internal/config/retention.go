@@ -8,12 +8,12 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// The longest that any provider sends an event again, by itself or when asked to.
+	// The longest time after which any provider redelivers an event, automatically or on request.
 	longestRedelivery = 30 * day
 )
 
-// Retention holds how long the database keeps what it does not keep for good. A key that is not set
-// grows past its default where another setting needs it to.
+// Retention holds how long rows are kept. A key that is not set exceeds its default where another setting requires
+// that.
 type Retention struct {
 	Events     Duration `yaml:"events"` // the dedup records
 	Rejections Duration `yaml:"rejections"`

@@ -18,7 +18,7 @@ func (s Section) RequireVariable(key, value string) error {
 	return s.Require(key, ok, "must be the name of an environment variable, not the secret itself")
 }
 
-// redactSecrets leaves out what looks like a provider's key, or like random hex or base64.
+// redactSecrets replaces what looks like a provider's key, or like random hex or base64.
 func redactSecrets(text string) string {
 	return longRun.ReplaceAllStringFunc(prefixedKey.ReplaceAllString(text, "…"), func(run string) string {
 		if strings.ContainsAny(run, "0123456789") {

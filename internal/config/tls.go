@@ -7,7 +7,7 @@ import (
 	"log/slog"
 )
 
-// Payme speaks nothing newer.
+// Payme supports nothing newer than TLS 1.2.
 const minTLSVersion = tls.VersionTLS12
 
 // ServerTLS returns the settings of a listener. It offers no HTTP/2, so a connection carries one request at a
@@ -23,7 +23,7 @@ func ServerTLS(env Env, names TLS, log *slog.Logger) (*tls.Config, error) {
 	}, nil
 }
 
-// ClientTLS returns the settings of a client, which shows a certificate if it has one.
+// ClientTLS returns the settings of a client, which presents a certificate if it has one.
 func ClientTLS(env Env, names TLS, log *slog.Logger) (*tls.Config, error) {
 	roots, err := TLSRoots(env, names)
 	if err != nil {

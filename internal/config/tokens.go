@@ -10,7 +10,7 @@ import (
 // A Scope is something that a token may do.
 type Scope = Enum
 
-// The scopes. Whoever may change an order is shown it, so each of them includes ScopeRead.
+// The scopes. Each includes ScopeRead, since the response to a change shows the order.
 const (
 	ScopeRead     Scope = "read"
 	ScopeRegister Scope = "register" // what a shop's backend does
@@ -26,7 +26,7 @@ const AdminTokenName = "admin"
 // Tokens holds the admin port's named tokens, by name.
 type Tokens map[string]Token
 
-// A Token is one entry under "tokens". Any of its secrets stands for it, so that one can replace another.
+// A Token is one entry under "tokens". Any of its secrets is accepted, which allows rotation.
 type Token struct {
 	Scopes  []Scope  `yaml:"scopes"`
 	Secrets []Secret `yaml:"secrets"`

@@ -10,12 +10,12 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// A Enum is one of a fixed set of choices. It is read in any letter case.
+// An Enum is one of a fixed set of choices. It is read in any letter case.
 type Enum string
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (w *Enum) UnmarshalText(text []byte) error {
-	*w = Enum(strings.ToLower(strings.TrimSpace(string(text))))
+func (e *Enum) UnmarshalText(text []byte) error {
+	*e = Enum(strings.ToLower(strings.TrimSpace(string(text))))
 	return nil
 }
 
@@ -36,7 +36,7 @@ func (d *Duration) UnmarshalYAML(node ast.Node) error {
 type Time struct{ time.Time }
 
 // UnmarshalYAML implements [yaml.NodeUnmarshaler]. The library's own reading turns a mistyped time into
-// the zero time, and a secret with that would never retire.
+// the zero time, and a secret with that would never expire.
 func (t *Time) UnmarshalYAML(node ast.Node) error {
 	text := strings.ToUpper(strings.Replace(node.GetToken().Value, " ", "T", 1))
 	parsed, err := time.Parse(time.RFC3339, text)

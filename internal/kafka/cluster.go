@@ -1,4 +1,4 @@
-// Package kafka holds how Tillwire uses Kafka: its topics, and the client options that its promises rest on.
+// Package kafka defines Tillwire's topics, and the client options on which its delivery guarantees depend.
 package kafka
 
 import (
@@ -77,7 +77,7 @@ func Connect(cfg *config.Config, env config.Env, log *slog.Logger) (*Cluster, er
 			kgo.DisableClientMetrics(),
 			kgo.DialTimeout(3 * time.Second),
 			kgo.RequestTimeoutOverhead(5 * time.Second),
-			// Find a new partition leader, and new partitions, well within a provider's patience.
+			// Notice a new partition leader, or a new partition, well before a provider's request times out.
 			kgo.MetadataMinAge(250 * time.Millisecond),
 			kgo.MetadataMaxAge(30 * time.Second),
 		}, security...),
@@ -92,28 +92,27 @@ func Connect(cfg *config.Config, env config.Env, log *slog.Logger) (*Cluster, er
 	return c, nil
 }
 
-// Close closes the cluster's own client. Those that it made have their own owners.
+// Close closes the administration client. Callers close the producers and consumers that they made.
 func (c *Cluster) Close() { c.client.Close() }
 
 // Ping reports whether a broker answers.
 func (c *Cluster) Ping(ctx context.Context) error { return addSettingsHint(c.client.Ping(ctx)) }
 
-// NewProducer returns a client whose acknowledgement means that every in-sync replica has the record.
-// Its buffer is bounded, and it gives a record up after about the timeout; the record may be in the log
-// all the same, which deduplication absorbs.
+// NewProducer returns an idempotent producer with acks=all and a bounded buffer. It fails a record after about the
+// timeout. Such a record may have been written anyway, and deduplication handles the repeat.
 func (c *Cluster) NewProducer(timeout time.Duration) (*kgo.Client, error) {
 	return c.newProducer(timeout, kgo.AllowIdempotentProduceCancellation())
 }
 
-// NewWebhookProducer is [Cluster.NewProducer] for records that come one by one. It keeps one request in flight
-// to each broker, where an idempotent producer keeps five, so its batches are several times as large. That
-// keeps them in order too; a retry may write one twice, as the providers do anyway.
+// NewWebhookProducer is [Cluster.NewProducer] for records that arrive one at a time. It is not idempotent, so that it
+// can keep one request in flight to each broker instead of five, which makes its batches several times as large. One
+// request in flight also preserves order. A retry may write a record twice, as providers' own retries do.
 func (c *Cluster) NewWebhookProducer(timeout time.Duration) (*kgo.Client, error) {
 	return c.newProducer(timeout, kgo.DisableIdempotentWrite(), kgo.MaxProduceRequestsInflightPerBroker(1))
 }
 
 func (c *Cluster) newProducer(timeout time.Duration, options ...kgo.Opt) (*kgo.Client, error) {
-	timeout = max(timeout, time.Second) // the client's least
+	timeout = max(timeout, time.Second) // franz-go's minimum
 	return c.newClient(append(options,
 		c.producerMetrics,
 		kgo.RequiredAcks(kgo.AllISRAcks()),
@@ -147,7 +146,7 @@ func (c *Cluster) newClient(options ...kgo.Opt) (*kgo.Client, error) {
 	return client, nil
 }
 
-// warnLogger keeps the client's chatter about its routine out of the log.
+// warnLogger drops the client's info and debug messages.
 type warnLogger struct{ *kslog.Logger }
 
 func (w warnLogger) Level() kgo.LogLevel { return min(w.Logger.Level(), kgo.LogLevelWarn) }

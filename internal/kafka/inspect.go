@@ -10,13 +10,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 )
 
-// A Topic is how one of the installation's topics stands.
+// A Topic is the state of one of the installation's topics.
 type Topic struct {
 	Exists               bool
 	Partitions, Replicas int
-	// Leaderless partitions take no records, and lagging ones have a replica that is out of sync.
+	// Leaderless and UnderReplicated count partitions with no leader, and with a replica that is out of sync.
 	Leaderless, UnderReplicated int
-	// ConfigDenied says that this Kafka user may not read the topic's settings, so what follows from them is unknown.
+	// ConfigDenied means that this Kafka user lacks DescribeConfigs, so the fields below are incomplete.
 	ConfigDenied bool
 	Retention    time.Duration // 0 if it is unlimited or unknown
 	Unfit        *UnfitError   // why a service would refuse to start on it
@@ -29,7 +29,7 @@ func (c *Cluster) Brokers(ctx context.Context) (int, error) {
 	return len(metadata.Brokers), addSettingsHint(err)
 }
 
-// Inspect judges a topic as [Cluster.EnsureTopics] would, but creates nothing.
+// Inspect checks a topic as [Cluster.EnsureTopics] would, but creates nothing.
 func (c *Cluster) Inspect(ctx context.Context, name string) (Topic, error) {
 	metadata, err := c.describeTopic(ctx, name)
 	if errors.Is(err, kerr.UnknownTopicOrPartition) {
@@ -66,5 +66,5 @@ func (c *Cluster) Inspect(ctx context.Context, name string) (Topic, error) {
 	return topic, nil
 }
 
-// Kafka takes retentions that a Duration cannot hold.
+// Kafka accepts retentions that would overflow a Duration.
 const maxRetention = 100 * 365 * 24 * time.Hour

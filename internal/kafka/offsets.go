@@ -20,7 +20,7 @@ type Log struct {
 // A Span is the offsets from Start up to, but not including, End.
 type Span struct{ Start, End int64 }
 
-// RawLog asks the brokers what the raw topic holds.
+// RawLog reads the raw topic's id, and the start and end offsets of its partitions.
 func (c *Cluster) RawLog(ctx context.Context) (Log, error) {
 	metadata, err := c.describeTopic(ctx, c.Raw)
 	if err != nil {

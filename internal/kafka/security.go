@@ -18,8 +18,8 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 )
 
-// ErrSecurityMismatch is wrapped by the errors of a broker that answers, but that disagrees with the settings of TLS
-// or SASL. Waiting will not mend those.
+// ErrSecurityMismatch means that a broker is reachable, but the TLS or SASL settings do not match its own. A retry
+// cannot fix that.
 var ErrSecurityMismatch = errors.New("no secure connection")
 
 // securityOptions returns the client's options for TLS and SASL.
@@ -41,14 +41,14 @@ func securityOptions(env config.Env, log *slog.Logger) (options []kgo.Opt, err e
 			return nil, err
 		}
 		if mechanism.Name() == "PLAIN" && !encrypted {
-			log.Warn("the Kafka password travels unencrypted; set " + config.KafkaUseTLS)
+			log.Warn("the Kafka password is sent unencrypted; set " + config.KafkaUseTLS)
 		}
 		options = append(options, kgo.SASL(mechanism))
 	}
 	return options, nil
 }
 
-// wantsTLS takes any certificate to mean yes, so that none is ever silently left unused.
+// wantsTLS is also true if any certificate or key is set, so that one is never silently ignored.
 func wantsTLS(env config.Env) (bool, error) {
 	implied := env.Has(config.KafkaTLS.CA) || env.Has(config.KafkaTLS.Cert) || env.Has(config.KafkaTLS.Key)
 	wanted, err := strconv.ParseBool(env.Or(config.KafkaUseTLS, strconv.FormatBool(implied)))
@@ -79,9 +79,9 @@ func saslMechanism(env config.Env) (sasl.Mechanism, error) {
 	}
 }
 
-// addSettingsHint adds to a failure to connect which variables to look at.
+// addSettingsHint adds to a connection error the names of the variables that may be wrong.
 func addSettingsHint(err error) error {
-	refused := func(variables ...string) error {
+	mismatch := func(variables ...string) error {
 		return fmt.Errorf("%w (check %s): %w", ErrSecurityMismatch, strings.Join(variables, " and "), err)
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
@@ -89,14 +89,14 @@ func addSettingsHint(err error) error {
 	network, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case errors.Is(err, kerr.SaslAuthenticationFailed):
-		return refused(config.KafkaSASLUsername, config.KafkaSASLPassword)
+		return mismatch(config.KafkaSASLUsername, config.KafkaSASLPassword)
 	case errors.Is(err, kerr.UnsupportedSaslMechanism), errors.Is(err, kerr.IllegalSaslState):
-		return refused(config.KafkaSASLMechanism)
+		return mismatch(config.KafkaSASLMechanism)
 	case untrusted:
-		return refused(config.KafkaTLS.CA, config.KafkaBrokers)
+		return mismatch(config.KafkaTLS.CA, config.KafkaBrokers)
 	case network != nil && network.Op == "remote error": // a TLS alert
-		return refused(config.KafkaTLS.Cert)
-	case hungUp: // as a proxy also does while its broker is down, so this is worth waiting out
+		return mismatch(config.KafkaTLS.Cert)
+	case hungUp: // a proxy does the same while its broker is down, so this is retried
 		return fmt.Errorf("%w (check %s and %s)", err, config.KafkaUseTLS, config.KafkaSASLMechanism)
 	default:
 		return err

@@ -30,10 +30,10 @@ func (e *UnfitError) Error() string {
 // EnsureTopics creates those of the topics that are missing, and checks them. It returns the settings
 // under which an acknowledged event could be lost.
 func (c *Cluster) EnsureTopics(ctx context.Context, names []string) (risks []string, err error) {
-	if err := c.Ping(ctx); err != nil { // tried once, so the cause comes out at once
+	if err := c.Ping(ctx); err != nil { // Ping does not retry, so it returns the cause at once
 		return nil, fmt.Errorf("reach Kafka: %w", err)
 	}
-	// Asked directly: the administration client keeps answers, and turns a refusal into one that names no topic.
+	// Not through kadm, which caches metadata, and whose authorisation error does not name the topic.
 	request := kmsg.NewPtrMetadataRequest()
 	for _, name := range names {
 		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
@@ -59,7 +59,7 @@ func (c *Cluster) EnsureTopics(ctx context.Context, names []string) (risks []str
 			return nil, fmt.Errorf("topic %s: %w", name, err)
 		}
 	}
-	delete(replicas, c.Rejected) // it holds only counts, on which no promise rests
+	delete(replicas, c.Rejected) // it holds only counts, so its durability does not matter
 	return c.checkTopics(ctx, replicas)
 }
 
@@ -96,7 +96,7 @@ func (c *Cluster) createTopic(ctx context.Context, topic string, brokers int) (i
 		c.log.Info("created topic", "topic", topic, "partitions", partitions, "replicas", replicas)
 	case errors.Is(err, kerr.TopicAuthorizationFailed):
 		return 0, fmt.Errorf("it does not exist, and this Kafka user may not create it: %w", err)
-	case !errors.Is(err, kerr.TopicAlreadyExists): // or else another process was quicker
+	case !errors.Is(err, kerr.TopicAlreadyExists): // another process may have created it first
 		return 0, fmt.Errorf("create it: %w", err)
 	}
 	return int(replicas), nil
@@ -106,7 +106,7 @@ func (c *Cluster) checkTopics(ctx context.Context, replicas map[string]int) (ris
 	for _, name := range slices.Sorted(maps.Keys(replicas)) {
 		settings, err := c.topicConfig(ctx, name)
 		if errors.Is(err, kerr.TopicAuthorizationFailed) {
-			risks = append(risks, name+": its settings are unchecked, for want of the right DescribeConfigs")
+			risks = append(risks, name+": its settings are unchecked, since this Kafka user lacks DescribeConfigs")
 		} else if err != nil {
 			return nil, fmt.Errorf("describe the settings of %s: %w", name, err)
 		}
@@ -123,7 +123,7 @@ func (c *Cluster) checkTopics(ctx context.Context, replicas map[string]int) (ris
 }
 
 func (c *Cluster) topicConfig(ctx context.Context, name string) (map[string]string, error) {
-	// A broker hears of a new topic a moment after the controller has made it, which is no cause for a warning.
+	// A broker learns of a new topic a moment after the controller creates it, so an unknown topic is retried briefly.
 	topic, err := backoff.Retry(ctx, func() (kadm.ResourceConfig, error) {
 		described, describeErr := c.admin.DescribeTopicConfigs(ctx, name)
 		topic, missing := described.On(name, nil)

@@ -9,10 +9,10 @@ import (
 	"github.com/cenkalti/backoff/v5"
 )
 
-// Permanent marks an error that [Until] should return instead of waiting out.
+// Permanent marks an error that [Until] should return instead of retrying.
 func Permanent(err error) error { return backoff.Permanent(err) }
 
-// Until calls step until it succeeds, fails for good, or ctx ends.
+// Until calls step, with exponential backoff, until it succeeds, returns a [Permanent] error, or ctx ends.
 func Until(ctx context.Context, log *slog.Logger, what string, step func(context.Context) error) error {
 	const longestPause = 3 * time.Second
 	pauses := backoff.NewExponentialBackOff()

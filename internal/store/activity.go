@@ -8,10 +8,10 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// ActivityCounts is the counts by the minute.
+// ActivityCounts are the per-minute counts of events.
 var ActivityCounts = Prunable{"activity", "minute"}
 
-// Counts say what became of some events. Accepted includes Duplicate, Stale and Ignored.
+// Counts are numbers of events by outcome. Accepted includes Duplicate, Stale and Ignored.
 type Counts struct{ Accepted, Duplicate, Stale, Ignored, Rejected int64 }
 
 // Add adds other counts.
@@ -23,16 +23,16 @@ func (c *Counts) Add(other Counts) {
 	c.Rejected += other.Rejected
 }
 
-// An Activity is one endpoint's counts for a stretch of time.
+// An Activity is one endpoint's counts for one time bucket.
 type Activity struct {
 	Counts
 	Endpoint string
-	// At is when the latest of its events was received. As it is read back, it is when the stretch begins.
+	// At is, when writing, the receipt time of the latest event. When reading, it is the start of the bucket.
 	At time.Time
 }
 
-// AddActivity adds counts, each to the minute in which its At lies. No two may be of one endpoint and minute.
-// Rejected is not stored: the rejections have it.
+// AddActivity adds each row to the minute of its At. No two rows may have the same endpoint and minute. Rejected is
+// not stored, since the table rejections has it.
 func (s *Store) AddActivity(ctx context.Context, rows []Activity) error {
 	endpoints := column(rows, func(a Activity) string { return a.Endpoint })
 	times := column(rows, func(a Activity) time.Time { return a.At })
@@ -63,11 +63,11 @@ func (s *Store) AddActivity(ctx context.Context, rows []Activity) error {
 
 // Traffic is what the endpoints have received.
 type Traffic struct {
-	Buckets   []Activity           // in no order; one stretch of an endpoint may come in parts
+	Buckets   []Activity           // unsorted; an endpoint may have two entries for one bucket
 	LastEvent map[string]time.Time // by endpoint, however long ago
 }
 
-// Traffic adds up the activity and the rejections from a time on, in stretches that are whole minutes long.
+// Traffic sums the activity and the rejections since a time. A bucket must be a whole number of minutes.
 func (s *Store) Traffic(ctx context.Context, since time.Time, bucket time.Duration) (Traffic, error) {
 	traffic := Traffic{LastEvent: map[string]time.Time{}}
 	err := s.snapshot(ctx, "read traffic", func(batch *pgx.Batch) {

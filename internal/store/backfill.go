@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// BackfilledUntil returns how far an endpoint's list of events has been read. A new one starts at a time.
-// The cursors are in the table "sweeps".
+// BackfilledUntil returns how far an endpoint's event list has been read. A new cursor begins at start. The cursors
+// are in the table "sweeps".
 func (s *Store) BackfilledUntil(ctx context.Context, endpoint string, start time.Time) (until time.Time, err error) {
 	err = s.pool.QueryRow(ctx, `
 		INSERT INTO sweeps (endpoint, swept_until) VALUES ($1, $2)

@@ -10,15 +10,15 @@ import (
 	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
-// A Check is an order's place in the reconciler's schedule.
+// A Check is an order's entry in the reconciler's schedule.
 type Check struct {
 	Order    string
 	Since    time.Time // when the order, or its latest payment, became known
 	Failures int       // in a row
 }
 
-// ScheduleChecks makes due, as of now, the orders in some statuses that became known or got a new payment
-// between two times. Going over the same time again changes nothing for those that are still scheduled.
+// ScheduleChecks schedules a check, due now, for each order in the given statuses that was created or got a new
+// payment between from and until. Repeating a range does not affect the orders that are still scheduled.
 func (s *Store) ScheduleChecks(ctx context.Context, statuses []order.Status, from, until, now time.Time) error {
 	return s.write(ctx, func(tx *Tx) error {
 		tx.queue.Queue(`
@@ -29,8 +29,8 @@ func (s *Store) ScheduleChecks(ctx context.Context, statuses []order.Status, fro
 				UNION ALL
 				SELECT o.id, greatest(p.created_at, o.created_at), true FROM payments p JOIN orders o ON o.id = p.order_id
 				WHERE o.status = ANY($1) AND p.created_at > $2 AND p.created_at <= $3
-			) news
-			WHERE NOT EXISTS (SELECT FROM checks WHERE order_id = news.id AND since >= news.at)
+			) recent
+			WHERE NOT EXISTS (SELECT FROM checks WHERE order_id = recent.id AND since >= recent.at)
 			GROUP BY id
 			ON CONFLICT (order_id) DO UPDATE
 			SET since = excluded.since, due_at = excluded.due_at, has_payment = checks.has_payment OR excluded.has_payment`,
@@ -55,7 +55,7 @@ func (s *Store) DueChecks(ctx context.Context, now time.Time, limit int) (checks
 	return checks, err
 }
 
-// RescheduleCheck says when an order is next checked. The zero time is never.
+// RescheduleCheck sets when an order is next checked. The zero time removes it from the schedule.
 func (s *Store) RescheduleCheck(ctx context.Context, check Check, due time.Time) error {
 	return s.write(ctx, func(tx *Tx) error {
 		if due.IsZero() {
@@ -74,7 +74,7 @@ type LastEvent struct {
 	At      time.Time
 }
 
-// LastEvents returns what types of event have told of some payments, and when.
+// LastEvents returns, for each of the payments, the latest event of each type.
 func (s *Store) LastEvents(ctx context.Context, payments []*payment.Payment) (events []LastEvent, err error) {
 	if len(payments) == 0 {
 		return nil, nil
@@ -93,12 +93,13 @@ func (s *Store) LastEvents(ctx context.Context, payments []*payment.Payment) (ev
 	return events, err
 }
 
-// OldestDue says since when the reconciler's oldest work of each kind has waited.
+// OldestDue holds the time since which the oldest work of each of the reconciler's tasks has waited.
 type OldestDue struct{ Check, Lookup, Backfill time.Time }
 
-// OldestDue looks at the checks, the lookups, and the sweeps of some endpoints. Where nothing waits, it gives now.
+// OldestDue reads the checks, the lookups and the backfill cursors of the given endpoints. For a task with nothing
+// waiting, it returns now.
 func (s *Store) OldestDue(ctx context.Context, endpoints []string, now time.Time) (oldest OldestDue, err error) {
-	err = s.snapshot(ctx, "read the reconciler's arrears", func(batch *pgx.Batch) {
+	err = s.snapshot(ctx, "read the reconciler's lag", func(batch *pgx.Batch) {
 		batch.Queue(`SELECT
 			least($1, (SELECT min(due_at) FROM checks WHERE has_payment), (SELECT min(due_at) FROM checks WHERE NOT has_payment)),
 			least($1, (SELECT min(asked_at) FROM lookups)),

@@ -12,12 +12,12 @@ import (
 	"github.com/tillwire/tillwire/migrations"
 )
 
-// A Server is what matters of the database's own settings, as this user meets them.
+// A Server holds the PostgreSQL settings and privileges that matter to Tillwire, for the connected user.
 type Server struct {
 	Major    int
 	Encoding string
 	ReadOnly bool
-	// DurabilityOff lists the settings that are off, and so let a crash undo commits.
+	// DurabilityOff lists which of fsync and synchronous_commit are off. A crash can then lose commits.
 	DurabilityOff []string
 	// MayCreate says that the user can make tables, as migrations do.
 	MayCreate bool
@@ -47,7 +47,7 @@ type Schema struct {
 	Unknown []int64  // applied by a newer version
 }
 
-// Schema reads which migrations are applied. It does without the migration library, which would create its table.
+// Schema reads which migrations are applied. It does not use goose, which would create its table.
 func (s *Store) Schema(ctx context.Context) (Schema, error) {
 	rows, _ := s.pool.Query(ctx, `SELECT DISTINCT version_id FROM migrations WHERE is_applied AND version_id > 0 ORDER BY 1`)
 	applied, err := pgx.CollectRows(rows, pgx.RowTo[int64])

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// HoldLease takes a lease that is free or has run out, or renews the holder's own, and reports whether the
-// holder now has it. Only the database's clock is read, so those of the processes need not agree.
+// HoldLease takes a lease that is free or expired, or renews the holder's own, and reports whether the holder now has
+// it. It uses only the database's clock, so clock skew between processes does not matter.
 func (s *Store) HoldLease(ctx context.Context, name, holder string, term time.Duration) (bool, error) {
 	written, err := s.pool.Exec(ctx, `
 		INSERT INTO leases AS l (name, holder, expires_at) VALUES ($1, $2, now() + make_interval(secs => $3))

@@ -9,7 +9,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/event"
 )
 
-// PaymentLookup is the kind of lookup that names a payment which is in question. Other kinds are an adapter's.
+// PaymentLookup is the kind of lookup for a payment that needs an API check. Adapters define the other kinds.
 const PaymentLookup = ""
 
 // A Lookup is an object that waits to be read from an endpoint's API.
@@ -20,8 +20,8 @@ type Lookup struct {
 	rows     []int64
 }
 
-// queueLookups leaves the reconciler what new events ask of it. Each event has a row of its own, so that one
-// which comes while its object is being read is not taken for answered.
+// queueLookups queues the lookups that new events need. Each event gets its own row: one that arrives while its object
+// is being fetched may be newer than the response, and must cause another fetch.
 func (tx *Tx) queueLookups(entries []event.Entry, at time.Time) {
 	var lookups []Lookup
 	for _, entry := range entries {
@@ -46,7 +46,7 @@ func (tx *Tx) queueLookups(entries []event.Entry, at time.Time) {
 	)
 }
 
-// DueLookups returns the lookups that have been due longest, with those of one object joined.
+// DueLookups returns the lookups that have been due longest. Rows for the same object are merged into one.
 func (s *Store) DueLookups(ctx context.Context, now time.Time, limit int) (lookups []Lookup, err error) {
 	err = s.snapshot(ctx, "list lookups", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
@@ -61,7 +61,7 @@ func (s *Store) DueLookups(ctx context.Context, now time.Time, limit int) (looku
 	return lookups, err
 }
 
-// FinishLookup forgets a lookup that was answered.
+// FinishLookup deletes a lookup that succeeded.
 func (s *Store) FinishLookup(ctx context.Context, lookup Lookup) error {
 	return s.write(ctx, func(tx *Tx) error {
 		tx.queue.Queue(`DELETE FROM lookups WHERE id = ANY($1)`, lookup.rows)
@@ -69,7 +69,7 @@ func (s *Store) FinishLookup(ctx context.Context, lookup Lookup) error {
 	})
 }
 
-// PostponeLookup counts a lookup's failure, and says when to try it again.
+// PostponeLookup counts a lookup's failure, and sets the time of its retry.
 func (s *Store) PostponeLookup(ctx context.Context, lookup Lookup, until time.Time) error {
 	return s.write(ctx, func(tx *Tx) error {
 		tx.queue.Queue(`UPDATE lookups SET due_at = $2, failures = $3 WHERE id = ANY($1)`, lookup.rows, until, lookup.Failures+1)

@@ -10,7 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/order"
 )
 
-// Progress is the work that waits in the database, as of one moment.
+// Progress is the work that is waiting in the database, read from one snapshot.
 type Progress struct {
 	Offsets        []Offset
 	OrdersToDerive int64 // orders that a catch-up has yet to derive
@@ -21,10 +21,11 @@ type Progress struct {
 // A Queue is a count of things that wait.
 type Queue struct {
 	Count  int64
-	Oldest time.Time // zero if none does
+	Oldest time.Time // zero if the queue is empty
 }
 
-// Progress reads the offsets and the outbox together: an event is always in one or behind the other.
+// Progress reads the offsets and the outbox in one snapshot, so that it misses no unpublished event: each is either
+// past the offsets or in the outbox.
 func (s *Store) Progress(ctx context.Context) (Progress, error) {
 	progress := Progress{Reviews: map[order.Reason]Queue{}}
 	err := s.snapshot(ctx, "read progress", func(batch *pgx.Batch) {
@@ -33,7 +34,7 @@ func (s *Store) Progress(ctx context.Context) (Progress, error) {
 			return err
 		})
 		batch.Queue(`SELECT count(*) FROM unsettled`).QueryRow(func(row pgx.Row) error { return row.Scan(&progress.OrdersToDerive) })
-		// By the index, since the table keeps the size of the longest queue that it has ever held.
+		// Force an index scan: the table stays as large on disk as the longest queue that it has ever held.
 		batch.Queue(`SET LOCAL enable_seqscan = off`)
 		eachRow(batch.Queue(`SELECT count(*), min(created_at) FROM (SELECT created_at FROM outbox ORDER BY id) o HAVING count(*) > 0`), func(row pgx.Row) error {
 			return row.Scan(&progress.Outbox.Count, &progress.Outbox.Oldest)

@@ -19,8 +19,8 @@ func TestProgressReadsOnlyTheOutboxRowsThatWait(t *testing.T) {
 	Equal(t, "rows", progress.Outbox.Count, 2)
 	Equal(t, "oldest", progress.Outbox.Oldest.Unix(), 7)
 
-	db.Close() // a connection hands in its statistics as it ends
+	db.Close() // a backend flushes its statistics when it exits
 	const statistics = `pg_stat_user_tables WHERE relname = 'outbox' AND `
 	Eventually(t, "the read is counted", func() bool { return Count(t, url, statistics+`seq_tup_read + idx_tup_fetch > 0`) == 1 })
-	Equal(t, "tables read whole", Count(t, url, statistics+`seq_tup_read > 0`), 0)
+	Equal(t, "sequential scans", Count(t, url, statistics+`seq_tup_read > 0`), 0)
 }

@@ -16,7 +16,7 @@ var (
 	ClosedReviews = Prunable{"reviews", "closed_at"}
 )
 
-// Prune deletes some of the oldest rows from before a time, and returns how many. It waits for no lock.
+// Prune deletes up to limit of the oldest rows before a time, and returns how many. It skips locked rows.
 func (s *Store) Prune(ctx context.Context, rows Prunable, before time.Time, limit int) (int64, error) {
 	result, err := s.pool.Exec(ctx, fmt.Sprintf(`
 		DELETE FROM %[1]s WHERE ctid = ANY(ARRAY(SELECT ctid FROM %[1]s WHERE %[2]s < $1 ORDER BY %[2]s LIMIT $2 FOR UPDATE SKIP LOCKED))`,

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// OpenSession stores a session of the console, and drops those that have run out.
+// OpenSession stores a console session, and deletes the expired ones.
 func (s *Store) OpenSession(ctx context.Context, id []byte, ttl time.Duration) error {
 	_, err := s.pool.Exec(ctx, `
 		WITH expired AS (DELETE FROM sessions WHERE expires_at < now())
@@ -20,7 +20,7 @@ func (s *Store) OpenSession(ctx context.Context, id []byte, ttl time.Duration) e
 	return nil
 }
 
-// FindSession returns the index of the id that names a live session.
+// FindSession returns the index of the id that has an unexpired session.
 func (s *Store) FindSession(ctx context.Context, ids [][]byte) (at int, err error) {
 	err = s.pool.QueryRow(ctx, `SELECT array_position($1::bytea[], id) - 1 FROM sessions WHERE id = ANY($1) AND expires_at > now()`, ids).Scan(&at)
 	if errors.Is(err, pgx.ErrNoRows) {

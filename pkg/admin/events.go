@@ -17,7 +17,7 @@ type Event struct {
 	Outcome    string    `json:"outcome" enum:"applied,stale,held" doc:"stale: it added nothing. held: its order is not registered yet"`
 	OrderID    string    `json:"order_id,omitempty"`
 	Decision   *Decision `json:"decision,omitempty" doc:"Of an operator's event"`
-	Partition  *int32    `json:"partition,omitempty" doc:"Where its record lies in the raw topic"`
+	Partition  *int32    `json:"partition,omitempty" doc:"Its record's partition in the raw topic"`
 	Offset     *int64    `json:"offset,omitempty"`
 }
 

@@ -26,7 +26,7 @@ type OrderSummary struct {
 type Order struct {
 	OrderSummary
 	Endpoint   string          `json:"endpoint,omitempty"`
-	Refundable bool            `json:"refundable" doc:"False once the shop has said so; Payme's refunds are refused then"`
+	Refundable bool            `json:"refundable" doc:"If the shop has set it to false, Payme's refunds are refused"`
 	Detail     json.RawMessage `json:"detail,omitempty" doc:"As it was registered"`
 	Payments   []Payment       `json:"payments"`
 	History    []Change        `json:"history" doc:"Oldest first"`
@@ -43,7 +43,7 @@ type Change struct {
 	At      time.Time          `json:"at"`
 }
 
-// OrderFilter narrows a list of orders. An empty field narrows nothing.
+// OrderFilter filters a list of orders. An empty field matches all.
 type OrderFilter struct {
 	Status string
 }
@@ -58,12 +58,12 @@ func (c *Client) Orders(ctx context.Context, filter OrderFilter, page Page) (Lis
 	return call[List[OrderSummary]](ctx, c, http.MethodGet, "/v1/orders"+page.query("status", filter.Status), noBody)
 }
 
-// CancelOrder gives an unpaid order up, for good.
+// CancelOrder cancels an unpaid order, permanently.
 func (c *Client) CancelOrder(ctx context.Context, id string) (Order, error) {
 	return call[Order](ctx, c, http.MethodPost, orderPath(id)+"/cancel", noBody)
 }
 
-// SetRefundable says whether a provider that asks first, as Payme does, may refund an order.
+// SetRefundable sets whether a synchronous provider, such as Payme, may refund an order.
 func (c *Client) SetRefundable(ctx context.Context, id string, refundable bool) (Order, error) {
 	type request struct {
 		Refundable bool `json:"refundable"`

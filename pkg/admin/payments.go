@@ -14,12 +14,12 @@ type Payment struct {
 	ID          string          `json:"id"`
 	Status      string          `json:"status" enum:"pending,failed,authorized,cancelled,succeeded"`
 	Currency    string          `json:"currency" doc:"Empty while no event has named one"`
-	Approved    int64           `json:"approved" doc:"What was approved, or asked for if nothing was"`
+	Approved    int64           `json:"approved" doc:"The approved amount, or the requested one if nothing was approved"`
 	Captured    int64           `json:"captured"`
 	Refunded    int64           `json:"refunded"`
-	Refunds     []Item          `json:"refunds" doc:"Those that were told singly; a running total names none"`
+	Refunds     []Item          `json:"refunds" doc:"Those that were reported individually, and not only as a running total"`
 	Disputes    []Item          `json:"disputes"`
-	Transaction json.RawMessage `json:"transaction,omitempty" doc:"What Payme or Click was told of it"`
+	Transaction json.RawMessage `json:"transaction,omitempty" doc:"The provider transaction, for Payme and Click"`
 }
 
 // A FoundPayment is a payment seen apart from its order.
@@ -37,7 +37,7 @@ type Item struct {
 	Currency string `json:"currency"`
 }
 
-// FindPayments returns the payments that events know by an id: one at most for each source.
+// FindPayments returns the payments with an id or alias: one at most for each source.
 func (c *Client) FindPayments(ctx context.Context, id string) (List[FoundPayment], error) {
 	return call[List[FoundPayment]](ctx, c, http.MethodGet, "/v1/payments"+Page{}.query("payment_id", id), noBody)
 }

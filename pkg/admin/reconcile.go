@@ -8,10 +8,10 @@ import (
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 )
 
-// A Reconciliation is what came of asking the providers, or in a dry run what would have.
+// A Reconciliation is the result of querying the providers' APIs, or in a dry run what it would be.
 type Reconciliation struct {
 	DryRun bool         `json:"dry_run"`
-	Asked  []string     `json:"asked" doc:"The endpoints whose APIs were consulted; empty if none has one"`
+	Asked  []string     `json:"asked" doc:"The endpoints whose APIs were queried; empty if none has one"`
 	Events int          `json:"events" doc:"How many events were added"`
 	Orders []Correction `json:"orders" doc:"Those whose status, amounts or reviews changed"`
 }
@@ -28,7 +28,7 @@ type Correction struct {
 	Closed   []string           `json:"closed" doc:"The reasons of the reviews that closed"`
 }
 
-// ReconcileOrder asks an order's providers about it now, and applies their answers unless this is a dry run.
+// ReconcileOrder queries the providers' APIs about an order now, and applies the results unless this is a dry run.
 // If a provider does not answer, the error is a [*Problem] of status 502.
 func (c *Client) ReconcileOrder(ctx context.Context, id string, dryRun bool) (Reconciliation, error) {
 	return call[Reconciliation](ctx, c, http.MethodPost, orderPath(id)+"/reconcile?dry_run="+strconv.FormatBool(dryRun), noBody)

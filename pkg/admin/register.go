@@ -10,8 +10,8 @@ import (
 type Registration struct {
 	Amount   int64           `json:"amount" minimum:"0" maximum:"9007199254740991" doc:"The total, in minor units"`
 	Currency string          `json:"currency" doc:"An ISO 4217 code, in any letter case"`
-	Endpoint string          `json:"endpoint,omitempty" doc:"The endpoint whose provider to ask about the order"`
-	Detail   json.RawMessage `json:"detail,omitempty" doc:"The fiscal receipt for Payme: an object of up to 32 KiB, handed on as it is"`
+	Endpoint string          `json:"endpoint,omitempty" doc:"The endpoint whose provider API to query about the order"`
+	Detail   json.RawMessage `json:"detail,omitempty" doc:"The fiscal receipt for Payme: an object of up to 32 KiB, passed on unchanged"`
 }
 
 // An OrderRegistration is one of many registrations.
@@ -20,7 +20,7 @@ type OrderRegistration struct {
 	Registration
 }
 
-// A RegistrationResult is what came of one of many registrations.
+// A RegistrationResult is the result of one of many registrations.
 type RegistrationResult struct {
 	ID      string `json:"id"`
 	Outcome string `json:"outcome" enum:"created,unchanged,updated,refused"`
@@ -28,7 +28,7 @@ type RegistrationResult struct {
 	Detail  string `json:"detail,omitempty" doc:"The reason in plain words"`
 }
 
-// RegisterOrder says what an order costs, and applies any payment that was held for it.
+// RegisterOrder registers an order with its total, and applies any payment that was held for it.
 func (c *Client) RegisterOrder(ctx context.Context, id string, registration Registration) (Order, error) {
 	return call[Order](ctx, c, http.MethodPut, orderPath(id), &registration)
 }

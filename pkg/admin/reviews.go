@@ -21,15 +21,15 @@ type Review struct {
 	OpenedAt       time.Time          `json:"opened_at"`
 }
 
-// A ReviewCase is a review with what it takes to decide it, and what became of it.
+// A ReviewCase is a review with its order's payments, and its decision if it has one.
 type ReviewCase struct {
 	Review
-	Payments []Payment  `json:"payments" doc:"Its order's, as they stand now"`
+	Payments []Payment  `json:"payments" doc:"Its order's payments, in their current state"`
 	ClosedAt *time.Time `json:"closed_at,omitempty"`
 	Decision *Decision  `json:"decision,omitempty" doc:"Absent if it is open, or closed because its cause is gone"`
 }
 
-// A Remark is what an operator says about a decision.
+// A Remark is the author of a decision, and their note.
 type Remark struct {
 	By   string `json:"by,omitempty" maxLength:"100" doc:"Who decides, if the token is the admin token. A named token always decides under its own name"`
 	Note string `json:"note,omitempty" maxLength:"2000"`
@@ -58,7 +58,7 @@ type Decision struct {
 	At        time.Time `json:"at"`
 }
 
-// ReviewFilter narrows a list of reviews. An empty field narrows nothing.
+// ReviewFilter filters a list of reviews. An empty field matches all.
 type ReviewFilter struct {
 	OrderID string
 	Reason  string

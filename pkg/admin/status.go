@@ -16,7 +16,7 @@ type Status struct {
 	Stopped     []Stop `json:"stopped" doc:"Partitions that wait for an operator"`
 }
 
-// A Stop is a partition that cannot go on by itself.
+// A Stop is a partition that has halted, and waits for an operator.
 type Stop struct {
 	Partition int32  `json:"partition"`
 	Offset    int64  `json:"offset"`
@@ -24,14 +24,14 @@ type Stop struct {
 	Detail    string `json:"detail"`
 }
 
-// A Resumption is what was given up to let a stopped partition go on.
+// A Resumption describes the records that were skipped to resume a stopped partition.
 type Resumption struct {
 	Stop
 	Lost  bool      `json:"lost" doc:"Records are gone. Otherwise they are only quarantined, and can be replayed"`
 	Since time.Time `json:"since,omitzero" doc:"When the first of them can have arrived; absent if that is unknown"`
 }
 
-// A Rejection is a quarantined record, or the requests that one ingest process refused for one reason
+// A Rejection is a quarantined record, or the requests that one ingest process rejected for one reason
 // within a minute. It never holds a payload.
 type Rejection struct {
 	Kind      string    `json:"kind" enum:"refused,quarantined"`
@@ -41,8 +41,8 @@ type Rejection struct {
 	Count     int64     `json:"count"`
 	FirstAt   time.Time `json:"first_at"`
 	At        time.Time `json:"at" doc:"The time of the latest"`
-	Address   string    `json:"address,omitempty" doc:"Where the latest refused request came from"`
-	Partition *int32    `json:"partition,omitempty" doc:"Where a quarantined record lies"`
+	Address   string    `json:"address,omitempty" doc:"Where the latest rejected request came from"`
+	Partition *int32    `json:"partition,omitempty" doc:"A quarantined record's partition"`
 	Offset    *int64    `json:"offset,omitempty"`
 }
 
@@ -51,12 +51,12 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	return call[Status](ctx, c, http.MethodGet, "/v1/status", noBody)
 }
 
-// Resume gives up what stops a partition. Once it has, a repeat is a [*Problem] of status 409.
+// Resume resumes a stopped partition, and skips the records that stop it. A repeat is a [*Problem] of status 409.
 func (c *Client) Resume(ctx context.Context, stop Stop) (Resumption, error) {
 	return call[Resumption](ctx, c, http.MethodPost, fmt.Sprintf("/v1/stops/%d/%d/resume", stop.Partition, stop.Offset), noBody)
 }
 
-// Rejections lists refused requests and quarantined records.
+// Rejections lists rejected requests and quarantined records.
 func (c *Client) Rejections(ctx context.Context, page Page) (List[Rejection], error) {
 	return call[List[Rejection]](ctx, c, http.MethodGet, "/v1/rejections"+page.query(), noBody)
 }

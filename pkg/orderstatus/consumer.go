@@ -15,7 +15,7 @@ type Memory interface {
 	Remember(ctx context.Context, event Event) error
 }
 
-// A Consumer sorts events into news of state and occasions to act. Either handler may be nil.
+// A Consumer separates state updates from side effects, which are deduplicated differently. Either handler may be nil.
 // Give it one order's events one at a time, as reading a partition does.
 type Consumer struct {
 	Memory Memory

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// Status is where an order stands.
+// Status is an order's state.
 type Status string
 
 // The statuses of an order.
@@ -34,7 +34,7 @@ const (
 	TypePaid = "order.paid"
 	// TypeRestored is a return to paid or partially refunded, such as a dispute won.
 	TypeRestored = "order.restored"
-	// TypeUpdated is a change of an amount, or the order's state said again.
+	// TypeUpdated is a change of an amount, or a republication of the order's state.
 	TypeUpdated = "order.updated"
 )
 
@@ -63,7 +63,7 @@ type Data struct {
 	// Version counts the order's changes. It can fall after a database restore; Sequence never does.
 	Version  int64 `json:"version"`
 	Sequence int64 `json:"sequence"`
-	// FinalStatus is where the order stood at the end of the transaction that made this event.
+	// FinalStatus is the order's status at the end of the transaction that made this event.
 	FinalStatus Status `json:"final_status"`
 }
 

@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// Why a request is refused. Record the reason, but do not tell the sender.
+// Why a request is rejected. Record the reason, but do not tell the sender.
 var (
 	ErrMissing   = errors.New("signature is missing")
 	ErrMalformed = errors.New("signature is malformed")
@@ -34,7 +34,7 @@ type Scheme interface {
 	sign(key key, message Message) (http.Header, error)
 }
 
-// A proof is what a request's headers offer.
+// A proof is the signatures and the timestamp in a request's headers.
 type proof struct {
 	prefix     []byte // signed before the body
 	timed      bool
@@ -90,8 +90,8 @@ func NewVerifier(scheme Scheme, tolerance time.Duration, secrets ...Secret) (*Ve
 	return verifier, nil
 }
 
-// Verify checks a request that was received at now. It compares signatures in constant time, and judges
-// the timestamp only once a signature vouches for it. The error is one of this package's four.
+// Verify checks a request that was received at now. It compares signatures in constant time, and checks
+// the timestamp only after a signature has matched. The error is one of this package's four.
 func (v *Verifier) Verify(header http.Header, body []byte, now time.Time) error {
 	proof, err := v.scheme.parse(header)
 	if err != nil {

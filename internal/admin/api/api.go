@@ -24,13 +24,13 @@ const (
 
 func init() { huma.DefaultArrayNullable = false } // an empty array is [], never null
 
-// An API answers from the database and the broker.
+// An API serves the routes under /v1.
 type API struct {
 	ops.Service
 	Tokens *auth.Tokens
 }
 
-// Handler returns the API's routes behind the check of the token.
+// Handler returns the API's routes, behind bearer authentication.
 func (a *API) Handler() http.Handler {
 	mux := http.NewServeMux()
 	a.register(mux)
@@ -48,7 +48,7 @@ func (a *API) Handler() http.Handler {
 func OpenAPI() ([]byte, error) {
 	description := new(API).register(http.NewServeMux()).OpenAPI()
 	for _, schema := range description.Components.Schemas.Map() {
-		schema.AdditionalProperties = nil // answers gain fields, and a generated client must not mind
+		schema.AdditionalProperties = nil // responses may gain fields, which a generated client must accept
 	}
 	return description.YAML()
 }
@@ -64,15 +64,15 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 	api.UseMiddleware(authorize(api))
 	read, shop, operate := group{api, a.Log, config.ScopeRead}, group{api, a.Log, config.ScopeRegister}, group{api, a.Log, config.ScopeOperate}
 
-	register := route(shop, "PUT /v1/orders/{id}", "register-order", "Register an order, and apply what was held for it", a.registerOrder)
+	register := route(shop, "PUT /v1/orders/{id}", "register-order", "Register an order, and apply its held payments", a.registerOrder)
 	created := *register.Responses["200"]
 	created.Description = "The order's first registration"
 	register.Responses["201"] = &created
 
 	route(shop, "POST /v1/orders", "register-orders", "Register up to 1,000 orders in one transaction", a.registerOrders)
-	route(shop, "POST /v1/orders/{id}/cancel", "cancel-order", "Give an unpaid order up, for good", a.cancelOrder)
-	route(shop, "PUT /v1/orders/{id}/refundable", "set-refundable", "Say whether a provider that asks first may refund an order", a.setRefundable)
-	route(operate, "POST /v1/orders/{id}/reconcile", "reconcile-order", "Ask an order's providers about it now", a.reconcileOrder)
+	route(shop, "POST /v1/orders/{id}/cancel", "cancel-order", "Cancel an unpaid order, permanently", a.cancelOrder)
+	route(shop, "PUT /v1/orders/{id}/refundable", "set-refundable", "Allow or refuse refunds by a synchronous provider", a.setRefundable)
+	route(operate, "POST /v1/orders/{id}/reconcile", "reconcile-order", "Query the providers' APIs about an order now", a.reconcileOrder)
 	route(read, "GET /v1/orders/{id}", "get-order", "Get an order", a.getOrder)
 	route(read, "GET /v1/orders", "list-orders", "List orders", a.listOrders)
 	route(read, "GET /v1/orders/{id}/events", "list-events", "List an order's events", a.listEvents)
@@ -84,13 +84,13 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 	route(read, "GET /v1/payments", "find-payments", "Find payments by their id", a.findPayments)
 	route(read, "GET /v1/payments/unattached", "list-unattached", "List the payments that name no order", a.listUnattached)
 	route(operate, "POST /v1/payments/{source}/{id}/attach", "attach-payment", "Count a payment for a registered order", a.attachPayment)
-	route(operate, "POST /v1/stops/{partition}/{offset}/resume", "resume-partition", "Give up what stops a partition", a.resumePartition)
-	route(read, "GET /v1/rejections", "list-rejections", "List refused requests and quarantined records", a.listRejections)
-	route(read, "GET /v1/status", "get-status", "Tell how much work is waiting", a.getStatus)
+	route(operate, "POST /v1/stops/{partition}/{offset}/resume", "resume-partition", "Resume a stopped partition", a.resumePartition)
+	route(read, "GET /v1/rejections", "list-rejections", "List rejected requests and quarantined records", a.listRejections)
+	route(read, "GET /v1/status", "get-status", "Get the amount of waiting work", a.getStatus)
 	return api
 }
 
-// An response is a response with nothing but a body.
+// A response has only a body: no status or header of its own.
 type response[T any] struct{ Body T }
 
 // A group is the routes that need one scope.

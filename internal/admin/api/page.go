@@ -11,11 +11,11 @@ import (
 
 // Paging holds the query parameters of every list. It is exported for the router's reflection.
 type Paging struct {
-	Cursor string `query:"cursor" doc:"The next of the page before"`
+	Cursor string `query:"cursor" doc:"The value of next in the previous page"`
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"50"`
 }
 
-// A cursor is the time and id of a page's last row. Unlike an offset, it stays put when new rows come.
+// A cursor is the time and id of a page's last row (keyset pagination), so new rows do not shift later pages.
 type cursor struct {
 	at time.Time
 	id string
@@ -26,7 +26,7 @@ func (c cursor) encode() *string {
 }
 
 func (p Paging) page() (store.Page, error) {
-	page := store.Page{Limit: p.Limit + 1} // the one extra tells whether there is a next page
+	page := store.Page{Limit: p.Limit + 1} // an extra row shows whether there is a next page
 	if p.Cursor == "" {
 		return page, nil
 	}
@@ -36,7 +36,7 @@ func (p Paging) page() (store.Page, error) {
 		page.Before, err = time.Parse(time.RFC3339Nano, at)
 	}
 	if err != nil || !store.IsText(id) {
-		return page, invalid("query.cursor", "is not the next of any page")
+		return page, invalid("query.cursor", "is not a cursor that this API returned")
 	}
 	page.BeforeID = id
 	return page, nil
@@ -54,7 +54,8 @@ func list[Row any, Item any](paging Paging, read func(store.Page) ([]Row, error)
 	items := admin.List[Item]{Data: []Item{}}
 	for _, row := range rows[:min(len(rows), paging.Limit)] {
 		item, at := view(row)
-		if items.Data = append(items.Data, item); len(items.Data) == paging.Limit && len(rows) > paging.Limit {
+		items.Data = append(items.Data, item)
+		if len(items.Data) == paging.Limit && len(rows) > paging.Limit {
 			items.Next = at.encode()
 		}
 	}

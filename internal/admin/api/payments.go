@@ -9,7 +9,7 @@ import (
 )
 
 type findPaymentsInput struct {
-	PaymentID string `query:"payment_id" required:"true" doc:"The payment's id, or another by which events know it"`
+	PaymentID string `query:"payment_id" required:"true" doc:"The payment's id, or an alias of it"`
 }
 
 func (a *API) findPayments(ctx context.Context, in *findPaymentsInput) (*response[admin.List[admin.FoundPayment]], error) {

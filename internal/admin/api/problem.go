@@ -14,7 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// statuses holds the errors whose own words are the answer.
+// statuses gives the HTTP status of each error whose text is safe to return to the caller.
 var statuses = map[error]int{
 	store.ErrNotFound:        http.StatusNotFound,
 	order.ErrNoSuchOrder:     http.StatusNotFound,
@@ -44,7 +44,7 @@ func problemOf(err error, log *slog.Logger) error {
 		}
 	}
 	log.Error("cannot answer an admin request", "error", err)
-	return huma.Error503ServiceUnavailable("the database or the broker did not answer; the request is safe to repeat")
+	return huma.Error503ServiceUnavailable("the database or the broker did not respond; the request is safe to repeat")
 }
 
 func invalid(location, message string) error {

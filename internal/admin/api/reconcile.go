@@ -14,7 +14,7 @@ import (
 
 type reconcileInput struct {
 	OrderPath
-	DryRun bool `query:"dry_run" doc:"Ask, but write nothing"`
+	DryRun bool `query:"dry_run" doc:"Query the APIs, but write nothing"`
 }
 
 func (a *API) reconcileOrder(ctx context.Context, in *reconcileInput) (*response[admin.Reconciliation], error) {

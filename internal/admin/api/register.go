@@ -17,7 +17,7 @@ import (
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
-// The detail travels in each local event of its order, which must fit a record.
+// The detail is copied into its order's local events, each of which must fit in a Kafka record.
 const maxDetailBytes = 32 << 10
 
 type registerInput struct {
@@ -105,8 +105,8 @@ func refused(id, reason, detail string) admin.RegistrationResult {
 	return admin.RegistrationResult{ID: id, Outcome: "refused", Reason: reason, Detail: detail}
 }
 
-// registration checks what the schema cannot. It writes the detail as it will be read back, so that a
-// repeated registration is equal.
+// registration checks what the schema cannot. It re-encodes the detail in the form in which it is stored, so that a
+// repeated registration compares equal.
 func (a *API) registration(given admin.OrderRegistration) (r order.Registration, fault *huma.ErrorDetail) {
 	if err := payment.CheckOrderID(given.ID); err != nil {
 		return r, &huma.ErrorDetail{Location: "id", Message: err.Error()}

@@ -82,7 +82,7 @@ func (a *API) attachReview(ctx context.Context, in *attachReviewInput) (*respons
 	return a.getOrder(ctx, &OrderPath{ID: in.Body.OrderID})
 }
 
-// author says who made a decision. Only the admin token, which people share, may give another name than its own.
+// author returns who made a decision. Only the admin token, which several people may share, can name someone else.
 func author(ctx context.Context, remark admin.Remark) order.Author {
 	by := callerOf(ctx).Name
 	if by == config.AdminTokenName {

@@ -21,7 +21,7 @@ func callerOf(ctx context.Context) auth.Caller {
 	return caller
 }
 
-// authenticate lets through the requests that bear a token, with their caller in the context.
+// authenticate rejects requests without a valid bearer token, and puts the token's caller in the context.
 func (a *API) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
@@ -35,8 +35,8 @@ func (a *API) authenticate(next http.Handler) http.Handler {
 	})
 }
 
-// authorize holds a request to the scope that the OpenAPI file gives its route, before its body is read.
-// A route that declares none is open to nobody.
+// authorize checks the scope that the route declares in the OpenAPI file, before the body is read. A route that
+// declares no scope is denied to everyone.
 func authorize(api huma.API) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		caller := callerOf(ctx.Context())

@@ -14,18 +14,18 @@ import (
 // SessionTTL is how long a sign-in lasts.
 const SessionTTL = 12 * time.Hour
 
-// ErrUnknown means that a token or a ticket stands for nobody.
+// ErrUnknown means that a token or a session key is unknown or has expired.
 var ErrUnknown = errors.New("not signed in")
 
-// Sessions let a browser hold a random ticket in place of its token. The database has only the ticket's HMAC
-// under the secret that signed in. So any processor can check a ticket, none honours it once that secret is
-// gone, and the rows are of no use to whoever reads or writes them.
+// Sessions give a browser a random session key for its cookie, in place of the token. The database stores only the
+// key's HMAC under the token's secret. So any processor can check a key, removing a secret ends its sessions, and
+// someone who can read or write the table can neither steal nor forge one.
 type Sessions struct {
 	Tokens *Tokens
 	Store  *store.Store
 }
 
-// Open trades a token for a ticket.
+// Open checks a token and starts a session.
 func (s Sessions) Open(ctx context.Context, token string) (key string, caller Caller, err error) {
 	found, ok := s.Tokens.find(token)
 	if !ok {
@@ -35,7 +35,7 @@ func (s Sessions) Open(ctx context.Context, token string) (key string, caller Ca
 	return key, found.caller, s.Store.OpenSession(ctx, found.sessionID(key), SessionTTL)
 }
 
-// Identify returns the holder of a ticket.
+// Identify returns the caller that a session key belongs to.
 func (s Sessions) Identify(ctx context.Context, key string) (Caller, error) {
 	ids, callers := s.candidates(key)
 	at, err := s.Store.FindSession(ctx, ids)
@@ -47,13 +47,13 @@ func (s Sessions) Identify(ctx context.Context, key string) (Caller, error) {
 	return callers[at], nil
 }
 
-// Close ends a ticket's session, if it has one.
+// Close ends the session of a key, if there is one.
 func (s Sessions) Close(ctx context.Context, key string) error {
 	ids, _ := s.candidates(key)
 	return s.Store.CloseSessions(ctx, ids)
 }
 
-// candidates returns the id that a ticket's session would have under each current secret, and whose that is.
+// candidates returns the session id that a key would have under each unexpired secret, and the caller of each.
 func (s Sessions) candidates(key string) (ids [][]byte, callers []Caller) {
 	for _, secret := range s.Tokens.secrets {
 		if secret.unexpired() {

@@ -1,4 +1,4 @@
-// Package auth says who is calling the admin port, and what they may do.
+// Package auth authenticates callers of the admin port, and gives their scopes.
 package auth
 
 import (
@@ -29,13 +29,13 @@ func (c Caller) HasScope(scope config.Scope) bool {
 type secret struct {
 	caller   Caller
 	variable string
-	digest   [sha256.Size]byte // so that a comparison does not give the length away
+	digest   [sha256.Size]byte // digests are compared, so that timing does not leak the secret's length
 	notAfter time.Time
 }
 
 func (s secret) unexpired() bool { return s.notAfter.IsZero() || !time.Now().After(s.notAfter) }
 
-// Tokens holds every secret that opens the admin port.
+// Tokens holds the secrets of all tokens that the admin port accepts.
 type Tokens struct{ secrets []secret }
 
 // Load reads the admin token and the config's named tokens from the environment.
@@ -70,7 +70,7 @@ func (t *Tokens) add(caller Caller, named config.Secret, env config.Env) error {
 	return nil
 }
 
-// Identify returns the holder of a token, if it is one.
+// Identify returns the caller that a token belongs to, and whether the token is valid.
 func (t *Tokens) Identify(token string) (Caller, bool) {
 	found, ok := t.find(token)
 	return found.caller, ok

@@ -7,7 +7,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// A window is the recent past, cut into the stretches that a chart has bars for.
+// A window is a recent time range, divided into buckets with one bar each.
 type window struct {
 	Key, Name, Per string
 	bucket         time.Duration
@@ -20,14 +20,14 @@ var windows = []window{
 	{"7d", "7 days", "3 hours", 3 * time.Hour, 56},
 }
 
-// A period is the window that a page shows, among those that it could.
+// A period is the window that a page shows, with the windows that the user can switch to.
 type period struct {
 	window
 	Choices []window
 	Since   time.Time
 }
 
-// period returns the window that the address names, or else the usual one. Its last stretch is still running.
+// period returns the window that the URL names, or else the fallback. Its last bucket is not complete yet.
 func (r *request) period(fallback string) period {
 	at := slices.IndexFunc(windows, func(w window) bool { return w.Key == r.FormValue("window") })
 	if at < 0 {
@@ -62,7 +62,8 @@ func (p period) chart(c chart, buckets []store.Activity, count func(store.Counts
 	}
 	for i := range c.Bars {
 		b := &c.Bars[i]
-		if b.At = p.Since.Add(time.Duration(i) * p.bucket); b.Count > 0 {
+		b.At = p.Since.Add(time.Duration(i) * p.bucket)
+		if b.Count > 0 {
 			b.Height = max(100*b.Count/c.Peak, 3)
 		}
 	}

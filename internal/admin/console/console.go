@@ -13,7 +13,7 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 )
 
-// Path is where the console lies on the admin port.
+// Path is the console's URL prefix on the admin port.
 const Path = "/console/"
 
 const (
@@ -26,8 +26,7 @@ const (
 //go:embed static templates
 var files embed.FS
 
-// A Console answers from the database and the broker. It keeps nothing in memory, so any processor can
-// serve any request.
+// A Console serves the pages. It keeps no state in memory, so any processor can serve any request.
 type Console struct {
 	ops.Service
 	Live     bool

@@ -10,23 +10,23 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// A userError is an error in words for the visitor.
+// A userError is an HTTP status with a message that is written for the user.
 type userError struct {
 	status int
 	Text   string
 }
 
-func (r userError) Error() string { return r.Text }
+func (e userError) Error() string { return e.Text }
 
 // Title names the status.
-func (r userError) Title() string { return http.StatusText(r.status) }
+func (e userError) Title() string { return http.StatusText(e.status) }
 
 var (
 	errNoPage      = userError{http.StatusNotFound, "There is no such page."}
-	errBadForm     = userError{http.StatusBadRequest, "The address or the form is too long, or holds something that is not text."}
+	errBadForm     = userError{http.StatusBadRequest, "The URL or the form is too long, or is not valid text."}
 	errCrossOrigin = userError{http.StatusForbidden, "The form came from another site, so nothing was done. Behind a proxy, have it pass the Host header on."}
-	errStaleForm   = userError{http.StatusForbidden, "The form is not from this sign-in, so nothing was done. Open the page again."}
-	errUnavailable = userError{http.StatusServiceUnavailable, "The database did not answer, or the page could not be made. The processor's log has the cause. It is safe to try again."}
+	errStaleForm   = userError{http.StatusForbidden, "The form is from another session, so nothing was done. Open the page again."}
+	errUnavailable = userError{http.StatusServiceUnavailable, "The database did not respond, or the page could not be rendered. The processor's log has the cause. It is safe to try again."}
 )
 
 var userErrors = map[error]userError{
@@ -49,7 +49,7 @@ func asUserError(err error) (userError, bool) {
 	return errors.AsType[userError](err)
 }
 
-// showFormError shows a form's page again under the reason why the form was refused, so that what was typed is kept.
+// showFormError shows a form's page again with the error above it, so that the user's input is kept.
 func (r *request) showFormError(err error, show handler) error {
 	shown, known := asUserError(err)
 	if !known {

@@ -29,7 +29,7 @@ var formats = template.FuncMap{
 	"exact":  func(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000Z") },
 }
 
-// A tone is the class that gives something its colour. Words always say the same.
+// A tone is a CSS class that sets a colour. The text always carries the same meaning, for those who cannot see it.
 type tone string
 
 const (
@@ -53,7 +53,7 @@ var digits = func() *currency.Formatter {
 	return formatter
 }()
 
-// formatMoney is [money.Format] with its thousands set apart.
+// formatMoney is [money.Format] with thousands separators.
 func formatMoney(amount int64, code string) string {
 	if code == "" {
 		return "–"
@@ -98,10 +98,10 @@ func age(at time.Time) string {
 	}
 }
 
-// label writes one of Tillwire's own names for people: charged_back is "Charged back".
+// label turns a code into display text: charged_back becomes "Charged back".
 func label(name string) string { return capitalize(strings.ReplaceAll(name, "_", " ")) }
 
-// capitalize takes text that begins with one of Tillwire's own words.
+// capitalize upper-cases the first byte, so the text must begin with ASCII.
 func capitalize(text string) string {
 	first := min(len(text), 1)
 	return strings.ToUpper(text[:first]) + text[first:]

@@ -20,7 +20,7 @@ type healthView struct {
 	Now       time.Time
 	Period    period
 	Problems  []problem
-	Backlog   *store.Queue // nil if the broker does not answer
+	Backlog   *store.Queue // nil if Kafka does not respond
 	Outbox    store.Queue
 	Reviews   store.Queue
 	Charts    []chart
@@ -33,7 +33,7 @@ type endpointHealth struct {
 	LastEvent time.Time
 }
 
-// A problem is something that keeps the installation from being healthy.
+// A problem is a warning at the top of the health page.
 type problem struct {
 	Tone                       tone
 	Title, Text, Command, Link string
@@ -60,7 +60,7 @@ func (c *Console) health(r *request) error {
 	h.Charts = []chart{
 		h.Period.chart(chart{Name: "Accepted", Meaning: "Signed and stored", Tone: good},
 			traffic.Buckets, func(n store.Counts) int64 { return n.Accepted }),
-		h.Period.chart(chart{Name: "Rejected", Meaning: "Refused or quarantined", Tone: bad},
+		h.Period.chart(chart{Name: "Rejected", Meaning: "At ingest, or quarantined", Tone: bad},
 			traffic.Buckets, func(n store.Counts) int64 { return n.Rejected }),
 		h.Period.chart(chart{Name: "Duplicate", Meaning: "Accepted, and seen before", Tone: info},
 			traffic.Buckets, func(n store.Counts) int64 { return n.Duplicate }),
@@ -93,19 +93,19 @@ func (c *Console) backlog(ctx context.Context, status ops.Status) *store.Queue {
 	return &queue
 }
 
-// delays finds what keeps events from reaching their orders, or changes their consumers.
+// delays finds what holds up events on their way to orders, or status events on their way to consumers.
 func (h healthView) delays(progress store.Progress) (found []problem) {
 	late := func(queue store.Queue) bool { return !queue.Oldest.IsZero() && h.Now.Sub(queue.Oldest) > lateAfter }
 	for _, at := range progress.Stopped() {
 		found = append(found, problem{
 			Tone: bad, Title: fmt.Sprintf("Partition %d is stopped at offset %d", at.Partition, at.Next),
-			Text:    capitalize(at.Stop.Detail) + ". Its events wait until the cause is mended, or until someone gives up what is in the way:",
+			Text:    capitalize(at.Stop.Detail) + ". Its events wait until the cause is fixed, or until you skip the records that stop it:",
 			Command: fmt.Sprintf("tillwire resume --partition %d", at.Partition),
 		})
 	}
 	switch {
 	case h.Backlog == nil:
-		found = append(found, problem{Tone: bad, Title: "Kafka does not answer",
+		found = append(found, problem{Tone: bad, Title: "Kafka does not respond",
 			Text: "The backlog is unknown. If ingest cannot reach Kafka either, providers get 503 and will send again."})
 	case progress.CatchingUp():
 		found = append(found, problem{Tone: warn, Title: "The database is catching up",
@@ -116,12 +116,12 @@ func (h healthView) delays(progress store.Progress) (found []problem) {
 	}
 	if late(h.Outbox) {
 		found = append(found, problem{Tone: bad, Title: "A change has waited for " + age(h.Outbox.Oldest) + " to be published",
-			Text: "Your services have not heard of it. The processors' logs say why the outbox is not being emptied."})
+			Text: "Your services have not received it. The processors' logs say why the outbox is not being emptied."})
 	}
 	return found
 }
 
-// rejectionProblems leaves out requests for no endpoint, which any public port gets all day.
+// rejectionProblems leaves out requests for unknown endpoints, since scanners send those to any public port all day.
 func rejectionProblems(totals []store.RejectionTotal) (found []problem) {
 	var rejected, quarantined int64
 	for _, total := range totals {
@@ -132,12 +132,12 @@ func rejectionProblems(totals []store.RejectionTotal) (found []problem) {
 		}
 	}
 	if rejected > 0 {
-		found = append(found, problem{Tone: warn, Title: plural(rejected, "request") + " refused in the last 5 minutes",
+		found = append(found, problem{Tone: warn, Title: plural(rejected, "request") + " rejected in the last 5 minutes",
 			Text: "A provider may be getting errors.", Link: link("rejections", "window", "1h")})
 	}
 	if quarantined > 0 {
 		found = append(found, problem{Tone: warn, Title: plural(quarantined, "record") + " in quarantine",
-			Text: "What is in there counts for no order.", Link: link("rejections")})
+			Text: "Quarantined records affect no order.", Link: link("rejections")})
 	}
 	return found
 }

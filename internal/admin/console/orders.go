@@ -83,7 +83,7 @@ func anyAPI(endpoints endpoint.Set) bool {
 func (c *Console) reconcileOrder(r *request) error {
 	result, err := c.Reconciler.Order(r.Context(), r.FormValue("id"), false)
 	if errors.Is(err, reconcile.ErrProvider) {
-		err = userError{http.StatusBadGateway, "Asking failed: " + err.Error() + "."}
+		err = userError{http.StatusBadGateway, "The query failed: " + err.Error() + "."}
 	}
 	if err != nil {
 		return r.showFormError(err, c.order)
@@ -96,13 +96,13 @@ func (c *Console) reconcileOrder(r *request) error {
 }
 
 func reconcileNotice(result reconcile.Result) notice {
-	asked := "Asked " + strings.Join(result.Endpoints, " and ")
+	queried := "Queried " + strings.Join(result.Endpoints, " and ")
 	switch {
 	case len(result.Endpoints) == 0:
-		return notice{warn, "Nobody was asked: this order's endpoints have no api in the config."}
+		return notice{warn, "No provider was queried: this order's endpoints have no api in the config."}
 	case result.Events == 0:
-		return notice{info, asked + ", and learned nothing new."}
+		return notice{info, queried + ", and found nothing new."}
 	default:
-		return notice{good, asked + ", and added " + plural(int64(result.Events), "event") + " to the timeline."}
+		return notice{good, queried + ", and added " + plural(int64(result.Events), "event") + " to the timeline."}
 	}
 }

@@ -70,7 +70,8 @@ func (c *Console) attachPayment(r *request) error {
 	return r.redirect(link("order", "id", to))
 }
 
-// A attachTarget is the order that money is about to be attached to. That cannot be undone, so it is shown first.
+// An attachTarget is the order that money is about to be attached to. Attaching cannot be undone, so the console shows
+// the order first.
 type attachTarget struct {
 	Typed string
 	Order *order.Order // nil unless it is registered

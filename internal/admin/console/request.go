@@ -12,7 +12,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// A request is one request, with what the frame around every page shows of it.
+// A request is an HTTP request with its response, and what the frame around every page shows.
 type request struct {
 	*http.Request
 	response http.ResponseWriter
@@ -25,7 +25,7 @@ type request struct {
 	Notice      notice
 }
 
-// A notice tells what came of a form.
+// A notice is the result of submitting a form.
 type notice struct {
 	Tone tone
 	Text string
@@ -33,7 +33,7 @@ type notice struct {
 
 type handler func(*request) error
 
-// MayOperate reports whether the visitor may decide.
+// MayOperate reports whether the user may make decisions.
 func (r *request) MayOperate() bool { return r.Caller.HasScope(config.ScopeOperate) }
 
 // serve reads the request's form, and turns the handler's error into a page.
@@ -50,7 +50,7 @@ func (c *Console) serve(handle handler) http.Handler {
 	})
 }
 
-// isValidText reports whether the database could be asked about each value.
+// isValidText reports whether PostgreSQL would accept every value.
 func isValidText(form url.Values) bool {
 	for _, values := range form {
 		if !store.IsText(strings.Join(values, " ")) {
@@ -65,8 +65,8 @@ func (r *request) redirect(location string) error {
 	return nil
 }
 
-// link returns a page's address, with pairs of names and values as its query. Ids travel there and not in
-// the path, where browsers and proxies would tidy their dots and slashes.
+// link returns a page's URL, with pairs of names and values as its query. Ids go in the query, because browsers and
+// proxies normalise dots and slashes in a path.
 func link(page string, pairs ...string) string {
 	query := url.Values{}
 	for i := 0; i < len(pairs); i += 2 {
@@ -79,7 +79,7 @@ func link(page string, pairs ...string) string {
 
 // A page is a template that shows a Body inside the frame.
 type page[Body any] struct {
-	section  string // the tab that it lies under
+	section  string // the tab that is highlighted
 	template *template.Template
 }
 

@@ -18,7 +18,7 @@ const (
 
 var (
 	errLongNote  = userError{http.StatusUnprocessableEntity, "Nothing was done: a note may have 2,000 characters at most."}
-	errBadAction = userError{http.StatusUnprocessableEntity, "That is not something that can be done with this review."}
+	errBadAction = userError{http.StatusUnprocessableEntity, "That action does not apply to this review."}
 )
 
 type reviewQueue struct {

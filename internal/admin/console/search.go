@@ -11,7 +11,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// A hit is something whose id is exactly what was asked for.
+// A hit is an order, review, payment or event whose id matches the query exactly.
 type hit struct{ Kind, Source, Order, Link string }
 
 type results struct {
@@ -37,7 +37,8 @@ func (c *Console) search(r *request) (err error) {
 			break
 		}
 	}
-	// A generic payment takes its order's id unless it has its own: two hits, and one thing.
+	// Go straight to the first hit if all are of one order. That is common: a generic provider's payment may have its
+	// order's id.
 	if len(found.Hits) > 0 && !slices.ContainsFunc(found.Hits[1:], func(h hit) bool { return h.Order == "" || h.Order != found.Hits[0].Order }) {
 		return r.redirect(found.Hits[0].Link)
 	}

@@ -16,9 +16,9 @@ import (
 
 const cookieName = "tillwire_session"
 
-var errUnknownToken = userError{http.StatusForbidden, "That token is not known here, or has run out."}
+var errUnknownToken = userError{http.StatusForbidden, "That token is unknown, or has expired."}
 
-// signedIn lets through the visitors who have a session and a scope, and of their forms those with its key.
+// signedIn requires a session with the given scope. A POST must also carry that session's CSRF token.
 func (c *Console) signedIn(scope config.Scope, handle handler) handler {
 	return func(r *request) (err error) {
 		r.Caller, err = c.Sessions.Identify(r.Context(), r.sessionKey())
@@ -41,7 +41,7 @@ func (c *Console) signedIn(scope config.Scope, handle handler) handler {
 	}
 }
 
-// csrfToken ties a form to its session. It follows from the ticket, so that every processor agrees on it.
+// csrfToken is derived from the session key, so that every processor computes the same one without storing it.
 func csrfToken(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte("form "+key))) }
 
 func (r *request) sessionKey() string {
@@ -56,7 +56,7 @@ func (r *request) setSessionKey(key string, seconds int) {
 	http.SetCookie(r.response, &http.Cookie{
 		Name: cookieName, Value: key, Path: Path, MaxAge: seconds, HttpOnly: true,
 		SameSite: http.SameSiteLaxMode, // under Strict, a link in an alert would lead to the sign-in page
-		// Where a proxy ends TLS, the form's origin still tells what the browser speaks.
+		// Behind a proxy that terminates TLS, the Origin header still shows that the browser uses HTTPS.
 		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://"),
 	})
 }
@@ -77,7 +77,7 @@ func (c *Console) signIn(r *request) error {
 	return r.redirect(safeRedirect(r.FormValue("next")))
 }
 
-// safeRedirect keeps only a page's name and query, so that signing in can lead nowhere but into the console.
+// safeRedirect keeps only a console page's name and query, so that the sign-in form is not an open redirect.
 func safeRedirect(next string) string {
 	wanted, err := url.Parse(next)
 	if err != nil {

@@ -14,18 +14,18 @@ import (
 // A timelineEntry is one line of a timeline: an event, a decision or a change.
 type timelineEntry struct {
 	At          time.Time
-	Day         string // set on a day's first
+	Day         string // set on the first entry of each day
 	Event       *event.Entry
-	Description string // by the event
+	Description string // of the event
 	Decision    *order.Decision
 	Change      *order.Change
 }
 
-// timeline runs oldest first, and takes events that run newest first. A cause that shares its time with
-// its effect comes before it.
+// timeline takes events newest first, and returns entries oldest first. The sort is stable, so an event or decision
+// comes before a change with the same time.
 func timeline(view store.OrderView, events []event.Entry) (entries []timelineEntry) {
 	for i, entry := range slices.Backward(events) {
-		if entry.Decision == nil { // the order remembers its decisions for longer than their events are kept
+		if entry.Decision == nil { // decisions come from the order below, since retention deletes their events
 			entries = append(entries, timelineEntry{At: entry.ReceivedAt, Event: &events[i], Description: describeEvent(entry)})
 		}
 	}
@@ -46,10 +46,10 @@ func timeline(view store.OrderView, events []event.Entry) (entries []timelineEnt
 }
 
 var shopEvents = map[string]string{
-	event.OrderRegistered:    "The shop gave the order its total.",
-	event.OrderCancelled:     "The shop gave the order up.",
-	event.OrderNonRefundable: "The shop said that the order may no longer be refunded.",
-	event.OrderRefundable:    "The shop said that the order may be refunded.",
+	event.OrderRegistered:    "The shop registered the order.",
+	event.OrderCancelled:     "The shop cancelled the order.",
+	event.OrderNonRefundable: "The shop made the order non-refundable.",
+	event.OrderRefundable:    "The shop made the order refundable.",
 }
 
 // describeEvent puts an event's facts into sentences.

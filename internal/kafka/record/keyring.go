@@ -43,7 +43,7 @@ func KeyringFromEnv(env config.Env) (*Keyring, error) {
 	return ring, nil
 }
 
-// keyID names a key without telling anything of it, so that nobody has to number keys.
+// keyID derives an id that reveals nothing about the key, so that operators need not number their keys.
 func keyID(key string) string {
 	mac := hmac.New(sha256.New, []byte(key))
 	mac.Write([]byte("tillwire key id"))
@@ -78,7 +78,7 @@ func (k *Keyring) Seal(topic, key string, r Record) *kgo.Record {
 	return sealed
 }
 
-// Open checks the seal, and only then reads the record. Errors quote nothing long from it.
+// Open verifies the seal before it reads the record. Its errors quote at most 16 characters of the record.
 func (k *Keyring) Open(sealed *kgo.Record) (Record, error) {
 	headers := sealed.Headers
 	if len(headers) == 0 || headers[formatAt].Key != formatHeader {
@@ -112,7 +112,7 @@ func (k *Keyring) Open(sealed *kgo.Record) (Record, error) {
 		Body:       sealed.Value,
 	}
 	for _, header := range headers[providerHeadersAt:last] {
-		if header.Key == basicAuthHeader { // no request can bring this name: theirs are kept in canonical case
+		if header.Key == basicAuthHeader { // a request cannot forge this: its header names are stored in canonical case
 			r.BasicAuthOK = true
 			continue
 		}

@@ -71,7 +71,7 @@ func TestTheStoredFormat(t *testing.T) {
 	Equal(t, "opened", fmt.Sprint(opened), fmt.Sprint(golden))
 }
 
-func TestOnlyTheSealerCanVouch(t *testing.T) {
+func TestTheBasicAuthFlagCannotBeForged(t *testing.T) {
 	ring, authenticated, spoofed := keyring(t, oldKey), golden, golden
 	authenticated.BasicAuthOK = true
 	spoofed.Header = http.Header{}
@@ -82,7 +82,7 @@ func TestOnlyTheSealerCanVouch(t *testing.T) {
 		Equal(t, "opened", fmt.Sprint(opened), fmt.Sprint(r))
 	}
 	_, err := ring.Open(stored(strings.Replace(goldenHeaders, "X-Signature", "tillwire-vouched=true\nX-Signature", 1), goldenBody))
-	Equal(t, "a mark that was added on the topic", err, record.ErrBadSeal)
+	Equal(t, "a flag that was added on the topic", err, record.ErrBadSeal)
 }
 
 func TestNoChangedRecordOpens(t *testing.T) {

@@ -1,7 +1,7 @@
 // Package record is the format of Tillwire's own topics: an untouched body as the Kafka value, what is
 // known about it as Kafka headers, and a seal over both.
 //
-// The headers come in this order: format, key id, kind, endpoint, source, time of receipt, a mark if
+// The headers come in this order: format, key id, kind, endpoint, source, time of receipt, a flag if
 // the request had the right Basic auth, the provider's headers, and last the seal. The seal is the hex HMAC-SHA256 of
 // each earlier header's name and value and then the body, each preceded by its length as four big-endian bytes.
 package record
@@ -22,7 +22,7 @@ type Kind string
 const (
 	Webhook   Kind = "webhook"   // a provider's request body
 	Local     Kind = "local"     // a change that did not come from a webhook
-	Rejection Kind = "rejection" // a count of refused requests
+	Rejection Kind = "rejection" // a count of rejected requests
 )
 
 // A Record is what the seal covers.
@@ -33,12 +33,13 @@ type Record struct {
 	ReceivedAt time.Time
 	Header     http.Header // the provider's signature headers
 	Body       []byte
-	// BasicAuthOK says that the request's credentials were checked. They are not kept, so only this can tell a later read.
+	// BasicAuthOK means that the request passed Basic auth. Its credentials are not stored, so a reader has only this
+	// flag.
 	BasicAuthOK bool
 }
 
-// Why a Kafka record cannot be opened. The first will never pass; the others mostly mean that the writer
-// was deployed before the reader.
+// Why a Kafka record cannot be opened. The first is permanent. The others usually mean that the writer was deployed
+// before the reader.
 var (
 	ErrBadSeal       = errors.New("the seal is missing or wrong")
 	ErrUnknownFormat = errors.New("the record's format is unknown")
@@ -48,7 +49,7 @@ var (
 // An UnknownError is [ErrUnknownFormat] or [ErrUnknownKey], with the format or the key id that was met.
 type UnknownError struct {
 	error
-	Name string // escaped and cut short, since no seal has been checked
+	Name string // escaped and truncated, since the seal has not been verified
 }
 
 func (e UnknownError) Unwrap() error { return e.error }

@@ -38,7 +38,8 @@ type ActivityCounter struct {
 
 	mu      sync.Mutex
 	pending map[bucketKey]store.Activity
-	// The calls that were counted lately, in two generations so that the older can be dropped whole.
+	// The synchronous calls that were counted recently. Two generations bound the memory: the older is dropped at
+	// once.
 	calls, olderCalls map[event.Key]bool
 }
 
@@ -61,8 +62,8 @@ func (c *ActivityCounter) Observe(readings []decode.Reading, result engine.Resul
 		counts := store.Counts{Accepted: 1}
 		switch {
 		case entry.Local:
-			// Of Tillwire's own events, only a provider's call is traffic. What the reconciler finds must
-			// not hide that the webhooks have stopped.
+			// Among local events, only synchronous calls count as traffic. Counting the reconciler's events would hide
+			// that webhooks have stopped.
 			if entry.ProviderTxn == nil || !c.firstCopy(entry.Key) {
 				continue
 			}
@@ -75,7 +76,8 @@ func (c *ActivityCounter) Observe(readings []decode.Reading, result engine.Resul
 	}
 }
 
-// firstCopy exists because a call reaches the topic twice, moments apart: from its desk and from the outbox.
+// firstCopy reports whether a synchronous call is new. Each reaches the topic twice, moments apart: once from ingest
+// and once from the outbox.
 func (c *ActivityCounter) firstCopy(key event.Key) bool {
 	if c.calls[key] || c.olderCalls[key] {
 		return false
@@ -90,7 +92,8 @@ func (c *ActivityCounter) firstCopy(key event.Key) bool {
 func (c *ActivityCounter) add(more store.Activity) {
 	at := bucketKey{more.Endpoint, more.At.Unix() / 60}
 	sum := c.pending[at]
-	if more.Add(sum.Counts); sum.At.After(more.At) {
+	more.Add(sum.Counts)
+	if sum.At.After(more.At) {
 		more.At = sum.At
 	}
 	c.pending[at] = more
@@ -112,7 +115,7 @@ func (c *ActivityCounter) flush(ctx context.Context) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	// A write that is cut off may have committed, and would then count twice.
+	// Do not cancel the write at shutdown: it may commit anyway, and the retry would then count twice.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
 	defer cancel()
 	err := c.store.AddActivity(ctx, rows)

@@ -13,8 +13,8 @@ type Backlog struct {
 	Next map[int32]int64
 }
 
-// MeasureBacklog compares the log with the progress. If the log was read first, a Size of 0 means that all that was
-// acknowledged before then is applied.
+// MeasureBacklog compares Kafka's end offsets with the database offsets. If the log was read first, a Size of 0 means
+// that every record acknowledged before then is applied.
 func MeasureBacklog(log kafka.Log, progress store.Progress) Backlog {
 	applied := map[int32]int64{}
 	for _, offset := range progress.Offsets {

@@ -1,5 +1,5 @@
-// Package health measures how the installation is doing: the work that waits, and the counts of events and
-// of refused requests. Every processor exports the same gauges, for the whole installation.
+// Package health measures the work that is waiting, and counts events and rejected requests. Every processor exports
+// the same gauges, for the whole installation.
 package health
 
 import (
@@ -21,11 +21,11 @@ import (
 const (
 	monitorInterval = 3 * time.Second
 	probeTimeout    = 5 * time.Second
-	// Nothing takes a forged record out of the quarantine, so its alert has to end by itself.
+	// A forged record stays in quarantine, so the gauge counts only recent ones. Otherwise its alert would never end.
 	quarantineWindow = 24 * time.Hour
 )
 
-// A Monitor looks at the broker and the database apart, so that an outage of one does not blind it to the other.
+// A Monitor probes Kafka and PostgreSQL separately, so that an outage of one leaves the gauges of the other current.
 type Monitor struct {
 	cluster *kafka.Cluster
 	store   *store.Store
@@ -43,8 +43,7 @@ type server struct {
 	up      prometheus.Gauge
 }
 
-// An age is the time since a moment. It is worked out at each scrape, so it keeps rising while nothing
-// can be learned.
+// An age is the time since a stored instant. It is computed at each scrape, so it keeps rising while probes fail.
 type age struct{ since atomic.Pointer[time.Time] }
 
 func (a *age) set(since time.Time) { a.since.Store(&since) }
@@ -89,14 +88,14 @@ func NewMonitor(cluster *kafka.Cluster, db *store.Store, registry prometheus.Reg
 		m.reviews.WithLabelValues(string(reason))
 	}
 	m.observeCatchUp(store.Progress{})
-	up := gauges("tillwire_server_up", "Whether the last look at a server worked.", "server")
+	up := gauges("tillwire_server_up", "Whether the last request to a server worked.", "server")
 	m.kafka = server{m.measureKafka, up.WithLabelValues("kafka")}
 	m.postgresql = server{m.measureDatabase, up.WithLabelValues("postgresql")}
 	return m
 }
 
-// Run keeps the gauges current until ctx ends. It warns of no failure before ready is closed: until then the topic
-// and the tables may still be in the making, and the start itself reports what hinders that.
+// Run refreshes the gauges until ctx ends. Failures before ready is closed are not warnings: the topic and the tables
+// may not exist yet, and the start-up steps log their own errors.
 func (m *Monitor) Run(ctx context.Context, log *slog.Logger, ready <-chan struct{}) {
 	retry.Every(ctx, log, "measure the waiting work", monitorInterval, func(ctx context.Context) error {
 		select {
@@ -123,7 +122,7 @@ func (s server) probe(ctx context.Context) error {
 	return err
 }
 
-// measureKafka goes by the group's offsets and not the database's, so it is right while the database is down.
+// measureKafka uses the group offsets rather than the database offsets, so it works while PostgreSQL is down.
 func (m *Monitor) measureKafka(ctx context.Context) error {
 	committed, err := m.cluster.Committed(ctx)
 	if err != nil {
@@ -173,7 +172,7 @@ func (m *Monitor) measureDatabase(ctx context.Context) error {
 	return nil
 }
 
-// observeCatchUp shows work that the backlog leaves out, since the group's offsets stay put in a catch-up.
+// observeCatchUp reports work that the backlog gauge misses, since the group offsets do not move during a catch-up.
 func (m *Monitor) observeCatchUp(progress store.Progress) {
 	var records int64
 	for _, offset := range progress.Offsets {

@@ -23,8 +23,8 @@ const (
 	collectTimeout   = 10 * time.Second
 )
 
-// A RejectionCollector stores the counts on the rejected topic. No money depends on them, so unlike the raw topic's
-// consumer it keeps its offsets in Kafka and passes over what it cannot read.
+// A RejectionCollector copies the counts on the rejected topic to the database. No money depends on them, so unlike
+// the consumer of the raw topic it keeps its offsets in Kafka, and skips records that it cannot read.
 type RejectionCollector struct {
 	Cluster *kafka.Cluster
 	Store   *store.Store
@@ -62,7 +62,7 @@ func (c *RejectionCollector) collect(ctx context.Context, client *kgo.Client) er
 	for sealed := range fetches.RecordsAll() {
 		count, err := c.open(sealed)
 		if err != nil {
-			c.Log.Warn("passing over a record", "topic", sealed.Topic, "offset", sealed.Offset, "error", err)
+			c.Log.Warn("skipping a record", "topic", sealed.Topic, "offset", sealed.Offset, "error", err)
 		} else if count.Count > latest[count.ID].Count {
 			latest[count.ID] = store.Rejection{
 				ID: count.ID, Endpoint: count.Endpoint, Reason: count.Reason, Address: count.Address,
@@ -85,7 +85,7 @@ func (c *RejectionCollector) open(sealed *kgo.Record) (count record.RejectionCou
 		return count, err
 	}
 	if opened.Kind != record.Rejection || json.Unmarshal(opened.Body, &count) != nil {
-		return count, errors.New("it is not a count of refused requests")
+		return count, errors.New("it is not a count of rejected requests")
 	}
 	return count, nil
 }

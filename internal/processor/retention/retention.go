@@ -1,4 +1,5 @@
-// Package retention prunes the rows that are kept only for a time. Orders, payments and history are kept for good.
+// Package retention deletes old dedup records, rejections and closed reviews. Orders, payments and history are never
+// deleted.
 package retention
 
 import (
@@ -16,7 +17,7 @@ const (
 	interval    = 10 * time.Minute
 	stepTimeout = 30 * time.Second
 	batchSize   = 2000
-	// A record is written some time after its event was received, and on another host's clock.
+	// writeMargin allows for the delay between an event's receipt and its record's timestamp, and for clock skew.
 	writeMargin = 24 * time.Hour
 )
 
@@ -32,8 +33,9 @@ type Pruner struct {
 func (p Pruner) Run(ctx context.Context) { retry.Every(ctx, p.Log, "prune old rows", interval, p.pass) }
 
 func (p Pruner) pass(ctx context.Context) error {
-	// The topic may keep its records for longer than the config says, and a replay of them needs their rows.
-	held, err := p.topicStart(ctx)
+	// Never delete rows for records that are still in the topic, which may keep them for longer than the config says.
+	// A replay needs those rows to recognise duplicates.
+	topicStart, err := p.topicStart(ctx)
 	if err != nil {
 		return err
 	}
@@ -41,8 +43,8 @@ func (p Pruner) pass(ctx context.Context) error {
 		store.DedupRecords: p.Ages.Events, store.Rejections: p.Ages.Rejections, store.ClosedReviews: p.Ages.Reviews,
 	} {
 		before := time.Now().Add(-age.Duration)
-		if held.Before(before) {
-			before = held
+		if topicStart.Before(before) {
+			before = topicStart
 		}
 		if err := p.prune(ctx, rows, before); err != nil {
 			return err
@@ -77,7 +79,8 @@ func (p Pruner) prune(ctx context.Context, rows store.Prunable, before time.Time
 		stepCtx, cancel := context.WithTimeout(ctx, stepTimeout)
 		deleted, err := p.Store.Prune(stepCtx, rows, before, batchSize)
 		cancel()
-		if total += deleted; deleted < batchSize {
+		total += deleted
+		if deleted < batchSize {
 			if total > 0 {
 				p.Log.Info("pruned old rows", "table", rows.Table, "rows", total)
 			}

@@ -84,7 +84,7 @@ func (c *checker) topic(ctx context.Context, cluster *kafka.Cluster, name string
 		s.warn(fmt.Sprintf("%d of its partitions have a replica out of sync", topic.UnderReplicated), "Find the broker that is down or behind.")
 	}
 	if topic.ConfigDenied {
-		s.warn("its settings are unchecked, for want of the right DescribeConfigs", grantACLs)
+		s.warn("its settings are unchecked, since this Kafka user lacks DescribeConfigs", grantACLs)
 	}
 	if len(topic.Risks) > 0 && c.config.Live() {
 		s.warn("a broker's failure can lose acknowledged events: "+strings.Join(topic.Risks, "; "),

@@ -33,7 +33,8 @@ func RunningEnv(dir string) config.Env {
 	return env
 }
 
-// generateKeys gives a value to each variable that has none. The values are kept: old records need their seal key.
+// generateKeys generates a secret for each variable that is not set. It saves them, since old records need their seal
+// key.
 func (s *Stack) generateKeys(dir string, names []string) error {
 	path := filepath.Join(dir, "keys.env")
 	keys, err := godotenv.Read(path)

@@ -32,7 +32,7 @@ var defaultConfig []byte
 // Options say where to run.
 type Options struct {
 	Dir       string // holds all that is kept between runs
-	Config    string // empty for the one in Dir, which is written if missing and whose secrets are made up
+	Config    string // empty for the one in Dir, which is written if missing and whose secrets are generated
 	KafkaAddr string
 	Env       config.Env // a server that it names is used instead of a new one
 	Observer  consumer.Observer
@@ -52,7 +52,7 @@ type Stack struct {
 	closers []func()
 }
 
-// Start returns once the stack is ready. It runs until ctx ends; call [Stack.Wait] to see it out.
+// Start returns once the stack is ready. It runs until ctx ends; call [Stack.Wait] to wait for the shutdown.
 func Start(ctx context.Context, options Options) (*Stack, error) {
 	s := &Stack{Env: maps.Clone(options.Env), Added: config.Env{}, stopped: make(chan struct{})}
 	running, err := s.prepare(ctx, options)
@@ -131,16 +131,16 @@ func (s *Stack) lock(dir string) error {
 		return err
 	}
 	lock := flock.New(lockFile(dir))
-	if mine, err := lock.TryLock(); err != nil {
+	if locked, err := lock.TryLock(); err != nil {
 		return err
-	} else if !mine {
+	} else if !locked {
 		return fmt.Errorf("another `tillwire dev` is running on %s; stop it, or pass another --data", dir)
 	}
 	s.closers = append(s.closers, func() { _ = lock.Close() }) // it ends with the process in any case
 	return nil
 }
 
-// configure loads the config, and makes up the keys that the environment lacks.
+// configure loads the config, and generates the keys that the environment lacks.
 func (s *Stack) configure(options Options) (err error) {
 	path := options.Config
 	if path == "" {
@@ -163,7 +163,7 @@ func (s *Stack) configure(options Options) (err error) {
 	s.add(config.File, path)
 
 	needed := []string{config.SealKeys, config.AdminToken}
-	if options.Config == "" { // in a config of the user's own, a missing secret is a mistake to hear of
+	if options.Config == "" { // in the user's own config, a missing secret is an error
 		for _, e := range s.Endpoints {
 			for _, secret := range e.Secrets {
 				needed = append(needed, secret.Env)
