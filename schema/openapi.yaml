@@ -170,7 +170,7 @@ components:
             - held
           type: string
         partition:
-          description: Where its record lies in the raw topic
+          description: Its record's partition in the raw topic
           format: int32
           type: integer
         payment_id:
@@ -192,7 +192,7 @@ components:
     FoundPayment:
       properties:
         approved:
-          description: What was approved, or asked for if nothing was
+          description: The approved amount, or the requested one if nothing was approved
           format: int64
           type: integer
         captured:
@@ -217,7 +217,7 @@ components:
           format: int64
           type: integer
         refunds:
-          description: Those that were told singly; a running total names none
+          description: Those that were reported individually, and not only as a running total
           items:
             $ref: "#/components/schemas/Item"
           type: array
@@ -232,7 +232,7 @@ components:
             - succeeded
           type: string
         transaction:
-          description: What Payme or Click was told of it
+          description: The provider transaction, for Payme and Click
       required:
         - created_at
         - source
@@ -374,7 +374,7 @@ components:
             $ref: "#/components/schemas/Payment"
           type: array
         refundable:
-          description: False once the shop has said so; Payme's refunds are refused then
+          description: If the shop has set it to false, Payme's refunds are refused
           type: boolean
         refunded:
           format: int64
@@ -426,9 +426,9 @@ components:
           description: An ISO 4217 code, in any letter case
           type: string
         detail:
-          description: "The fiscal receipt for Payme: an object of up to 32 KiB, handed on as it is"
+          description: "The fiscal receipt for Payme: an object of up to 32 KiB, passed on unchanged"
         endpoint:
-          description: The endpoint whose provider to ask about the order
+          description: The endpoint whose provider API to query about the order
           type: string
         id:
           type: string
@@ -486,7 +486,7 @@ components:
     Payment:
       properties:
         approved:
-          description: What was approved, or asked for if nothing was
+          description: The approved amount, or the requested one if nothing was approved
           format: int64
           type: integer
         captured:
@@ -505,7 +505,7 @@ components:
           format: int64
           type: integer
         refunds:
-          description: Those that were told singly; a running total names none
+          description: Those that were reported individually, and not only as a running total
           items:
             $ref: "#/components/schemas/Item"
           type: array
@@ -520,7 +520,7 @@ components:
             - succeeded
           type: string
         transaction:
-          description: What Payme or Click was told of it
+          description: The provider transaction, for Payme and Click
       required:
         - source
         - id
@@ -535,7 +535,7 @@ components:
     Reconciliation:
       properties:
         asked:
-          description: The endpoints whose APIs were consulted; empty if none has one
+          description: The endpoints whose APIs were queried; empty if none has one
           items:
             type: string
           type: array
@@ -575,9 +575,9 @@ components:
           description: An ISO 4217 code, in any letter case
           type: string
         detail:
-          description: "The fiscal receipt for Payme: an object of up to 32 KiB, handed on as it is"
+          description: "The fiscal receipt for Payme: an object of up to 32 KiB, passed on unchanged"
         endpoint:
-          description: The endpoint whose provider to ask about the order
+          description: The endpoint whose provider API to query about the order
           type: string
       required:
         - amount
@@ -632,7 +632,7 @@ components:
     Rejection:
       properties:
         address:
-          description: Where the latest refused request came from
+          description: Where the latest rejected request came from
           type: string
         at:
           description: The time of the latest
@@ -658,7 +658,7 @@ components:
           format: int64
           type: integer
         partition:
-          description: Where a quarantined record lies
+          description: A quarantined record's partition
           format: int32
           type: integer
         reason:
@@ -777,7 +777,7 @@ components:
         order_id:
           type: string
         payments:
-          description: Its order's, as they stand now
+          description: Its order's payments, in their current state
           items:
             $ref: "#/components/schemas/Payment"
           type: array
@@ -890,12 +890,12 @@ paths:
     get:
       operationId: list-orders
       parameters:
-        - description: The next of the page before
+        - description: The value of next in the previous page
           explode: false
           in: query
           name: cursor
           schema:
-            description: The next of the page before
+            description: The value of next in the previous page
             type: string
         - explode: false
           in: query
@@ -1029,7 +1029,7 @@ paths:
       security:
         - token:
             - register
-      summary: Register an order, and apply what was held for it
+      summary: Register an order, and apply its held payments
   /v1/orders/{id}/cancel:
     post:
       operationId: cancel-order
@@ -1057,7 +1057,7 @@ paths:
       security:
         - token:
             - register
-      summary: Give an unpaid order up, for good
+      summary: Cancel an unpaid order, permanently
   /v1/orders/{id}/events:
     get:
       operationId: list-events
@@ -1069,12 +1069,12 @@ paths:
           schema:
             description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
             type: string
-        - description: The next of the page before
+        - description: The value of next in the previous page
           explode: false
           in: query
           name: cursor
           schema:
-            description: The next of the page before
+            description: The value of next in the previous page
             type: string
         - explode: false
           in: query
@@ -1113,12 +1113,12 @@ paths:
           schema:
             description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
             type: string
-        - description: Ask, but write nothing
+        - description: Query the APIs, but write nothing
           explode: false
           in: query
           name: dry_run
           schema:
-            description: Ask, but write nothing
+            description: Query the APIs, but write nothing
             type: boolean
       responses:
         "200":
@@ -1136,7 +1136,7 @@ paths:
       security:
         - token:
             - operate
-      summary: Ask an order's providers about it now
+      summary: Query the providers' APIs about an order now
   /v1/orders/{id}/refundable:
     put:
       operationId: set-refundable
@@ -1170,18 +1170,18 @@ paths:
       security:
         - token:
             - register
-      summary: Say whether a provider that asks first may refund an order
+      summary: Allow or refuse refunds by a synchronous provider
   /v1/payments:
     get:
       operationId: find-payments
       parameters:
-        - description: The payment's id, or another by which events know it
+        - description: The payment's id, or an alias of it
           explode: false
           in: query
           name: payment_id
           required: true
           schema:
-            description: The payment's id, or another by which events know it
+            description: The payment's id, or an alias of it
             type: string
       responses:
         "200":
@@ -1204,12 +1204,12 @@ paths:
     get:
       operationId: list-unattached
       parameters:
-        - description: The next of the page before
+        - description: The value of next in the previous page
           explode: false
           in: query
           name: cursor
           schema:
-            description: The next of the page before
+            description: The value of next in the previous page
             type: string
         - explode: false
           in: query
@@ -1278,12 +1278,12 @@ paths:
     get:
       operationId: list-rejections
       parameters:
-        - description: The next of the page before
+        - description: The value of next in the previous page
           explode: false
           in: query
           name: cursor
           schema:
-            description: The next of the page before
+            description: The value of next in the previous page
             type: string
         - explode: false
           in: query
@@ -1310,17 +1310,17 @@ paths:
       security:
         - token:
             - read
-      summary: List refused requests and quarantined records
+      summary: List rejected requests and quarantined records
   /v1/reviews:
     get:
       operationId: list-reviews
       parameters:
-        - description: The next of the page before
+        - description: The value of next in the previous page
           explode: false
           in: query
           name: cursor
           schema:
-            description: The next of the page before
+            description: The value of next in the previous page
             type: string
         - explode: false
           in: query
@@ -1475,7 +1475,7 @@ paths:
       security:
         - token:
             - read
-      summary: Tell how much work is waiting
+      summary: Get the amount of waiting work
   /v1/stops/{partition}/{offset}/resume:
     post:
       operationId: resume-partition
@@ -1510,4 +1510,4 @@ paths:
       security:
         - token:
             - operate
-      summary: Give up what stops a partition
+      summary: Resume a stopped partition

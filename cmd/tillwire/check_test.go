@@ -69,7 +69,7 @@ func (i installation) check(t *testing.T, changes config.Env, edits []string, fl
 	}
 	lines := fmt.Sprintf("ok=%v problems=%d\n", result.OK, result.Problems)
 	for _, f := range result.Findings {
-		Equal(t, f.Detail+": has a mend", f.Fix != "", f.Level == check.Problem || f.Level == check.Warning)
+		Equal(t, f.Detail+": has a fix", f.Fix != "", f.Level == check.Problem || f.Level == check.Warning)
 		lines += fmt.Sprintf("%s %s %s: %s → %s\n", f.Level, f.Area, f.Subject, f.Detail, f.Fix)
 	}
 	return lines
@@ -141,7 +141,7 @@ func TestCheckNamesEachMistake(t *testing.T) {
 		"a quoted secret":      {config.Env{"SECRET": `"whsec_hush_hush"`}, nil, "warning secrets shop: SECRET begins and ends"},
 		"a short secret":       {config.Env{"SECRET": "hush"}, nil, "warning secrets shop: SECRET is short"},
 		"a retired secret":     {nil, retiring(time.Now().Add(-time.Hour)), "problem secrets shop: every secret is past"},
-		"a retiring secret":    {nil, retiring(time.Now().Add(time.Hour)), "warning secrets shop: every secret retires"},
+		"an expiring secret":    {nil, retiring(time.Now().Add(time.Hour)), "warning secrets shop: every secret expires"},
 		"a key that is no hex": {nil, edits{"stripe", "adyen\n    capture: manual", "api:", "#"}, "problem secrets shop: SECRET: an Adyen HMAC key"},
 		"no password": {nil, edits{"stripe", "adyen\n    capture: manual", "api:", "basic_auth: {username: u, passwords: [{env: PASS}]} #"},
 			"problem secrets shop: the environment variable PASS is empty"},
@@ -166,7 +166,7 @@ func TestCheckNamesEachMistake(t *testing.T) {
 	expectAll(t, i.check(t, config.Env{"SECRET": ""}, nil, "--service", "processor"), "ok=true")
 }
 
-func TestCheckJudgesTheTopicsAndTheDatabase(t *testing.T) {
+func TestCheckInspectsTheTopicsAndTheDatabase(t *testing.T) {
 	t.Parallel()
 	i := newInstallation(t)
 	database := i.env[config.DatabaseURL]
@@ -191,10 +191,10 @@ func TestCheckJudgesTheTopicsAndTheDatabase(t *testing.T) {
 			EXECUTE format('ALTER DATABASE %I SET synchronous_commit = off', current_database());
 			EXECUTE format('ALTER DATABASE %I SET default_transaction_read_only = on', current_database());
 		END $$`)
-	expectAll(t, i.check(t, nil, nil), "has [99999]", "synchronous_commit off", "problem database server: it takes no writes")
+	expectAll(t, i.check(t, nil, nil), "has [99999]", "synchronous_commit off", "problem database server: it is read-only")
 }
 
-func TestCheckKnowsAUserWithoutRights(t *testing.T) {
+func TestCheckReportsAUserWithoutRights(t *testing.T) {
 	t.Parallel()
 	i := newInstallation(t)
 	reader, err := url.Parse(i.env[config.DatabaseURL])
@@ -211,8 +211,8 @@ func TestCheckTriesEachProvidersKey(t *testing.T) {
 	t.Parallel()
 	i := newInstallation(t)
 	for status, want := range map[int]string{
-		http.StatusOK: "ok api shop", http.StatusUnauthorized: "→ Set KEY", http.StatusForbidden: "→ Give the key the rights",
-		http.StatusServiceUnavailable: "warning api shop: the key is untried",
+		http.StatusOK: "ok api shop", http.StatusUnauthorized: "→ Set KEY", http.StatusForbidden: "→ Give the key the read permissions",
+		http.StatusServiceUnavailable: "warning api shop: the key was not tested",
 	} {
 		api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			Equal(t, "method", r.Method, http.MethodGet)

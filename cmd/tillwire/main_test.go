@@ -79,7 +79,7 @@ func (term terminal) dev() (await func(string), stop func()) {
 
 func TestDemo(t *testing.T) {
 	t.Parallel()
-	out := terminal{t, t.TempDir()}.expect("demo", "duplicate", "stale", "held", "refused", "shipped: A-1001, A-1004, A-1005")
+	out := terminal{t, t.TempDir()}.expect("demo", "duplicate", "stale", "held", "rejected", "shipped: A-1001, A-1004, A-1005")
 	if lines := strings.Count(out, "\n"); lines > 40 {
 		t.Errorf("%d lines are more than a screenful", lines)
 	}
@@ -154,7 +154,7 @@ func TestSendKeepsAwayFromLiveMode(t *testing.T) {
 	terminal{t, t.TempDir()}.expectError("send payment.succeeded A-1 --config "+path, "live mode")
 }
 
-func TestOtherPeoplesTextCannotDriveTheTerminal(t *testing.T) {
+func TestUntrustedTextIsEscapedForTheTerminal(t *testing.T) {
 	var out strings.Builder
 	printTable(&out, []string{"a\x1b[2J\tb\u202e", "Заказ 😀"})
 	Equal(t, "the row", out.String(), `a\x1b[2J\tb\u202e  Заказ 😀`+"\n")

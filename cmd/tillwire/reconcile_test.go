@@ -24,7 +24,7 @@ import (
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
-func TestReconcileSinceRepairsADayAndItsDryRunForetellsIt(t *testing.T) {
+func TestReconcileSinceRepairsADayAndItsDryRunPredictsIt(t *testing.T) {
 	t.Parallel()
 	api, database, dir := stripetest.New(t), Database(t), t.TempDir()
 	env := config.Env{config.DatabaseURL: database, config.File: filepath.Join(dir, "tillwire.yaml"), "KEY": stripetest.Key}
@@ -68,7 +68,7 @@ func TestReconcileSinceRepairsADayAndItsDryRunForetellsIt(t *testing.T) {
 		return Count(t, database, "events") + Count(t, database, "outbox") + Count(t, database, "payments")
 	}
 	before := rows()
-	Equal(t, "the dry run", expect("reconcile --since 1d --dry-run"), `Asked: stripe. New events: 4. Orders changed: 3.
+	Equal(t, "the dry run", expect("reconcile --since 1d --dry-run"), `Queried: stripe. New events: 4. Orders changed: 3.
 
 ORDER     FROM     TO            CAPTURED   REFUNDED   REVIEWS OPENED  REVIEWS CLOSED
 A         pending  refunded      50.00 USD  50.00 USD
@@ -80,7 +80,7 @@ This was a dry run, and nothing was written.
 	forecast := expect("reconcile --since 1d --dry-run --json")
 	Equal(t, "rows after the dry runs", rows(), before)
 	Equal(t, "the real run", expect("reconcile --since 1d --json"), strings.Replace(forecast, `"dry_run":true`, `"dry_run":false`, 1))
-	Equal(t, "a repeat", expect("reconcile --since 1d"), "Asked: stripe. New events: 0. Orders changed: 0.\n")
+	Equal(t, "a repeat", expect("reconcile --since 1d"), "Queried: stripe. New events: 0. Orders changed: 0.\n")
 
 	api.Fail(http.StatusUnauthorized, stripetest.Always)
 	for line, want := range map[string]string{

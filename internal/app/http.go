@@ -17,7 +17,7 @@ import (
 const (
 	readHeaderTimeout = 5 * time.Second
 	readTimeout       = 15 * time.Second
-	// Longer than reading a body and then the longest wait for a server, or the client would get no 503.
+	// Longer than readTimeout plus the longest wait for Kafka or PostgreSQL, so that the client still gets its 503.
 	writeTimeout   = 50 * time.Second
 	idleTimeout    = 2 * time.Minute
 	maxHeaderBytes = 16 << 10
@@ -101,7 +101,7 @@ func writeUnavailable(w http.ResponseWriter, detail string) {
 func (s *Service) healthHandler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.Registry, promhttp.HandlerOpts{}))
-	// Alive is all that this says: a restart would mend no outage of a server.
+	// Liveness checks no server, since restarting the process would not fix an outage of one.
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.Handle("GET /readyz", s.OnceReady(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.draining.Load() {
@@ -112,7 +112,7 @@ func (s *Service) healthHandler() http.Handler {
 		defer cancel()
 		for server, check := range s.checks {
 			if check(ctx) != nil {
-				writeUnavailable(w, server+" does not answer")
+				writeUnavailable(w, server+" does not respond")
 				return
 			}
 		}

@@ -190,7 +190,7 @@ func TestADayAtTheConsoleInABrowser(t *testing.T) {
 	api.SimulateUnlisted(paid("A-1004"))
 	b.enter("[name=q]", "A-1004")
 	b.click("#ask")
-	b.sees("Asked stripe", "A-1004 Paid")
+	b.sees("Queried stripe", "A-1004 Paid")
 
 	for name, text := range map[string]string{"orders": "1,250,000.00 UZS", "rejections": "a proxy changes the body"} {
 		b.click(chromedp.CSS(".top [href$=" + name + "]"))

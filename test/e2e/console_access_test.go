@@ -21,7 +21,7 @@ func TestTheConsoleShowsNothingWithoutASession(t *testing.T) {
 		v.post(page).says(http.StatusOK, "Sign in to Tillwire")
 	}
 	for _, token := range []string{"", "wrong", tokenOf("retired")} {
-		v.post("sign-in", "token", token).says(http.StatusForbidden, "not known here")
+		v.post("sign-in", "token", token).says(http.StatusForbidden, "is unknown, or has expired")
 	}
 	root := call(t, http.MethodGet, s.API.BaseURL, nil, nil)
 	Contains(t, "the port's root leads to the console", root.body, "Sign in to Tillwire")
@@ -80,7 +80,7 @@ func TestOnlyAnOperatorsOwnFormDecides(t *testing.T) {
 
 	for _, name := range []string{"support", "shop"} {
 		v := s.signIn(tokenOf(name))
-		v.get(review).says(http.StatusOK, "takes the scope operate")
+		v.get(review).says(http.StatusOK, "needs the scope operate")
 		for _, page := range []string{review, "order?id=A", "payment"} {
 			v.post(page, "action", "accept").says(http.StatusForbidden, "lacks the scope operate")
 		}

@@ -27,7 +27,7 @@ func TestHealthAddsUpAllProcessorsAndNamesWhatIsWrong(t *testing.T) {
 	s.awaitRejections("signature_missing", 1)
 	s.drain()
 	for _, window := range []string{"1h", "24h", "7d"} {
-		v.await("?window="+window, "ago 4 0 2 (50.0%) 1 0").says(http.StatusOK, "1 request refused", "1 record in quarantine",
+		v.await("?window="+window, "ago 4 0 2 (50.0%) 1 0").says(http.StatusOK, "1 request rejected", "1 record in quarantine",
 			"stored 4", "quarantined 2", "seen before 2", "nothing new 1", "standard None yet 0 1")
 	}
 	v.get("rejections").says(http.StatusOK, "Signature missing 1", "drops the signature's header", "standard 1",
@@ -47,7 +47,7 @@ func TestHealthIsShownWhileKafkaIsDown(t *testing.T) {
 	s.startProcessor()
 	v := s.signIn(s.Env[config.AdminToken])
 	s.broker.Close()
-	v.get("").says(http.StatusOK, "Kafka does not answer", "Backlog Unknown", "Endpoints")
+	v.get("").says(http.StatusOK, "Kafka does not respond", "Backlog Unknown", "Endpoints")
 }
 
 func TestEveryReasonForARefusalHasALikelyCause(t *testing.T) {

@@ -72,7 +72,7 @@ func TestAnOrderIsFoundByAnyOfItsIDsAndTellsItsStory(t *testing.T) {
 			"The payment of 50.00 USD succeeded.", "Pending to Paid", "Stale", "This changed nothing",
 			"A refund of 12.50 USD succeeded.", "Paid to Partially refunded", "Payments", "Refund of 12.50 USD")
 	}
-	v.get("search?q=A/").says(http.StatusOK, "Orders that begin so", order, "A/2")
+	v.get("search?q=A/").says(http.StatusOK, "Orders whose id begins with this", order, "A/2")
 	v.get("search?q=%25").says(http.StatusOK, "Nothing has that id")
 	for page, status := range map[string]int{
 		"order?id=B": http.StatusNotFound, "review?id=B": http.StatusNotFound, "payment?id=B": http.StatusNotFound, "other": http.StatusNotFound,
@@ -103,11 +103,11 @@ func TestTheConsoleAsksTheProvider(t *testing.T) {
 	api := s.withStripeAPI(idleRunner, "")
 	s.start().register("A")
 	v := s.signIn(s.API.Token)
-	v.post("order?id=A").says(http.StatusOK, "Asked stripe, and learned nothing new", "A Pending")
+	v.post("order?id=A").says(http.StatusOK, "Queried stripe, and found nothing new", "A Pending")
 	api.SimulateUnlisted(paid("A"))
-	v.post("order?id=A").says(http.StatusOK, "Asked stripe, and added 1 event", "A Paid")
+	v.post("order?id=A").says(http.StatusOK, "Queried stripe, and added 1 event", "A Paid")
 	api.Fail(http.StatusUnauthorized, 100)
-	v.post("order?id=A").says(http.StatusBadGateway, "Asking failed", "A Paid")
+	v.post("order?id=A").says(http.StatusBadGateway, "The query failed", "A Paid")
 }
 
 func TestTheConsoleTellsOfAProviderThatAsks(t *testing.T) {

@@ -30,6 +30,7 @@ func TestAnAcceptedReviewIsCarriedOutAndRemembered(t *testing.T) {
 	s.send("hmac", step(provider.RefundFailed, "revived"))
 
 	review := s.review("short")
+	Equal(t, "cause", s.order("short").Reviews[0].Cause, "underpaid")
 	s.tillwire("reviews show "+review).says("only 4900 of the total of 5000", "pay_short1", "If it is accepted")
 	for range 2 {
 		s.tillwire("reviews accept "+review+" --by dilnoza --note a\x1b[2Jcoupon").says("accept underpaid dilnoza", `a\x1b[2Jcoupon`)

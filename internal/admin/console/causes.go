@@ -10,10 +10,10 @@ import (
 // An explanation is the likely cause of a kind of rejection, and what to do about it.
 type explanation struct{ Cause, Remedy string }
 
-var refusalCauses = map[record.Reason]explanation{
+var rejectionCauses = map[record.Reason]explanation{
 	record.SignatureMismatch: {
-		"The endpoint's secret is not the one that the provider signs with, or a proxy changes the body. A few, from strange addresses, are forgeries.",
-		"Compare the secret with the provider's dashboard, where test and live secrets differ. “tillwire verify” tells why a saved request fails."},
+		"The endpoint's secret is not the one that the provider signs with, or a proxy changes the body. A few, from unknown addresses, are forgeries.",
+		"Compare the secret with the provider's dashboard, where test and live secrets differ. “tillwire verify” explains why a saved request fails."},
 	record.SignatureMissing: {
 		"The sender is not the provider, a proxy drops the signature's header, or the endpoint has the wrong provider.",
 		"If the address is the provider's or your proxy's, check which headers reach ingest."},
@@ -21,10 +21,10 @@ var refusalCauses = map[record.Reason]explanation{
 		"The signature or its timestamp is not in the form that this endpoint's provider uses.",
 		"Check the endpoint's provider, and for hmac its header names and encoding."},
 	record.TimestampOutOfTolerance: {
-		"The clock of ingest or of the sender is off, or an old request is being played again.",
+		"The clock of ingest or of the sender is off, or an old request is being replayed.",
 		"Check the clocks before you raise the endpoint's tolerance."},
 	record.UnknownEndpoint: {
-		"The URL names no endpoint: a slip in the provider's dashboard, or a scanner.",
+		"The URL names no endpoint: a typo in the provider's dashboard, or a scanner.",
 		"The provider's URL must end in /webhooks/ and an endpoint's name from the config."},
 	record.WrongMethod: {
 		"The request was not a POST: a browser, a health check, or a redirect that turned it into a GET.",
@@ -42,10 +42,10 @@ var refusalCauses = map[record.Reason]explanation{
 		"The request came from outside the endpoint's allowed addresses, or ingest sees your proxy's address in place of the sender's.",
 		"Compare the address with the provider's list, and name your proxies in TILLWIRE_TRUSTED_PROXIES."},
 	record.RateLimited: {
-		"The endpoint is over its rate limit, or one address has had many requests refused.",
-		"Mend the other refusals first. If the traffic is real, raise the limit."},
+		"The endpoint is over its rate limit, or one address has had many requests rejected.",
+		"Fix the other rejections first. If the traffic is real, raise the limit."},
 	record.Overloaded: {
-		"Ingest had as much in flight as it may, mostly because Kafka is slow.",
+		"Ingest reached its limit on requests in flight, usually because Kafka is slow.",
 		"Providers will send again. Look at the brokers, and then add ingest processes."},
 	record.VerifierUnavailable: {
 		"The signature could not be checked, because something that the check needs, such as a certificate, could not be fetched.",
@@ -54,33 +54,33 @@ var refusalCauses = map[record.Reason]explanation{
 		"Kafka did not acknowledge in time.",
 		"Providers will send again. Check the brokers, and that the topic has enough replicas in sync."},
 	record.DatabaseUnavailable: {
-		"A provider that asks questions, such as Payme or Click, called while PostgreSQL was down or catching up.",
+		"A synchronous provider, such as Payme or Click, called while PostgreSQL was down or catching up.",
 		"Check that ingest can reach the database. Buyers cannot pay through that provider meanwhile."},
 }
 
 var quarantineCauses = map[string]explanation{
 	decode.Unreadable: {
 		"The provider signed it, but the body is not in the endpoint's format, or a value is past a limit.",
-		"The list below names the fault. If a setting or a newer Tillwire mends it, run “tillwire replay --quarantined” while Kafka still holds the record."},
+		"The list below names the fault. If a setting or a newer Tillwire fixes it, run “tillwire replay --quarantined” while Kafka still holds the record."},
 	decode.BadSeal: {
 		"Something other than Tillwire wrote to the raw topic, or the record was changed there.",
 		"No order was touched. Find out who may write to the topic."},
 	decode.UnknownKey: {
-		"It is sealed with a key that the processor lacks, and an operator let its partition go on.",
+		"It is sealed with a key that the processor lacks, and an operator resumed its partition.",
 		"Add the key to TILLWIRE_SEAL_KEYS, and run “tillwire replay --quarantined”."},
 	decode.UnknownEndpoint: {
-		"It is for an endpoint that the processor lacks, and an operator let its partition go on.",
+		"It is for an endpoint that the processor lacks, and an operator resumed its partition.",
 		"Add the endpoint to the processor's config, and run “tillwire replay --quarantined”."},
 	decode.UnknownFormat: {
-		"A newer Tillwire wrote it, and an operator let its partition go on.",
+		"A newer Tillwire wrote it, and an operator resumed its partition.",
 		"Upgrade the processors, and run “tillwire replay --quarantined”."},
 }
 
 // During an upgrade, ingest may be newer than the processor.
 var unexplained = explanation{"This processor does not know the reason.", "Look for it in the log of ingest."}
 
-func explainRefusal(reason string) explanation {
-	return cmp.Or(refusalCauses[record.Reason(reason)], unexplained)
+func explainRejection(reason string) explanation {
+	return cmp.Or(rejectionCauses[record.Reason(reason)], unexplained)
 }
 
 func explainQuarantine(reason string) explanation {

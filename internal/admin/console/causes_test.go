@@ -8,7 +8,7 @@ import (
 
 func TestEveryRejectionReasonIsExplained(t *testing.T) {
 	for _, reason := range record.Reasons {
-		if _, explained := refusalCauses[reason]; !explained {
+		if _, explained := rejectionCauses[reason]; !explained {
 			t.Errorf("%s has no explanation", reason)
 		}
 	}

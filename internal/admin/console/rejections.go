@@ -33,7 +33,7 @@ func (c *Console) rejections(r *request) error {
 		if total.Quarantined {
 			report.Quarantined = group(report.Quarantined, total, explainQuarantine(total.Reason))
 		} else {
-			report.Rejected = group(report.Rejected, total, explainRefusal(total.Reason))
+			report.Rejected = group(report.Rejected, total, explainRejection(total.Reason))
 		}
 	}
 	report.list, err = readList(r,

@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	// An event can join the list after later ones have, so each sweep starts this far behind the cursor.
+	// An event can appear in the provider's list after later ones, so each backfill starts this far behind its cursor.
 	backfillOverlap = 15 * time.Minute
-	// The newest events are left to their webhooks, for this long or for one interval.
+	// The newest events are left for their webhooks to deliver: for this long, or for one interval if that is shorter.
 	backfillDelay = time.Minute
-	// The cursor moves after each window, so a long sweep that is cut off keeps what it has done.
+	// The cursor moves after each window, so a long backfill that is interrupted keeps its progress.
 	backfillWindow = 6 * time.Hour
 )
 
@@ -28,7 +28,7 @@ func (r *Reconciler) endpointsWithEventList() []string {
 	})
 }
 
-// backfillAll reads each endpoint's events from its cursor on.
+// backfillAll applies each endpoint's missed events, from its cursor on.
 func (j *job) backfillAll(ctx context.Context) (failures error) {
 	for _, name := range j.endpointsWithEventList() {
 		if err := j.backfillEndpoint(ctx, j.Endpoints[name]); err != nil {
@@ -56,7 +56,7 @@ func (j *job) backfillEndpoint(ctx context.Context, ep *endpoint.Endpoint) error
 	return nil
 }
 
-// clampToEventList returns a time, or the start of an endpoint's list if that is later.
+// clampToEventList returns from, or the time of the oldest events that the provider still lists if that is later.
 func (j *job) clampToEventList(ep *endpoint.Endpoint, from time.Time) time.Time {
 	start := time.Now().Add(-j.apis[ep.Name].EventsKept)
 	if from.Before(start) {
@@ -65,15 +65,16 @@ func (j *job) clampToEventList(ep *endpoint.Endpoint, from time.Time) time.Time 
 	return later(from, start)
 }
 
-// backfill applies the events of a window that have no dedup record.
+// backfill applies the events in a time range that have no dedup record.
 func (j *job) backfill(ctx context.Context, ep *endpoint.Endpoint, from, until time.Time) error {
-	var commitErr error
+	var commitErr error // kept apart, so that it does not count as a failure of the API
 	err := j.call(ep.Name, func(api *provider.Client) error {
 		for page, err := range api.ListEvents(ctx, from, until) {
 			if err != nil {
 				return err
 			}
-			if commitErr = j.committed(j.engine.Backfill(ctx, j.parsePage(ep, page))); commitErr != nil {
+			commitErr = j.committed(j.engine.Backfill(ctx, j.parsePage(ep, page)))
+			if commitErr != nil {
 				break
 			}
 		}
@@ -82,11 +83,11 @@ func (j *job) backfill(ctx context.Context, ep *endpoint.Endpoint, from, until t
 	return errors.Join(err, commitErr)
 }
 
-// parsePage gives listed events the keys that their webhooks have, which makes whichever comes second a duplicate.
+// parsePage gives each listed event the key that its webhook has, so whichever arrives second is a duplicate.
 func (j *job) parsePage(ep *endpoint.Endpoint, page []provider.Message) (events []event.Event) {
 	for _, message := range page {
 		read, err := ep.Read(message)
-		if err != nil { // it will never be readable, and must not hold the cursor
+		if err != nil { // it will never be readable, and must not block the cursor
 			j.metrics.unreadable.WithLabelValues(ep.Name).Inc()
 			j.Log.Warn("a listed event is unreadable", "endpoint", ep.Name, "error", err)
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// A buyer is waiting for these, so they do not wait for a pass.
+// A buyer is waiting for each lookup, so they are polled far more often than the other tasks run.
 const (
 	lookupInterval   = 250 * time.Millisecond
 	firstLookupRetry = time.Second
@@ -23,7 +23,7 @@ const (
 	lookupWorkers    = 4
 )
 
-// runLookups works through the lookups that are due. One that fails is put off, and the others go on.
+// runLookups runs the lookups that are due. One that fails is postponed, and the others continue.
 func (j *job) runLookups(ctx context.Context) error {
 	for {
 		lookups, err := j.Store.DueLookups(ctx, time.Now(), lookupBatchSize)
@@ -36,7 +36,7 @@ func (j *job) runLookups(ctx context.Context) error {
 			workers.Go(func() error {
 				failure := j.runLookup(ctx, lookup)
 				if failure == nil {
-					return j.Store.FinishLookup(ctx, lookup) // dying before this only repeats the request
+					return j.Store.FinishLookup(ctx, lookup) // a crash before this only repeats the request
 				}
 				if err := j.Store.PostponeLookup(ctx, lookup, retryAt(firstLookupRetry, maxLookupRetry, lookup.Failures)); err != nil {
 					return err
@@ -65,22 +65,22 @@ func (j *job) runLookup(ctx context.Context, lookup store.Lookup) error {
 	q := &query{job: j, startedAt: time.Now()}
 	q.fetch(ep, func(*provider.Client) ([]provider.Finding, error) { return api.Fetch(ctx, lookup.Lookup) })
 	if q.failure == nil && len(q.payments) == 0 {
-		j.Log.Info("an event's object is unknown to the API, or is of no payment that counts", "endpoint", ep.Name, "object", lookup.ID)
+		j.Log.Info("an event's object is unknown to the API, or belongs to no relevant payment", "endpoint", ep.Name, "object", lookup.ID)
 	}
 	return q.commit(ctx)
 }
 
-// refreshPayment asks about one payment, if it is still in question. After a rebuild from the topic few are:
-// the answers were read back too.
+// refreshPayment queries the API about one payment, if it still needs that. After a catch-up few do, since the results
+// of earlier queries are read back from the topic too.
 func (j *job) refreshPayment(ctx context.Context, ep *endpoint.Endpoint, id string) error {
 	key := payment.Key{Source: ep.Source, ID: id}
 	var p *payment.Payment
-	var question provider.Query
+	var request provider.Query
 	err := j.engine.View(ctx, order.Scope{Payments: []payment.Key{key}}, func(view *order.View, _ time.Time) {
 		p = view.Payment(key).With(nil)
-		question = provider.Query{Order: p.OrderID, Payments: []*payment.Payment{p}, Only: p.Key.ID}
+		request = provider.Query{Order: p.OrderID, Payments: []*payment.Payment{p}, Only: p.Key.ID}
 		if p.OrderID != "" {
-			question.Payments = copies(ofSource(view.PaymentsOf(p.OrderID), ep.Source))
+			request.Payments = copies(ofSource(view.PaymentsOf(p.OrderID), ep.Source))
 		}
 	})
 	if err != nil || !p.NeedsAPICheck() {
@@ -90,6 +90,6 @@ func (j *job) refreshPayment(ctx context.Context, ep *endpoint.Endpoint, id stri
 	if err != nil {
 		return err
 	}
-	q.fetch(ep, func(api *provider.Client) ([]provider.Finding, error) { return api.Query(ctx, question) })
+	q.fetch(ep, func(api *provider.Client) ([]provider.Finding, error) { return api.Query(ctx, request) })
 	return q.commit(ctx)
 }

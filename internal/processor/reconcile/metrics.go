@@ -38,7 +38,7 @@ func newMetrics(registry prometheus.Registerer, interval time.Duration) *metrics
 		checks:     counter("checks_total", "Scheduled checks of unpaid orders.").WithLabelValues(),
 		failures:   counter("failures_total", "Passes of a task in which something failed.", "task"),
 		requests:   counter("requests_total", "Requests to providers' APIs, retries included.", "endpoint", "result"),
-		findings:   counter("findings_total", "Events by which the runner brought news of a payment.", "endpoint", "task"),
+		findings:   counter("findings_total", "Events with new facts that the runner found.", "endpoint", "task"),
 		unreadable: counter("unreadable_total", "Times that a listed event could not be read.", "endpoint"),
 	}
 	factory.NewGauge(prometheus.GaugeOpts{
@@ -61,7 +61,7 @@ func (m *metrics) addEndpoint(name string) {
 	}
 }
 
-// resetGauges zeroes what only the runner knows.
+// resetGauges zeroes the gauges that only the runner sets.
 func (m *metrics) resetGauges() {
 	m.runner.Set(0)
 	for _, task := range tasks {

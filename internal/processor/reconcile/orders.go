@@ -11,7 +11,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
 
-// awaitingPayment holds the statuses in which an order may have been paid without a word reaching Tillwire.
+// awaitingPayment holds the statuses in which an order may have been paid without its webhook arriving.
 var awaitingPayment = []order.Status{order.Pending, order.Authorized, order.Failed}
 
 // An orderQuery is about all of an order's payments.
@@ -31,7 +31,7 @@ func (j *job) newOrderQuery(ctx context.Context, id string) (q orderQuery, err e
 	return q, err
 }
 
-// run asks each provider that may know of the order, and applies the answers.
+// run queries each API that may know the order, and applies the results.
 func (q orderQuery) run(ctx context.Context) error {
 	for _, ep := range q.endpointsToQuery() {
 		q.fetch(ep, func(api *provider.Client) ([]provider.Finding, error) {
@@ -58,7 +58,7 @@ func (q orderQuery) endpointsToQuery() (endpoints []*endpoint.Endpoint) {
 	return endpoints
 }
 
-// lastEventAt returns when an event last told of any of the order's payments.
+// lastEventAt returns the time of the latest event for any of the order's payments.
 func (q orderQuery) lastEventAt() (last time.Time) {
 	for _, qp := range q.payments {
 		last = later(last, qp.lastEventAt)

@@ -18,32 +18,33 @@ import (
 
 // The types of the reconciler's events. Their source is the payment's.
 const (
-	typeFound = "reconciler.found" // what a provider's API said
-	typeStuck = "reconciler.stuck" // only that a payment could not be settled
+	typeFound = "reconciler.found" // facts from a provider's API
+	typeStuck = "reconciler.stuck" // only the fact that a payment is stuck
 )
 
-// An query takes some payments to their providers, and then brings the answers to the books.
+// A query fetches the current state of some payments from providers' APIs, outside any transaction, and then commits
+// what is new. Checks, lookups and operators' requests all run one.
 type query struct {
 	*job
 	startedAt time.Time
 	payments  []*queriedPayment
-	failure   error // of the providers that did not answer
+	failure   error // of the APIs that failed
 }
 
-// A queriedPayment is a payment that an inquiry is about, or that it turned up.
+// A queriedPayment is a payment that a query started with, or that an API returned.
 type queriedPayment struct {
 	key payment.Key
-	// before is the payment as it stood when the inquiry began, or nil for one that it turned up.
+	// before is the payment when the query started, or nil if it was first seen in an API's response.
 	before         *payment.Payment
-	lastEventAt    time.Time // when an event last told of it; zero if none is kept
-	prePaymentOnly bool      // its events show nobody trying to pay
+	lastEventAt    time.Time // of its latest event; zero if none is stored
+	prePaymentOnly bool      // none of its events shows an attempt to pay
 
 	finding   *provider.Finding
 	foundBy   *endpoint.Endpoint
-	apiFailed bool // a provider that may know it has failed
+	apiFailed bool // a call to an API that may know the payment has failed
 }
 
-// newQuery takes copies of payments, which stay as they are while the books move on.
+// newQuery must be given copies of the payments, since it compares them with their later state.
 func (j *job) newQuery(ctx context.Context, payments []*payment.Payment) (*query, error) {
 	q := &query{job: j, startedAt: time.Now()}
 	lastEvents, err := j.Store.LastEvents(ctx, payments)
@@ -51,7 +52,8 @@ func (j *job) newQuery(ctx context.Context, payments []*payment.Payment) (*query
 		qp := &queriedPayment{key: p.Key, before: p, prePaymentOnly: true}
 		for _, last := range lastEvents {
 			if last.Payment == qp.key && last.Type != typeStuck {
-				qp.lastEventAt, qp.prePaymentOnly = later(qp.lastEventAt, last.At), qp.prePaymentOnly && j.isPrePaymentEvent(qp.key.Source, last.Type)
+				qp.lastEventAt = later(qp.lastEventAt, last.At)
+				qp.prePaymentOnly = qp.prePaymentOnly && j.isPrePaymentEvent(qp.key.Source, last.Type)
 			}
 		}
 		q.payments = append(q.payments, qp)
@@ -68,13 +70,13 @@ func (r *Reconciler) isPrePaymentEvent(source, eventType string) bool {
 	return false
 }
 
-// fetch makes calls to one endpoint's API, and keeps what they find or how they fail.
+// fetch calls one endpoint's API, and records the findings or the failure.
 func (q *query) fetch(ep *endpoint.Endpoint, calls func(*provider.Client) ([]provider.Finding, error)) {
 	err := q.call(ep.Name, func(api *provider.Client) error {
 		findings, err := calls(api)
 		for _, finding := range findings {
 			if invalid := finding.Validate(); invalid != nil {
-				err = errors.Join(err, fmt.Errorf("the API's answer: %w", invalid))
+				err = errors.Join(err, fmt.Errorf("the API's response: %w", invalid))
 				continue
 			}
 			qp := q.findOrAdd(payment.Key{Source: ep.Source, ID: finding.Payment})
@@ -99,8 +101,7 @@ func (q *query) findOrAdd(key payment.Key) *queriedPayment {
 	return qp
 }
 
-// commit applies what is news, in one transaction. It does so even if some provider failed, and then
-// returns that failure.
+// commit applies the new facts in one transaction. It does so even if some API failed, and then returns that failure.
 func (q *query) commit(ctx context.Context) error {
 	if len(q.payments) == 0 {
 		return q.failure
@@ -127,7 +128,8 @@ func (qp *queriedPayment) report() payment.Report {
 	return qp.finding.Report
 }
 
-// eventOf returns the event for a subject. It has no facts if nothing is news.
+// eventOf returns the event for one payment: the API's new facts, and a change to whether it is stuck. It may have no
+// facts.
 func (q *query) eventOf(qp *queriedPayment, view *order.View, now time.Time) event.Event {
 	e := event.OfReport(event.Key{Source: qp.key.Source, ID: "rec_" + rand.Text()}, typeFound, "", payment.Report{Payment: qp.key.ID})
 	var newFacts []payment.Fact
@@ -137,11 +139,12 @@ func (q *query) eventOf(qp *queriedPayment, view *order.View, now time.Time) eve
 	p := view.Payment(qp.key)
 	after := p.With(newFacts)
 	if len(p.Facts) == 0 && after.ReportedStage() == payment.StagePending && (qp.finding == nil || qp.finding.Verdict == provider.Final) {
-		return e // a cart that no webhook told of, and that nobody is paying
+		return e // an abandoned checkout that no webhook reported
 	}
-	// If a webhook moved the payment meanwhile, the answer may be the older of the two, and proves nothing.
-	overtaken := qp.before != nil && qp.before.ReportedAttempt() != p.ReportedAttempt() || qp.before == nil && after.AwaitsConfirmation()
-	if stuck := qp.isStuck(after, q.Settings, q.startedAt); stuck != after.IsStuck() && (!stuck || !overtaken) {
+	// If a webhook changed the payment during the query, the response may be older than that webhook. It must not then
+	// mark the payment as stuck.
+	superseded := qp.before != nil && qp.before.ReportedAttempt() != p.ReportedAttempt() || qp.before == nil && after.AwaitsConfirmation()
+	if stuck := qp.isStuck(after, q.Settings, q.startedAt); stuck != after.IsStuck() && (!stuck || !superseded) {
 		if len(newFacts) == 0 && stuck {
 			e.Type = typeStuck
 		}

@@ -1,8 +1,9 @@
-// Package reconcile asks providers about what their webhooks have not told: orders that stay unpaid, events
-// that never came, and payments that are in question. What it finds goes through the ledger as local events.
+// Package reconcile queries providers' APIs for what webhooks have missed. It has three tasks: checks of orders that
+// stay unpaid, the backfill of missed events, and lookups that events have queued. The results go through the engine
+// as local events.
 //
-// No provider is called inside a transaction, and nothing here relies on there being one runner: a finding
-// is a snapshot, so applying it twice or late changes nothing. The lease only saves requests.
+// No API is called inside a transaction. Correctness does not depend on there being one runner: a finding is a
+// snapshot, so applying it twice or late changes nothing. The lease only saves requests.
 package reconcile
 
 import (
@@ -21,10 +22,10 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// ErrProvider marks a failure to get an answer from a provider. The error's text is safe to show.
+// ErrProvider wraps the failure of a call to a provider's API. The error's text is safe to show.
 var ErrProvider = errors.New("no answer")
 
-// Options are what a reconciler works with.
+// Options are the settings and dependencies of a reconciler.
 type Options struct {
 	Settings  config.Reconcile
 	Endpoints endpoint.Set
@@ -35,20 +36,21 @@ type Options struct {
 	Log       *slog.Logger
 }
 
-// A Reconciler is safe for concurrent use. All that it does shares each endpoint's rate.
+// A Reconciler is safe for concurrent use. All its work shares each endpoint's rate limit.
 type Reconciler struct {
 	Options
 	apis    map[string]*provider.Client // by endpoint, for those that have one
 	metrics *metrics
 }
 
-// New reads the APIs' keys. It calls nobody.
+// New reads the API keys. It makes no request.
 func New(options Options) (*Reconciler, error) {
 	r := &Reconciler{Options: options, apis: map[string]*provider.Client{}, metrics: newMetrics(options.Registry, options.Settings.Interval.Duration)}
 	var problems []error
 	for _, name := range r.Endpoints.Names() {
 		api, err := r.Endpoints[name].Connect(r.Env, func(status int) { r.metrics.observeRequest(name, status) })
-		if problems = append(problems, err); api != nil {
+		problems = append(problems, err)
+		if api != nil {
 			r.apis[name] = api
 			r.metrics.addEndpoint(name)
 		}
@@ -56,8 +58,8 @@ func New(options Options) (*Reconciler, error) {
 	return r, errors.Join(problems...)
 }
 
-// An endpoint that fails this often in a row is left alone for the rest of the job. One failure may be one
-// order's own.
+// After this many consecutive failures, an endpoint is skipped for the rest of the job. A single failure may be
+// specific to one order.
 const maxConsecutiveFailures = 3
 
 // A job is one pass of the runner, or one request of an operator.
@@ -66,18 +68,18 @@ type job struct {
 	// engine is the reconciler's, or a dry run of it. Orders are read through it too, so that a dry run sees its
 	// own findings, and no request is spent while a recovery would refuse the answer.
 	engine *engine.Engine
-	// onCommit is told of each transaction that had events.
+	// onCommit is called for each transaction that had events.
 	onCommit func(event.Work)
 
 	mu       sync.Mutex
-	failures map[string]int // by endpoint that was called
+	failures map[string]int // consecutive, for each endpoint that was called
 }
 
-func (r *Reconciler) newJob(eng *engine.Engine, committed func(event.Work)) *job {
-	return &job{Reconciler: r, engine: eng, onCommit: committed, failures: map[string]int{}}
+func (r *Reconciler) newJob(eng *engine.Engine, onCommit func(event.Work)) *job {
+	return &job{Reconciler: r, engine: eng, onCommit: onCommit, failures: map[string]int{}}
 }
 
-// call makes calls to an endpoint's API, unless it seems to be down.
+// call runs calls against an endpoint's API, unless the job has stopped using it (a circuit breaker).
 func (j *job) call(name string, calls func(*provider.Client) error) error {
 	j.mu.Lock()
 	failures := j.failures[name]
@@ -97,7 +99,7 @@ func (j *job) call(name string, calls func(*provider.Client) error) error {
 	return nil
 }
 
-// committed passes on what a transaction did, if it had events.
+// committed passes a transaction's work to onCommit, if it had events.
 func (j *job) committed(result engine.Result, err error) error {
 	if err == nil && len(result.Entries) > 0 {
 		j.onCommit(result.Work)

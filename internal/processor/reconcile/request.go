@@ -13,8 +13,8 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// Order asks about one order now, whatever its status and age. It needs no lease. The result tells what was
-// applied, also when there is an error.
+// Order queries the APIs about one order now, whatever its status and age. It needs no lease. The result has what was
+// applied, even if there is an error.
 func (r *Reconciler) Order(ctx context.Context, id string, dryRun bool) (Result, error) {
 	return r.request(dryRun, func(j *job) error {
 		q, err := j.newOrderQuery(ctx, id)
@@ -28,9 +28,8 @@ func (r *Reconciler) Order(ctx context.Context, id string, dryRun bool) (Result,
 	})
 }
 
-// Since applies the events that were missed from a time on, and then asks about each order from that time on
-// that still waits for its money. It leaves the runner's cursors and schedule alone, and is otherwise like
-// [Reconciler.Order].
+// Since backfills the events from a time on, and then queries each unpaid order created since then. It does not touch
+// the runner's cursors or schedule, and is otherwise like [Reconciler.Order].
 func (r *Reconciler) Since(ctx context.Context, since time.Time, dryRun bool) (Result, error) {
 	return r.request(dryRun, func(j *job) (failure error) {
 		for _, name := range j.endpointsWithEventList() {
@@ -41,7 +40,7 @@ func (r *Reconciler) Since(ctx context.Context, since time.Time, dryRun bool) (R
 	})
 }
 
-// queryOrdersSince goes on past a provider's failure, and returns the first.
+// queryOrdersSince continues after an API's failure, and returns the first one.
 func (j *job) queryOrdersSince(ctx context.Context, since time.Time) (failure error) {
 	for page := (store.Page{Limit: checkBatchSize}); ; {
 		orders, err := j.Store.Orders(ctx, awaitingPayment, page)

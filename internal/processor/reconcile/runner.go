@@ -41,7 +41,7 @@ func (r *Reconciler) Run(ctx context.Context) {
 
 	releaseCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_ = r.Store.ReleaseLease(releaseCtx, leaseName, holder) // failing this, it runs out
+	_ = r.Store.ReleaseLease(releaseCtx, leaseName, holder) // if this fails, the lease expires
 }
 
 // start starts the runner's tasks. Each has its own loop, so that a slow one does not hold up the others.
@@ -63,8 +63,8 @@ func (r *Reconciler) start(ctx context.Context) (stop func()) {
 	}
 	var orders schedule
 	every(r.Settings.Interval.Duration, taskOrders, "check unpaid orders", orders.pass)
-	every(r.Settings.Interval.Duration, taskBackfill, "sweep for missed events", func(ctx context.Context, j *job) error { return j.backfillAll(ctx) })
-	every(lookupInterval, taskLookups, "look up what events ask for", func(ctx context.Context, j *job) error { return j.runLookups(ctx) })
+	every(r.Settings.Interval.Duration, taskBackfill, "backfill missed events", func(ctx context.Context, j *job) error { return j.backfillAll(ctx) })
+	every(lookupInterval, taskLookups, "run lookups", func(ctx context.Context, j *job) error { return j.runLookups(ctx) })
 	running.Go(func() { retry.Every(ctx, r.Log, "measure the reconciler's lag", leaseRenewal, r.measureLag) })
 
 	return func() {
@@ -80,8 +80,8 @@ func (r *Reconciler) recordFindings(task string, work event.Work) {
 			continue
 		}
 		r.metrics.findings.WithLabelValues(entry.Endpoint, task).Inc()
-		if task != taskLookups { // those are the ordinary way of a payment
-			r.Log.Info("found what no webhook had told", "endpoint", entry.Endpoint, "type", entry.Type, "payment", entry.Subject())
+		if task != taskLookups { // a lookup is routine, and no sign of a lost webhook
+			r.Log.Info("found an event that no webhook delivered", "endpoint", entry.Endpoint, "type", entry.Type, "payment", entry.Subject())
 		}
 	}
 }

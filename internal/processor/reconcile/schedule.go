@@ -12,21 +12,22 @@ import (
 )
 
 const (
-	// Each check comes at this many times the order's age at the last.
+	// Each check comes when the order is this many times as old as at the previous one.
 	ageGrowth = 3
-	// A row's time is from before its commit, by less than this.
+	// A row's created_at can precede its commit by up to this, so consecutive scans overlap by as much.
 	commitDelay = time.Minute
-	// Orders that are read back from the topic have old times, so now and then all the times are gone over.
+	// A catch-up inserts orders with old creation times, which an incremental scan misses. So the whole range is
+	// scanned again at this interval.
 	rescanInterval = time.Hour
-	// One statement goes over this much time, so that millions of orders do not run it into its timeout.
+	// One statement scans this much time, so that millions of orders do not make it time out.
 	scanWindow = 3 * time.Hour
 
 	checkBatchSize = 100
 	maxCheckRetry  = time.Hour
 )
 
-// A schedule brings waiting orders to their checks. A pass reads only the orders that are new since the last
-// and the checks that are due, however many others wait.
+// A schedule adds unpaid orders to the checks table, and runs the checks that are due. A pass reads only the orders
+// that are new since the previous pass and the due checks, however many others are waiting.
 type schedule struct{ scanned, rescanned time.Time }
 
 func (s *schedule) pass(ctx context.Context, j *job) error {
@@ -35,7 +36,7 @@ func (s *schedule) pass(ctx context.Context, j *job) error {
 		*s = schedule{} // the database may be catching up
 		return err
 	}
-	// What is left when the time is up stays due, and the next pass goes on with it.
+	// A pass stops after one interval. The remaining checks stay due for the next.
 	var failure error
 	for first := true; first || time.Since(now) < j.Settings.Interval.Duration; first = false {
 		checks, err := j.Store.DueChecks(ctx, now, checkBatchSize)
@@ -69,7 +70,8 @@ func (s *schedule) addNewOrders(ctx context.Context, j *job, now time.Time) erro
 	} else {
 		from = later(from, s.scanned.Add(-commitDelay))
 	}
-	for s.scanned = until; from.Before(until); from = from.Add(scanWindow) {
+	s.scanned = until
+	for ; from.Before(until); from = from.Add(scanWindow) {
 		if err := j.Store.ScheduleChecks(ctx, awaitingPayment, from, from.Add(min(scanWindow, until.Sub(from))), now); err != nil {
 			return err
 		}
@@ -77,7 +79,8 @@ func (s *schedule) addNewOrders(ctx context.Context, j *job, now time.Time) erro
 	return nil
 }
 
-// check asks about an order if it is still stuck, and returns when to do so again, or the zero time for never.
+// check queries an order if it is still unpaid and idle. It returns the time of the next check, or the zero time for
+// none.
 func (j *job) check(ctx context.Context, check store.Check) (due time.Time, err error) {
 	q, err := j.newOrderQuery(ctx, check.Order)
 	if err != nil || !slices.Contains(awaitingPayment, q.order.Status) {
@@ -100,8 +103,8 @@ func nextCheck(settings config.Reconcile, since, now time.Time) time.Time {
 	return since.Add(min(age*ageGrowth, settings.GiveUpAfter.Duration))
 }
 
-// retryAt doubles a pause with each earlier failure. The jitter parts work that failed together, so that none
-// stays for ever behind some that always fails.
+// retryAt is exponential backoff with jitter. The jitter separates work that failed together, so that none stays
+// queued behind an item that always fails.
 func retryAt(first, longest time.Duration, failures int) time.Time {
 	pause := min(first<<min(failures, 16), max(first, longest))
 	return time.Now().Add(pause/2 + rand.N(pause/2))

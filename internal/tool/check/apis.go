@@ -10,7 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
 
-// apis tries each provider's key with one call that only reads. Ingest has no use for the keys.
+// apis tests each provider's key with one read-only call. Ingest does not use the keys.
 func (c *checker) apis(ctx context.Context) []Finding {
 	names := c.endpoints.Names()
 	findings := make([][]Finding, len(names))
@@ -25,30 +25,30 @@ func (c *checker) apis(ctx context.Context) []Finding {
 }
 
 func (c *checker) api(ctx context.Context, e *endpoint.Endpoint) []Finding {
-	s := newReport("api", e.Name)
-	var status int // of the last answer
+	r := newReport("api", e.Name)
+	var status int // of the last response
 	api, err := e.Connect(c.Env, func(got int) {
 		if got != 0 {
 			status = got
 		}
 	})
 	keyFix := fmt.Sprintf("Set %s to a current key of the provider's, for %s mode.", e.API.KeyEnv, c.config.Mode)
-	if s.failed(err, keyFix) {
-		return s.findings
+	if r.failed(err, keyFix) {
+		return r.findings
 	}
 	if c.Offline {
-		return s.skip("offline")
+		return r.skip("offline")
 	}
 	switch err := api.Ping(ctx); {
 	case err == nil:
 	case status == http.StatusUnauthorized:
-		s.problem(oneLine(err), keyFix)
+		r.problem(oneLine(err), keyFix)
 	case status == http.StatusForbidden:
-		s.problem(oneLine(err), "Give the key the rights to read that the provider's page in docs/guides/providers lists.")
+		r.problem(oneLine(err), "Give the key the read permissions that the provider's page in docs/guides/providers lists.")
 	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
-		s.warn(fmt.Sprintf("the key is untried, since the API answered %d", status), "Check again later.")
+		r.warn(fmt.Sprintf("the key was not tested, since the API answered %d", status), "Check again later.")
 	default:
-		s.problem(oneLine(err), "See that api.base_url is right, and that this host reaches it.")
+		r.problem(oneLine(err), "See that api.base_url is right, and that this host reaches it.")
 	}
-	return s.orOK(e.API.BaseURL + " takes the key in " + e.API.KeyEnv)
+	return r.orOK(e.API.BaseURL + " takes the key in " + e.API.KeyEnv)
 }

@@ -1,5 +1,5 @@
-// Package check tells what would keep an installation from starting or from keeping its promises, and how to
-// mend it. It only reads: it creates no topic and no table, joins no group and opens no port.
+// Package check finds what would stop an installation from starting or make it lose events, and says how to fix it. It
+// only reads: it creates no topic and no table, joins no group and opens no port.
 package check
 
 import (
@@ -16,7 +16,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
 
-// A Level is how a check came out.
+// A Level is the severity of a finding.
 type Level string
 
 // The levels.
@@ -42,7 +42,7 @@ type Options struct {
 	Env        config.Env
 	// Ingest and Processor are the services that this environment is meant for. Each needs only its own secrets.
 	Ingest, Processor bool
-	Offline           bool          // ask no server
+	Offline           bool          // contact no server
 	Timeout           time.Duration // for each server
 }
 
@@ -52,10 +52,10 @@ type checker struct {
 	endpoints endpoint.Set
 }
 
-// The libraries' complaints come back as errors too.
+// Whatever the libraries would log is also returned as an error.
 var discardLog = slog.New(slog.DiscardHandler)
 
-// Run makes every check that the failures of others leave possible. The servers are asked at the same time.
+// Run runs every check whose prerequisites have passed. It contacts the servers concurrently.
 func Run(ctx context.Context, options Options) []Finding {
 	c := &checker{Options: options}
 	findings := slices.Concat(c.readConfig(), c.environment(), c.secrets())
@@ -83,26 +83,26 @@ func Run(ctx context.Context, options Options) []Finding {
 
 // readConfig leaves the defaults in place of a file that cannot be read, so that the servers are still checked.
 func (c *checker) readConfig() []Finding {
-	s := newReport("config", "file")
+	r := newReport("config", "file")
 	c.config = new(config.Default())
 	if c.ConfigFile == "" {
-		s.problem("none is named", "Pass --config FILE, or set "+config.File+".")
-		return s.findings
+		r.problem("none is named", "Pass --config FILE, or set "+config.File+".")
+		return r.findings
 	}
 	cfg, err := config.Load(c.ConfigFile)
 	if cfg == nil {
-		s.failed(err, "Correct the file, or the path to it. docs/reference/configuration.md lists the keys.")
-		return s.findings
+		r.failed(err, "Correct the file, or the path to it. docs/reference/configuration.md lists the keys.")
+		return r.findings
 	}
-	const mend = "Correct that key. docs/reference/configuration.md and the provider's page list what it takes."
-	s.failed(err, mend)
+	const fix = "Correct that key. docs/reference/configuration.md and the provider's page list what it takes."
+	r.failed(err, fix)
 	endpoints, err := endpoint.NewSet(cfg)
-	s.failed(err, mend)
+	r.failed(err, fix)
 	// A value that was refused may be a pasted secret, which later findings would print as a variable's name.
-	if len(s.findings) == 0 {
+	if len(r.findings) == 0 {
 		c.config, c.endpoints = cfg, endpoints
 	}
-	return s.orOK(fmt.Sprintf("%s, in %s mode, with the endpoints %s", c.ConfigFile, cfg.Mode, strings.Join(c.endpoints.Names(), ", ")))
+	return r.orOK(fmt.Sprintf("%s, in %s mode, with the endpoints %s", c.ConfigFile, cfg.Mode, strings.Join(c.endpoints.Names(), ", ")))
 }
 
 func (c *checker) configured() bool { return len(c.endpoints) > 0 }
@@ -115,34 +115,34 @@ type report struct {
 
 func newReport(area, name string) *report { return &report{area: area, name: name} }
 
-func (s *report) add(level Level, detail, fix string) {
-	s.findings = append(s.findings, Finding{level, s.area, s.name, detail, fix})
+func (r *report) add(level Level, detail, fix string) {
+	r.findings = append(r.findings, Finding{level, r.area, r.name, detail, fix})
 }
 
-func (s *report) problem(detail, fix string) { s.add(Problem, detail, fix) }
-func (s *report) warn(detail, fix string)    { s.add(Warning, detail, fix) }
+func (r *report) problem(detail, fix string) { r.add(Problem, detail, fix) }
+func (r *report) warn(detail, fix string)    { r.add(Warning, detail, fix) }
 
-func (s *report) skip(why string) []Finding {
-	s.add(Skipped, why, "")
-	return s.findings
+func (r *report) skip(why string) []Finding {
+	r.add(Skipped, why, "")
+	return r.findings
 }
 
-// failed notes a problem for each error that err joins, and reports whether there was any.
-func (s *report) failed(err error, fix string) bool {
+// failed adds a problem for each error in an [errors.Join], and reports whether there was any.
+func (r *report) failed(err error, fix string) bool {
 	if err != nil {
 		for line := range strings.Lines(err.Error()) {
-			s.problem(strings.TrimSpace(line), fix)
+			r.problem(strings.TrimSpace(line), fix)
 		}
 	}
 	return err != nil
 }
 
-// orOK returns the findings, or else says that all is well.
-func (s *report) orOK(detail string) []Finding {
-	if len(s.findings) == 0 {
-		s.add(OK, detail, "")
+// orOK returns the findings, or one OK finding with this detail if there are none.
+func (r *report) orOK(detail string) []Finding {
+	if len(r.findings) == 0 {
+		r.add(OK, detail, "")
 	}
-	return s.findings
+	return r.findings
 }
 
 func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }

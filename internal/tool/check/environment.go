@@ -12,14 +12,14 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 )
 
-// How long before its end a certificate is worth a warning.
+// Warn this long before a certificate expires.
 const renewalNotice = 14 * 24 * time.Hour
 
 func (c *checker) environment() []Finding {
-	s := newReport("environment", "variables")
-	s.failed(c.Env.CheckFiles(), "Name a file that this user can read and that holds the value, or set the variable itself.")
+	r := newReport("environment", "variables")
+	r.failed(c.Env.CheckFiles(), "Name a file that this user can read and that holds the value, or set the variable itself.")
 	_, proxiesErr := c.Env.Proxies()
-	s.failed(proxiesErr, "List your proxies' addresses or networks, with commas between them.")
+	r.failed(proxiesErr, "List your proxies' addresses or networks, with commas between them.")
 	addresses := []string{config.MetricsAddr}
 	if c.Ingest {
 		addresses = append(addresses, config.IngestAddr)
@@ -30,15 +30,15 @@ func (c *checker) environment() []Finding {
 	var certificates []Finding
 	for _, variable := range addresses {
 		if addr := c.Env.Get(variable); strings.Contains(addr, "://") {
-			s.warn(variable+" is a URL, which these commands can call but a service cannot listen on", "Where the service runs, set it to HOST:PORT.")
+			r.warn(variable+" is a URL, which these commands can call but a service cannot listen on", "Where the service runs, set it to HOST:PORT.")
 		} else if addr != "" && !isAddress(addr) {
-			s.problem(variable+" is not an address", "Write it as HOST:PORT or :PORT.")
+			r.problem(variable+" is not an address", "Write it as HOST:PORT or :PORT.")
 		}
 		if names, supportsTLS := config.ListenerTLS[variable]; supportsTLS && (c.Env.Has(names.Cert) || c.Env.Has(names.Key)) {
 			certificates = append(certificates, c.certificate(names)...)
 		}
 	}
-	return slices.Concat(s.orOK("the addresses are well formed, and the files can be read"), certificates)
+	return slices.Concat(r.orOK("the addresses are well formed, and the files can be read"), certificates)
 }
 
 func isAddress(addr string) bool {
@@ -48,21 +48,21 @@ func isAddress(addr string) bool {
 }
 
 func (c *checker) certificate(names config.TLS) []Finding {
-	s := newReport("environment", names.Cert)
+	r := newReport("environment", names.Cert)
 	var pair *tls.Certificate
 	settings, err := config.ServerTLS(c.Env, names, discardLog)
 	if err == nil {
 		pair, err = settings.GetCertificate(nil)
 	}
-	if s.failed(err, fmt.Sprintf("Set %s and %s to a certificate and its own key, in PEM.", names.Cert, names.Key)) {
-		return s.findings
+	if r.failed(err, fmt.Sprintf("Set %s and %s to a certificate and its own key, in PEM.", names.Cert, names.Key)) {
+		return r.findings
 	}
-	const mend = "Renew it. A service picks up a file that is replaced."
+	const fix = "Renew it. A service picks up a file that is replaced."
 	end := pair.Leaf.NotAfter.UTC().Format(time.RFC3339)
 	if left := time.Until(pair.Leaf.NotAfter); left < 0 {
-		s.problem("it expired at "+end, mend)
+		r.problem("it expired at "+end, fix)
 	} else if left < renewalNotice {
-		s.warn("it expires at "+end, mend)
+		r.warn("it expires at "+end, fix)
 	}
-	return s.orOK("good until " + end)
+	return r.orOK("good until " + end)
 }

@@ -17,14 +17,14 @@ const grantACLs = "Grant this Kafka user the rights that docs/operations/connect
 
 // kafka also returns what the raw topic holds, if it could be read.
 func (c *checker) kafka(ctx context.Context) (findings []Finding, log kafka.Log) {
-	s := newReport("kafka", "brokers")
+	r := newReport("kafka", "brokers")
 	cluster, err := kafka.Connect(c.config, c.Env, discardLog)
-	if s.failed(err, "Set "+config.KafkaBrokers+" to HOST:PORT,HOST:PORT. docs/operations/connections.md has the variables for TLS and SASL.") {
-		return s.findings, log
+	if r.failed(err, "Set "+config.KafkaBrokers+" to HOST:PORT,HOST:PORT. docs/operations/connections.md has the variables for TLS and SASL.") {
+		return r.findings, log
 	}
 	defer cluster.Close()
 	if c.Offline {
-		return s.skip("offline"), log
+		return r.skip("offline"), log
 	}
 	var brokers int
 	if err = cluster.Ping(ctx); err == nil {
@@ -32,11 +32,11 @@ func (c *checker) kafka(ctx context.Context) (findings []Finding, log kafka.Log)
 	}
 	switch {
 	case errors.Is(err, kafka.ErrSecurityMismatch):
-		s.problem(oneLine(err), "Make those variables agree with the brokers' listener; see docs/operations/connections.md.")
+		r.problem(oneLine(err), "Make those variables agree with the brokers' listener; see docs/operations/connections.md.")
 	case err != nil:
-		s.problem("none answers: "+oneLine(err), "See that Kafka runs, and that this host reaches "+config.KafkaBrokers+" and the addresses that the brokers advertise.")
+		r.problem("none answers: "+oneLine(err), "See that Kafka runs, and that this host reaches "+config.KafkaBrokers+" and the addresses that the brokers advertise.")
 	}
-	findings = s.orOK(fmt.Sprintf("the cluster answers, and has %d", brokers))
+	findings = r.orOK(fmt.Sprintf("the cluster answers, and has %d", brokers))
 	if err != nil {
 		return append(findings, newReport("kafka", "topics").skip("needs a broker")...), log
 	} else if !c.configured() {
@@ -57,42 +57,42 @@ func (c *checker) kafka(ctx context.Context) (findings []Finding, log kafka.Log)
 }
 
 func (c *checker) topic(ctx context.Context, cluster *kafka.Cluster, name string, brokers int) []Finding {
-	s := newReport("kafka", name)
+	r := newReport("kafka", name)
 	topic, err := cluster.Inspect(ctx, name)
 	switch wanted := int(c.config.Kafka.ReplicationFactor); {
 	case errors.Is(err, kerr.TopicAuthorizationFailed):
-		s.problem("this Kafka user has no rights on it", grantACLs)
+		r.problem("this Kafka user has no rights on it", grantACLs)
 	case err != nil:
-		s.problem(oneLine(err), "See that the cluster is healthy, and that this host reaches the addresses that the brokers advertise.")
+		r.problem(oneLine(err), "See that the cluster is healthy, and that this host reaches the addresses that the brokers advertise.")
 	case !topic.Exists && wanted > brokers:
-		s.problem(fmt.Sprintf("it does not exist, and cannot be created with %d replicas on %d brokers", wanted, brokers),
+		r.problem(fmt.Sprintf("it does not exist, and cannot be created with %d replicas on %d brokers", wanted, brokers),
 			"Add brokers, or lower kafka.replication_factor.")
 	case !topic.Exists:
-		s.warn("it does not exist yet", "A service creates it when it starts, if its Kafka user may. If it should be there, look at kafka.topic_prefix.")
+		r.warn("it does not exist yet", "A service creates it when it starts, if its Kafka user may. If it should be there, look at kafka.topic_prefix.")
 	}
 	if !topic.Exists {
-		return s.findings
+		return r.findings
 	}
 
 	if topic.Unfit != nil {
-		s.problem(topic.Unfit.Problem, "No service starts on it: "+topic.Unfit.Fix+".")
+		r.problem(topic.Unfit.Problem, "No service starts on it: "+topic.Unfit.Fix+".")
 	}
 	if topic.Leaderless > 0 {
-		s.problem(fmt.Sprintf("%d of its partitions have no leader", topic.Leaderless), "Bring back the brokers that hold them.")
+		r.problem(fmt.Sprintf("%d of its partitions have no leader", topic.Leaderless), "Bring back the brokers that hold them.")
 	}
 	if topic.UnderReplicated > 0 {
-		s.warn(fmt.Sprintf("%d of its partitions have a replica out of sync", topic.UnderReplicated), "Find the broker that is down or behind.")
+		r.warn(fmt.Sprintf("%d of its partitions have a replica out of sync", topic.UnderReplicated), "Find the broker that is down or behind.")
 	}
 	if topic.ConfigDenied {
-		s.warn("its settings are unchecked, since this Kafka user lacks DescribeConfigs", grantACLs)
+		r.warn("its settings are unchecked, since this Kafka user lacks DescribeConfigs", grantACLs)
 	}
 	if len(topic.Risks) > 0 && c.config.Live() {
-		s.warn("a broker's failure can lose acknowledged events: "+strings.Join(topic.Risks, "; "),
+		r.warn("a broker's failure can lose acknowledged events: "+strings.Join(topic.Risks, "; "),
 			"Give it 3 replicas, min.insync.replicas=2 and unclean.leader.election.enable=false.")
 	}
 	if wanted := c.config.Kafka.Retention.Duration; name == cluster.Raw && topic.Retention > 0 && topic.Retention < wanted {
-		s.warn(fmt.Sprintf("it keeps records for %s, not the %s of kafka.retention", model.Duration(topic.Retention), model.Duration(wanted)),
-			fmt.Sprintf("Set its retention.ms to %d. No outage or backup that is older than the retention can be made up for.", wanted.Milliseconds()))
+		r.warn(fmt.Sprintf("it keeps records for %s, not the %s of kafka.retention", model.Duration(topic.Retention), model.Duration(wanted)),
+			fmt.Sprintf("Set its retention.ms to %d. Tillwire cannot recover from an outage, or a backup, that is older than the retention.", wanted.Milliseconds()))
 	}
-	return s.orOK(fmt.Sprintf("partitions: %d, replicas: %d", topic.Partitions, topic.Replicas))
+	return r.orOK(fmt.Sprintf("partitions: %d, replicas: %d", topic.Partitions, topic.Replicas))
 }

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// How long before an endpoint's last secret retires that is worth a warning.
+	// Warn this long before an endpoint's last secret expires.
 	expiryNotice = 30 * 24 * time.Hour
-	// A shorter secret may be found by trying, from one captured request.
+	// A shorter secret could be brute-forced from one captured request.
 	minSecretBytes = 12
 )
 
@@ -27,16 +27,16 @@ var (
 )
 
 func (c *checker) secrets() []Finding {
-	s := newReport("secrets", "seal keys")
+	r := newReport("secrets", "seal keys")
 	_, err := record.KeyringFromEnv(c.Env)
-	s.failed(err, "Give every service the same "+config.SealKeys+". For a new installation, make a key with: openssl rand -hex 32")
-	findings := s.orOK("well formed")
+	r.failed(err, "Give every service the same "+config.SealKeys+". For a new installation, make a key with: openssl rand -hex 32")
+	findings := r.orOK("well formed")
 
 	if c.Processor {
-		s = newReport("secrets", "admin tokens")
+		r = newReport("secrets", "admin tokens")
 		_, err := auth.Load(c.config, c.Env)
-		s.failed(err, "Give each token a value of its own, such as one from: openssl rand -hex 32")
-		findings = append(findings, s.orOK("well formed")...)
+		r.failed(err, "Give each token a value of its own, such as one from: openssl rand -hex 32")
+		findings = append(findings, r.orOK("well formed")...)
 	}
 	if c.Ingest && !c.configured() {
 		return append(findings, newReport("secrets", "endpoints").skip("needs the config")...)
@@ -50,49 +50,49 @@ func (c *checker) secrets() []Finding {
 }
 
 func (c *checker) endpointSecrets(e *endpoint.Endpoint) []Finding {
-	s := newReport("secrets", e.Name)
+	r := newReport("secrets", e.Name)
 	named := e.Secrets
 	for _, secret := range named {
-		value := c.value(s, secret)
+		value := c.value(r, secret)
 		if value == "" {
 			continue
 		}
-		const mend = "Copy the webhook's own secret from the provider's dashboard again."
+		const fix = "Copy the webhook's own secret from the provider's dashboard again."
 		_, err := e.NewVerifier([]signature.Secret{{Value: value}})
 		if malformed, ok := errors.AsType[signature.SecretError](err); ok {
 			err = malformed.Err
 		}
 		if err != nil {
-			s.problem(secret.Env+": "+err.Error(), mend)
+			r.problem(secret.Env+": "+err.Error(), fix)
 		} else if apiKey.MatchString(value) {
-			s.problem(secret.Env+" holds an API key, with which no webhook is signed", mend)
+			r.problem(secret.Env+" holds an API key, with which no webhook is signed", fix)
 		} else if len(value) < minSecretBytes && c.config.Live() {
-			s.warn(secret.Env+" is short enough to be guessed", "Change it at the provider to a long random one.")
+			r.warn(secret.Env+" is short enough to be guessed", "Change it at the provider to a long random one.")
 		}
 	}
-	checkExpiry(s, "secret", named)
+	checkExpiry(r, "secret", named)
 	if e.BasicAuth != nil {
 		for _, password := range e.BasicAuth.Passwords {
-			c.value(s, password)
+			c.value(r, password)
 		}
-		checkExpiry(s, "password", e.BasicAuth.Passwords)
+		checkExpiry(r, "password", e.BasicAuth.Passwords)
 	}
-	return s.orOK("set and well formed; `tillwire verify` tries them on a real request")
+	return r.orOK("set and well formed; `tillwire verify` tries them on a real request")
 }
 
 // value returns a secret, or nothing if it cannot be used.
-func (c *checker) value(s *report, secret config.Secret) string {
+func (c *checker) value(r *report, secret config.Secret) string {
 	value, err := c.Env.Require(secret.Env)
-	if s.failed(err, fmt.Sprintf("Set %s, or %s to a file that holds the value.", secret.Env, secret.Env+config.FileSuffix)) {
+	if r.failed(err, fmt.Sprintf("Set %s, or %s to a file that holds the value.", secret.Env, secret.Env+config.FileSuffix)) {
 		return ""
 	}
 	if quoted.MatchString(value) {
-		s.warn(secret.Env+" begins and ends with a quotation mark", "Take them off. Some readers of env files, Docker's among them, keep them in the value.")
+		r.warn(secret.Env+" begins and ends with a quotation mark", "Take them off. Some readers of env files, Docker's among them, keep them in the value.")
 	}
 	return value
 }
 
-func checkExpiry(s *report, kind string, secrets []config.Secret) {
+func checkExpiry(r *report, kind string, secrets []config.Secret) {
 	if len(secrets) == 0 {
 		return
 	}
@@ -101,15 +101,15 @@ func checkExpiry(s *report, kind string, secrets []config.Secret) {
 	}
 	now, fix := time.Now(), fmt.Sprintf("Add the provider's current %s to the list, with no not_after.", kind)
 	if !slices.ContainsFunc(secrets, goodAt(now)) {
-		s.problem(fmt.Sprintf("every %s is past its not_after, so every request is refused", kind), fix)
+		r.problem(fmt.Sprintf("every %s is past its not_after, so every request is rejected", kind), fix)
 		return
 	}
 	if !slices.ContainsFunc(secrets, goodAt(now.Add(expiryNotice))) {
-		s.warn(fmt.Sprintf("every %s retires within 30 days, and then every request is refused", kind), fix)
+		r.warn(fmt.Sprintf("every %s expires within 30 days, and then every request is rejected", kind), fix)
 	}
 	for _, secret := range secrets {
 		if !goodAt(now)(secret) {
-			s.warn(secret.Env+" is past its not_after", "Take it out of the config, and then out of the environment.")
+			r.warn(secret.Env+" is past its not_after", "Take it out of the config, and then out of the environment.")
 		}
 	}
 }
