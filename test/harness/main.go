@@ -2,10 +2,14 @@ package harness
 
 import (
 	"flag"
+	"fmt"
+	"net/http"
 	"os"
 	"slices"
 	"sync"
 	"testing"
+
+	"go.uber.org/goleak"
 )
 
 var cleanups struct {
@@ -20,7 +24,7 @@ func AtExit(cleanup func()) {
 	cleanups.all = append(cleanups.all, cleanup)
 }
 
-// Main runs a package's tests, and then stops the servers that they shared.
+// Main runs a package's tests, stops the servers that they shared, and fails if a goroutine is left running.
 func Main(m *testing.M) {
 	// These tests mostly wait, so more can run at once than there are cores. The command line still decides.
 	if err := flag.Set("test.parallel", "8"); err != nil {
@@ -29,6 +33,13 @@ func Main(m *testing.M) {
 	status := m.Run()
 	for _, cleanup := range slices.Backward(cleanups.all) {
 		cleanup()
+	}
+	if status == 0 { // a test that has failed may not have stopped what it started
+		http.DefaultClient.CloseIdleConnections()
+		if err := goleak.Find(); err != nil {
+			fmt.Fprintln(os.Stderr, "after the tests:", err)
+			status = 1
+		}
 	}
 	os.Exit(status)
 }
