@@ -183,7 +183,7 @@ func TestStoppingIngestFinishesTheRequestsInFlight(t *testing.T) {
 	conn := s.dial(head(message, fmt.Sprint("Expect: 100-continue\r\nContent-Length: ", len(message.Body))))
 	Equal(t, "the handler is reading", statusOn(t, conn), http.StatusContinue)
 
-	s.ingest.cancel()
+	s.ingest.Cancel()
 	Eventually(t, "it is not ready", func() bool { return s.ingest.get("/readyz").status == http.StatusServiceUnavailable })
 	_, err := conn.Write(message.Body)
 	Must(t, err)
@@ -199,9 +199,9 @@ func TestAnUnfitTopicStopsTheStart(t *testing.T) {
 			_, err := kadm.NewClient(s.kafka()).CreateTopic(t.Context(), 1, 1, map[string]*string{setting: &value}, s.Prefix+RawTopic)
 			Must(t, err)
 			ingest := s.launch(ingestRole)
-			<-ingest.stopped
-			if ingest.err == nil || !strings.Contains(ingest.err.Error(), setting+"="+value) {
-				t.Errorf("got %v", ingest.err)
+			<-ingest.Stopped
+			if ingest.Err == nil || !strings.Contains(ingest.Err.Error(), setting+"="+value) {
+				t.Errorf("got %v", ingest.Err)
 			}
 		})
 	}

@@ -1,10 +1,7 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
-	"log/slog"
-	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -15,46 +12,29 @@ import (
 	"github.com/tillwire/tillwire/internal/ingest"
 	"github.com/tillwire/tillwire/internal/processor"
 	. "github.com/tillwire/tillwire/test/harness/assert"
+	"github.com/tillwire/tillwire/test/harness/inprocess"
 )
 
 var ingestRole, processorRole = ingest.Role, processor.Role(nil)
 
 // A service is ingest or a processor, running.
 type service struct {
-	*app.Service
-	t       *testing.T
-	cancel  context.CancelFunc
-	stopped chan struct{}
-	err     error
+	*inprocess.Service
+	t *testing.T
 }
 
 // launch starts a service and does not wait for it.
 func (s *system) launch(role app.Role) *service {
 	s.t.Helper()
-	options := app.Options{Config: s.parsedConfig(), Env: maps.Clone(s.Env)}
-	options.Log = slog.New(slog.NewJSONHandler(&s.logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	ctx, cancel := context.WithCancel(context.Background())
-	p := &service{t: s.t, cancel: cancel, stopped: make(chan struct{})}
-	var err error
-	p.Service, err = app.New(ctx, options, role)
-	Must(s.t, err)
-	go func() {
-		defer close(p.stopped)
-		p.err = p.Run(ctx)
-	}()
-	s.t.Cleanup(func() {
-		cancel()
-		<-p.stopped
-	})
-	return p
+	return &service{inprocess.Launch(s.t, s.Installation, role, &s.logs), s.t}
 }
 
 func (p *service) whenReady() *service {
 	p.t.Helper()
 	select {
 	case <-p.Ready():
-	case <-p.stopped:
-		p.t.Fatalf("the service did not start: %v", p.err)
+	case <-p.Stopped:
+		p.t.Fatalf("the service did not start: %v", p.Err)
 	}
 	return p
 }
@@ -62,9 +42,7 @@ func (p *service) whenReady() *service {
 // stop does what SIGTERM does.
 func (p *service) stop() {
 	p.t.Helper()
-	p.cancel()
-	<-p.stopped
-	Must(p.t, p.err)
+	Must(p.t, p.Stop())
 }
 
 func (p *service) url(variable string) string { return p.Addrs.URL(variable, "") }

@@ -206,16 +206,16 @@ func TestARefusalByKafkaStopsTheStartAndNamesItsCause(t *testing.T) {
 			ingest := s.launch(ingestRole)
 			Eventually(t, "ingest stops", func() bool {
 				select {
-				case <-ingest.stopped:
+				case <-ingest.Stopped:
 					return true
 				default:
 					return false
 				}
 			})
-			if ingest.err == nil || !strings.Contains(ingest.err.Error(), c.want) || strings.Contains(ingest.err.Error()+s.logs.String(), "hunter2") {
-				t.Errorf("got %v", ingest.err)
+			if ingest.Err == nil || !strings.Contains(ingest.Err.Error(), c.want) || strings.Contains(ingest.Err.Error()+s.logs.String(), "hunter2") {
+				t.Errorf("got %v", ingest.Err)
 			}
-			t.Log(ingest.err)
+			t.Log(ingest.Err)
 		})
 	}
 }
