@@ -1,3 +1,4 @@
+// Package jsonfield reads the fields of a provider's JSON strictly, with errors that never quote a value.
 package jsonfield
 
 import (
