@@ -141,7 +141,7 @@ func TestCheckNamesEachMistake(t *testing.T) {
 		"a quoted secret":      {config.Env{"SECRET": `"whsec_hush_hush"`}, nil, "warning secrets shop: SECRET begins and ends"},
 		"a short secret":       {config.Env{"SECRET": "hush"}, nil, "warning secrets shop: SECRET is short"},
 		"a retired secret":     {nil, retiring(time.Now().Add(-time.Hour)), "problem secrets shop: every secret is past"},
-		"an expiring secret":    {nil, retiring(time.Now().Add(time.Hour)), "warning secrets shop: every secret expires"},
+		"an expiring secret":   {nil, retiring(time.Now().Add(time.Hour)), "warning secrets shop: every secret expires"},
 		"a key that is no hex": {nil, edits{"stripe", "adyen\n    capture: manual", "api:", "#"}, "problem secrets shop: SECRET: an Adyen HMAC key"},
 		"no password": {nil, edits{"stripe", "adyen\n    capture: manual", "api:", "basic_auth: {username: u, passwords: [{env: PASS}]} #"},
 			"problem secrets shop: the environment variable PASS is empty"},

@@ -86,7 +86,7 @@ func TestOnlyAnOperatorsOwnFormDecides(t *testing.T) {
 		}
 	}
 	for _, key := range []string{"", other.key} {
-		dana.post(review, "action", "accept", "key", key).says(http.StatusForbidden, "not from this sign-in")
+		dana.post(review, "action", "accept", "key", key).says(http.StatusForbidden, "from another session")
 	}
 	for _, header := range []http.Header{{"Sec-Fetch-Site": {"cross-site"}}, {"Sec-Fetch-Site": {"same-site"}}, {"Origin": {"http://other.test"}}} {
 		other.header = header

@@ -41,7 +41,7 @@ type queriedPayment struct {
 
 	finding   *provider.Finding
 	foundBy   *endpoint.Endpoint
-	apiFailed bool // a call to an API that may know the payment has failed
+	apiFailed bool // a call to one of its source's APIs failed
 }
 
 // newQuery must be given copies of the payments, since it compares them with their later state.

@@ -62,11 +62,12 @@ func (c *checker) endpointSecrets(e *endpoint.Endpoint) []Finding {
 		if malformed, ok := errors.AsType[signature.SecretError](err); ok {
 			err = malformed.Err
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			r.problem(secret.Env+": "+err.Error(), fix)
-		} else if apiKey.MatchString(value) {
+		case apiKey.MatchString(value):
 			r.problem(secret.Env+" holds an API key, with which no webhook is signed", fix)
-		} else if len(value) < minSecretBytes && c.config.Live() {
+		case len(value) < minSecretBytes && c.config.Live():
 			r.warn(secret.Env+" is short enough to be guessed", "Change it at the provider to a long random one.")
 		}
 	}
