@@ -1,6 +1,7 @@
 package order
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,9 @@ const (
 	TypeRestored = "order.restored"
 	TypeUpdated  = "order.updated"
 )
+
+// maxChangeIDs bounds the size of an order whose status keeps changing.
+const maxChangeIDs = 100
 
 // A Change is one row of an order's history, and one event for its consumers.
 type Change struct {
@@ -50,9 +54,9 @@ func (o *Order) changeType(to Status) string {
 // changeID depends on facts and not on clocks or counters, so that a change which is derived again after
 // a restore keeps its id and consumers do not act on it twice.
 func (o *Order) changeID(change Change, sum *tally) string {
-	id := o.ID + ":" + strings.TrimPrefix(change.Type, "order.")
+	name := strings.TrimPrefix(change.Type, "order.")
 	if change.Type == TypePaid {
-		return id
+		return o.ID + ":" + name
 	}
 	var facts fingerprint
 	facts.total(o)
@@ -60,6 +64,15 @@ func (o *Order) changeID(change Change, sum *tally) string {
 	facts.numbers(o.Terms.Cancellation)
 	if change.Type == TypeUpdated {
 		facts.numbers(change.Sequence) // amounts can return to what they once were, and a republished event must be new
+		return o.ID + ":" + name + ":" + facts.String()
 	}
-	return id + ":" + facts.String()
+	// An order can return to a status with the same totals, as when a dispute is won for the second time.
+	for {
+		suffix := name + ":" + facts.String()
+		if !slices.Contains(o.ChangeIDs, suffix) {
+			o.ChangeIDs = append(o.ChangeIDs[max(len(o.ChangeIDs)+1-maxChangeIDs, 0):], suffix)
+			return o.ID + ":" + suffix
+		}
+		facts.texts("again")
+	}
 }

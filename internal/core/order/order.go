@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -32,6 +33,8 @@ type Internal struct {
 	Contested []payment.Key
 	Reviews   []Review   // the open ones
 	Decisions []Decision // oldest first
+	// ChangeIDs holds the ids of the latest changes that could recur, without the order's id, oldest first.
+	ChangeIDs []string
 }
 
 // A Snapshot is an order's status and money at one moment.
@@ -62,6 +65,7 @@ func (o *Order) Clone() *Order {
 	clone := *o
 	clone.CancelledBy, clone.Contested = slices.Clone(o.CancelledBy), slices.Clone(o.Contested)
 	clone.Reviews, clone.Decisions = slices.Clone(o.Reviews), slices.Clone(o.Decisions)
+	clone.ChangeIDs = slices.Clone(o.ChangeIDs)
 	return &clone
 }
 
@@ -101,20 +105,39 @@ func (o *Order) totalsOf(payments []*payment.Payment) []payment.Totals {
 
 // adoptTerms makes the order exist if it now should, and takes its total from the latest terms.
 func (o *Order) adoptTerms(payments []*payment.Payment, policy Policy, now time.Time) {
-	switch {
-	case o.Terms.Revision != 0:
+	if o.Terms.Revision != 0 {
 		o.Amount, o.Currency, o.CreatedAt = o.Terms.Amount, o.Terms.Currency, o.Terms.Since
-	case policy.CreateUnknownOrders && !o.Exists():
-		for _, p := range payments {
-			if currency := p.Totals("").Currency; currency != "" {
-				o.Currency, o.CreatedAt = currency, now
-				break
-			}
-		}
+	}
+	if o.Amount == nil && (o.Currency != "" || policy.CreateUnknownOrders) {
+		o.Currency = cmp.Or(currencyOf(payments), o.Currency)
+	}
+	if o.CreatedAt.IsZero() && o.Currency != "" {
+		o.CreatedAt = now
 	}
 	if !o.Exists() && o.Currency != "" {
 		o.Status, o.Version = Pending, 1
 	}
+}
+
+// currencyOf chooses the currency of an order that has no total. It is that of the earliest payment that captured
+// money, or else that holds some, or else of any. Arrival order plays no part.
+func currencyOf(payments []*payment.Payment) string {
+	var totals []payment.Totals
+	for _, p := range payments {
+		if t := p.Totals(""); t.Currency != "" {
+			totals = append(totals, t)
+		}
+	}
+	slices.SortStableFunc(totals, func(a, b payment.Totals) int { return cmp.Compare(a.Attempt.At, b.Attempt.At) })
+	for _, fits := range []func(*payment.Totals) bool{(*payment.Totals).IsCaptured, (*payment.Totals).IsHolding} {
+		if at := slices.IndexFunc(totals, func(t payment.Totals) bool { return fits(&t) }); at >= 0 {
+			return totals[at].Currency
+		}
+	}
+	if len(totals) == 0 {
+		return ""
+	}
+	return totals[0].Currency
 }
 
 func (o *Order) tally(payments []payment.Totals) tally {

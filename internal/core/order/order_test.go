@@ -10,6 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/money"
 	. "github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
+	"github.com/tillwire/tillwire/test/harness/permute"
 )
 
 func expect[T comparable](t *testing.T, what string, got, want T) {
@@ -114,6 +115,27 @@ func TestAnUnknownOrderCanBeMadeFromItsPayment(t *testing.T) {
 	expect(t, "history", s.types(), "authorized paid partially_refunded")
 	expect(t, "total", s.order().Amount, nil)
 	expect(t, "reviews", len(s.order().Reviews), 0)
+}
+
+func TestAnOrderThatIsMadeFromItsPaymentsTakesTheCurrencyOfItsMoney(t *testing.T) {
+	declined := about("a", in("EUR", attempt(payment.StageFailed, 70, 0, 1)))
+	held := about("b", in("GBP", attempt(payment.StageAuthorized, 70, 0, 2)))
+	for _, reports := range permute.All([]payment.Report{declined, held, about("c", succeeded(70))}) {
+		s := newShop(Policy{CreateUnknownOrders: true})
+		s.receive(reports...)
+		expect(t, "the order", s.order().Snapshot(), Snapshot{Status: Paid, Currency: "USD", Captured: 70})
+		expect(t, "reviews", len(s.order().Reviews), 0)
+	}
+}
+
+func TestADisputeThatIsWonTwiceGivesTwoIDs(t *testing.T) {
+	s := registeredShop()
+	s.receive(about("a", succeeded(total)))
+	for at, stage := range []payment.Stage{payment.StageLost, payment.StageWon, payment.StageLost, payment.StageWon} {
+		s.receive(unnamed("a", dispute(stage, int64(10+at))))
+	}
+	expect(t, "history", s.types(), "paid charged_back restored charged_back restored")
+	expect(t, "both wins have one id", s.history[2].ID == s.history[4].ID, false)
 }
 
 func TestAnOrderOfZeroStillNeedsAPayment(t *testing.T) {

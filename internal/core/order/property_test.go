@@ -1,6 +1,7 @@
 package order_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -18,13 +19,13 @@ var (
 	orderIDs = []string{"A", "B"}
 	// homeOrder is the order that each payment's events name. Only an operator's assignment names another,
 	// since a payment whose events name two orders stays with the first to arrive.
-	homeOrder  = map[string]string{"a": "A", "b": "A", "c": "B"}
-	paymentIDs = []string{"a", "b", "c"}
+	homeOrder  = map[string]string{"a": "A", "b": "A", "c": "B", "d": "B"}
+	paymentIDs = []string{"a", "b", "c", "d"}
 	// Nothing is reported under the ids 1 and 2, so several payments may have them as aliases.
 	anyFact = paymenttest.Fact([]string{"1", "2"}, orderIDs)
 )
 
-// anyReport is about one of three payments, by its id or by its alias, with or without its order.
+// anyReport is about one of four payments, by its id or by its alias, with or without its order.
 var anyReport = rapid.Custom(func(t *rapid.T) payment.Report {
 	id := rapid.SampledFrom(paymentIDs).Draw(t, "payment")
 	report := unnamed(id, rapid.SliceOfN(anyFact, 1, 2).Draw(t, "facts")...)
@@ -85,6 +86,9 @@ func anyHistory(t *rapid.T, policy Policy) ([]input, *WorkingSet) {
 		add(input{Report: &report})
 	}
 	for _, id := range orderIDs {
+		if policy.CreateUnknownOrders && id == "B" { // it is made from its payments
+			continue
+		}
 		terms := Terms{Revision: 1, Since: now, Amount: new(int64(total)), Currency: "USD"}
 		add(input{OrderID: id, Terms: new(terms)})
 		if rapid.IntRange(0, 5).Draw(t, "the shop cancels") == 5 {
@@ -137,6 +141,9 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 				}
 			}
 			got, want := outcomeOf(shuffled.Order(id)), outcomeOf(atOnce.Order(id))
+			if want.status == "" { // an order that was made from a payment stays when an operator assigns that to another
+				got.status, want.status = cmp.Or(got.status, Pending), Pending
+			}
 			if got != want {
 				t.Errorf("shuffled, order %s ends at %+v; at once, at %+v", id, got, want)
 			}
@@ -162,7 +169,7 @@ func checkHistory(t *rapid.T, o *Order, history []Change) {
 		return
 	}
 	accepted := slices.ContainsFunc(o.Decisions, func(d Decision) bool { return d.Reason == ForbiddenTransition })
-	at, sequence, paidEvents, ids := Pending, int64(0), 0, map[string]Status{}
+	at, sequence, paidEvents, ids := Pending, int64(0), 0, map[string]bool{}
 	for _, change := range history {
 		if change.From != at || change.To != at && !slices.Contains(allowed[at], change.To) && !accepted {
 			t.Fatalf("the history moves from %s to %s while the order is %s", change.From, change.To, at)
@@ -170,14 +177,13 @@ func checkHistory(t *rapid.T, o *Order, history []Change) {
 		if change.Sequence <= sequence {
 			t.Fatalf("the sequence falls from %d to %d", sequence, change.Sequence)
 		}
-		// An id follows from the payments' totals, so an order that returns to a status can repeat one.
-		if earlier, repeats := ids[change.ID]; repeats && (earlier != change.To || change.From == change.To) {
+		if ids[change.ID] {
 			t.Fatalf("two changes have the id %s in %+v", change.ID, history)
 		}
 		if change.Type == TypePaid {
 			paidEvents++
 		}
-		at, sequence, ids[change.ID] = change.To, change.Sequence, change.To
+		at, sequence, ids[change.ID] = change.To, change.Sequence, true
 	}
 	if at != o.Status || paidEvents > 1 || (paidEvents == 0) != at.Unpaid() && !accepted {
 		t.Fatalf("a %s order has the history %+v", o.Status, history)

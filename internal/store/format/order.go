@@ -16,6 +16,7 @@ type internal struct {
 	Contested   []key      `json:"contested,omitempty"`
 	Reviews     []Review   `json:"reviews,omitempty"`
 	Decisions   []decision `json:"decisions,omitempty"`
+	ChangeIDs   []string   `json:"change_ids,omitempty"`
 }
 
 type key struct {
@@ -87,7 +88,7 @@ func (d decision) core() order.Decision {
 func EncodeOrder(o *order.Internal) string {
 	keys := func(all []payment.Key) []key { return convert(all, func(k payment.Key) key { return key(k) }) }
 	encoded, _ := json.Marshal(&internal{ // all of its fields encode
-		terms(o.Terms), o.WasPaid, keys(o.CancelledBy), keys(o.Contested), Reviews(o.Reviews), convert(o.Decisions, storedDecision),
+		terms(o.Terms), o.WasPaid, keys(o.CancelledBy), keys(o.Contested), Reviews(o.Reviews), convert(o.Decisions, storedDecision), o.ChangeIDs,
 	})
 	return string(encoded)
 }
@@ -99,6 +100,6 @@ func DecodeOrder(text string) (order.Internal, error) {
 	return order.Internal{
 		Terms: order.Terms(stored.Terms), WasPaid: stored.WasPaid, CancelledBy: keys(stored.CancelledBy), Contested: keys(stored.Contested),
 		Reviews:   convert(stored.Reviews, func(r Review) order.Review { return order.Review(r) }),
-		Decisions: convert(stored.Decisions, decision.core),
+		Decisions: convert(stored.Decisions, decision.core), ChangeIDs: stored.ChangeIDs,
 	}, err
 }
