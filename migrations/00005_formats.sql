@@ -5,20 +5,21 @@
 -- or a backup holds a table, this gives up rather than keep all writers waiting, and is tried again.
 SET LOCAL lock_timeout = '2s';
 
--- What a stop or a waiver is about: a seal key's id, an endpoint, or a record's format or kind.
+-- A stop's subject is a seal key's id, an endpoint, or a record's format or kind. The waivers map "reason subject"
+-- to the first offset that is not waived. Only earlier processes read waived_detail and waived_to.
 ALTER TABLE offsets
-    ADD stop_subject   text,
-    ADD waived_reason  text NOT NULL DEFAULT '',
-    ADD waived_subject text NOT NULL DEFAULT '';
+    ADD stop_subject text,
+    ADD waivers      jsonb NOT NULL DEFAULT '{}';
 
-UPDATE offsets SET
-    waived_reason = CASE
-        WHEN waived_detail LIKE 'the config has no endpoint %' THEN 'unknown_endpoint'
-        WHEN waived_detail LIKE 'the record''s seal key is unknown%' THEN 'unknown_key'
-        ELSE 'unknown_format' END,
-    waived_subject = CASE
+UPDATE offsets SET waivers = jsonb_build_object(
+    CASE
+        WHEN waived_detail LIKE 'the config has no endpoint %' THEN 'unknown_endpoint '
+        WHEN waived_detail LIKE 'the record''s seal key is unknown%' THEN 'unknown_key '
+        ELSE 'unknown_format ' END ||
+    CASE
         WHEN waived_detail LIKE 'local event: %' THEN 'local'
-        ELSE coalesce(substring(waived_detail FROM '"(.*)"'), '') END
+        ELSE coalesce(substring(waived_detail FROM '"(.*)"'), '') END,
+    waived_to)
 WHERE waived_detail <> '';
 
 -- The version of the row's JSON. A process refuses to load a row of a version above its own.

@@ -58,11 +58,22 @@ func (c *Cluster) Committed(ctx context.Context) (map[int32]int64, error) {
 	return committed, nil
 }
 
-// OldestTimestamp reads the raw topic's first record at or after each given offset, and returns the earliest of their
-// timestamps, or the zero time for no offsets. It waits for those records, so each offset must be before the end.
+// OldestTimestamp returns the earliest timestamp among [Cluster.FirstRecords], or the zero time for no offsets.
 func (c *Cluster) OldestTimestamp(ctx context.Context, offsets map[int32]int64) (oldest time.Time, err error) {
+	records, err := c.FirstRecords(ctx, offsets)
+	for _, record := range records {
+		if oldest.IsZero() || record.Timestamp.Before(oldest) {
+			oldest = record.Timestamp
+		}
+	}
+	return oldest, err
+}
+
+// FirstRecords reads the raw topic's first record at or after each given offset. It waits for those records,
+// so each offset must be before the end.
+func (c *Cluster) FirstRecords(ctx context.Context, offsets map[int32]int64) (map[int32]*kgo.Record, error) {
 	if len(offsets) == 0 {
-		return oldest, nil
+		return nil, nil
 	}
 	from := map[int32]kgo.Offset{}
 	for partition, offset := range offsets {
@@ -73,24 +84,21 @@ func (c *Cluster) OldestTimestamp(ctx context.Context, offsets map[int32]int64) 
 		kgo.FetchMaxPartitionBytes(16<<10), // a broker always sends at least one batch, whatever its size
 	)
 	if err != nil {
-		return oldest, err
+		return nil, err
 	}
 	defer client.Close()
-	for seen := map[int32]bool{}; len(seen) < len(offsets); {
+	first := map[int32]*kgo.Record{}
+	for len(first) < len(offsets) {
 		fetches := client.PollFetches(ctx)
 		if err := fetches.Err(); err != nil {
-			return time.Time{}, fmt.Errorf("read %s: %w", c.Raw, err)
+			return nil, fmt.Errorf("read %s: %w", c.Raw, err)
 		}
 		for record := range fetches.RecordsAll() {
-			if seen[record.Partition] {
-				continue
-			}
-			seen[record.Partition] = true
-			client.PauseFetchPartitions(map[string][]int32{c.Raw: {record.Partition}})
-			if oldest.IsZero() || record.Timestamp.Before(oldest) {
-				oldest = record.Timestamp
+			if first[record.Partition] == nil {
+				first[record.Partition] = record
+				client.PauseFetchPartitions(map[string][]int32{c.Raw: {record.Partition}})
 			}
 		}
 	}
-	return oldest, nil
+	return first, nil
 }

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 )
 
 // ErrFenced means that the stored offsets are not where the consumer left them: another consumer has the
@@ -20,22 +21,30 @@ type Offset struct {
 	Partition   int32
 	TopicID     string
 	Next        int64
-	LeaderEpoch int32 // of the record before Next, or -1
-	CatchUpTo   int64 // above Next while the database reads back what it has lost
+	LeaderEpoch int32     // of the record before Next, or -1 if that record was not applied
+	LastAt      time.Time // the timestamp of the last applied record, or the zero time
+	CatchUpTo   int64     // above Next while the database reads back what it has lost
 	Stop        Stop
-	Waiver      Waiver
+	// Waivers holds, for each [Stop.Cause] that an operator has waived, the first offset that is not waived.
+	// A waived record is quarantined, and does not stop its partition.
+	Waivers map[string]int64
 }
 
-// A Waiver has records quarantined that would otherwise stop their partition.
-type Waiver struct {
-	Reason, Subject string // of the stop
-	Detail          string // of the stop; only processes from before migration 5 go by it
-	To              int64  // the first offset that it does not cover
+// noTopicID is the id of zeros that a broker reports if it gives topics no ids.
+const noTopicID = "AAAAAAAAAAAAAAAAAAAAAA=="
+
+// sameTopic is [Offset.BelongsTo] for a row o of the offsets, and the id $1.
+const sameTopic = `(o.topic_id = $1 OR '` + noTopicID + `' IN (o.topic_id, $1))`
+
+// BelongsTo reports whether the offset can be one of the topic with an id.
+func (o Offset) BelongsTo(topicID string) bool {
+	return o.TopicID == topicID || o.TopicID == noTopicID || topicID == noTopicID
 }
 
-// Covers reports whether the waiver applies to a stop by the record at an offset.
-func (w Waiver) Covers(stop Stop, offset int64) bool {
-	return offset < w.To && stop.Reason == w.Reason && stop.Subject == w.Subject
+// Equal reports whether two readings of a partition's row agree.
+func (o Offset) Equal(other Offset) bool {
+	return o.TopicID == other.TopicID && o.Next == other.Next && o.CatchUpTo == other.CatchUpTo && o.Stop == other.Stop &&
+		maps.Equal(o.Waivers, other.Waivers)
 }
 
 // A Stop is why a partition cannot go on by itself. Its zero value is none.
@@ -45,6 +54,9 @@ type Stop struct {
 	Detail  string // for the operator
 	Resume  int64  // where it would go on if an operator gave lost records up
 }
+
+// Cause is what all records have in common that one waiver is to cover.
+func (s Stop) Cause() string { return s.Reason + " " + s.Subject }
 
 // The stop reasons that come from the state of the log. Package decode has those that come from a record.
 const (
@@ -60,9 +72,8 @@ func (s Stop) LostRecords() bool {
 
 // An Advance moves a partition's offset past a batch.
 type Advance struct {
-	From   int64
-	To     Offset
-	LastAt time.Time // of the batch's last record
+	From int64
+	To   Offset
 }
 
 // Advance queues the move of the offsets. It must be the first write of a consumer's transaction:
@@ -79,7 +90,7 @@ func (tx *Tx) Advance(advances []Advance) {
 		column(advances, func(a Advance) int64 { return a.From }),
 		column(advances, func(a Advance) int64 { return a.To.Next }),
 		column(advances, func(a Advance) int32 { return a.To.LeaderEpoch }),
-		column(advances, func(a Advance) time.Time { return a.LastAt }),
+		column(advances, func(a Advance) time.Time { return a.To.LastAt }),
 	).Exec(func(result pgconn.CommandTag) error {
 		if result.RowsAffected() != int64(len(advances)) {
 			return ErrFenced
@@ -88,25 +99,23 @@ func (tx *Tx) Advance(advances []Advance) {
 	})
 }
 
-const liftStop = `stop_reason = NULL, stop_subject = NULL, stop_detail = NULL, resume_offset = NULL`
-
-const offsetColumns = `partition, topic_id, next_offset, leader_epoch, catch_up_to, waived_reason, waived_subject, waived_detail, waived_to,
+const offsetColumns = `partition, topic_id, next_offset, leader_epoch, last_at, catch_up_to, waivers,
 	coalesce(stop_reason, ''), coalesce(stop_subject, ''), coalesce(stop_detail, ''), coalesce(resume_offset, 0)`
 
 func scanOffset(row pgx.CollectableRow) (o Offset, err error) {
-	err = row.Scan(&o.Partition, &o.TopicID, &o.Next, &o.LeaderEpoch, &o.CatchUpTo,
-		&o.Waiver.Reason, &o.Waiver.Subject, &o.Waiver.Detail, &o.Waiver.To, &o.Stop.Reason, &o.Stop.Subject, &o.Stop.Detail, &o.Stop.Resume)
+	err = row.Scan(&o.Partition, &o.TopicID, &o.Next, &o.LeaderEpoch, (*zeronull.Timestamptz)(&o.LastAt), &o.CatchUpTo, &o.Waivers,
+		&o.Stop.Reason, &o.Stop.Subject, &o.Stop.Detail, &o.Stop.Resume)
 	return o, err
 }
 
 // ClaimPartitions returns the offsets of partitions that a consumer was given. One that was never consumed
-// starts at 0. Stops are lifted, since the new owner may know more, and will stop again if it does not.
+// starts at 0. One that has no topic id gets it, as after an upgrade of the brokers.
 func (s *Store) ClaimPartitions(ctx context.Context, topicID string, partitions []int32) ([]Offset, error) {
 	rows, _ := s.pool.Query(ctx, `
-		INSERT INTO offsets (partition, topic_id, next_offset, leader_epoch)
+		INSERT INTO offsets AS o (partition, topic_id, next_offset, leader_epoch)
 		SELECT partition, $2, 0, -1 FROM unnest($1::integer[]) AS partition ORDER BY partition
-		ON CONFLICT (partition) DO UPDATE SET `+liftStop+`
-		RETURNING `+offsetColumns, partitions, topicID)
+		ON CONFLICT (partition) DO UPDATE SET topic_id = coalesce(nullif(o.topic_id, $3), $2)
+		RETURNING `+offsetColumns, partitions, topicID, noTopicID)
 	return collect(rows, "claim partitions", scanOffset)
 }
 
@@ -116,30 +125,30 @@ func (s *Store) Offsets(ctx context.Context) ([]Offset, error) {
 	return collect(rows, "read offsets", scanOffset)
 }
 
-// StopPartition records why a partition is stopped, if it is still at that offset.
-func (s *Store) StopPartition(ctx context.Context, at Offset) error {
+// SaveStop stores a partition's stop, or that it has none, if it is still at that offset.
+func (s *Store) SaveStop(ctx context.Context, at Offset) error {
 	_, err := s.pool.Exec(ctx, `
-		UPDATE offsets SET (stop_reason, stop_subject, stop_detail, resume_offset) = ($3, $4, $5, $6)
+		UPDATE offsets SET (stop_reason, stop_subject, stop_detail, resume_offset) = (nullif($3, ''), $4, $5, $6)
 		WHERE (partition, next_offset) = ($1, $2)`, at.Partition, at.Next, at.Stop.Reason, at.Stop.Subject, at.Stop.Detail, at.Stop.Resume)
 	if err != nil {
-		return fmt.Errorf("stop partition %d: %w", at.Partition, err)
+		return fmt.Errorf("save the stop of partition %d: %w", at.Partition, err)
 	}
 	return nil
 }
 
 // ResumePartition lifts a stop and puts the partition where an operator lets it go on, provided that it is
-// still as they saw it. It returns when its last applied record was written, or the zero time.
-func (s *Store) ResumePartition(ctx context.Context, from, to Offset) (time.Time, error) {
-	var lastAt pgtype.Timestamptz
-	err := s.pool.QueryRow(ctx, `
-		UPDATE offsets SET (topic_id, next_offset, leader_epoch, catch_up_to, waived_reason, waived_subject, waived_detail, waived_to) =
-			($4, $5, $6, $7, $8, $9, $10, $11), `+liftStop+`
-		WHERE (partition, next_offset, topic_id) = ($1, $2, $3) RETURNING last_at`, from.Partition, from.Next, from.TopicID,
-		to.TopicID, to.Next, to.LeaderEpoch, to.CatchUpTo, to.Waiver.Reason, to.Waiver.Subject, to.Waiver.Detail, to.Waiver.To).Scan(&lastAt)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return time.Time{}, ErrFenced
-	} else if err != nil {
-		return time.Time{}, fmt.Errorf("resume partition %d: %w", from.Partition, err)
+// still as they saw it. The columns waived_detail and waived_to are for processes from before migration 5.
+func (s *Store) ResumePartition(ctx context.Context, from, to Offset) error {
+	result, err := s.pool.Exec(ctx, `
+		UPDATE offsets SET (topic_id, next_offset, leader_epoch, catch_up_to, waivers, waived_detail, waived_to) =
+			($4, $5, $6, $7, coalesce($8::jsonb, '{}'), $9, $10), stop_reason = NULL, stop_subject = NULL, stop_detail = NULL, resume_offset = NULL
+		WHERE (partition, next_offset, topic_id) = ($1, $2, $3)`, from.Partition, from.Next, from.TopicID,
+		to.TopicID, to.Next, to.LeaderEpoch, to.CatchUpTo, to.Waivers, from.Stop.Detail, to.Waivers[from.Stop.Cause()])
+	if err != nil {
+		return fmt.Errorf("resume partition %d: %w", from.Partition, err)
 	}
-	return lastAt.Time, nil
+	if result.RowsAffected() == 0 {
+		return ErrFenced
+	}
+	return nil
 }

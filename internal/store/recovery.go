@@ -37,14 +37,14 @@ type RecoveryState struct {
 // belowGroup selects the partitions whose loss has not been noted yet. Offsets of another topic cannot be compared.
 const belowGroup = `
 	SELECT FROM unnest($2::integer[], $3::bigint[]) AS committed(partition, next) LEFT JOIN offsets o USING (partition)
-	WHERE coalesce(o.topic_id, $1) = $1 AND coalesce(greatest(o.next_offset, o.catch_up_to), 0) < committed.next`
+	WHERE coalesce(` + sameTopic + `, true) AND coalesce(greatest(o.next_offset, o.catch_up_to), 0) < committed.next`
 
 // queueRecoveryState comes before [Tx.Advance], since the batch that reaches a catch-up's target is still part
 // of it. A store without the group's offsets sees only a catch-up that a processor has begun.
 func (tx *Tx) queueRecoveryState(group *GroupOffsets) {
 	partitions, offsets := offsetArrays(group.Offsets)
 	tx.queue.Queue(`
-		SELECT EXISTS (`+belowGroup+`) OR EXISTS (SELECT FROM offsets WHERE $1 IN (topic_id, '') AND next_offset < catch_up_to),
+		SELECT EXISTS (`+belowGroup+`) OR EXISTS (SELECT FROM offsets o WHERE ($1 = '' OR `+sameTopic+`) AND next_offset < catch_up_to),
 			EXISTS (SELECT FROM unsettled), `+isRecovered, group.TopicID, partitions, offsets,
 	).QueryRow(func(row pgx.Row) error {
 		tx.recovery = &RecoveryState{}
@@ -71,7 +71,7 @@ func (s *Store) BeginCatchUp(ctx context.Context, group GroupOffsets, ends map[i
 		SELECT partition, $1, 0, -1, target FROM unnest($4::integer[], $5::bigint[]) AS n(partition, target)
 		WHERE EXISTS (`+belowGroup+`)
 		ON CONFLICT (partition) DO UPDATE SET catch_up_to = greatest(o.catch_up_to, excluded.catch_up_to)
-		WHERE o.topic_id = excluded.topic_id`, group.TopicID, groupPartitions, committed, partitions, targets)
+		WHERE `+sameTopic, group.TopicID, groupPartitions, committed, partitions, targets)
 	if err != nil {
 		return false, fmt.Errorf("compare the offsets with the group's: %w", err)
 	}

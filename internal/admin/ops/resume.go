@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -49,17 +50,18 @@ func (s Service) Resume(ctx context.Context, partition int32, offset int64) (Res
 		// Retention may have moved the start again since the stop.
 		to = store.Offset{TopicID: log.TopicID, Next: max(from.Stop.Resume, span.Start), LeaderEpoch: -1, CatchUpTo: min(from.CatchUpTo, span.End)}
 	} else {
-		to.Waiver = store.Waiver{Reason: from.Stop.Reason, Subject: from.Stop.Subject, Detail: from.Stop.Detail, To: span.End}
+		maps.DeleteFunc(to.Waivers, func(_ string, until int64) bool { return until <= from.Next })
+		to.Waivers[from.Stop.Cause()] = span.End
 	}
-	lastAt, err := s.Store.ResumePartition(ctx, from, to)
+	err = s.Store.ResumePartition(ctx, from, to)
 	if errors.Is(err, store.ErrFenced) {
 		return Resumption{}, ErrNotStopped
 	} else if err != nil {
 		return Resumption{}, err
 	}
 	s.Log.Warn("an operator resumed a partition", "partition", partition, "offset", offset, "reason", from.Stop.Reason)
-	if !lastAt.IsZero() {
-		resumption.Since = lastAt.Add(-clockMargin).UTC().Truncate(time.Second)
+	if !from.LastAt.IsZero() {
+		resumption.Since = from.LastAt.Add(-clockMargin).UTC().Truncate(time.Second)
 	}
 	return resumption, nil
 }

@@ -59,7 +59,7 @@ func (p *partition) stopBy(reading decode.Reading) (stop store.Stop, stopped boo
 		return stop, false
 	}
 	stop = store.Stop{Reason: reading.Fault.Reason, Subject: reading.Fault.Subject, Detail: reading.Fault.Detail}
-	return stop, !p.Waiver.Covers(stop, reading.Position.Offset)
+	return stop, reading.Position.Offset >= p.Waivers[stop.Cause()]
 }
 
 // commitIsolatingFaults handles the faults that only the database shows: it refuses one of a record's values, or
@@ -106,8 +106,8 @@ func (s *session) commitBatch(ctx context.Context, records []decoded) error {
 		}
 		from := s.partitions[r.Position.Partition].Offset
 		to := from
-		to.Next, to.LeaderEpoch = r.Position.Offset+1, r.leaderEpoch
-		advances[from.Partition] = store.Advance{From: from.Next, To: to, LastAt: r.writtenAt}
+		to.Next, to.LeaderEpoch, to.LastAt = r.Position.Offset+1, r.leaderEpoch, r.writtenAt
+		advances[from.Partition] = store.Advance{From: from.Next, To: to}
 	}
 	for _, partition := range slices.Sorted(maps.Keys(advances)) {
 		batch.Advances = append(batch.Advances, advances[partition])

@@ -1,16 +1,19 @@
 package consumer_test
 
 import (
+	"net/netip"
+	"os"
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kfake"
 
+	"github.com/tillwire/tillwire/internal/admin/ops"
 	"github.com/tillwire/tillwire/internal/engine/metrics"
 	"github.com/tillwire/tillwire/internal/engine/recovery"
 	"github.com/tillwire/tillwire/internal/processor/consumer"
 	. "github.com/tillwire/tillwire/internal/processor/processortest"
-	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/test/harness"
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
@@ -82,22 +85,95 @@ func TestARowOfANewerVersionStopsOnlyThePartitionThatNeedsIt(t *testing.T) {
 	f.Await(paidOrders, 4)
 }
 
-func TestAWaiverGoesByTheCauseAndNotByItsWording(t *testing.T) {
+func resume(t *testing.T, f *Fixture, offset int64) {
+	_, err := ops.Service{Store: f.Store, Cluster: f.Cluster, Log: f.Log}.Resume(t.Context(), 0, offset)
+	Must(t, err)
+}
+
+func TestEachCauseOfAStopTakesOneResume(t *testing.T) {
 	f := New(t)
-	for _, endpoint := range []string{"removed", "removed", "another"} {
-		f.Produce(0, endpoint, Paid("A"))
+	for range 5 {
+		f.Produce(0, "removed", Paid("A"))
+		f.Produce(0, "another", Paid("A"))
 	}
 	start(f)
 	f.Await("offsets WHERE (next_offset, stop_reason, stop_subject) = (0, 'unknown_endpoint', 'removed')", 1)
+	resume(t, f, 0)
+	f.Await("offsets WHERE (next_offset, stop_subject) = (1, 'another')", 1)
+	resume(t, f, 1)
+	f.Await("rejections", 10)
 
-	offsets, err := f.Store.Offsets(t.Context())
+	f.Produce(0, "removed", Paid("A")) // the waivers cover only what was there
+	f.Await("offsets WHERE (next_offset, stop_subject) = (10, 'removed')", 1)
+}
+
+func TestALogThatWasTruncatedAndRefilledStaysStoppedUntilItIsResumed(t *testing.T) {
+	t.Parallel()
+	serve := func(dir string, port int) *kfake.Cluster {
+		broker, err := kfake.NewCluster(kfake.Ports(port), kfake.DataDir(dir))
+		Must(t, err)
+		t.Cleanup(broker.Close)
+		return broker
+	}
+	disk, backup := t.TempDir(), t.TempDir()
+	broker := serve(disk, 0)
+	addr := broker.ListenAddrs()[0]
+	port := int(netip.MustParseAddrPort(addr).Port())
+	f := NewOn(t, addr)
+	f.Register("lost", "A", "B", "C")
+	stop := start(f)
+	f.Produce(1, "shop", Paid("first"))
+	f.Await("events WHERE partition = 1", 1)
+	broker.Close()
+	Must(t, os.CopyFS(backup, os.DirFS(disk)))
+	broker = serve(disk, port)
+	f.Produce(0, "shop", Paid("lost"))
+	f.Await(paidOrders, 1)
+
+	// The backup is refilled where the running consumer cannot see it, so no offset is ever out of range.
+	broker.Close()
+	broker = serve(backup, 0)
+	f.Brokers = broker.ListenAddrs()
+	for _, id := range []string{"A", "B", "C"} {
+		f.Produce(0, "shop", Paid(id))
+	}
+	broker.Close()
+	f.Brokers = serve(backup, port).ListenAddrs()
+	const stopped = "offsets WHERE (partition, next_offset, stop_reason) = (0, 1, 'truncated')"
+	f.Await(stopped, 1)
+
+	stop()
+	start(f)
+	f.Produce(1, "shop", Paid("second"))
+	f.Await("events WHERE partition = 1", 2)
+	Equal(t, "stopped partitions after a restart", f.Count(stopped), 1)
+	resume(t, f, 1)
+	f.Await("events WHERE partition = 0", 4)
+}
+
+func TestATruncationStopEndsWhenTheLastAppliedRecordIsBack(t *testing.T) {
+	f := New(t)
+	f.Register("A", "B")
+	f.Produce(0, "shop", Paid("A"))
+	stop := start(f)
+	f.Await(paidOrders, 1)
+	stop()
+	harness.Exec(t, f.Database, `UPDATE offsets SET stop_reason = 'truncated' WHERE partition = 0`)
+	f.Produce(0, "shop", Paid("B"))
+	start(f)
+	f.Await(paidOrders, 2)
+}
+
+func TestOffsetsWithoutATopicIDTakeTheTopicsOwn(t *testing.T) {
+	f := New(t)
+	f.Register("A")
+	zeros := kadm.TopicID{}.String()
+	_, err := f.Store.ClaimPartitions(t.Context(), zeros, []int32{0, 1})
 	Must(t, err)
-	resumed := offsets[0]
-	resumed.Waiver = store.Waiver{Reason: "unknown_endpoint", Subject: "removed", Detail: "as another version put it", To: 3}
-	_, err = f.Store.ResumePartition(t.Context(), offsets[0], resumed)
-	Must(t, err)
-	f.Await("offsets WHERE (next_offset, stop_subject) = (2, 'another')", 1)
-	Equal(t, "quarantined", f.Count("rejections"), 2)
+	f.Produce(0, "shop", Paid("A"))
+	start(f)
+	f.Await(paidOrders, 1)
+	Equal(t, "offsets without an id", f.Count("offsets WHERE topic_id = '"+zeros+"'"), 0)
 }
 
 func TestRecordsThatWereDeletedUnreadStopThePartition(t *testing.T) {

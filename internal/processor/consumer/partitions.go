@@ -2,13 +2,11 @@ package consumer
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -37,38 +35,33 @@ func (s *session) claim(ctx context.Context, assigned assignment) (assignment, e
 		return nil, err
 	}
 
+	lastRecords, err := s.Cluster.FirstRecords(ctx, lastApplied(offsets, log))
+	if err != nil {
+		return nil, err
+	}
+
 	from := map[int32]kgo.Offset{}
 	for _, offset := range offsets {
-		p := &partition{Offset: offset}
+		p := &partition{Offset: offset, checkedAt: -1}
 		s.partitions[p.Partition] = p
-		if stop := missingRecords(offset, log); stop.Reason != "" {
+		if stop := lostRecords(offset, log, lastRecords[p.Partition]); stop.Reason != "" {
 			if err := s.stop(ctx, p, stop); err != nil {
 				return nil, err
 			}
 			continue
+		}
+		// A stop by a record is lifted, since this process may be able to read it. It stops again if not.
+		if p.Stop != (store.Stop{}) {
+			p.Stop = store.Stop{}
+			if err := s.Store.SaveStop(ctx, p.Offset); err != nil {
+				return nil, err
+			}
 		}
 		p.inLog = true
 		s.client.ResumeFetchPartitions(map[string][]int32{s.Cluster.Raw: {p.Partition}}) // an earlier stop paused it
 		from[p.Partition] = kgo.NewOffset().At(p.Next).WithEpoch(p.LeaderEpoch)
 	}
 	return assignment{s.Cluster.Raw: from}, nil
-}
-
-// missingRecords returns a stop if reading on from an offset would miss records.
-func missingRecords(offset store.Offset, log kafka.Log) store.Stop {
-	switch span := log.Partitions[offset.Partition]; {
-	case offset.TopicID != log.TopicID:
-		return store.Stop{Reason: store.StopTopicRecreated, Resume: span.Start,
-			Detail: "the topic is not the one that the database's offsets belong to"}
-	case offset.Next < span.Start:
-		return store.Stop{Reason: store.StopGap, Resume: span.Start,
-			Detail: fmt.Sprintf("the topic no longer holds offsets %d to %d, which the database has not applied", offset.Next, span.Start-1)}
-	case offset.Next > span.End:
-		return store.Stop{Reason: store.StopTruncated, Resume: span.Start,
-			Detail: fmt.Sprintf("the log ends at offset %d, before the database's %d", span.End, offset.Next)}
-	default:
-		return store.Stop{}
-	}
 }
 
 func (s *session) release(_ context.Context, _ *kgo.Client, released map[string][]int32) {
@@ -84,5 +77,5 @@ func (s *session) stop(ctx context.Context, p *partition, why store.Stop) error 
 	p.Stop = why
 	s.client.PauseFetchPartitions(map[string][]int32{s.Cluster.Raw: {p.Partition}})
 	s.Log.Error("partition stopped", "partition", p.Partition, "offset", p.Next, "reason", why.Reason, "detail", why.Detail)
-	return s.Store.StopPartition(ctx, p.Offset)
+	return s.Store.SaveStop(ctx, p.Offset)
 }

@@ -24,16 +24,18 @@ const (
 // A session is one membership of the group, from joining to leaving.
 type session struct {
 	*Consumer
-	client    *kgo.Client
-	committer *committer
+	client      *kgo.Client
+	committer   *committer
+	connections connectionCounter
 
 	mu         sync.Mutex // the group's callbacks run beside the poll loop
 	partitions map[int32]*partition
 }
 
 type partition struct {
-	store.Offset      // as the database has it
-	inLog        bool // the offset is a place in the topic as it is now
+	store.Offset       // as the database has it
+	inLog        bool  // the offset is a place in the topic as it is now
+	checkedAt    int64 // the count of connections when its last applied record was last found in the log
 }
 
 func (s *session) run(ctx context.Context) (err error) {
@@ -52,6 +54,7 @@ func (s *session) run(ctx context.Context) (err error) {
 		kgo.SessionTimeout(sessionTimeout),
 		kgo.HeartbeatInterval(time.Second),
 		kgo.DisableAutoCommit(),
+		kgo.WithHooks(&s.connections),
 		kgo.BlockRebalanceOnPoll(),
 		kgo.ConsumeResetOffset(kgo.NoResetOffset().AtStart()), // a gap must be an error, not a silent jump
 		kgo.AdjustFetchOffsetsFn(s.claim),
@@ -96,7 +99,11 @@ func (s *session) poll(ctx context.Context, deadline time.Time) error {
 			return err
 		}
 	}
-	if err := s.apply(ctx, fetches.Records()); err != nil {
+	records := fetches.Records()
+	if err := s.checkLogAfterReconnect(ctx, records); err != nil {
+		return err
+	}
+	if err := s.apply(ctx, records); err != nil {
 		return err
 	}
 	// PostgreSQL has committed. Dying here loses nothing and repeats nothing, since consumers resume from its offsets.
@@ -123,7 +130,7 @@ func (s *session) commit() {
 	for _, p := range s.partitions {
 		// Do not commit during a catch-up. That would move the group's offsets backwards, and a restore is
 		// detected by comparing with them.
-		if p.inLog && p.Next >= p.CatchUpTo {
+		if p.inLog && p.Next >= max(p.CatchUpTo, 1) {
 			last = append(last, &kgo.Record{Topic: s.Cluster.Raw, Partition: p.Partition, Offset: p.Next - 1, LeaderEpoch: p.LeaderEpoch})
 		}
 	}
@@ -144,7 +151,7 @@ func (s *session) checkOffsets(ctx context.Context) error {
 	}
 	agreed := 0
 	for _, offset := range stored {
-		if p := s.partitions[offset.Partition]; p != nil && p.Offset == offset {
+		if p := s.partitions[offset.Partition]; p != nil && p.Equal(offset) {
 			agreed++
 		}
 	}

@@ -18,7 +18,7 @@ type Backlog struct {
 func MeasureBacklog(log kafka.Log, progress store.Progress) Backlog {
 	applied := map[int32]int64{}
 	for _, offset := range progress.Offsets {
-		if offset.TopicID == log.TopicID {
+		if offset.BelongsTo(log.TopicID) {
 			applied[offset.Partition] = offset.Next
 		}
 	}

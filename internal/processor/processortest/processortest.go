@@ -33,16 +33,20 @@ type Fixture struct {
 	Decoder decode.Decoder
 	Log     *slog.Logger
 
-	t        *testing.T
-	producer *kgo.Client
+	t *testing.T
 }
 
 // New returns a fixture that lasts as long as the test, which it makes parallel.
 func New(t *testing.T) *Fixture {
 	t.Parallel()
+	return NewOn(t, harness.Kafka(t))
+}
+
+// NewOn returns a fixture on a broker of the test's own.
+func NewOn(t *testing.T, broker string) *Fixture {
 	db, url := storetest.New(t)
 	f := &Fixture{
-		Installation: harness.NewInstallation(rand.Text()+".", t.TempDir(), harness.Kafka(t), url),
+		Installation: harness.NewInstallation(rand.Text()+".", t.TempDir(), broker, url),
 		Store:        db, Engine: engine.New(db, order.Policy{}), Log: slog.New(slog.NewTextHandler(t.Output(), nil)), t: t,
 	}
 	f.Partitions = 2
@@ -58,9 +62,6 @@ func New(t *testing.T) *Fixture {
 		_, err := f.Cluster.EnsureTopics(t.Context(), []string{f.Cluster.Raw, f.Cluster.Status})
 		return err == nil
 	})
-	f.producer, err = f.KafkaClient(kgo.RecordPartitioner(kgo.ManualPartitioner()))
-	assert.Must(t, err)
-	t.Cleanup(f.producer.Close)
 	return f
 }
 
@@ -99,7 +100,10 @@ func (f *Fixture) Produce(partition int32, endpointName, body string) *kgo.Recor
 		Kind: record.Webhook, Endpoint: endpointName, Source: "shop", ReceivedAt: time.Now(), Body: []byte(body),
 	})
 	sealed.Partition = partition
-	assert.Must(f.t, f.producer.ProduceSync(f.t.Context(), sealed).FirstErr())
+	producer, err := f.KafkaClient(kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	assert.Must(f.t, err)
+	defer producer.Close()
+	assert.Must(f.t, producer.ProduceSync(f.t.Context(), sealed).FirstErr())
 	return sealed
 }
 

@@ -90,7 +90,7 @@ func (r Replayer) spans(ctx context.Context, c *choice) (map[int32]kafka.Span, e
 		if c.Quarantined {
 			span = kafka.Span{Start: max(span.Start, quarantine[p].Start), End: min(span.End, quarantine[p].End)}
 		}
-		if offset.TopicID == log.TopicID && span.Start < span.End {
+		if offset.BelongsTo(log.TopicID) && span.Start < span.End {
 			spans[p] = span
 		}
 	}

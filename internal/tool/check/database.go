@@ -100,7 +100,7 @@ func partitions(ctx context.Context, db *store.Store, rawLog func() kafka.Log) [
 		}
 	}
 	id := rawLog().TopicID
-	if id != "" && slices.ContainsFunc(offsets, func(o store.Offset) bool { return o.TopicID != id && o.Stop.Reason == "" }) {
+	if id != "" && slices.ContainsFunc(offsets, func(o store.Offset) bool { return !o.BelongsTo(id) && o.Stop.Reason == "" }) {
 		r.problem("the database's offsets belong to another topic than the one on these brokers",
 			"See that "+config.KafkaBrokers+", kafka.topic_prefix and "+config.DatabaseURL+" are of one installation. If the topic was recreated, follow docs/operations/runbook.md.")
 	}
