@@ -57,3 +57,6 @@ WHEN (current_setting('tillwire.writes_totals', true) IS DISTINCT FROM 'on') EXE
 -- Both are null in the rows of earlier processes.
 ALTER TABLE reviews ADD cause text;
 ALTER TABLE events ADD kind text;
+
+-- Local copies are relayed apart from status events, and must not be searched for behind a backlog of those.
+CREATE INDEX outbox_local_copies ON outbox (id) WHERE local;

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
@@ -103,12 +104,19 @@ func (t overlayTx) Seen(ctx context.Context, keys []event.Key) (map[event.Key]bo
 	return seen, err
 }
 
-func (t overlayTx) Events(ctx context.Context, keys []event.Key) ([]*event.Event, error) {
-	events, err := t.Tx.Events(ctx, keys)
+func (t overlayTx) Events(ctx context.Context, keys []event.Key, times []time.Time) ([]*event.Event, error) {
+	events, err := t.Tx.Events(ctx, keys, times)
 	events = slices.DeleteFunc(events, t.hides)
 	for _, key := range keys {
 		if e := t.events[key]; e != nil {
 			events = append(events, e)
+		}
+	}
+	if len(times) > 0 {
+		for _, e := range t.events {
+			if e != nil && slices.ContainsFunc(times, e.ReceivedAt.Equal) {
+				events = append(events, e)
+			}
 		}
 	}
 	return events, err

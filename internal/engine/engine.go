@@ -30,7 +30,7 @@ type Batch struct {
 	Advances    []store.Advance
 }
 
-// Apply runs one transaction for a batch. The result has an entry for each event, in the batch's order.
+// Apply runs one transaction for a batch. The result has an entry for each event that it did not refuse, in the batch's order.
 func (e *Engine) Apply(ctx context.Context, batch Batch) (Result, error) {
 	return e.run(ctx, op{inRecovery: mergeOnly, advances: batch.Advances, dedup: skipSeen(batch.Events), quarantined: batch.Quarantined})
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
@@ -53,7 +54,7 @@ type transaction interface {
 	RecoveryState(context.Context) (store.RecoveryState, error)
 	Advance([]store.Advance)
 	Seen(context.Context, []event.Key) (map[event.Key]bool, error)
-	Events(context.Context, []event.Key) ([]*event.Event, error)
+	Events(context.Context, []event.Key, []time.Time) ([]*event.Event, error)
 	Load(context.Context, order.Scope) (order.Rows, error)
 	PaymentEvents(context.Context, []payment.Key) ([]*event.Event, error)
 	ProviderTxn(ctx context.Context, key payment.Key, orderID string) (event.ProviderTxn, error)
@@ -123,12 +124,17 @@ func (e *Engine) attempt(ctx context.Context, tx transaction, op op) (_ Result, 
 	if work.Outbox, err = messages(work); err != nil {
 		return Result{}, err
 	}
-	tx.Save(store.Writes{Work: work, DeriveLater: recovery.Behind, Quarantined: op.quarantined, Cleared: op.cleared})
+	tx.Save(store.Writes{Work: work, DeriveLater: recovery.Behind, Quarantined: append(quarantine(work), op.quarantined...), Cleared: op.cleared})
 	return Result{work, &set.View}, nil
 }
 
 // applyOp runs the rules, and fills in the work. While the database is behind, it derives nothing.
-func applyOp(ctx context.Context, tx transaction, op op, set *order.WorkingSet, work *event.Work, behind bool) error {
+func applyOp(ctx context.Context, tx transaction, op op, set *order.WorkingSet, work *event.Work, behind bool) (err error) {
+	defer func() { // a bug that one event or row brings out must not take the process down each time it is read
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", errPanic, cause)
+		}
+	}()
 	if op.plan != nil {
 		events, republish, err := op.plan(ctx, tx, &set.View, work.At)
 		if err != nil {
@@ -145,18 +151,7 @@ func applyOp(ctx context.Context, tx transaction, op op, set *order.WorkingSet, 
 		return err
 	}
 
-	for i, entry := range work.Entries {
-		if entry.Outcome == event.Duplicate {
-			continue
-		}
-		if op.local {
-			entry.Local, entry.ReceivedAt = true, work.At
-		}
-		work.Entries[i].Outcome = event.Stale
-		if entry.MergeInto(set) {
-			work.Entries[i].Outcome = event.Applied
-		}
-	}
+	merge(op, set, work)
 	work.Payments = set.ChangedPayments()
 	if behind {
 		work.Derivations = set.SkipDerive()
@@ -170,4 +165,30 @@ func applyOp(ctx context.Context, tx transaction, op op, set *order.WorkingSet, 
 		}
 	}
 	return nil
+}
+
+// merge gives each entry its outcome, and moves those that are past a limit to the refused ones.
+func merge(op op, set *order.WorkingSet, work *event.Work) {
+	entries := work.Entries[:0]
+	for _, entry := range work.Entries {
+		if entry.Outcome == event.Duplicate {
+			entries = append(entries, entry)
+			continue
+		}
+		if entry.Kind == event.KindReport {
+			if err := set.CheckLimits(entry.Source, *entry.Report); err != nil {
+				work.Refused = append(work.Refused, event.Refusal{Event: entry.Event, Why: err.Error()})
+				continue
+			}
+		}
+		if op.local {
+			entry.Local, entry.ReceivedAt = true, work.At
+		}
+		entry.Outcome = event.Stale
+		if entry.MergeInto(set) {
+			entry.Outcome = event.Applied
+		}
+		entries = append(entries, entry)
+	}
+	work.Entries = entries
 }

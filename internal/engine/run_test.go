@@ -3,6 +3,8 @@ package engine_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -62,22 +64,25 @@ func TestADryRunForecastsTheRealOne(t *testing.T) {
 	for range 15 {
 		f.apply(anyEvent())
 	}
-	batches := make([]engine.ReplayBatch, 30) // ids repeat with other contents, so events are withdrawn too
-	for i := range batches {
-		batches[i].Events = []event.Event{anyEvent(), anyEvent()}
+	records := make([]engine.ReplayRecord, 60) // ids repeat with other contents, so events are withdrawn too
+	for i := range records {
+		e := anyEvent()
+		records[i] = engine.ReplayRecord{Endpoint: e.Endpoint, ReceivedAt: e.ReceivedAt, Events: []event.Event{e}}
 	}
 
 	run := func(eng *engine.Engine) (steps []string, withdrawn int) {
-		replay := eng.NewReplay(true)
-		for _, batch := range batches {
-			result, err := replay.Apply(t.Context(), batch)
+		for batch := range slices.Chunk(records, 2) { // each builds on what the last would have written
+			replay := eng.NewReplay(true)
+			Must(t, replay.Compare(t.Context(), batch))
+			_, err := replay.Apply(t.Context(), func(result engine.Result) {
+				changes := order.NetChanges{}
+				changes.Add(result.Derivations)
+				for _, c := range changes.List() {
+					steps = append(steps, fmt.Sprint(c.OrderID, c.From, c.To, len(c.Opened), len(c.Closed)))
+				}
+				steps, withdrawn = append(steps, fmt.Sprint(len(result.Entries), len(result.Outbox))), withdrawn+len(result.Withdrawn)
+			})
 			Must(t, err)
-			changes := order.NetChanges{}
-			changes.Add(result.Derivations)
-			for _, c := range changes.List() {
-				steps = append(steps, fmt.Sprint(c.OrderID, c.From, c.To, len(c.Opened), len(c.Closed)))
-			}
-			steps, withdrawn = append(steps, fmt.Sprint(len(result.Entries), len(result.Outbox))), withdrawn+len(result.Withdrawn)
 		}
 		return steps, withdrawn
 	}
@@ -89,7 +94,7 @@ func TestADryRunForecastsTheRealOne(t *testing.T) {
 	True(t, "some events were withdrawn", withdrawn > 10)
 }
 
-func TestARowOfANewerVersionIsNeverRewritten(t *testing.T) {
+func TestARowThatCannotBeReadWholeIsNeverRewritten(t *testing.T) {
 	for name, newer := range map[string]string{
 		"an order's field":    `UPDATE orders SET memory = memory::jsonb || '{"coupon": 5}'`,
 		"an order's version":  `UPDATE orders SET format = 99`,
@@ -102,7 +107,11 @@ func TestARowOfANewerVersionIsNeverRewritten(t *testing.T) {
 			f.apply(about("1", "pay", captured(100), payment.OrderRef("A")))
 			harness.Exec(t, f.url, newer)
 			_, err := f.Apply(t.Context(), engine.Batch{Events: []event.Event{about("2", "pay", refunded("r", 1))}})
-			ErrorIs(t, "applying", err, format.ErrNewer)
+			want := format.ErrUnreadable
+			if strings.HasSuffix(name, "version") {
+				want = format.ErrNewer
+			}
+			ErrorIs(t, "applying", err, want)
 			Equal(t, "dedup records", harness.Count(t, f.url, "events"), 1)
 		})
 	}
@@ -125,4 +134,32 @@ func TestAPaymentsTotalsAreInItsRowOrNull(t *testing.T) {
 		Equal(t, "rows filled in", filled, want)
 	}
 	Equal(t, "payments with these totals again", harness.Count(t, f.url, right), 1)
+}
+
+func TestAChainOfAliasesIsFlattened(t *testing.T) {
+	f := newFixture(t)
+	for i := range 30 {
+		f.apply(about(fmt.Sprint(i), fmt.Sprint("x", i+1), refunded(fmt.Sprint(i), 1), payment.Alias(fmt.Sprint("x", i))))
+	}
+	f.apply(about("last", "x0", refunded("last", 1)))
+	Equal(t, "aliases of the last payment", harness.Count(t, f.url, "payments WHERE joined_to = 'x30'"), 30)
+	Equal(t, "payments with all refunds", harness.Count(t, f.url, "payments WHERE refunded = 31"), 1)
+}
+
+func TestAnEventThatTakesItsPaymentPastALimitIsQuarantined(t *testing.T) {
+	for name, link := range map[string]func(string) payment.Fact{"orders": payment.OrderRef, "aliases": payment.Alias} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.register("A")
+			var events []event.Event
+			for i := range 105 {
+				events = append(events, about(fmt.Sprint(i), "0", link(fmt.Sprint("x", i))))
+				events[i].Position = &event.Position{Offset: int64(i)}
+			}
+			f.apply(append(events, about("known", "0", link("x7")), about("other", "pay", captured(100), payment.OrderRef("A")))...)
+			Equal(t, "quarantined", harness.Count(t, f.url, `rejections WHERE "offset" >= 100 AND detail LIKE '%more than 100%'`), 5)
+			Equal(t, "events of that payment", harness.Count(t, f.url, "events WHERE subject = '0'"), 101)
+			Equal(t, "another order", f.summary("A"), justPaid)
+		})
+	}
 }

@@ -83,7 +83,7 @@ func scanEntry(row pgx.Row, extra ...any) (event.Entry, error) {
 		err = format.ErrNewer
 	}
 	if err != nil {
-		return entry, fmt.Errorf("event %q was %w", r.key.ID, err)
+		return entry, fmt.Errorf("event %q: %w", r.key.ID, err)
 	}
 	return entry, nil
 }
@@ -125,23 +125,27 @@ func (tx *Tx) Seen(ctx context.Context, keys []event.Key) (map[event.Key]bool, e
 	return seen, tx.send(ctx, "look for duplicates")
 }
 
-// Events returns the stored events that have some keys.
-func (tx *Tx) Events(ctx context.Context, keys []event.Key) ([]*event.Event, error) {
+// Events returns the stored events that have one of some keys, or were received at one of some times.
+// It may return an event twice.
+func (tx *Tx) Events(ctx context.Context, keys []event.Key, times []time.Time) ([]*event.Event, error) {
 	sources, ids := eventKeyColumns(keys)
-	return tx.eventsWhere(ctx, `(source, event_id) = (k.source, k.id) LIMIT 1`, sources, ids)
+	return tx.queryEvents(ctx, eventsWhere(`(source, event_id) = (k.source, k.id) LIMIT 1`)+`
+		UNION ALL SELECT `+eventTable.columns+` FROM events WHERE received_at = ANY($3)`, sources, ids, times)
 }
 
 // PaymentEvents returns the stored events that report on some payments.
 func (tx *Tx) PaymentEvents(ctx context.Context, keys []payment.Key) ([]*event.Event, error) {
 	sources, ids := keyColumns(keys)
-	return tx.eventsWhere(ctx, `(source, subject) = (k.source, k.id) AND facts IS NOT NULL OFFSET 0`, sources, ids)
+	return tx.queryEvents(ctx, eventsWhere(`(source, subject) = (k.source, k.id) AND facts IS NOT NULL OFFSET 0`), sources, ids)
 }
 
-func (tx *Tx) eventsWhere(ctx context.Context, condition string, sources, ids []string) (events []*event.Event, err error) {
-	eachRow(tx.queue.Queue(`
-		SELECT e.* FROM unnest($1::text[], $2::text[]) AS k(source, id),
-		LATERAL (SELECT `+eventTable.columns+` FROM events WHERE `+condition+`) e`, sources, ids,
-	), appendTo(&events, func(row pgx.Row) (*event.Event, error) {
+func eventsWhere(condition string) string {
+	return `SELECT e.* FROM unnest($1::text[], $2::text[]) AS k(source, id),
+		LATERAL (SELECT ` + eventTable.columns + ` FROM events WHERE ` + condition + `) e`
+}
+
+func (tx *Tx) queryEvents(ctx context.Context, query string, arguments ...any) (events []*event.Event, err error) {
+	eachRow(tx.queue.Queue(query, arguments...), appendTo(&events, func(row pgx.Row) (*event.Event, error) {
 		entry, err := scanEntry(row)
 		return entry.Event, err
 	}))

@@ -50,9 +50,6 @@ func rowOfOrder(o *order.Order) orderRow {
 
 func (r *orderRow) order() (*order.Order, error) {
 	internal, err := format.DecodeOrder(r.memory)
-	if err := cmp.Or(format.CheckVersion(r.format, format.OrderVersion), err); err != nil {
-		return nil, fmt.Errorf("order %q was %w", r.id, err)
-	}
 	o := &order.Order{
 		ID: r.id, Status: order.Status(r.status.String), Currency: r.currency,
 		Captured: r.captured, Refunded: r.refunded, Version: r.version, Sequence: r.sequence, CreatedAt: r.createdAt.UTC(), Internal: internal,
@@ -60,7 +57,17 @@ func (r *orderRow) order() (*order.Order, error) {
 	if r.amount.Valid {
 		o.Amount = new(r.amount.Int64)
 	}
+	if err := cmp.Or(format.CheckVersion(r.format, format.OrderVersion), err); err != nil {
+		return o, fmt.Errorf("order %q: %w", r.id, err)
+	}
 	return o, nil
+}
+
+// scanListedOrder is for lists, which one unreadable row must not break. Such an order has only its columns.
+func scanListedOrder(row pgx.Row) (*order.Order, error) {
+	stored, err := orderTable.scan(row)
+	o, _ := stored.order()
+	return o, err
 }
 
 func scanOrder(row pgx.Row) (*order.Order, error) {

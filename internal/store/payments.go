@@ -59,7 +59,7 @@ func rowOfPayment(p *payment.Payment, now time.Time) paymentRow {
 func (r *paymentRow) payment() (*payment.Payment, error) {
 	facts, err := format.DecodeFacts(r.facts)
 	if err := cmp.Or(format.CheckVersion(r.format, format.PaymentVersion), err); err != nil {
-		return nil, fmt.Errorf("payment %q was %w", r.key.ID, err)
+		return nil, fmt.Errorf("payment %q: %w", r.key.ID, err)
 	}
 	return &payment.Payment{Key: r.key, OrderID: r.orderID.String, AliasOf: r.aliasOf.String, Facts: facts}, nil
 }
@@ -89,13 +89,19 @@ func scanPayment(row pgx.Row) (*payment.Payment, error) {
 func (s *Store) FillPaymentTotals(ctx context.Context, limit int) (int, error) {
 	var rows []paymentRow
 	err := s.write(ctx, func(tx *Tx) error {
-		var payments []*payment.Payment
+		rows = nil
 		eachRow(tx.queue.Queue(`SELECT `+paymentTable.columns+` FROM payments WHERE format = 1 LIMIT $1 FOR UPDATE SKIP LOCKED`, limit),
-			appendTo(&payments, scanPayment))
+			appendTo(&rows, func(row pgx.Row) (paymentRow, error) {
+				stored, err := paymentTable.scan(row)
+				if p, unreadable := stored.payment(); unreadable == nil {
+					return rowOfPayment(p, stored.createdAt), err
+				}
+				stored.format = format.PaymentVersion // it gets no totals, and must not hold up the other rows
+				return stored, err
+			}))
 		if err := tx.send(ctx, "read payments without totals"); err != nil {
 			return err
 		}
-		rows = column(payments, func(p *payment.Payment) paymentRow { return rowOfPayment(p, time.Time{}) })
 		paymentTable.write(tx, paymentTable.updateSQL, rows)
 		return nil
 	})

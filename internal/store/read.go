@@ -76,7 +76,7 @@ func (s *Store) Orders(ctx context.Context, statuses []order.Status, page Page) 
 				WHERE status = wanted.status AND created_at <= $1 AND (created_at, id) < ($1, $2)
 				ORDER BY created_at DESC, id DESC LIMIT $3) o
 			ORDER BY created_at DESC, id DESC LIMIT $3`, page.before(), page.BeforeID, page.Limit, statuses,
-		), appendTo(&orders, scanOrder))
+		), appendTo(&orders, scanListedOrder))
 	})
 	return orders, err
 }

@@ -23,6 +23,9 @@ type Rejection struct {
 	Position        *event.Position // of a quarantined record
 }
 
+// Unreadable is the reason to quarantine a record that is sealed and still cannot be applied.
+const Unreadable = "unreadable"
+
 // Quarantined returns the rejection of the record at a position. It is filed by that position and never by
 // an id that the record claims, which would make the true event look like a duplicate.
 func Quarantined(at event.Position, endpoint, reason, detail string, now time.Time) Rejection {

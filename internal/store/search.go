@@ -69,7 +69,7 @@ func (s *Store) PaymentsWithoutOrder(ctx context.Context, page Page) (found []Fo
 func (s *Store) OrdersBeginning(ctx context.Context, prefix string, limit int) (orders []*order.Order, err error) {
 	err = s.snapshot(ctx, "find orders", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`SELECT `+orderTable.columns+` FROM orders WHERE id >= $1 AND id < $2 ORDER BY id LIMIT $3`,
-			prefix, prefix+string(utf8.MaxRune), limit), appendTo(&orders, scanOrder))
+			prefix, prefix+string(utf8.MaxRune), limit), appendTo(&orders, scanListedOrder))
 	})
 	return orders, err
 }

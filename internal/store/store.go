@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/store/format"
 )
 
 // ErrNotFound means that a read found nothing.
@@ -22,7 +23,7 @@ var ErrNotFound = errors.New("not found")
 // A Store is one PostgreSQL database. It is safe for concurrent use.
 type Store struct {
 	pool         *pgxpool.Pool
-	outboxFilled chan struct{}
+	outboxFilled [outboxQueues]chan struct{}
 	groupOffsets atomic.Pointer[GroupOffsets]
 }
 
@@ -52,7 +53,7 @@ func Open(ctx context.Context, env config.Env) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open database: %w", err)
 	}
-	s := &Store{pool: pool, outboxFilled: make(chan struct{}, 1)}
+	s := &Store{pool: pool, outboxFilled: [outboxQueues]chan struct{}{make(chan struct{}, 1), make(chan struct{}, 1)}}
 	s.SetGroupOffsets(GroupOffsets{})
 	return s, nil
 }
@@ -63,8 +64,21 @@ func (s *Store) Close() { s.pool.Close() }
 // Ping reports whether the database answers.
 func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
 
-// IsBadData reports whether the database refused a value, so that trying again cannot help.
-func IsBadData(err error) bool { return hasCode(err, "22", "54000") }
+// IsBadData reports whether an error comes from one value or one row, so that trying again cannot help. The
+// SQLSTATE classes are those of data, constraints, triggers, size limits and corruption. Every other class says
+// something about the server or the session.
+func IsBadData(err error) bool {
+	_, unscannable := errors.AsType[pgx.ScanArgError](err)
+	return unscannable || errors.Is(err, format.ErrUnreadable) || hasCode(err, "09", "21", "22", "23", "27", "2F", "44", "54", "P0", "XX001")
+}
+
+// Explain returns an error's text for an operator. It leaves out PostgreSQL's message, which may quote a value.
+func Explain(err error) string {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return "the database refuses one of its values (SQLSTATE " + failure.Code + ")"
+	}
+	return err.Error()
+}
 
 // IsMisconfigured reports whether the database refused the login, its own name, or a right.
 func IsMisconfigured(err error) bool { return hasCode(err, "28", "3D000", "42") }
@@ -84,6 +98,7 @@ func hasCode(err error, prefixes ...string) bool {
 // The advisory locks. All are held by a transaction, never by a session, so they work behind PgBouncer.
 const (
 	migrationLock int64 = 0x74696c6c_00000001 + iota // "till"
-	relayLock
+	statusRelayLock
 	numberingLock
+	localRelayLock
 )

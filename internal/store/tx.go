@@ -55,7 +55,7 @@ type Tx struct {
 
 	storedPayments map[payment.Key]bool
 	storedOrders   map[string]orderRow
-	filledOutbox   bool
+	filledOutbox   [outboxQueues]bool
 }
 
 // A mode is how a transaction begins, and what follows the SELECT of a row that it loads.
@@ -128,10 +128,12 @@ func (s *Store) attempt(ctx context.Context, mode mode, work func(*Tx) error) er
 		tx.rollBack(ctx)
 		return err
 	}
-	if tx.filledOutbox {
-		select {
-		case s.outboxFilled <- struct{}{}:
-		default:
+	for queue, filled := range tx.filledOutbox {
+		if filled {
+			select {
+			case s.outboxFilled[queue] <- struct{}{}:
+			default:
+			}
 		}
 	}
 	return nil

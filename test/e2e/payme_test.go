@@ -91,6 +91,15 @@ func TestPaymesFirstSandboxScenario(t *testing.T) {
 	Equal(t, "copies counted as duplicates", s.processor.metric("tillwire_events_duplicate_total"), 0)
 }
 
+func TestADetailThatIsNestedTooDeeplyIsRefused(t *testing.T) {
+	s := newUzbekSystem(t).start()
+	for depth, want := range map[int]int{32: http.StatusCreated, 33: http.StatusUnprocessableEntity, 9999: http.StatusUnprocessableEntity} {
+		detail := `{"a":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + `}`
+		got := s.admin(http.MethodPut, fmt.Sprint("/v1/orders/", depth), `{"amount":1,"currency":"UZS","detail":`+detail+`}`)
+		Equal(t, fmt.Sprint("the status at depth ", depth), got.status, want)
+	}
+}
+
 func TestPaymesSecondSandboxScenario(t *testing.T) {
 	s := newUzbekSystem(t).start()
 	const detail = `{"receipt_type":0,"items":[{"title":"Чай","price":100000,"count":1,"code":"00902001001000000"}]}`

@@ -123,7 +123,7 @@ func TestReprocessingWithdrawsWhatShouldHaveBeenIgnored(t *testing.T) {
 	Equal(t, "after another change of mind", s.story("A"), "paid updated updated")
 }
 
-// The stories span several batches, so each batch of the dry run must see what the earlier ones would have written.
+// The stories span several transactions.
 func TestAForecastEqualsTheRealRunAndBothEqualARightFirstReading(t *testing.T) {
 	const orders = 400
 	random := rand.New(rand.NewPCG(1, 2))

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,8 +18,10 @@ import (
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
-// The detail is copied into its order's local events, each of which must fit in a Kafka record.
-const maxDetailBytes = 32 << 10
+const (
+	maxDetailBytes = 32 << 10 // it is copied into its order's local events, each of which must fit in a Kafka record
+	maxDetailDepth = 32       // it is stored inside other JSON, and decoders limit the depth of the whole
+)
 
 type registerInput struct {
 	OrderPath
@@ -124,6 +127,25 @@ func (a *API) registration(given admin.OrderRegistration) (r order.Registration,
 		return r, &huma.ErrorDetail{Location: "detail", Message: "is not a JSON object"}
 	case len(detail) > maxDetailBytes:
 		return r, &huma.ErrorDetail{Location: "detail", Message: fmt.Sprintf("is longer than %d bytes", maxDetailBytes)}
+	case depthOf(detail) > maxDetailDepth:
+		return r, &huma.ErrorDetail{Location: "detail", Message: fmt.Sprintf("is nested more than %d levels deep", maxDetailDepth)}
 	}
 	return order.Registration{Amount: given.Amount, Currency: currency, Endpoint: given.Endpoint, Detail: detail}, nil
+}
+
+// depthOf returns how deeply the objects and arrays of valid JSON are nested.
+func depthOf(text []byte) (deepest int) {
+	tokens := json.NewDecoder(bytes.NewReader(text))
+	tokens.UseNumber() // or a number that fits no float64 would end the count
+	for depth := 0; ; {
+		switch token, err := tokens.Token(); {
+		case err != nil:
+			return deepest
+		case token == json.Delim('{'), token == json.Delim('['):
+			depth++
+			deepest = max(deepest, depth)
+		case token == json.Delim('}'), token == json.Delim(']'):
+			depth--
+		}
+	}
 }

@@ -24,11 +24,18 @@ type Entry struct {
 	Outcome Outcome
 }
 
+// A Refusal is an event that would take its payment past a limit.
+type Refusal struct {
+	*Event
+	Why string
+}
+
 // Work is all that one transaction changes.
 type Work struct {
 	At          time.Time
 	Withdrawn   []*Event // stored events that a replay takes back
 	Entries     []Entry
+	Refused     []Refusal          // they have no entry, and get no dedup record
 	Payments    []*payment.Payment // sorted by key
 	Derivations []order.Derivation // sorted by order
 	Outbox      []Message          // in the order to publish

@@ -1,7 +1,6 @@
 package order
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -45,6 +44,7 @@ type View struct {
 	orders   map[string]*Order
 	inScope  map[payment.Key]bool
 	missing  Scope
+	byOrder  map[string][]*payment.Payment // nil after a change, until it is needed
 }
 
 // Missing returns the keys that were used and had not been loaded.
@@ -84,8 +84,15 @@ func (v *View) row(key payment.Key) *payment.Payment {
 
 // PaymentsOf returns the payments that count for an order, sorted by key.
 func (v *View) PaymentsOf(orderID string) []*payment.Payment {
-	o := v.Order(orderID)
-	return sortedByKey(slices.DeleteFunc(slices.Collect(maps.Values(v.payments)), func(p *payment.Payment) bool { return p.OrderID != o.ID }))
+	if v.byOrder == nil {
+		v.byOrder = make(map[string][]*payment.Payment, len(v.orders))
+		for _, p := range v.payments {
+			if p.OrderID != "" {
+				v.byOrder[p.OrderID] = append(v.byOrder[p.OrderID], p)
+			}
+		}
+	}
+	return sortedByKey(slices.Clone(v.byOrder[v.Order(orderID).ID]))
 }
 
 // Reserved reports whether a payment that is under way keeps others off an order.

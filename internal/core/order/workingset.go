@@ -62,7 +62,7 @@ func (w *WorkingSet) Merge(source string, report payment.Report) bool {
 	if !kept {
 		return false
 	}
-	w.changed[p.Key] = p
+	w.changed[p.Key], w.byOrder = p, nil
 	contested := p.NamesSeveralOrders()
 	for _, id := range p.Orders() {
 		o := w.touch(id)
@@ -85,6 +85,11 @@ func (w *WorkingSet) joinAliases(p *payment.Payment, reported []payment.Fact) (f
 				continue
 			}
 			facts, aliasOrder = append(facts, alias.Facts...), cmp.Or(alias.OrderID, aliasOrder)
+			for _, id := range alias.Aliases() { // so that no chain of aliases forms
+				if inner := w.row(p.Key.WithID(id)); inner.AliasOf == alias.Key.ID {
+					inner.AliasOf, w.changed[inner.Key] = p.Key.ID, inner
+				}
+			}
 			w.reset(alias.Key)
 			alias.AliasOf = p.Key.ID
 		}
@@ -101,7 +106,7 @@ func (w *WorkingSet) reset(key payment.Key) {
 		o.Contested = withoutKey(o.Contested, key)
 	}
 	*p = payment.Payment{Key: key}
-	w.changed[key] = p
+	w.changed[key], w.byOrder = p, nil
 }
 
 func (w *WorkingSet) touch(id string) *Order {
@@ -144,15 +149,9 @@ type Derivation struct {
 
 // Derive derives each order that was touched since the last call, in the order of their ids.
 func (w *WorkingSet) Derive(now time.Time) []Derivation {
-	byOrder := make(map[string][]*payment.Payment, len(w.touched))
-	for _, p := range w.payments {
-		if w.touched[p.OrderID] != nil {
-			byOrder[p.OrderID] = append(byOrder[p.OrderID], p)
-		}
-	}
 	derivations := w.SkipDerive()
 	for i, d := range derivations {
-		derivations[i] = d.Order.derive(sortedByKey(byOrder[d.Order.ID]), w.policy, w.republished[d.Order.ID], now)
+		derivations[i] = d.Order.derive(w.PaymentsOf(d.Order.ID), w.policy, w.republished[d.Order.ID], now)
 	}
 	clear(w.republished)
 	return derivations

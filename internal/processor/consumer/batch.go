@@ -62,8 +62,8 @@ func (p *partition) stopBy(reading decode.Reading) (stop store.Stop, stopped boo
 	return stop, reading.Position.Offset >= p.Waivers[stop.Cause()]
 }
 
-// commitIsolatingFaults handles the faults that only the database shows: it refuses one of a record's values, or
-// the record needs a row that a newer version wrote. It halves the batch until that record is alone.
+// commitIsolatingFaults handles the faults that show only when a record is applied: the database refuses one of
+// its values, or it needs a row that is unreadable or that a newer version wrote. It halves the batch until that record is alone.
 func (s *session) commitIsolatingFaults(ctx context.Context, batch []decoded) error {
 	batch = slices.DeleteFunc(batch, func(r decoded) bool { return s.partitions[r.Position.Partition].Stop.Reason != "" })
 	if len(batch) == 0 {
@@ -72,8 +72,8 @@ func (s *session) commitIsolatingFaults(ctx context.Context, batch []decoded) er
 	err := s.commitBatch(ctx, batch)
 	var fault decode.Fault
 	switch {
-	case store.IsBadData(err):
-		fault = decode.Fault{Reason: decode.Unreadable, Detail: "the database refuses one of its values"}
+	case engine.IsRecordFault(err):
+		fault = decode.Fault{Reason: decode.Unreadable, Detail: store.Explain(err)}
 	case errors.Is(err, format.ErrNewer):
 		fault = decode.Fault{Reason: decode.UnknownFormat, Subject: "row", Detail: err.Error()}
 	default:
@@ -123,6 +123,11 @@ func (s *session) commitBatch(ctx context.Context, records []decoded) error {
 	for _, record := range batch.Quarantined {
 		s.Log.Warn("record quarantined", "partition", record.Position.Partition, "offset", record.Position.Offset,
 			"endpoint", record.Endpoint, "reason", record.Reason, "detail", record.Detail)
+	}
+	for _, refusal := range result.Refused {
+		s.Log.Warn("record quarantined", "partition", refusal.Position.Partition, "offset", refusal.Position.Offset,
+			"endpoint", refusal.Endpoint, "reason", decode.Unreadable, "detail", refusal.Why)
+		s.metrics.quarantined.WithLabelValues(decode.Unreadable).Inc()
 	}
 	s.metrics.observe(readings)
 	s.Metrics.Observe(result.Entries)

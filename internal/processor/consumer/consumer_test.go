@@ -10,10 +10,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/tillwire/tillwire/internal/admin/ops"
+	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/engine/metrics"
 	"github.com/tillwire/tillwire/internal/engine/recovery"
 	"github.com/tillwire/tillwire/internal/processor/consumer"
 	. "github.com/tillwire/tillwire/internal/processor/processortest"
+	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/test/harness"
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
@@ -53,16 +55,41 @@ func TestKafkaGetsAnOffsetOnlyAfterTheDatabaseHasIt(t *testing.T) {
 	Equal(t, "order.paid events", f.Count("history WHERE type = 'order.paid'"), 1)
 }
 
-func TestARecordThatTheDatabaseRefusesIsQuarantinedAlone(t *testing.T) {
-	f := New(t)
-	f.Register("A", "B", "C")
-	harness.FailWrites(t, f.Database, "events", "NEW.event_id = 'evt_B'", "22000")
-	for _, id := range []string{"A", "B", "C"} {
-		f.Produce(0, "shop", Paid(id))
+func TestARecordThatCannotBeAppliedIsQuarantinedAlone(t *testing.T) {
+	refuse := func(code string) func(*testing.T, *Fixture) {
+		return func(t *testing.T, f *Fixture) {
+			harness.FailWrites(t, f.Database, "events", "NEW.event_id = 'evt_B'", code)
+		}
 	}
-	start(f)
-	f.Await(paidOrders, 2)
-	Equal(t, "quarantined", f.Count(`rejections WHERE (reason, partition, "offset") = ('unreadable', 0, 1)`), 1)
+	damage := func(change string) func(*testing.T, *Fixture) {
+		return func(t *testing.T, f *Fixture) {
+			harness.Exec(t, f.Database, "UPDATE orders SET "+change+" WHERE id = 'B'")
+		}
+	}
+	for name, breakB := range map[string]func(*testing.T, *Fixture){
+		"a refused value":        refuse("22000"),
+		"a constraint":           refuse("23514"),
+		"a trigger":              refuse("P0001"),
+		"a row of another shape": damage(`memory = '{"terms": 5}'`),
+		"a row with a stray key": damage(`memory = '{"stray": 5}'`),
+		"a row nested too deep":  damage(`memory = ('{"terms": {"detail": ' || repeat('[', 9999) || repeat(']', 9999) || '}}')::json`),
+		"a time that is none":    damage(`created_at = 'infinity'`),
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := New(t)
+			f.Register("A", "B", "C")
+			breakB(t, f)
+			for _, id := range []string{"A", "B", "C"} {
+				f.Produce(0, "shop", Paid(id))
+			}
+			start(f)
+			f.Await(paidOrders, 2)
+			Equal(t, "quarantined", f.Count(`rejections WHERE (reason, partition, "offset") = ('unreadable', 0, 1)`), 1)
+			orders, err := f.Store.Orders(t.Context(), order.Statuses, store.Page{Limit: 10})
+			Must(t, err)
+			True(t, "the other orders are listed", len(orders) >= 2)
+		})
+	}
 }
 
 func TestARowOfANewerVersionStopsOnlyThePartitionThatNeedsIt(t *testing.T) {

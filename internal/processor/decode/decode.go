@@ -11,13 +11,14 @@ import (
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/internal/store/format"
 )
 
 // The reasons for which a record can never be applied, and is quarantined.
 const (
 	BadSeal    = "bad_seal"
-	Unreadable = "unreadable"
+	Unreadable = store.Unreadable
 )
 
 // The reasons for which a record cannot be applied by this process, and stops its partition.
@@ -53,8 +54,13 @@ type Decoder struct {
 }
 
 // Decode reads one record.
-func (d Decoder) Decode(sealed *kgo.Record) Reading {
-	reading := Reading{Position: event.Position{Partition: sealed.Partition, Offset: sealed.Offset}}
+func (d Decoder) Decode(sealed *kgo.Record) (reading Reading) {
+	reading.Position = event.Position{Partition: sealed.Partition, Offset: sealed.Offset}
+	defer func() { // the panic's value may quote the body
+		if recover() != nil {
+			reading.Events, reading.Ignored, reading.Fault = nil, nil, &Fault{Reason: Unreadable, Detail: "its adapter panicked"}
+		}
+	}()
 	var err error
 	reading.Record, err = d.Keys.Open(sealed)
 	unknown, _ := errors.AsType[record.UnknownError](err)
@@ -106,8 +112,10 @@ func (d Decoder) readWebhook(reading *Reading) *Fault {
 
 func readLocal(reading *Reading) *Fault {
 	local, err := format.DecodeLocalEvent(reading.Record.Body)
-	if err != nil {
-		return &Fault{UnknownFormat, string(record.Local), "the local event was " + err.Error()}
+	if errors.Is(err, format.ErrNewer) {
+		return &Fault{UnknownFormat, string(record.Local), "local event: " + err.Error()}
+	} else if err != nil {
+		return &Fault{Reason: Unreadable, Detail: "local event: " + err.Error()}
 	}
 	local.Position = new(reading.Position)
 	reading.Events = []event.Event{local}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -40,8 +41,15 @@ type Relay struct {
 
 // Run relays until ctx ends, and then makes one last pass.
 func (r *Relay) Run(ctx context.Context) {
+	var queues sync.WaitGroup
+	queues.Go(func() { r.relay(ctx, store.StatusEvents, r.Cluster.Status) })
+	queues.Go(func() { r.relay(ctx, store.LocalCopies, r.Cluster.Raw) })
+	queues.Wait()
+}
+
+func (r *Relay) relay(ctx context.Context, queue store.OutboxQueue, topic string) {
 	// It returns only when ctx has ended.
-	_ = retry.Until(ctx, r.Log, "publish the outbox", func(ctx context.Context) error {
+	_ = retry.Until(ctx, r.Log.With("topic", topic), "publish the outbox", func(ctx context.Context) error {
 		// A new client after each failure also gets past a topic that was deleted and made again.
 		producer, err := r.Cluster.NewProducer(publishTimeout)
 		if err != nil {
@@ -50,13 +58,13 @@ func (r *Relay) Run(ctx context.Context) {
 		defer producer.Close()
 		for {
 			last := ctx.Err() != nil
-			pause, err := r.pass(ctx, producer)
+			pause, err := r.pass(ctx, queue, producer)
 			if err != nil || last {
 				return err
 			}
 			select {
 			case <-ctx.Done():
-			case <-r.Store.OutboxFilled():
+			case <-r.Store.OutboxFilled(queue):
 			case <-time.After(pause):
 			}
 		}
@@ -64,10 +72,10 @@ func (r *Relay) Run(ctx context.Context) {
 }
 
 // pass publishes one batch, and returns how long to wait before the next.
-func (r *Relay) pass(ctx context.Context, producer *kgo.Client) (time.Duration, error) {
+func (r *Relay) pass(ctx context.Context, queue store.OutboxQueue, producer *kgo.Client) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), passTimeout)
 	defer cancel()
-	published, err := r.Store.Relay(ctx, batchSize, func(messages []event.Message) error {
+	published, err := r.Store.Relay(ctx, queue, batchSize, func(messages []event.Message) error {
 		records := make([]*kgo.Record, len(messages))
 		for i, message := range messages {
 			records[i] = r.record(message)

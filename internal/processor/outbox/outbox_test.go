@@ -75,3 +75,18 @@ func TestAMessageWhoseDeleteFailsIsPublishedAgainWithItsID(t *testing.T) {
 	Equal(t, "rows in the outbox", f.Count("outbox WHERE NOT local"), 1)
 	False(t, "a copy has another id", slices.ContainsFunc(events, func(e orderstatus.Event) bool { return e.ID != "A:paid" }))
 }
+
+func TestAMissingStatusTopicDoesNotHoldUpOrRepeatLocalCopies(t *testing.T) {
+	f := processortest.New(t)
+	f.Register("A")
+	f.Apply(f.Produce(0, "shop", processortest.Paid("A")))
+	f.Register("B", "C")
+	f.Cluster.Status += ".missing"
+	start(f)
+	f.Await("outbox WHERE local", 0)
+
+	records, err := f.Records(t.Context(), harness.RawTopic)
+	Must(t, err)
+	Equal(t, "records on the raw topic", len(records), 4)
+	Equal(t, "status events that wait", f.Count("outbox"), 1)
+}

@@ -96,28 +96,39 @@ func Paid(orderID string) string {
 
 // Produce puts a webhook on the raw topic as ingest would, and returns its record.
 func (f *Fixture) Produce(partition int32, endpointName, body string) *kgo.Record {
-	sealed := f.Decoder.Keys.Seal(f.Cluster.Raw, "", record.Record{
-		Kind: record.Webhook, Endpoint: endpointName, Source: "shop", ReceivedAt: time.Now(), Body: []byte(body),
-	})
-	sealed.Partition = partition
+	return f.ProduceAll(partition, endpointName, body)[0]
+}
+
+// ProduceAll is [Fixture.Produce] for several webhooks.
+func (f *Fixture) ProduceAll(partition int32, endpointName string, bodies ...string) (records []*kgo.Record) {
+	start := time.Now()
+	for i, body := range bodies {
+		records = append(records, f.Decoder.Keys.Seal(f.Cluster.Raw, "", record.Record{
+			Kind: record.Webhook, Endpoint: endpointName, Source: "shop", ReceivedAt: start.Add(time.Duration(i) * time.Microsecond), Body: []byte(body),
+		}))
+		records[i].Partition = partition
+	}
 	producer, err := f.KafkaClient(kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	assert.Must(f.t, err)
 	defer producer.Close()
-	assert.Must(f.t, producer.ProduceSync(f.t.Context(), sealed).FirstErr())
-	return sealed
+	assert.Must(f.t, producer.ProduceSync(f.t.Context(), records...).FirstErr())
+	return records
 }
 
-// Apply commits one record as the consumer would. It must be the next of its partition.
-func (f *Fixture) Apply(sealed *kgo.Record) {
+// Apply commits records as the consumer would. They must be the next ones of one partition.
+func (f *Fixture) Apply(records ...*kgo.Record) {
 	log, err := f.Cluster.RawLog(f.t.Context())
 	assert.Must(f.t, err)
-	offsets, err := f.Store.ClaimPartitions(f.t.Context(), log.TopicID, []int32{sealed.Partition})
+	offsets, err := f.Store.ClaimPartitions(f.t.Context(), log.TopicID, []int32{records[0].Partition})
 	assert.Must(f.t, err)
-	offsets[0].Next = sealed.Offset + 1
-	reading := f.Decoder.Decode(sealed)
-	batch := engine.Batch{Events: reading.Events, Advances: []store.Advance{{From: sealed.Offset, To: offsets[0]}}}
-	if fault := reading.Fault; fault != nil {
-		batch.Quarantined = []store.Rejection{store.Quarantined(reading.Position, "shop", fault.Reason, fault.Detail, time.Now())}
+	offsets[0].Next += int64(len(records))
+	batch := engine.Batch{Advances: []store.Advance{{From: records[0].Offset, To: offsets[0]}}}
+	for _, sealed := range records {
+		reading := f.Decoder.Decode(sealed)
+		batch.Events = append(batch.Events, reading.Events...)
+		if fault := reading.Fault; fault != nil {
+			batch.Quarantined = append(batch.Quarantined, store.Quarantined(reading.Position, "shop", fault.Reason, fault.Detail, time.Now()))
+		}
 	}
 	_, err = f.Engine.Apply(f.t.Context(), batch)
 	assert.Must(f.t, err)

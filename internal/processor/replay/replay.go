@@ -1,11 +1,12 @@
-// Package replay reads the raw topic again, beside running processors. Each batch is a transaction that
-// changes nothing the second time, so a replay may be interrupted and run again.
+// Package replay reads the raw topic again, beside running processors. A replay changes nothing the second
+// time, so it may be interrupted and run again.
 package replay
 
 import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -19,7 +20,6 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// Batches end at fixed places, so that a dry run and the real one derive orders at the same moments.
 const batchSize = 1000
 
 // A Replayer works on one installation.
@@ -57,29 +57,68 @@ func (r Replayer) Replay(ctx context.Context, selection Selection, options Optio
 		eng = eng.DryRun()
 	}
 	run := eng.NewReplay(options.Reprocess)
-	var batch []decode.Reading
-	flush := func() error {
-		defer func() { batch = batch[:0] }()
-		return apply(ctx, run, batch, chosen, report)
-	}
+	var batch []engine.ReplayRecord
+	var unreadable []store.Rejection
+	cleared := map[event.Position]bool{}
 	if err := r.read(ctx, chosen.spans, func(reading decode.Reading) error {
 		if !chosen.takes(&reading) {
 			return nil
 		}
 		report.Records++
-		if reading.Fault != nil {
+		at, fault := reading.Position, reading.Fault
+		if fault != nil {
 			report.Unreadable++
-			return nil
 		}
-		batch = append(batch, reading)
+		switch {
+		case fault == nil && chosen.quarantined[at]:
+			cleared[at] = true
+		case reading.Record.Kind != record.Webhook:
+			return nil // the consumer has applied every other local event. If one has no dedup record, a replay withdrew it
+		case fault != nil && (fault.Stops() || !options.Reprocess):
+			return nil
+		case fault != nil: // what it gave before is withdrawn, as if this config had read it first
+			unreadable = append(unreadable, store.Quarantined(at, reading.Record.Endpoint, fault.Reason, fault.Detail, time.Now()))
+		}
+		batch = append(batch, parsed(reading))
 		if len(batch) < batchSize {
 			return nil
 		}
-		return flush()
+		defer func() { batch = nil }()
+		return run.Compare(ctx, batch)
 	}); err != nil {
 		return report, err
 	}
-	return report, flush()
+	if err := run.Compare(ctx, batch); err != nil {
+		return report, err
+	}
+
+	failed, err := run.Apply(ctx, report.add)
+	if err != nil {
+		return report, err
+	}
+	left := map[event.Position]bool{}
+	for _, e := range failed {
+		if e.Position != nil {
+			left[*e.Position] = true
+			delete(cleared, *e.Position)
+		}
+	}
+	report.Unreadable += int64(len(left))
+	report.Cleared = int64(len(cleared))
+	return report, eng.UpdateQuarantine(ctx, unreadable, slices.Collect(maps.Keys(cleared)))
+}
+
+func parsed(reading decode.Reading) engine.ReplayRecord {
+	r := reading.Record
+	replayed := engine.ReplayRecord{
+		Position: reading.Position, Local: r.Kind == record.Local, Endpoint: r.Endpoint, ReceivedAt: r.ReceivedAt, Events: reading.Events,
+	}
+	for _, ignored := range reading.Ignored {
+		if payment.CheckID(ignored.ID) == nil {
+			replayed.Ignored = append(replayed.Ignored, event.Key{Source: r.Source, ID: ignored.ID})
+		}
+	}
+	return replayed
 }
 
 func (r Replayer) read(ctx context.Context, spans map[int32]kafka.Span, each func(decode.Reading) error) error {
@@ -95,46 +134,6 @@ func (r Replayer) read(ctx context.Context, spans map[int32]kafka.Span, each fun
 			return each(r.Decoder.Decode(sealed))
 		}); err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-// apply runs a batch. If the database refuses a value, it goes on one record at a time.
-func apply(ctx context.Context, run *engine.Replay, batch []decode.Reading, chosen *choice, report *Report) error {
-	if len(batch) == 0 {
-		return nil
-	}
-	var parsed engine.ReplayBatch
-	for _, reading := range batch {
-		// The consumer has applied every other local event. If one has no dedup record, a replay withdrew it.
-		if reading.Record.Kind == record.Local && !chosen.quarantined[reading.Position] {
-			continue
-		}
-		parsed.Events = append(parsed.Events, reading.Events...)
-		for _, ignored := range reading.Ignored {
-			if payment.CheckID(ignored.ID) == nil {
-				key := event.Key{Source: reading.Record.Source, ID: ignored.ID}
-				parsed.Ignored = append(parsed.Ignored, event.Event{Key: key, Endpoint: reading.Record.Endpoint, ReceivedAt: reading.Record.ReceivedAt})
-			}
-		}
-		if chosen.quarantined[reading.Position] {
-			parsed.Cleared = append(parsed.Cleared, reading.Position)
-		}
-	}
-	done, err := run.Apply(ctx, parsed)
-	switch {
-	case err == nil:
-		report.add(done, len(parsed.Cleared))
-	case !store.IsBadData(err):
-		return err
-	case len(batch) == 1:
-		report.Unreadable++
-	default:
-		for i := range batch {
-			if err := apply(ctx, run, batch[i:i+1], chosen, report); err != nil {
-				return err
-			}
 		}
 	}
 	return nil

@@ -37,10 +37,9 @@ type Snapshot struct {
 	Refunded int64        `json:"refunded"`
 }
 
-func (r *Report) add(done engine.Result, cleared int) {
+func (r *Report) add(done engine.Result) {
 	r.Entered += int64(len(done.Entries))
 	r.Replaced += int64(len(done.Withdrawn))
-	r.Cleared += int64(cleared)
 	r.changes.Add(done.Derivations)
 }
 

@@ -30,12 +30,13 @@ type choice struct {
 	spans       map[int32]kafka.Span
 	quarantined map[event.Position]bool
 	// Of the selected orders: their payments, and the events that count for them now.
-	payments map[payment.Key]bool
-	events   map[event.Key]bool
+	payments  map[payment.Key]bool
+	events    map[event.Key]bool
+	positions map[event.Position]bool // of those events, whose ids may be read differently now
 }
 
 func (r Replayer) choose(ctx context.Context, selection Selection) (*choice, error) {
-	c := &choice{Selection: selection, payments: map[payment.Key]bool{}, events: map[event.Key]bool{}}
+	c := &choice{Selection: selection, payments: map[payment.Key]bool{}, events: map[event.Key]bool{}, positions: map[event.Position]bool{}}
 	var err error
 	if c.quarantined, err = r.Store.Quarantine(ctx); err != nil {
 		return nil, err
@@ -106,6 +107,9 @@ func (r Replayer) addStored(ctx context.Context, c *choice, orderID string) erro
 	entries, err := r.Store.OrderEvents(ctx, view, store.Page{Limit: all})
 	for _, entry := range entries {
 		c.events[entry.Key] = true
+		if entry.Position != nil {
+			c.positions[*entry.Position] = true
+		}
 		if entry.Report != nil {
 			for _, key := range entry.Report.Keys(entry.Source) {
 				c.payments[key] = true
@@ -127,7 +131,7 @@ func (c *choice) takes(reading *decode.Reading) bool {
 	case c.Endpoint != "" && reading.Record.Endpoint != c.Endpoint &&
 		!slices.ContainsFunc(reading.Events, func(e event.Event) bool { return e.Endpoint == c.Endpoint }):
 		return false
-	case len(c.Orders) == 0:
+	case len(c.Orders) == 0, c.positions[reading.Position]:
 		return true
 	}
 	for _, e := range reading.Ignored {

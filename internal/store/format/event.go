@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -64,8 +65,17 @@ func EncodeLocalEvent(e *event.Event) ([]byte, error) {
 	return json.Marshal(&stored)
 }
 
-// DecodeLocalEvent reads what [EncodeLocalEvent] wrote.
+// DecodeLocalEvent reads what [EncodeLocalEvent] wrote. The body is sealed, so if it is valid JSON and still
+// cannot be read, a newer version wrote it.
 func DecodeLocalEvent(body []byte) (event.Event, error) {
+	e, err := decodeLocalEvent(body)
+	if err != nil && json.Valid(body) {
+		return e, fmt.Errorf("%w: %s", ErrNewer, err.Error())
+	}
+	return e, err
+}
+
+func decodeLocalEvent(body []byte) (event.Event, error) {
 	stored, err := decode[localEvent](bytes.NewReader(body))
 	if err != nil {
 		return event.Event{}, err
@@ -76,7 +86,7 @@ func DecodeLocalEvent(body []byte) (event.Event, error) {
 		Order: stored.Order, Terms: (*order.Terms)(stored.Terms), ProviderTxn: (*event.ProviderTxn)(stored.ProviderTxn),
 	}
 	if e.Kind == "" {
-		return event.Event{}, fmt.Errorf("%w: its parts fit no kind of event", ErrNewer)
+		return event.Event{}, errors.New("its parts fit no kind of event")
 	}
 	if stored.Decision != nil {
 		e.Decision = new(stored.Decision.core())

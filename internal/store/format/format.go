@@ -2,8 +2,8 @@
 // local events on the raw topic. The golden files in testdata hold an example of each.
 //
 // Each stored struct mirrors a struct of the core. A field that is added to the core fails the build or the
-// tests until it has a stored name here. Decoding is strict: a process that meets a version, field or kind of
-// fact that it does not know returns [ErrNewer], and so never rewrites a row without it.
+// tests until it has a stored name here. Decoding is strict: a version, field or kind of fact that is not
+// known is an error, so no process ever rewrites a row without it.
 package format
 
 import (
@@ -13,16 +13,20 @@ import (
 	"io"
 )
 
-// The versions that this build writes to orders.format and payments.format. Raise one when a process of the
-// earlier version would misread the row even though it knows every field.
+// The versions that this build writes to orders.format and payments.format. Raise one with each new field, kind of
+// fact or meaning. An earlier process then waits for a newer one, and does not take the row for damaged.
 const (
-	OrderVersion = 1
+	// Version 1 is the same, but has no change_ids.
+	OrderVersion = 2
 	// Version 1 is the same, but for the columns with the payment's totals, which it leaves null.
 	PaymentVersion = 2
 )
 
-// ErrNewer means that this version of Tillwire cannot read all of what is stored.
-var ErrNewer = errors.New("written in a format that this version of Tillwire does not know")
+// Why something that is stored cannot be read.
+var (
+	ErrNewer      = errors.New("a newer version of Tillwire wrote it")
+	ErrUnreadable = errors.New("its JSON cannot be read")
+)
 
 // CheckVersion refuses a row whose version is above the known one.
 func CheckVersion(version, known int16) error {
@@ -36,7 +40,7 @@ func decode[Stored []Fact | internal | localEvent](text io.Reader) (stored Store
 	decoder := json.NewDecoder(text)
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&stored); err != nil {
-		return stored, fmt.Errorf("%w: %w", ErrNewer, err)
+		return stored, fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
 	return stored, nil
 }

@@ -48,7 +48,7 @@ func DecodeFacts(text string) ([]payment.Fact, error) {
 func knownFacts(stored []Fact) ([]payment.Fact, error) {
 	for _, fact := range stored {
 		if !fact.Kind.Has(fact.Stage) {
-			return nil, fmt.Errorf("%w: a fact of kind %q with stage %q", ErrNewer, fact.Kind, fact.Stage)
+			return nil, fmt.Errorf("%w: a fact of kind %q with stage %q", ErrUnreadable, fact.Kind, fact.Stage)
 		}
 	}
 	return convert(stored, func(f Fact) payment.Fact { return payment.Fact(f) }), nil
