@@ -18,13 +18,13 @@ func (s Span) Holds(at time.Time) bool {
 }
 
 // OrdersChanged looks at the next orders after an id, and returns those that were registered or changed
-// within a span. It also returns the id to go on from, which is empty at the end.
-func (s *Store) OrdersChanged(ctx context.Context, within Span, after string, limit int) (ids []string, next string, err error) {
+// within a span. If only has ids, it looks at no others. It also returns the id to go on from, which is empty at the end.
+func (s *Store) OrdersChanged(ctx context.Context, within Span, only []string, after string, limit int) (ids []string, next string, err error) {
 	err = s.snapshot(ctx, "list orders", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
 			SELECT id, status IS NOT NULL AND (created_at >= $3 AND created_at < $4
 				OR EXISTS (SELECT FROM history WHERE order_id = id AND at >= $3 AND at < $4 OFFSET 0))
-			FROM orders WHERE id > $1 ORDER BY id LIMIT $2`, after, limit, within.Since, Page{Before: within.Until}.before(),
+			FROM orders WHERE id > $1 AND ($5::text[] IS NULL OR id = ANY($5)) ORDER BY id LIMIT $2`, after, limit, within.Since, Page{Before: within.Until}.before(), only,
 		), func(row pgx.Row) error {
 			var changed bool
 			err := row.Scan(&next, &changed)

@@ -49,6 +49,13 @@ func Open(ctx context.Context, env config.Env) (*Store, error) {
 		settings.ConnConfig.ConnectTimeout = 3 * time.Second
 	}
 	settings.PingTimeout = 2 * time.Second
+	// After a failover, the old primary may come back as a standby. A connection to it works, and would stay in
+	// the pool for an hour. Closing it makes the next one go to wherever the address points now.
+	keepOpen := settings.ConnConfig.OnPgError
+	settings.ConnConfig.OnPgError = func(conn *pgconn.PgConn, failure *pgconn.PgError) bool {
+		const readOnlyTransaction = "25006"
+		return failure.Code != readOnlyTransaction && keepOpen(conn, failure)
+	}
 	pool, err := pgxpool.NewWithConfig(ctx, settings)
 	if err != nil {
 		return nil, fmt.Errorf("open database: %w", err)
@@ -61,8 +68,15 @@ func Open(ctx context.Context, env config.Env) (*Store, error) {
 // Close waits for the work in flight and closes the connections.
 func (s *Store) Close() { s.pool.Close() }
 
-// Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
+// Ping reports whether the database answers and takes writes. If it is read-only, the pool connects anew.
+func (s *Store) Ping(ctx context.Context) error {
+	var readOnly bool
+	if err := s.pool.QueryRow(ctx, `SELECT current_setting('transaction_read_only')::boolean`).Scan(&readOnly); err != nil || !readOnly {
+		return err
+	}
+	s.pool.Reset()
+	return errors.New("the database is read-only, as a standby is")
+}
 
 // IsBadData reports whether an error comes from one value or one row, so that trying again cannot help. The
 // SQLSTATE classes are those of data, constraints, triggers, size limits and corruption. Every other class says

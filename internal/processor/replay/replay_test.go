@@ -5,9 +5,11 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/tillwire/tillwire/internal/processor/processortest"
 	"github.com/tillwire/tillwire/internal/processor/replay"
+	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/test/harness"
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
@@ -165,5 +167,20 @@ func TestAReprocessEndsAsARightFirstReadingWould(t *testing.T) {
 			Equal(t, "the money", got, want)
 			Contains(t, "a second run", run(t, repaired, replay.Selection{}, replay.Options{Reprocess: true}), "0 applied, 0 replaced")
 		})
+	}
+}
+
+func TestEachFlagNarrowsARepublish(t *testing.T) {
+	f := New(t)
+	f.Register("A", "B", "no webhook")
+	f.Apply(f.ProduceAll(0, "shop", Paid("A"), Paid("B"))...)
+	replayer := replay.Replayer{Cluster: f.Cluster, Store: f.Store, Engine: f.Engine, Decoder: f.Decoder, Progress: func(int64, int64) {}}
+	orders := []string{"A", "no webhook"}
+	for want, selection := range []replay.Selection{
+		{Orders: orders, Span: store.Span{Since: time.Now().Add(time.Hour)}}, {Orders: orders, Endpoint: "shop"}, {Orders: orders}, {},
+	} {
+		got, err := replayer.Republish(t.Context(), selection, true)
+		Must(t, err)
+		Equal(t, fmt.Sprintf("orders of %+v", selection), got, int64(want))
 	}
 }

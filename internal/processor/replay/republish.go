@@ -30,15 +30,30 @@ func (r Replayer) Republish(ctx context.Context, selection Selection, dryRun boo
 		return nil
 	}
 
-	if len(selection.Orders) > 0 || selection.Endpoint != "" || selection.Quarantined {
-		orders, err := r.namedOrders(ctx, selection)
-		if err == nil {
+	existing, err := r.existing(ctx, selection.Orders)
+	if err != nil {
+		return 0, err
+	}
+	for _, id := range selection.Orders {
+		if _, found := slices.BinarySearch(existing, id); !found {
+			return 0, fmt.Errorf("%q: %w", id, order.ErrNoSuchOrder)
+		}
+	}
+	if selection.Endpoint != "" || selection.Quarantined {
+		orders, err := r.ordersOfRecords(ctx, selection)
+		if err != nil {
+			return 0, err
+		}
+		if len(selection.Orders) > 0 {
+			orders = slices.DeleteFunc(orders, func(id string) bool { return !slices.Contains(selection.Orders, id) })
+		}
+		if orders, err = r.existing(ctx, orders); err == nil {
 			err = publish(orders)
 		}
 		return total, err
 	}
 	for after := ""; ; {
-		orders, next, err := r.Store.OrdersChanged(ctx, selection.Span, after, batchSize)
+		orders, next, err := r.Store.OrdersChanged(ctx, selection.Span, existing, after, batchSize)
 		if err == nil {
 			err = publish(orders)
 		}
@@ -49,31 +64,16 @@ func (r Replayer) Republish(ctx context.Context, selection Selection, dryRun boo
 	}
 }
 
-// namedOrders returns the registered orders that a selection names, sorted.
-func (r Replayer) namedOrders(ctx context.Context, selection Selection) ([]string, error) {
-	orders := slices.Clone(selection.Orders)
-	if len(orders) == 0 {
-		var err error
-		if orders, err = r.ordersOfRecords(ctx, selection); err != nil {
-			return nil, err
-		}
-	}
-	slices.Sort(orders)
-	orders = slices.Compact(orders)
-	var registered []string
-	for batch := range slices.Chunk(orders, batchSize) {
-		existing, err := r.Store.ExistingOrders(ctx, batch)
+// existing returns those of some orders that have a status, sorted.
+func (r Replayer) existing(ctx context.Context, orders []string) (existing []string, err error) {
+	for batch := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(orders))), batchSize) {
+		found, err := r.Store.ExistingOrders(ctx, batch)
 		if err != nil {
 			return nil, err
 		}
-		registered = append(registered, existing...)
+		existing = append(existing, found...)
 	}
-	for _, id := range selection.Orders {
-		if _, found := slices.BinarySearch(registered, id); !found {
-			return nil, fmt.Errorf("%q: %w", id, order.ErrNoSuchOrder)
-		}
-	}
-	return registered, nil
+	return existing, nil
 }
 
 // ordersOfRecords goes by the records' payments, since a refund may name no order, and an operator may have
