@@ -3,10 +3,12 @@ package jsonfield
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,8 +20,10 @@ import (
 )
 
 const (
-	// The validator recurses, so this bounds its stack.
-	maxBrackets = 50_000
+	// These keep memory in proportion to the body, whatever its shape. The validator's stack grows with the depth.
+	maxDepth  = 200
+	maxFields = 1000 // of an object that is read
+	maxItems  = 1000 // of an array of objects that is read
 	// The last second of the year 9999. A larger time is most likely in milliseconds.
 	maxUnixSeconds = 253402300799
 )
@@ -42,8 +46,8 @@ type field struct{ name, raw string }
 // Parse reads a body that must be one JSON object.
 func Parse(body []byte) (Object, error) {
 	body = withoutBOM(body)
-	if bytes.Count(body, []byte("["))+bytes.Count(body, []byte("{")) > maxBrackets {
-		return Object{}, fmt.Errorf("body has more than %d brackets", maxBrackets)
+	if tooDeep(body) {
+		return Object{}, fmt.Errorf("body is nested more than %d levels deep", maxDepth)
 	}
 	if !gjson.ValidBytes(body) {
 		return Object{}, errors.New("body is not JSON")
@@ -52,7 +56,29 @@ func Parse(body []byte) (Object, error) {
 	if !root.IsObject() {
 		return Object{}, errors.New("body is not a JSON object")
 	}
-	return newObject("", root, new(error)), nil
+	o := newObject("", root, new(error))
+	return o, o.Err()
+}
+
+func tooDeep(body []byte) bool {
+	if bytes.Count(body, []byte("["))+bytes.Count(body, []byte("{")) <= maxDepth { // nearly always, and quick to count
+		return false
+	}
+	depth, inString := 0, false
+	for i := 0; i < len(body) && depth <= maxDepth; i++ {
+		switch c := body[i]; {
+		case c == '"':
+			inString = !inString
+		case inString && c == '\\':
+			i++
+		case inString:
+		case c == '[' || c == '{':
+			depth++
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return depth > maxDepth
 }
 
 // Peek reads the object at a dotted path without checking that the body is JSON.
@@ -63,14 +89,34 @@ func Peek(body []byte, path string) Object {
 func withoutBOM(body []byte) []byte { return bytes.TrimPrefix(body, []byte("\uFEFF")) }
 
 func newObject(path string, value gjson.Result, err *error) Object {
-	fields := make([]field, 0, 64) // on the stack
-	if value.IsObject() {
-		value.ForEach(func(name, value gjson.Result) bool {
-			fields = append(fields, field{name.Str, value.Raw})
-			return true
-		})
+	o := Object{path: path, raw: value.Raw, err: err}
+	if !value.IsObject() {
+		return o
 	}
-	return Object{path: path, raw: value.Raw, fields: append([]field(nil), fields...), err: err}
+	// Most objects fit the stack. A larger one is counted first, so that its index is allocated once.
+	var few [64]field
+	switch count := index(value, few[:]); {
+	case count <= len(few):
+		o.fields = slices.Clone(few[:count])
+	case count <= maxFields:
+		o.fields = make([]field, count)
+		index(value, o.fields)
+	case *err == nil:
+		*err = fmt.Errorf("%s has more than %d fields", cmp.Or(strings.TrimSuffix(path, "."), "body"), maxFields)
+	}
+	return o
+}
+
+// index stores as many of an object's fields as fit, and counts them up to one past the limit.
+func index(object gjson.Result, fields []field) (count int) {
+	object.ForEach(func(name, value gjson.Result) bool {
+		if count < len(fields) {
+			fields[count] = field{name.Str, value.Raw}
+		}
+		count++
+		return count <= maxFields
+	})
+	return count
 }
 
 // Err returns the first complaint about this object or any read from it.
@@ -139,13 +185,19 @@ func (o Object) Objects(name string) []Object {
 		return nil
 	}
 	var objects []Object
-	for i, item := range value.Array() {
-		itemName := name + "." + strconv.Itoa(i)
-		if !item.IsObject() {
+	value.ForEach(func(_, item gjson.Result) bool {
+		itemName := name + "." + strconv.Itoa(len(objects))
+		switch {
+		case len(objects) == maxItems:
+			o.Fail(name, fmt.Sprintf("has more than %d items", maxItems))
+		case !item.IsObject():
 			o.Fail(itemName, "is not an object")
+		default:
+			objects = append(objects, newObject(o.path+itemName+".", item, o.err))
+			return true
 		}
-		objects = append(objects, newObject(o.path+itemName+".", item, o.err))
-	}
+		return false
+	})
 	return objects
 }
 

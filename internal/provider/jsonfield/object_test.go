@@ -82,7 +82,8 @@ func TestObjectReadsStrictly(t *testing.T) {
 func TestABodyIsOneJSONObject(t *testing.T) {
 	for body, want := range map[string]string{
 		"": "body is not JSON", `{"a":1`: "body is not JSON", "{}{}": "body is not JSON", "[{}]": "body is not a JSON object",
-		strings.Repeat("[", 1<<20): "body has more than 50000 brackets",
+		strings.Repeat("[", 1<<20):                    "body is nested more than 200 levels deep",
+		`{` + strings.Repeat(`"":0,`, 1000) + `"":0}`: "body has more than 1000 fields",
 	} {
 		_, err := jsonfield.Parse([]byte(body))
 		Equal(t, fmt.Sprintf("%.10s", body), fmt.Sprint(err), want)

@@ -10,15 +10,17 @@ import (
 // array, a name is a position from 0.
 func (o Object) Follow(path []string) (holder Object, name string) {
 	last := len(path) - 1
-	for _, name := range path[:last] {
+	for step, name := range path[:last] {
 		value := o.get(name)
 		if !value.IsArray() {
 			o = o.Object(name)
 			continue
 		}
 		o = Object{path: o.path + name + ".", err: o.err}
-		for i, item := range value.Array() {
-			o.fields = append(o.fields, field{strconv.Itoa(i), item.Raw})
+		if position, err := strconv.ParseUint(path[step+1], 10, 32); err == nil { // only that item is looked at
+			if item := value.Get(strconv.FormatUint(position, 10)); item.Exists() {
+				o.fields = []field{{strconv.FormatUint(position, 10), item.Raw}}
+			}
 		}
 	}
 	return o, path[last]
