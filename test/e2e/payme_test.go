@@ -235,6 +235,9 @@ func TestTwelveHoursEndAPaymeTransaction(t *testing.T) {
 		s.twice("CreateTransaction", creation(order, order, tiyin, 0), 1)
 	}
 	Exec(t, s.Database, `UPDATE transactions SET began = began - interval '12 hours', expiry = expiry - interval '12 hours'`)
+	// An earlier one that cannot be ended must not hold up the others.
+	Exec(t, s.Database, `INSERT INTO transactions SELECT source, 'damaged', revision, began, expiry - interval '1 hour', 0, order_id, '[]'
+		FROM transactions LIMIT 1`)
 
 	Equal(t, "performing it", s.payme("PerformTransaction", named("asked")), "-31008")
 	Equal(t, "cancellations that were committed with the error", Count(t, s.Database, "transactions WHERE memo->>'state' = '-1'"), 1)

@@ -1,10 +1,13 @@
 package synccall
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
+	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/retry"
 )
 
@@ -27,12 +30,15 @@ func (s *Service) RunExpiry(ctx context.Context, log *slog.Logger) {
 		if err != nil {
 			return err
 		}
+		var failure error // of the first that cannot be ended, which must not hold up the later ones
 		for _, id := range ids {
 			// Nobody waits for an answer, so the outbox's copy is soon enough.
-			if _, err := s.commit(ctx, id, "", s.endpoint.Sync.Expire); err != nil {
+			_, err := s.commit(ctx, id, "", s.endpoint.Sync.Expire)
+			if errors.Is(err, engine.ErrCatchingUp) || ctx.Err() != nil {
 				return err
 			}
+			failure = cmp.Or(failure, err)
 		}
-		return nil
+		return failure
 	})
 }
