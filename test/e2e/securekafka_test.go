@@ -136,6 +136,7 @@ func TestEachWayToConnectWorksWithTheLeastRights(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSecuredSystem(t)
+			s.Config += "ingest: {ack_timeout: 15s}" // the first write to a JVM that has just started can be slow
 			s.createTopics(nil)
 			s.grant(leastRights...)
 			s.with(as(s, IngestUser), func() { s.startIngest() })
