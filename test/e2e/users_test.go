@@ -151,9 +151,9 @@ func (s *system) awaitRejections(reason string, count int64) (rows []admin.Rejec
 	return rows
 }
 
-func (s *system) kafka(options ...kgo.Opt) *kgo.Client {
+func (s *system) kafka() *kgo.Client {
 	s.t.Helper()
-	client, err := s.KafkaClient(options...)
+	client, err := s.KafkaClient()
 	Must(s.t, err)
 	s.t.Cleanup(client.Close)
 	return client

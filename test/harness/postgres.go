@@ -16,7 +16,7 @@ import (
 	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
-// ContainersVariable, if it is "1", runs the shared PostgreSQL and Apache Kafka in Docker containers.
+// ContainersVariable runs the shared PostgreSQL and Apache Kafka in Docker containers, if it is "1".
 const ContainersVariable = "TILLWIRE_TEST_CONTAINERS"
 
 func inContainers() bool { return os.Getenv(ContainersVariable) == "1" }

@@ -34,7 +34,7 @@ func TestTheServicesGoOnWithAReleasesDatabase(t *testing.T) {
 
 // The folder's PostgreSQL data directory is built from the dump. All its other files are as the release wrote them.
 func TestDevOpensAReleasesFolder(t *testing.T) {
-	forEachRelease(t, func(t *testing.T, r release) {
+	forEachRelease(t, func(_ *testing.T, r release) {
 		r.buildDataDirectory()
 		r.StartDev()
 
