@@ -183,7 +183,7 @@ func TestCheckInspectsTheTopicsAndTheDatabase(t *testing.T) {
 	offsets, err := db.ClaimPartitions(t.Context(), "another", []int32{0, 1})
 	Must(t, err)
 	offsets[1].Stop = store.Stop{Reason: "gap", Detail: "records are gone"}
-	Must(t, db.StopPartition(t.Context(), offsets[1]))
+	Must(t, db.SaveStop(t.Context(), offsets[1]))
 	expectAll(t, i.check(t, nil, nil), "is stopped (gap)", "tillwire resume --partition", "belong to another topic")
 
 	Exec(t, database, `INSERT INTO migrations (version_id, is_applied) VALUES (99999, true);
