@@ -105,6 +105,6 @@ This was a dry run, and nothing was written.
 	Must(t, kadm.NewClient(client).CommitAllOffsets(t.Context(), "tillwire-processor", kadm.OffsetsFromRecords(*lost)))
 	before = rows()
 	_, err = tillwire("reconcile --since 1d")
-	ErrorIs(t, fmt.Sprintf("%v is for catching up", err), err, engine.ErrCatchingUp)
+	ErrorIs(t, fmt.Sprintf("%v is for catching up", err), err, engine.ErrRecovering)
 	Equal(t, "rows of a database that is behind", rows(), before)
 }

@@ -54,7 +54,7 @@ func (e *Engine) View(ctx context.Context, scope order.Scope, read func(view *or
 	return err
 }
 
-// CheckRecovered returns [ErrCatchingUp] while a read could miss something that the topic holds.
+// CheckRecovered returns [ErrRecovering] while a read could miss something that the topic holds.
 func (e *Engine) CheckRecovered(ctx context.Context) error {
 	_, err := e.run(ctx, op{readOnly: true})
 	return err

@@ -23,14 +23,14 @@ type Engine struct {
 // New returns an engine on a store.
 func New(db *store.Store, policy order.Policy) *Engine { return &Engine{store: db, policy: policy} }
 
-// A Batch is what a consumer made of some records.
+// A Batch is what a worker made of some records.
 type Batch struct {
 	Events      []event.Event
 	Quarantined []store.Rejection
 	Advances    []store.Advance
 }
 
-// Apply runs one transaction for a batch. The result has an entry for each event that it did not refuse, in the batch's order.
+// Apply runs one transaction for a batch. The result has an entry for each event that is within the limits, in the batch's order.
 func (e *Engine) Apply(ctx context.Context, batch Batch) (Result, error) {
 	return e.run(ctx, op{inRecovery: mergeOnly, advances: batch.Advances, dedup: skipSeen(batch.Events), quarantined: batch.Quarantined})
 }

@@ -189,5 +189,5 @@ func TestAWriterThatKnowsNoTopicStillWaitsForACatchUp(t *testing.T) {
 	offsets := map[int32]int64{0: 5}
 	_, err := f.store.BeginCatchUp(t.Context(), store.GroupOffsets{TopicID: "topic", Offsets: offsets}, offsets)
 	Must(t, err)
-	ErrorIs(t, "it is refused", f.CheckRecovered(t.Context()), engine.ErrCatchingUp)
+	ErrorIs(t, "it is refused", f.CheckRecovered(t.Context()), engine.ErrRecovering)
 }

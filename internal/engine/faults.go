@@ -16,7 +16,7 @@ func IsRecordFault(err error) bool { return errors.Is(err, errPanic) || store.Is
 
 // quarantine returns the rejections of the records whose events are past a limit.
 func quarantine(work event.Work) (rejections []store.Rejection) {
-	for _, r := range work.Refused {
+	for _, r := range work.OverLimit {
 		if r.Position != nil {
 			rejections = append(rejections, store.Quarantined(*r.Position, r.Endpoint, store.Unreadable, r.Why, work.At))
 		}

@@ -132,8 +132,8 @@ func (r *Replay) Apply(ctx context.Context, done func(Result)) (failed []*event.
 		result, err := r.engine.run(ctx, op{dedup: r.replace(slices.Concat(groups...))})
 		switch half := len(groups) / 2; {
 		case err == nil:
-			for _, refusal := range result.Refused {
-				failed = append(failed, refusal.Event)
+			for _, over := range result.OverLimit {
+				failed = append(failed, over.Event)
 			}
 			done(result)
 		case !IsRecordFault(err):

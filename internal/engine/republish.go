@@ -16,9 +16,9 @@ func (e *Engine) Republish(ctx context.Context, orders []string) (Result, error)
 		}})
 }
 
-// DeriveRecovered derives some of the orders that got facts during a catch-up, and returns how many it found.
+// FinishCatchUp derives some of the orders that got facts during a catch-up, and returns how many it found.
 // It republishes each, since its consumers may have had events that the database has lost.
-func (e *Engine) DeriveRecovered(ctx context.Context, limit int) (int, error) {
+func (e *Engine) FinishCatchUp(ctx context.Context, limit int) (int, error) {
 	orders, err := e.store.OrdersToDerive(ctx, limit)
 	if err != nil || len(orders) == 0 {
 		return 0, err

@@ -12,8 +12,8 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// ErrCatchingUp refuses a local event while the topic may hold something that the database has lost.
-var ErrCatchingUp = errors.New("the database is catching up from the topic; try again shortly")
+// ErrRecovering refuses a local event while the topic may hold something that the database has lost.
+var ErrRecovering = errors.New("the database is catching up from the topic after a restart or a restore; try again shortly")
 
 // An op describes one transaction. Every field is optional.
 type op struct {
@@ -29,8 +29,8 @@ type op struct {
 	cleared     []event.Position
 }
 
-// A dedupStep runs before anything is locked. It returns the entries of the events that the caller brought, and
-// the stored events that are to be withdrawn.
+// A dedupStep runs before anything is locked. It returns the caller's events, with the duplicates marked, and
+// the stored events that a reprocess must withdraw.
 type dedupStep func(context.Context, transaction) (event.Work, error)
 
 // A planStep runs on the locked state. It returns further events, and orders to republish.
@@ -42,11 +42,11 @@ type recoveryMode int
 const (
 	refuse         recoveryMode = iota // until the recovery is over
 	refuseIfBehind                     // only until all facts are back
-	mergeOnly                          // store facts, and leave their orders to DeriveRecovered
+	mergeOnly                          // store facts, and leave their orders to FinishCatchUp
 )
 
 func (m recoveryMode) refuses(state store.RecoveryState) bool {
-	return m != mergeOnly && state.Behind || m == refuse && (state.OrdersToDerive || !state.Recovered)
+	return m != mergeOnly && state.Behind || m == refuse && (state.OrdersToDerive || !state.GateOpen)
 }
 
 // transaction is a [store.Tx], or a dry run's overlay of one.
@@ -76,7 +76,7 @@ func (e *Engine) run(ctx context.Context, op op) (result Result, err error) {
 	}
 	for {
 		err = begin(ctx, func(tx *store.Tx) (err error) {
-			result, err = e.attempt(ctx, e.dryRun.over(tx), op)
+			result, err = e.runOnce(ctx, e.dryRun.over(tx), op)
 			return err
 		})
 		narrow, tooNarrow := errors.AsType[scopeError](err)
@@ -87,8 +87,8 @@ func (e *Engine) run(ctx context.Context, op op) (result Result, err error) {
 	}
 }
 
-func (e *Engine) attempt(ctx context.Context, tx transaction, op op) (_ Result, err error) {
-	// 1. Move the offsets, which fences off an evicted consumer, and find the duplicates.
+func (e *Engine) runOnce(ctx context.Context, tx transaction, op op) (_ Result, err error) {
+	// 1. Move the offsets, which fences off an evicted worker, and find the duplicates.
 	tx.Advance(op.advances)
 	var work event.Work
 	if op.dedup != nil {
@@ -107,12 +107,12 @@ func (e *Engine) attempt(ctx context.Context, tx transaction, op op) (_ Result, 
 		return Result{}, err
 	}
 	if op.inRecovery.refuses(recovery) {
-		return Result{}, ErrCatchingUp
+		return Result{}, ErrRecovering
 	}
 	set := order.NewWorkingSet(e.policy, rows)
 	work.At = time.Now().UTC().Truncate(time.Microsecond) // the precision that PostgreSQL keeps
 
-	// 3. Plan, merge and derive, in memory. An error too may be wrong if some row was missing.
+	// 3. Plan, merge and derive, in memory. Check for missing rows first: they may have caused the error.
 	err = applyOp(ctx, tx, op, set, &work, recovery.Behind)
 	if missing := set.Missing(); !missing.IsEmpty() {
 		return Result{}, scopeError{missing}
@@ -167,7 +167,7 @@ func applyOp(ctx context.Context, tx transaction, op op, set *order.WorkingSet, 
 	return nil
 }
 
-// merge gives each entry its outcome, and moves those that are past a limit to the refused ones.
+// merge gives each entry its outcome, or moves it to those that are over a limit.
 func merge(op op, set *order.WorkingSet, work *event.Work) {
 	entries := work.Entries[:0]
 	for _, entry := range work.Entries {
@@ -177,7 +177,7 @@ func merge(op op, set *order.WorkingSet, work *event.Work) {
 		}
 		if entry.Kind == event.KindReport {
 			if err := set.CheckLimits(entry.Source, *entry.Report); err != nil {
-				work.Refused = append(work.Refused, event.Refusal{Event: entry.Event, Why: err.Error()})
+				work.OverLimit = append(work.OverLimit, event.OverLimit{Event: entry.Event, Why: err.Error()})
 				continue
 			}
 		}

@@ -22,7 +22,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
 
-// An outage fails every request, and one line in a while says as much.
+// An outage fails every request, so it is logged at most this often.
 const outageLogInterval = 5 * time.Second
 
 // Options are what a [Handler] is made of.

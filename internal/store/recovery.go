@@ -31,7 +31,7 @@ func (s *Store) SetGroupOffsets(group GroupOffsets) { s.groupOffsets.Store(&grou
 type RecoveryState struct {
 	Behind         bool // it has lost commits, and has not read them all back from the topic
 	OrdersToDerive bool // some orders have not been derived from the facts that came back
-	Recovered      bool // see [DBEpoch]
+	GateOpen       bool // see [DBEpoch]
 }
 
 // belowGroup selects the partitions whose loss has not been noted yet. Offsets of another topic cannot be compared.
@@ -39,16 +39,16 @@ const belowGroup = `
 	SELECT FROM unnest($2::integer[], $3::bigint[]) AS committed(partition, next) LEFT JOIN offsets o USING (partition)
 	WHERE coalesce(` + sameTopic + `, true) AND coalesce(greatest(o.next_offset, o.catch_up_to), 0) < committed.next`
 
-// queueRecoveryState comes before [Tx.Advance], since the batch that reaches a catch-up's target is still part
-// of it. A store without the group's offsets sees only a catch-up that a processor has begun.
+// queueRecoveryState must run before [Tx.Advance], so that the batch which reaches the target still counts as
+// catching up. A store without the group's offsets sees only a catch-up that a processor has begun.
 func (tx *Tx) queueRecoveryState(group *GroupOffsets) {
 	partitions, offsets := offsetArrays(group.Offsets)
 	tx.queue.Queue(`
 		SELECT EXISTS (`+belowGroup+`) OR EXISTS (SELECT FROM offsets o WHERE ($1 = '' OR `+sameTopic+`) AND next_offset < catch_up_to),
-			EXISTS (SELECT FROM unsettled), `+isRecovered, group.TopicID, partitions, offsets,
+			EXISTS (SELECT FROM unsettled), `+gateIsOpen, group.TopicID, partitions, offsets,
 	).QueryRow(func(row pgx.Row) error {
 		tx.recovery = &RecoveryState{}
-		return row.Scan(&tx.recovery.Behind, &tx.recovery.OrdersToDerive, &tx.recovery.Recovered)
+		return row.Scan(&tx.recovery.Behind, &tx.recovery.OrdersToDerive, &tx.recovery.GateOpen)
 	})
 }
 

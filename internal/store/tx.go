@@ -77,7 +77,7 @@ func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
 
 // Read is [Store.Transact] on one snapshot. It takes no row locks, and PostgreSQL refuses any write in it.
 func (s *Store) Read(ctx context.Context, work func(*Tx) error) error {
-	return s.attempt(ctx, readOnly, s.withRecoveryState(work))
+	return s.runOnce(ctx, readOnly, s.withRecoveryState(work))
 }
 
 func (s *Store) withRecoveryState(work func(*Tx) error) func(*Tx) error {
@@ -89,7 +89,7 @@ func (s *Store) withRecoveryState(work func(*Tx) error) func(*Tx) error {
 
 func (s *Store) write(ctx context.Context, work func(*Tx) error) error {
 	for attempt := 1; ; attempt++ {
-		if err := s.attempt(ctx, readWrite, work); !isLostRace(err) || attempt == maxAttempts {
+		if err := s.runOnce(ctx, readWrite, work); !isLostRace(err) || attempt == maxAttempts {
 			return err
 		}
 		// The first retry mostly succeeds. After that, a random pause keeps writers from meeting again.
@@ -107,7 +107,7 @@ func isLostRace(err error) bool {
 	return errors.Is(err, errLostRace)
 }
 
-func (s *Store) attempt(ctx context.Context, mode mode, work func(*Tx) error) error {
+func (s *Store) runOnce(ctx context.Context, mode mode, work func(*Tx) error) error {
 	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
 		return fmt.Errorf("connect to the database: %w", err)

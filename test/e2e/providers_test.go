@@ -30,7 +30,7 @@ type sample struct {
 	lacks  []string // the types of step that it has no message for
 	// onlyEnding is the status after a failure and a cancellation alike, where the protocol has one word for both.
 	onlyEnding string
-	// Both of these are authentic. A provider that asks questions is answered with a code.
+	// Both of these are authentic. A synchronous provider is answered with a code.
 	unknownType, unreadable         provider.Message
 	unknownTypeCode, unreadableCode string
 }

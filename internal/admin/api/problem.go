@@ -23,7 +23,7 @@ var statuses = map[error]int{
 	order.ErrPaymentPlaced:   http.StatusConflict,
 	order.ErrNothingToAccept: http.StatusUnprocessableEntity,
 	order.ErrNoSuchPayment:   http.StatusNotFound,
-	engine.ErrCatchingUp:     http.StatusServiceUnavailable,
+	engine.ErrRecovering:     http.StatusServiceUnavailable,
 	ops.ErrNotStopped:        http.StatusConflict,
 	order.ErrReserved:        http.StatusConflict,
 }

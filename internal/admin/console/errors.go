@@ -37,7 +37,7 @@ var userErrors = map[error]userError{
 	order.ErrPaymentPlaced:   {http.StatusConflict, "Nothing was done: the payment already counts for a registered order."},
 	order.ErrNothingToAccept: {http.StatusUnprocessableEntity, "A review of this kind cannot be accepted."},
 	ops.ErrNotAttachable:     errBadAction,
-	engine.ErrCatchingUp:     {http.StatusServiceUnavailable, "Nothing was done: the database is catching up with the topic. Try again once it has."},
+	engine.ErrRecovering:     {http.StatusServiceUnavailable, "Nothing was done: the database is catching up with the topic. Try again once it has."},
 }
 
 func asUserError(err error) (userError, bool) {

@@ -24,8 +24,8 @@ type Entry struct {
 	Outcome Outcome
 }
 
-// A Refusal is an event that would take its payment past a limit.
-type Refusal struct {
+// An OverLimit is an event that would take its payment past a limit.
+type OverLimit struct {
 	*Event
 	Why string
 }
@@ -35,7 +35,7 @@ type Work struct {
 	At          time.Time
 	Withdrawn   []*Event // stored events that a replay takes back
 	Entries     []Entry
-	Refused     []Refusal          // they have no entry, and get no dedup record
+	OverLimit   []OverLimit        // they have no entry, and get no dedup record
 	Payments    []*payment.Payment // sorted by key
 	Derivations []order.Derivation // sorted by order
 	Outbox      []Message          // in the order to publish

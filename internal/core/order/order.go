@@ -129,7 +129,7 @@ func currencyOf(payments []*payment.Payment) string {
 		}
 	}
 	slices.SortStableFunc(totals, func(a, b payment.Totals) int { return cmp.Compare(a.Attempt.At, b.Attempt.At) })
-	for _, fits := range []func(*payment.Totals) bool{(*payment.Totals).IsCaptured, (*payment.Totals).IsHolding} {
+	for _, fits := range []func(*payment.Totals) bool{(*payment.Totals).IsCaptured, (*payment.Totals).IsAuthorized} {
 		if at := slices.IndexFunc(totals, func(t payment.Totals) bool { return fits(&t) }); at >= 0 {
 			return totals[at].Currency
 		}

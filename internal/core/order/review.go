@@ -98,7 +98,7 @@ func (o *Order) moneyReviews(sum *tally) []Review {
 	if target := o.target(sum); o.Status != target {
 		reviews = append(reviews, o.forbiddenReview(target, sum))
 	}
-	if !sum.covered() && (sum.kept() > 0 || sum.held > 0) && sum.promised() < sum.due {
+	if !sum.covered() && (sum.kept() > 0 || sum.authorized > 0) && sum.promised() < sum.due {
 		review := o.review(Underpaid, idOf(sum.counted), against(CauseUnderpaid, sum.promised()))
 		review.Approved = sum.promised()
 		reviews = append(reviews, review)

@@ -10,15 +10,15 @@ type tally struct {
 	counted []payment.Totals // in the order's currency
 	foreign []payment.Totals
 
-	total    int64
-	due      int64 // what must be approved: the total, unless an operator took less as enough
-	anyPaid  bool  // some payment succeeded or captured something
-	anyHeld  bool  // some authorization is live
-	approved int64 // by the payments that succeeded or captured something
-	held     int64 // by live authorizations
-	captured int64
-	refunded int64
-	lost     int64
+	total         int64
+	due           int64 // what must be approved: the total, unless an operator accepted a shortfall
+	anyPaid       bool  // some payment succeeded or captured something
+	anyAuthorized bool  // some authorization is live
+	approved      int64 // by the payments that succeeded or captured something
+	authorized    int64 // by live authorizations
+	captured      int64
+	refunded      int64
+	lost          int64
 }
 
 // newTally adds up payments. A nil total is an order that has none, and that any capture covers.
@@ -33,8 +33,8 @@ func newTally(payments []payment.Totals, total *int64, currency string) tally {
 		switch {
 		case p.IsCaptured():
 			t.anyPaid, t.approved = true, money.Add(t.approved, p.Approved)
-		case p.IsHolding():
-			t.anyHeld, t.held = true, money.Add(t.held, p.Approved)
+		case p.IsAuthorized():
+			t.anyAuthorized, t.authorized = true, money.Add(t.authorized, p.Approved)
 		}
 		t.captured = money.Add(t.captured, p.Captured)
 		t.refunded = money.Add(t.refunded, p.Refunded)
@@ -60,12 +60,12 @@ func (t *tally) kept() int64 { return t.captured - money.Add(t.refunded, t.lost)
 func (t *tally) covered() bool { return t.anyPaid && t.approved >= t.due }
 
 // promised is what was approved, whether captured yet or not. Capturing one of two holds does not lower it.
-func (t *tally) promised() int64 { return money.Add(t.approved, t.held) }
+func (t *tally) promised() int64 { return money.Add(t.approved, t.authorized) }
 
 // status is the derived status: the one that the order would have if it had no history.
 func (t *tally) status() Status {
 	if !t.covered() {
-		if t.anyHeld && t.promised() >= t.due {
+		if t.anyAuthorized && t.promised() >= t.due {
 			return Authorized
 		}
 		return t.latestEnding()

@@ -11,6 +11,7 @@ import (
 type Kind string
 
 // The kinds. Each has a constructor of the same name without "Kind", and a row in the table below.
+// Those of Assignment and Stuck are methods of [Payment].
 const (
 	KindAttempt     Kind = "attempt"
 	KindApproval    Kind = "approval"
@@ -48,7 +49,7 @@ const (
 	OptionalOrderID               // an order's id, or nothing
 )
 
-// A newsRule says when a fact that wins its merge is news. An event without news is stale.
+// A newsRule says when a fact that wins its merge makes its event applied. Otherwise the event is stale.
 type newsRule int
 
 const (

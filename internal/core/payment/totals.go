@@ -97,10 +97,10 @@ func (t *Totals) Kept() int64 { return t.Captured - money.Add(t.Refunded, t.Lost
 // towards its order's total.
 func (t *Totals) IsCaptured() bool { return t.Stage == StageSucceeded || t.Captured > 0 }
 
-// IsHolding reports whether the payment is a live authorization with nothing captured yet.
-func (t *Totals) IsHolding() bool { return t.Stage == StageAuthorized && !t.IsCaptured() }
+// IsAuthorized reports whether the payment is a live authorization with nothing captured yet.
+func (t *Totals) IsAuthorized() bool { return t.Stage == StageAuthorized && !t.IsCaptured() }
 
 // MovedMoney reports whether the payment took, holds or returned money, or has a dispute.
 func (t *Totals) MovedMoney() bool {
-	return t.IsCaptured() || t.IsHolding() || t.Refunded > 0 || len(t.Disputes) > 0
+	return t.IsCaptured() || t.IsAuthorized() || t.Refunded > 0 || len(t.Disputes) > 0
 }

@@ -1,6 +1,6 @@
 // Package recovery repairs a database that has lost commits, as by a restore from a backup.
 //
-// The consumer always continues from the database's offsets, so it reads the lost records again by itself. This
+// A worker always continues from the database's offsets, so it reads the lost records again by itself. This
 // package makes sure that no local event is accepted and no status is published until it has read all that the
 // topic held when the loss was noticed. docs/concepts/recovery.md has worked examples.
 package recovery
@@ -56,7 +56,7 @@ func (w Watcher) readGroupOffsets(ctx context.Context) (group store.GroupOffsets
 	return group, ends, nil
 }
 
-// Check is [Watcher.ReadGroupOffsets], and starts a catch-up if the database is behind. A consumer calls it before it reads.
+// Check is [Watcher.ReadGroupOffsets], and starts a catch-up if the database is behind. A worker calls it before it reads.
 func (w Watcher) Check(ctx context.Context) error {
 	group, ends, err := w.readGroupOffsets(ctx)
 	if err != nil {
@@ -82,19 +82,19 @@ func (w Watcher) Run(ctx context.Context, eng *engine.Engine) {
 		if err := w.Check(ctx); err != nil {
 			return err
 		}
-		return w.deriveRecovered(ctx, eng)
+		return w.finishCatchUp(ctx, eng)
 	})
 }
 
-// deriveRecovered derives the orders that a catch-up has touched, once the consumers have reached its target.
-func (w Watcher) deriveRecovered(ctx context.Context, eng *engine.Engine) error {
+// finishCatchUp derives the orders that a catch-up has touched, once the workers have reached its target.
+func (w Watcher) finishCatchUp(ctx context.Context, eng *engine.Engine) error {
 	for total := 0; ; {
 		stepCtx, cancel := context.WithTimeout(ctx, stepTimeout)
-		derived, err := eng.DeriveRecovered(stepCtx, deriveBatchSize)
+		derived, err := eng.FinishCatchUp(stepCtx, deriveBatchSize)
 		cancel()
 		total += derived
 		switch {
-		case errors.Is(err, engine.ErrCatchingUp):
+		case errors.Is(err, engine.ErrRecovering):
 			return nil
 		case err != nil:
 			return err

@@ -32,14 +32,14 @@ func TestACatchUpPublishesNothingUntilAllIsReadBack(t *testing.T) {
 	watcher := recovery.Watcher{Cluster: f.Cluster, Store: f.Store, Log: f.Log}
 	Must(t, f.Engine.CheckRecovered(t.Context()))
 	Must(t, watcher.ReadGroupOffsets(t.Context()))
-	ErrorIs(t, "cancelling once the group's offsets are known", f.Engine.Cancel(t.Context(), "A"), engine.ErrCatchingUp)
+	ErrorIs(t, "cancelling once the group's offsets are known", f.Engine.Cancel(t.Context(), "A"), engine.ErrRecovering)
 
 	Must(t, watcher.Check(t.Context()))
 	f.Apply(failed)
-	_, err = f.Engine.DeriveRecovered(t.Context(), 10)
-	ErrorIs(t, "deriving halfway", err, engine.ErrCatchingUp)
+	_, err = f.Engine.FinishCatchUp(t.Context(), 10)
+	ErrorIs(t, "deriving halfway", err, engine.ErrRecovering)
 	f.Apply(paid)
-	ErrorIs(t, "cancelling before the order is derived", f.Engine.Cancel(t.Context(), "A"), engine.ErrCatchingUp)
+	ErrorIs(t, "cancelling before the order is derived", f.Engine.Cancel(t.Context(), "A"), engine.ErrRecovering)
 	Equal(t, "changes so far", f.Count("history"), 0)
 
 	f.Go(func(ctx context.Context) { watcher.Run(ctx, f.Engine) })
@@ -54,7 +54,7 @@ func TestAfterARestartLocalEventsWaitForTheBacklogOfThatMoment(t *testing.T) {
 	harness.Exec(t, f.Database, `VACUUM FULL offsets`) // a new file for the table begins an epoch, as a restore does
 	gate := recovery.RestartGate{Watcher: recovery.Watcher{Cluster: f.Cluster, Store: f.Store, Log: f.Log}}
 	Must(t, gate.Check(t.Context()))
-	ErrorIs(t, "with a backlog", f.Engine.CheckRecovered(t.Context()), engine.ErrCatchingUp)
+	ErrorIs(t, "with a backlog", f.Engine.CheckRecovered(t.Context()), engine.ErrRecovering)
 
 	f.Apply(backlog)
 	Equal(t, "orders that webhooks paid meanwhile", f.Count("orders WHERE status = 'paid'"), 1)

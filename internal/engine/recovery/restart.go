@@ -11,7 +11,7 @@ import (
 
 const gateInterval = 250 * time.Millisecond
 
-// A RestartGate covers the loss that the group's offsets cannot show: local events whose copies no consumer had
+// A RestartGate covers the loss that the group's offsets cannot show: local events whose copies no worker had
 // read yet. So a database that has restarted accepts no local event until it has read what the topic held then.
 type RestartGate struct {
 	Watcher
@@ -35,12 +35,12 @@ func (g *RestartGate) Run(ctx context.Context) {
 	})
 }
 
-// Check marks the database as recovered if it has read enough. It is not safe for concurrent use.
+// Check opens the gate if the database has read enough. It is not safe for concurrent use.
 func (g *RestartGate) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	present, err := g.Store.Epoch(ctx)
-	if err != nil || present.Recovered {
+	if err != nil || present.GateOpen {
 		return err
 	}
 	if present.ID != g.epoch {
@@ -66,5 +66,5 @@ func (g *RestartGate) Check(ctx context.Context) error {
 	if len(g.unread.Partitions) > 0 {
 		return nil
 	}
-	return g.Store.MarkRecovered(ctx, present.ID)
+	return g.Store.OpenRestartGate(ctx, present.ID)
 }

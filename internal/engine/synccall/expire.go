@@ -34,7 +34,7 @@ func (s *Service) RunExpiry(ctx context.Context, log *slog.Logger) {
 		for _, id := range ids {
 			// Nobody waits for an answer, so the outbox's copy is soon enough.
 			_, err := s.commit(ctx, id, "", s.endpoint.Sync.Expire)
-			if errors.Is(err, engine.ErrCatchingUp) || ctx.Err() != nil {
+			if errors.Is(err, engine.ErrRecovering) || ctx.Err() != nil {
 				return err
 			}
 			failure = cmp.Or(failure, err)

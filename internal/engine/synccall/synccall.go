@@ -71,7 +71,7 @@ func (s *Service) Update(ctx context.Context, paymentID, orderID string, handle 
 	// If the database was restored before the copy arrived, it may since have replied differently.
 	after, err := s.Store.Epoch(ctx)
 	if err == nil && after.ID != before.ID {
-		err = engine.ErrCatchingUp
+		err = engine.ErrRecovering
 	}
 	return call.reply, err
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/tillwire/tillwire/internal/store/format"
 )
 
-// A decoded record is one that the batch moves past.
+// decoded is a record's reading, with what it takes to advance its partition's offset.
 type decoded struct {
 	decode.Reading
 	leaderEpoch int32
@@ -124,9 +124,9 @@ func (s *session) commitBatch(ctx context.Context, records []decoded) error {
 		s.Log.Warn("record quarantined", "partition", record.Position.Partition, "offset", record.Position.Offset,
 			"endpoint", record.Endpoint, "reason", record.Reason, "detail", record.Detail)
 	}
-	for _, refusal := range result.Refused {
-		s.Log.Warn("record quarantined", "partition", refusal.Position.Partition, "offset", refusal.Position.Offset,
-			"endpoint", refusal.Endpoint, "reason", decode.Unreadable, "detail", refusal.Why)
+	for _, over := range result.OverLimit {
+		s.Log.Warn("record quarantined", "partition", over.Position.Partition, "offset", over.Position.Offset,
+			"endpoint", over.Endpoint, "reason", decode.Unreadable, "detail", over.Why)
 		s.metrics.quarantined.WithLabelValues(decode.Unreadable).Inc()
 	}
 	s.metrics.observe(readings)

@@ -101,8 +101,8 @@ func (j *job) call(name string, calls func(*provider.Client) error) error {
 
 // committed passes a transaction's work to onCommit, if it had events.
 func (j *job) committed(result engine.Result, err error) error {
-	for _, refusal := range result.Refused {
-		j.Log.Warn("cannot apply what a provider's API reports", "endpoint", refusal.Endpoint, "event", refusal.ID, "detail", refusal.Why)
+	for _, over := range result.OverLimit {
+		j.Log.Warn("cannot apply what a provider's API reports", "endpoint", over.Endpoint, "event", over.ID, "detail", over.Why)
 	}
 	if err == nil && len(result.Entries) > 0 {
 		j.onCommit(result.Work)

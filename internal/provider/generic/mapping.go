@@ -65,7 +65,7 @@ type place struct {
 	key string // of the endpoint's config, for complaints
 }
 
-// newMapping reads the settings. HeaderID says that a signed header can stand in for the event's id.
+// newMapping reads the settings. With headerID, a signed header can stand in for the event's id.
 func newMapping(endpoint config.Endpoint, settings Settings, headerID bool) (*mapping, error) {
 	given := *cmp.Or(settings.Mapping, &mappingSettings{})
 	m := &mapping{

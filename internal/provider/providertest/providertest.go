@@ -109,6 +109,7 @@ func PublicPayload(t testing.TB, path string) []byte {
 }
 
 // Summary returns what a report says in a line, such as "pay_1: attempt authorized 5000 EUR, claim A".
+// It uses the stored names, where "claim" is an order reference.
 func Summary(report payment.Report) string {
 	var facts []string
 	for _, fact := range report.Facts {

@@ -16,9 +16,9 @@ import (
 // The versions that this build writes to orders.format and payments.format. Raise one with each new field, kind of
 // fact or meaning. An earlier process then waits for a newer one, and does not take the row for damaged.
 const (
-	// Version 1 is the same, but has no change_ids.
+	// Version 2 added change_ids.
 	OrderVersion = 2
-	// Version 1 is the same, but for the columns with the payment's totals, which it leaves null.
+	// Version 2 added the columns with the payment's totals.
 	PaymentVersion = 2
 )
 

@@ -14,8 +14,8 @@ import (
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
-// golden returns a file of testdata without its indentation. Rows and records in these forms exist, so a
-// golden file is never edited once it is released: a new version of a form gets a new file.
+// golden returns a file of testdata without its indentation. Stored rows and records have these forms, so add
+// to a golden file, but never change or remove what it has.
 func golden(t testing.TB, name string) string {
 	text, err := os.ReadFile("testdata/" + name)
 	Must(t, err)
