@@ -131,6 +131,9 @@ func printReplay(out io.Writer, report *replay.Report) {
 		[]string{"Orders changed", number(int64(len(report.Orders)))},
 	)
 	replayLayout.printSection(out, report.Orders)
+	if report.NeedReprocess > 0 {
+		fmt.Fprintf(out, "\nEvents left out, because they were applied under another id: %d. Run with --reprocess to replace them.\n", report.NeedReprocess)
+	}
 	if report.DryRun {
 		fmt.Fprintln(out, "\nThis was a dry run. Nothing was written.")
 	}

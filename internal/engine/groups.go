@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -59,24 +58,17 @@ func (e *Engine) groupByOrders(ctx context.Context, events []*event.Event) ([][]
 	}
 
 	// A refund names only its payment, so its order is in the stored payment.
-	var linkStored func(keys []payment.Key) error
-	linkStored = func(keys []payment.Key) error {
-		err := e.View(ctx, order.Scope{Payments: keys}, func(view *order.View, _ time.Time) {
+	linkStored := func(keys []payment.Key) error {
+		return e.View(ctx, order.Scope{Payments: keys}, func(view *order.View, _ time.Time) {
 			for _, key := range keys {
 				p := view.Payment(key)
 				sets.join(node{payment: key}, order.Scope{Payments: []payment.Key{p.Key}, Orders: p.Orders()})
 			}
 		})
-		if !IsRecordFault(err) {
-			return err
-		}
-		if half := len(keys) / 2; half > 0 {
-			return errors.Join(linkStored(keys[:half]), linkStored(keys[half:]))
-		}
-		return nil // its group will fail in the same way, and is then left out
 	}
 	for keys := range slices.Chunk(payments, eventsPerTransaction) {
-		if err := linkStored(keys); err != nil {
+		// The group of a damaged row will fail in the same way, and is then left out.
+		if err := Isolate(keys, linkStored, func(payment.Key, error) error { return nil }); err != nil {
 			return nil, err
 		}
 	}

@@ -24,11 +24,13 @@ type Replay struct {
 	// duplicates, since the stored event that has their id may turn out to be misread.
 	candidates map[event.Key]*event.Event
 	stored     map[event.Key]bool // of the candidates
+	// renamed holds today's keys of the events that are stored under another id. Only a reprocess may apply them.
+	renamed map[event.Key]bool
 }
 
 // NewReplay returns a replay. With reprocess, it also replaces stored events that today's code parses differently.
 func (e *Engine) NewReplay(reprocess bool) *Replay {
-	return &Replay{e, reprocess, map[event.Key]*event.Event{}, map[event.Key]*event.Event{}, map[event.Key]bool{}}
+	return &Replay{e, reprocess, map[event.Key]*event.Event{}, map[event.Key]*event.Event{}, map[event.Key]bool{}, map[event.Key]bool{}}
 }
 
 // A ReplayRecord is a record as today's code and config parse it. It has no events if it is unreadable.
@@ -47,9 +49,7 @@ func (r *Replay) Compare(ctx context.Context, records []ReplayRecord) error {
 	var times []time.Time
 	for _, record := range records {
 		keys = append(keys, record.keys()...)
-		if r.reprocess {
-			times = append(times, record.ReceivedAt)
-		}
+		times = append(times, record.ReceivedAt)
 	}
 	var stored []*event.Event
 	if _, err := r.engine.run(ctx, op{readOnly: true, dedup: func(ctx context.Context, tx transaction) (_ event.Work, err error) {
@@ -75,6 +75,11 @@ func (r *Replay) Compare(ctx context.Context, records []ReplayRecord) error {
 		for _, old := range earlier {
 			if r.reprocess && record.gave(old) && !slices.ContainsFunc(record.Events, func(e event.Event) bool { return sameReading(&e, old) }) {
 				r.misread[old.Key] = old
+			}
+			if !r.reprocess && record.gave(old) && !slices.Contains(record.keys(), old.Key) {
+				for _, e := range record.Events {
+					r.renamed[e.Key] = true
+				}
 			}
 		}
 		for _, e := range record.Events {
@@ -109,6 +114,9 @@ func sameReading(a, b *event.Event) bool {
 		(a.Report == nil || slices.Equal(a.Report.Facts, b.Report.Facts))
 }
 
+// NeedReprocess counts the events that the replay leaves out because applying them would count them twice.
+func (r *Replay) NeedReprocess() int { return len(r.renamed) }
+
 // eventsPerTransaction is how many events a replay commits at once, unless more than that belong together.
 const eventsPerTransaction = 1000
 
@@ -117,7 +125,7 @@ const eventsPerTransaction = 1000
 func (r *Replay) Apply(ctx context.Context, done func(Result)) (failed []*event.Event, err error) {
 	changes := slices.Collect(maps.Values(r.misread))
 	for key, e := range r.candidates {
-		if !r.stored[key] || r.misread[key] != nil {
+		if !r.stored[key] && !r.renamed[key] || r.misread[key] != nil {
 			changes = append(changes, e)
 		}
 	}
@@ -127,25 +135,19 @@ func (r *Replay) Apply(ctx context.Context, done func(Result)) (failed []*event.
 		return nil, err
 	}
 
-	var commit func(groups [][]*event.Event) error
-	commit = func(groups [][]*event.Event) error {
+	commit := func(groups [][]*event.Event) error {
 		result, err := r.engine.run(ctx, op{dedup: r.replace(slices.Concat(groups...))})
-		switch half := len(groups) / 2; {
-		case err == nil:
-			for _, over := range result.OverLimit {
-				failed = append(failed, over.Event)
-			}
-			done(result)
-		case !IsRecordFault(err):
+		if err != nil {
 			return err
-		case half == 0:
-			failed = append(failed, groups[0]...)
-		default:
-			if err := commit(groups[:half]); err != nil {
-				return err
-			}
-			return commit(groups[half:])
 		}
+		for _, over := range result.OverLimit {
+			failed = append(failed, over.Event)
+		}
+		done(result)
+		return nil
+	}
+	skip := func(group []*event.Event, _ error) error {
+		failed = append(failed, group...)
 		return nil
 	}
 	for len(groups) > 0 {
@@ -153,7 +155,7 @@ func (r *Replay) Apply(ctx context.Context, done func(Result)) (failed []*event.
 		for events := 0; taken < len(groups) && events < eventsPerTransaction; taken++ {
 			events += len(groups[taken])
 		}
-		if err := commit(groups[:taken]); err != nil {
+		if err := Isolate(groups[:taken], commit, skip); err != nil {
 			return failed, err
 		}
 		groups = groups[taken:]

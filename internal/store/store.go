@@ -78,12 +78,20 @@ func (s *Store) Ping(ctx context.Context) error {
 	return errors.New("the database is read-only, as a standby is")
 }
 
-// IsBadData reports whether an error comes from one value or one row, so that trying again cannot help. The
-// SQLSTATE classes are those of data, constraints, triggers, size limits and corruption. Every other class says
-// something about the server or the session.
+// IsBadData reports whether an error comes from one value or one row, so that trying again cannot help.
 func IsBadData(err error) bool {
 	_, unscannable := errors.AsType[pgx.ScanArgError](err)
-	return unscannable || errors.Is(err, format.ErrUnreadable) || hasCode(err, "09", "21", "22", "23", "27", "2F", "44", "54", "P0", "XX001")
+	return unscannable || errors.Is(err, format.ErrUnreadable) || hasCode(err, "22", "54") || BreaksRule(err)
+}
+
+// BreaksRule reports whether a constraint or a trigger refused a write. One that is wrong can refuse all writes.
+func BreaksRule(err error) bool {
+	return hasCode(err, "09", "21", "23", "27", "2F", "44", "P0") && !isLostRace(err)
+}
+
+// IsTimeout reports whether a statement or a transaction took too long.
+func IsTimeout(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || hasCode(err, "57014", "25P03")
 }
 
 // Explain returns an error's text for an operator. It leaves out PostgreSQL's message, which may quote a value.

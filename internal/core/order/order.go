@@ -108,7 +108,9 @@ func (o *Order) adoptTerms(payments []*payment.Payment, policy Policy, now time.
 	if o.Terms.Revision != 0 {
 		o.Amount, o.Currency, o.CreatedAt = o.Terms.Amount, o.Terms.Currency, o.Terms.Since
 	}
-	if o.Amount == nil && (o.Currency != "" || policy.CreateUnknownOrders) {
+	// An operator who dismissed money in another currency has chosen which one counts.
+	decided := o.Currency != "" && slices.ContainsFunc(o.Decisions, func(d Decision) bool { return d.Reason == CurrencyMismatch })
+	if o.Amount == nil && !decided && (o.Currency != "" || policy.CreateUnknownOrders) {
 		o.Currency = cmp.Or(currencyOf(payments), o.Currency)
 	}
 	if o.CreatedAt.IsZero() && o.Currency != "" {
@@ -119,25 +121,18 @@ func (o *Order) adoptTerms(payments []*payment.Payment, policy Policy, now time.
 	}
 }
 
-// currencyOf chooses the currency of an order that has no total. It is that of the earliest payment that captured
-// money, or else that holds some, or else of any. Arrival order plays no part.
-func currencyOf(payments []*payment.Payment) string {
-	var totals []payment.Totals
+// currencyOf chooses the currency of an order that has no total. It is that of the first payment, by key, that keeps
+// money, or else that captured some, or else that is authorized, or else of any. Arrival order plays no part.
+func currencyOf(payments []*payment.Payment) (currency string) {
+	best := 0
 	for _, p := range payments {
-		if t := p.Totals(""); t.Currency != "" {
-			totals = append(totals, t)
+		t := p.Totals("")
+		rank := slices.Index([]bool{t.Kept() > 0, t.IsCaptured(), t.IsAuthorized(), true}, true)
+		if t.Currency != "" && (currency == "" || rank < best) {
+			currency, best = t.Currency, rank
 		}
 	}
-	slices.SortStableFunc(totals, func(a, b payment.Totals) int { return cmp.Compare(a.Attempt.At, b.Attempt.At) })
-	for _, fits := range []func(*payment.Totals) bool{(*payment.Totals).IsCaptured, (*payment.Totals).IsAuthorized} {
-		if at := slices.IndexFunc(totals, func(t payment.Totals) bool { return fits(&t) }); at >= 0 {
-			return totals[at].Currency
-		}
-	}
-	if len(totals) == 0 {
-		return ""
-	}
-	return totals[0].Currency
+	return currency
 }
 
 func (o *Order) tally(payments []payment.Totals) tally {

@@ -128,6 +128,21 @@ func TestAnOrderThatIsMadeFromItsPaymentsTakesTheCurrencyOfItsMoney(t *testing.T
 	}
 }
 
+func TestACreatedOrderIsNotRefundedWhileItKeepsMoneyInAnyCurrency(t *testing.T) {
+	s := newShop(Policy{CreateUnknownOrders: true})
+	s.receive(about("b", in("EUR", succeeded(100))), about("a", succeeded(200)), unnamed("a", amountOf(payment.KindRefundTotal, 200, 9)))
+	expect(t, "the order", s.order().Snapshot(), Snapshot{Status: Paid, Currency: "EUR", Captured: 100})
+}
+
+func TestARebuildDoesNotGuessALinkThatWouldPayAnOrder(t *testing.T) {
+	s := registeredShop()
+	pruned, misread := unnamed("a", attempt(payment.StageAuthorized, total, 0, 1)), about("a")
+	s.receive(pruned, misread)
+	s.Rebuild([]payment.Key{misread.Key(source)}, []StoredReport{{Source: source, Report: misread, Withdrawn: true}})
+	s.receive(unnamed("a", succeeded(total), payment.OrderRef("another")))
+	expect(t, "the payment's order", s.Payment(misread.Key(source)).OrderID, "another")
+}
+
 func TestADisputeThatIsWonTwiceGivesTwoIDs(t *testing.T) {
 	s := registeredShop()
 	s.receive(about("a", succeeded(total)))

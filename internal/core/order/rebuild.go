@@ -46,17 +46,18 @@ func (w *WorkingSet) Rebuild(keys []payment.Key, reports []StoredReport) {
 	var kept []StoredReport
 	for _, key := range keys {
 		p := w.row(key)
-		// If events were pruned, they may have linked the payment just as a withdrawn report did.
-		somePruned := slices.ContainsFunc(p.Facts, func(fact payment.Fact) bool {
+		// If events were pruned, they may have linked the payment just as a withdrawn report did. Such a link is kept
+		// only for an order that was paid, where a wrong guess cannot make anything ship.
+		keepLinks := w.Order(p.OrderID).WasPaid && slices.ContainsFunc(p.Facts, func(fact payment.Fact) bool {
 			_, explained := valid[paymentFact{key, fact}]
 			return !explained
 		})
 		orderRef, pruned := payment.Report{Payment: key.ID}, payment.Report{Payment: key.ID}
 		for _, fact := range p.Facts {
 			switch isValid, explained := valid[paymentFact{key, fact}]; {
-			case fact.Kind == payment.KindOrderRef && fact.ID == p.OrderID && (isValid || somePruned):
+			case fact.Kind == payment.KindOrderRef && fact.ID == p.OrderID && (isValid || !explained || keepLinks):
 				orderRef.Facts = append(orderRef.Facts, fact)
-			case !explained, fact.Kind == payment.KindAlias && somePruned:
+			case !explained, fact.Kind == payment.KindAlias && keepLinks:
 				pruned.Facts = append(pruned.Facts, fact)
 			}
 		}

@@ -90,7 +90,9 @@ func (w Watcher) Run(ctx context.Context, eng *engine.Engine) {
 func (w Watcher) finishCatchUp(ctx context.Context, eng *engine.Engine) error {
 	for total := 0; ; {
 		stepCtx, cancel := context.WithTimeout(ctx, stepTimeout)
-		derived, err := eng.FinishCatchUp(stepCtx, deriveBatchSize)
+		derived, err := eng.FinishCatchUp(stepCtx, deriveBatchSize, func(orderID string, why error) {
+			w.Log.Error("cannot derive an order after the catch-up; repair it, and republish it", "order", orderID, "detail", store.Explain(why))
+		})
 		cancel()
 		total += derived
 		switch {

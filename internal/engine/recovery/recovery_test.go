@@ -36,14 +36,18 @@ func TestACatchUpPublishesNothingUntilAllIsReadBack(t *testing.T) {
 
 	Must(t, watcher.Check(t.Context()))
 	f.Apply(failed)
-	_, err = f.Engine.FinishCatchUp(t.Context(), 10)
+	_, err = f.Engine.FinishCatchUp(t.Context(), 10, nil)
 	ErrorIs(t, "deriving halfway", err, engine.ErrRecovering)
 	f.Apply(paid)
 	ErrorIs(t, "cancelling before the order is derived", f.Engine.Cancel(t.Context(), "A"), engine.ErrRecovering)
 	Equal(t, "changes so far", f.Count("history"), 0)
 
+	// One that cannot be derived must not keep the recovery open.
+	harness.Exec(t, f.Database, `INSERT INTO orders SELECT 'damaged', created_at, amount, 0, 0, 1, 0, status, currency, '[]' FROM orders;
+		INSERT INTO unsettled VALUES ('damaged')`)
 	f.Go(func(ctx context.Context) { watcher.Run(ctx, f.Engine) })
 	f.Await("history WHERE (from_status, to_status) = ('pending', 'paid')", 1)
+	f.Await("unsettled", 0)
 	Must(t, f.Engine.CheckRecovered(t.Context()))
 }
 

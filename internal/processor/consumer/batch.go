@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/processor/decode"
 	"github.com/tillwire/tillwire/internal/store"
@@ -21,6 +22,10 @@ type decoded struct {
 	leaderEpoch int32
 	writtenAt   time.Time
 }
+
+// If a constraint or a trigger refuses more records than this, with none applied in between, the fault is taken to
+// be the database's. The records then wait, and are not quarantined.
+const maxRuleFaults = 20
 
 // apply commits the records, up to the first in each partition that stops it.
 func (s *session) apply(ctx context.Context, records []*kgo.Record) error {
@@ -72,6 +77,8 @@ func (s *session) commitIsolatingFaults(ctx context.Context, batch []decoded) er
 	err := s.commitBatch(ctx, batch)
 	var fault decode.Fault
 	switch {
+	case store.BreaksRule(err) && len(batch) == 1 && s.ruleFaults.Add(1) > maxRuleFaults:
+		return err
 	case engine.IsRecordFault(err):
 		fault = decode.Fault{Reason: decode.Unreadable, Detail: store.Explain(err)}
 	case errors.Is(err, format.ErrNewer):
@@ -116,6 +123,9 @@ func (s *session) commitBatch(ctx context.Context, records []decoded) error {
 	result, err := s.Engine.Apply(ctx, batch)
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(result.Entries, func(e event.Entry) bool { return e.Outcome != event.Duplicate }) {
+		s.ruleFaults.Store(0)
 	}
 	for _, advance := range batch.Advances {
 		s.partitions[advance.To.Partition].Offset = advance.To

@@ -8,6 +8,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -41,8 +42,9 @@ type Options struct {
 // A Consumer is a process's members of the processors' group. While one waits for the database, another decodes.
 type Consumer struct {
 	Options
-	metrics   *recordMetrics
-	observing sync.Mutex
+	metrics    *recordMetrics
+	observing  sync.Mutex
+	ruleFaults atomic.Int64 // see maxRuleFaults
 }
 
 // New registers the consumer's metrics, at zero.
@@ -55,9 +57,13 @@ func (c *Consumer) Run(ctx context.Context) {
 	var workers sync.WaitGroup
 	for range c.Workers {
 		workers.Go(func() {
+			pollSize := c.BatchSize
 			// It returns only when ctx has ended.
 			_ = retry.Until(ctx, c.Log, "consume", func(ctx context.Context) error {
-				return (&session{Consumer: c}).run(ctx)
+				s := &session{Consumer: c, pollSize: pollSize}
+				err := s.run(ctx)
+				pollSize = s.pollSize
+				return err
 			})
 		})
 	}

@@ -1,6 +1,7 @@
 package consumer_test
 
 import (
+	"fmt"
 	"net/netip"
 	"os"
 	"testing"
@@ -216,4 +217,31 @@ func TestRecordsThatWereDeletedUnreadStopThePartition(t *testing.T) {
 	start(f)
 	f.Await("offsets WHERE (next_offset, stop_reason, resume_offset) = (0, 'gap', 1)", 1)
 	Equal(t, "events applied", f.Count("events"), 0)
+}
+
+func TestARuleThatRefusesEverythingDoesNotQuarantineEverything(t *testing.T) {
+	f := New(t)
+	var bodies []string
+	for i := range 30 {
+		bodies = append(bodies, Paid(fmt.Sprint(i)))
+	}
+	f.ProduceAll(0, "shop", bodies...)
+	repair := harness.FailWrites(t, f.Database, "events", "true", "P0001")
+	start(f)
+	f.Await("rejections", 20)
+	repair()
+	f.Await("events", 10)
+}
+
+func TestABatchThatTimesOutGetsSmaller(t *testing.T) {
+	f := New(t)
+	f.ProduceAll(0, "shop", Paid("A"), Paid("B"), Paid("C"), Paid("D"))
+	harness.Exec(t, f.Database, `
+		CREATE FUNCTION time_out() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			IF (SELECT count(*) FROM batch) > 2 THEN RAISE query_canceled; END IF;
+			RETURN NULL;
+		END $$;
+		CREATE TRIGGER time_out AFTER INSERT ON events REFERENCING NEW TABLE AS batch EXECUTE FUNCTION time_out()`)
+	start(f)
+	f.Await("events", 4)
 }

@@ -25,6 +25,7 @@ const (
 type session struct {
 	*Consumer
 	client      *kgo.Client
+	pollSize    int // the batch size, or less after a timeout
 	committer   *committer
 	connections connectionCounter
 
@@ -87,7 +88,7 @@ func (s *session) run(ctx context.Context) (err error) {
 func (s *session) poll(ctx context.Context, deadline time.Time) error {
 	pollCtx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	fetches := s.client.PollRecords(pollCtx, s.BatchSize)
+	fetches := s.client.PollRecords(pollCtx, s.pollSize)
 
 	// A signal to stop does not cut a batch short.
 	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), batchTimeout)
@@ -104,7 +105,13 @@ func (s *session) poll(ctx context.Context, deadline time.Time) error {
 		return err
 	}
 	if err := s.apply(ctx, records); err != nil {
+		if store.IsTimeout(err) { // the same batch would time out again
+			s.pollSize = max(len(records)/2, 1)
+		}
 		return err
+	}
+	if len(records) > 0 {
+		s.pollSize = min(2*s.pollSize, s.BatchSize)
 	}
 	// PostgreSQL has committed. Dying here loses nothing and repeats nothing, since consumers resume from its offsets.
 	s.commit()

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/store"
 )
 
 const (
@@ -73,7 +75,7 @@ func (j *job) backfill(ctx context.Context, ep *endpoint.Endpoint, from, until t
 			if err != nil {
 				return err
 			}
-			commitErr = j.committed(j.engine.Backfill(ctx, j.parsePage(ep, page)))
+			commitErr = j.applyPage(ctx, j.parsePage(ep, page))
 			if commitErr != nil {
 				break
 			}
@@ -81,6 +83,18 @@ func (j *job) backfill(ctx context.Context, ep *endpoint.Endpoint, from, until t
 		return nil
 	})
 	return errors.Join(err, commitErr)
+}
+
+// applyPage leaves out an event that needs a damaged row, which would otherwise hold the cursor for all orders.
+func (j *job) applyPage(ctx context.Context, events []event.Event) error {
+	apply := func(events []event.Event) error { return j.committed(j.engine.Backfill(ctx, events)) }
+	return engine.Isolate(events, apply, func(e event.Event, why error) error {
+		if store.BreaksRule(why) { // it may refuse every event
+			return why
+		}
+		j.Log.Error("cannot apply a listed event", "endpoint", e.Endpoint, "event", e.ID, "detail", store.Explain(why))
+		return nil
+	})
 }
 
 // parsePage gives each listed event the key that its webhook has, so whichever arrives second is a duplicate.

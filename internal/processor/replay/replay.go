@@ -92,6 +92,7 @@ func (r Replayer) Replay(ctx context.Context, selection Selection, options Optio
 		return report, err
 	}
 
+	report.NeedReprocess = int64(run.NeedReprocess())
 	failed, err := run.Apply(ctx, report.add)
 	if err != nil {
 		return report, err

@@ -82,8 +82,10 @@ func TestAReprocessThatChangesAnEventsIDCountsItOnce(t *testing.T) {
 			f := New(t)
 			f.Register("A")
 			f.Apply(f.Produce(0, "shop", half(1, "ch_1")))
+			f.Apply(f.Produce(0, "shop", half(1, "ch_1"))) // a repeated delivery
 			f.Configure(mapping("ref", "charge"))
-			Equal(t, "the report", run(t, f, selection, replay.Options{Reprocess: true}), "1 records, 1 applied, 1 replaced, 0 cleared; A pending")
+			Equal(t, "a plain replay", run(t, f, selection, replay.Options{}), "2 records, 0 applied, 0 replaced, 0 cleared")
+			Equal(t, "the report", run(t, f, selection, replay.Options{Reprocess: true}), "2 records, 1 applied, 1 replaced, 0 cleared; A pending")
 			Equal(t, "orders with half", f.Count("orders WHERE (status, captured) = ('pending', 50)"), 1)
 		})
 	}

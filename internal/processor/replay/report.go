@@ -14,6 +14,8 @@ type Report struct {
 	Entered    int64 `json:"entered"`    // events that were new, or were read differently
 	Replaced   int64 `json:"replaced"`   // earlier readings that were withdrawn
 	Cleared    int64 `json:"cleared"`    // records that left the quarantine
+	// NeedReprocess counts the events that were left out, because they are stored under another id.
+	NeedReprocess int64 `json:"need_reprocess"`
 	// Orders holds those whose status, money or reviews changed, by id.
 	Orders []*Change `json:"orders"`
 
