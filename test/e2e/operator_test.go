@@ -93,8 +93,8 @@ func (s *system) backUp() (restore func()) {
 	}
 }
 
-// books returns all that the API says of some orders, less what a rebuild may tell differently.
-func (s *system) books(orders ...string) string {
+// describeOrders returns all that the API says of some orders, less what a rebuild may tell differently.
+func (s *system) describeOrders(orders ...string) string {
 	s.t.Helper()
 	s.drain()
 	var text strings.Builder

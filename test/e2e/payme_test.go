@@ -228,10 +228,10 @@ endpoints:
 
 func TestTwelveHoursEndAPaymeTransaction(t *testing.T) {
 	s := newUzbekSystem(t).start()
-	s.registerSoum("asked", "swept")
+	s.registerSoum("asked", "expired")
 	s.drain()
 	s.processor.stop()
-	for _, order := range []string{"asked", "swept"} {
+	for _, order := range []string{"asked", "expired"} {
 		s.twice("CreateTransaction", creation(order, order, tiyin, 0), 1)
 	}
 	Exec(t, s.Database, `UPDATE transactions SET began = began - interval '12 hours', expiry = expiry - interval '12 hours'`)
@@ -242,8 +242,8 @@ func TestTwelveHoursEndAPaymeTransaction(t *testing.T) {
 	Equal(t, "performing it", s.payme("PerformTransaction", named("asked")), "-31008")
 	Equal(t, "cancellations that were committed with the error", Count(t, s.Database, "transactions WHERE memo->>'state' = '-1'"), 1)
 	s.startProcessor()
-	Eventually(t, "the other is swept", func() bool { return s.order("swept").Status == orderstatus.Cancelled })
-	for _, order := range []string{"asked", "swept"} {
+	Eventually(t, "the other has expired", func() bool { return s.order("expired").Status == orderstatus.Cancelled })
+	for _, order := range []string{"asked", "expired"} {
 		Equal(t, "state and reason", gjson.Get(s.payme("CheckTransaction", named(order)), "[state,reason]").Raw, "[-1,4]")
 		s.twice("CreateTransaction", creation(order+"2", order, tiyin, 0), 1)
 	}

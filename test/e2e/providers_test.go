@@ -77,7 +77,7 @@ type trial struct {
 	*system
 	sample
 	sender *send.Sender
-	asks   bool
+	isSync bool
 }
 
 func TestEveryProvider(t *testing.T) {
@@ -92,8 +92,8 @@ func TestEveryProvider(t *testing.T) {
 			s.Config, s.Env["SECRET"] = fmt.Sprintf("endpoints: {shop: {provider: %s, secrets: [{env: SECRET}], %s}}", name, sample.keys), sample.secret
 			s.start()
 			shop, from := s.senderTo("shop")
-			asks := shop.Sync != nil
-			trial := trial{s, sample, from, asks}
+			isSync := shop.Sync != nil
+			trial := trial{s, sample, from, isSync}
 
 			trial.unknownTypesChangeNothing()
 			trial.whatIsUnreadableChangesNothing()
@@ -131,21 +131,21 @@ func (tr trial) taken(from *send.Sender, step provider.Step) bool {
 func (tr trial) postOdd(what string, message provider.Message, code string) {
 	got := tr.post("shop", message)
 	Equal(tr.t, what+": status", got.status, http.StatusOK)
-	True(tr.t, what+": "+got.body+" has the code "+code, !tr.asks || code != "" && strings.Contains(got.body, code))
+	True(tr.t, what+": "+got.body+" has the code "+code, !tr.isSync || code != "" && strings.Contains(got.body, code))
 	tr.drain()
 	Equal(tr.t, what+": events", Count(tr.t, tr.Database, "events"), 0)
 }
 
 func (tr trial) unknownTypesChangeNothing() {
 	tr.postOdd("an unknown type", tr.unknownType, tr.unknownTypeCode)
-	if !tr.asks {
+	if !tr.isSync {
 		tr.processor.awaitMetric(`tillwire_events_ignored_total{endpoint="shop",reason="unknown_type"}`, 1)
 	}
 }
 
 func (tr trial) whatIsUnreadableChangesNothing() {
 	tr.postOdd("an unreadable body", tr.unreadable, tr.unreadableCode)
-	if !tr.asks {
+	if !tr.isSync {
 		tr.awaitRejections("unreadable", 1)
 		Equal(tr.t, "records kept for a replay", len(tr.records(RawTopic)), 2)
 	}
@@ -259,7 +259,7 @@ func (tr trial) play(order string, steps []string) {
 		}
 	}
 	for _, step := range refused {
-		True(tr.t, step.EventID+" may be refused", tr.asks)
+		True(tr.t, step.EventID+" may be refused", tr.isSync)
 		tr.taken(tr.sender, step)
 	}
 }

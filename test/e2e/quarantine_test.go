@@ -176,6 +176,6 @@ func TestRecordsUnderAnUnknownKeyCanBeQuarantinedAndReplayedLater(t *testing.T) 
 	s.awaitRejections("unknown_key", 0)
 
 	s.Env[config.SealKeys] = sealKey
-	s.stopPartitionOf("A") // the operator's word was for the records that were there
+	s.stopPartitionOf("A") // the waiver was for the records that were there
 	s.awaitStop("unknown_key")
 }

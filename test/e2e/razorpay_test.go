@@ -83,7 +83,7 @@ func TestRazorpaysLostPaymentsAreFound(t *testing.T) {
 }
 
 func TestRazorpaysLostRefundsAndDisputesAreSweptUp(t *testing.T) {
-	s, api := startWithRazorpay(t, sweepingRunner, "A")
+	s, api := startWithRazorpay(t, backfillingRunner, "A")
 	payment := razorpaytest.Payment("pay_1", "captured").For("A")
 	s.razorpay("payment.captured", payment)
 	refund := razorpaytest.Refund("rfnd_1", "pay_1", "processed", 700).MadeAt(time.Now())
@@ -94,7 +94,7 @@ func TestRazorpaysLostRefundsAndDisputesAreSweptUp(t *testing.T) {
 
 	api.Put(razorpaytest.Dispute("disp_1", "pay_1", "open", "chargeback").MadeAt(time.Now()))
 	s.awaitStory("A", "paid partially_refunded disputed")
-	awaitRise(t, "further sweeps", 10, func() int { return len(api.Requests()) })
+	awaitRise(t, "further backfills", 10, func() int { return len(api.Requests()) })
 	s.processor.awaitMetric("tillwire_reconcile_findings_total", 2)
 
 	// An old dispute's ending is in no window, and is found by asking about its order.

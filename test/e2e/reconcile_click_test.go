@@ -15,7 +15,7 @@ import (
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
-func TestClicksStatusCallsSettleALostCompleteAndADoubt(t *testing.T) {
+func TestClicksStatusCallsResolveALostCompleteAndAnUnsignedFailure(t *testing.T) {
 	s := newSystem(t)
 	// Click has been paid for every order but "lapsed".
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

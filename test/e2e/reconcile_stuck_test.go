@@ -8,7 +8,7 @@ import (
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
-func TestOnlyABegunPaymentIsStuckWhereNobodyCanBeAsked(t *testing.T) {
+func TestOnlyABegunPaymentIsStuckWhereThereIsNoAPI(t *testing.T) {
 	s := newSystem(t)
 	s.Config = "reconcile: " + eagerRunner + defaultEndpoints
 	s.start().register("cart", "intent", "declined", "pending", "held")

@@ -16,11 +16,11 @@ import (
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
-// The runner's pace: all its tasks at once, only the sweep, or nothing but lookups after its first pass.
+// The runner's pace: all its tasks at once, only the backfill, or nothing but lookups after its first pass.
 const (
-	eagerRunner    = "{interval: 50ms, stuck_after: 100ms}"
-	sweepingRunner = "{interval: 50ms, stuck_after: 1d}"
-	idleRunner     = "{interval: 1h, stuck_after: 1d}"
+	eagerRunner       = "{interval: 50ms, stuck_after: 100ms}"
+	backfillingRunner = "{interval: 50ms, stuck_after: 1d}"
+	idleRunner        = "{interval: 1h, stuck_after: 1d}"
 )
 
 // withStripeAPI gives the system a Stripe endpoint that has an API and any further keys, and one that has none.
@@ -75,7 +75,7 @@ func (s *system) reconcile(order string, dryRun bool) admin.Reconciliation {
 	return result
 }
 
-// justNow moves a step to where the sweep sees it. The others are too old for a first sweep.
+// justNow moves a step to where the backfill sees it. The others are too old for a first backfill.
 func justNow(step provider.Step) provider.Step {
 	step.At = time.Now()
 	return step

@@ -43,9 +43,9 @@ func (s *system) tables() (digest string) {
 	return digest + fmt.Sprint(len(s.records(StatusTopic)), " published")
 }
 
-// rehearseAndReplay checks that a dry run writes nothing and foretells the real run, and that a second real
+// dryRunAndReplay checks that a dry run writes nothing and foretells the real run, and that a second real
 // run changes nothing. It returns the report.
-func (s *system) rehearseAndReplay(flags string) gjson.Result {
+func (s *system) dryRunAndReplay(flags string) gjson.Result {
 	s.t.Helper()
 	before := s.tables()
 	forecast := s.tillwire("replay --json --dry-run " + flags).says().stdout
@@ -71,7 +71,7 @@ func TestReplayingWhatWasAppliedChangesNothing(t *testing.T) {
 	s.send("stripe", part("A", "", 1)) // other bytes under an id that is taken
 	before := s.tables()
 	for _, flags := range []string{"", "--reprocess"} {
-		Equal(t, "records", s.rehearseAndReplay(flags).Get("records").Int(), int64(len(s.records(RawTopic))))
+		Equal(t, "records", s.dryRunAndReplay(flags).Get("records").Int(), int64(len(s.records(RawTopic))))
 		Equal(t, "the tables", s.tables(), before)
 	}
 }
@@ -93,7 +93,7 @@ func TestAReplayTakesOnlyWhatIsSelected(t *testing.T) {
 		{"--order named --order nobody", `["named"]`},
 		{"--since " + middle, `["late"]`},
 	} {
-		Equal(t, c[0], s.rehearseAndReplay(c[0]).Get("orders.#.order_id").Raw, c[1])
+		Equal(t, c[0], s.dryRunAndReplay(c[0]).Get("orders.#.order_id").Raw, c[1])
 	}
 	Equal(t, "history", s.story("named"), "paid refunded")
 	s.tillwire("replay --endpoint paypal").failsWith(`no endpoint "paypal"`)
@@ -112,14 +112,14 @@ func TestReprocessingWithdrawsWhatShouldHaveBeenIgnored(t *testing.T) {
 	Exec(t, s.Database, "DELETE FROM events WHERE event_id = '"+paid("old").EventID+"'") // as pruning would
 
 	s.redeploy(stripeWith("event_types: [charge.failed]"))
-	Equal(t, "without --reprocess", s.rehearseAndReplay("").Get("orders").Raw, "[]")
-	Equal(t, "withdrawn", s.rehearseAndReplay("--reprocess").Get("replaced").Int(), 3)
+	Equal(t, "without --reprocess", s.dryRunAndReplay("").Get("orders").Raw, "[]")
+	Equal(t, "withdrawn", s.dryRunAndReplay("--reprocess").Get("replaced").Int(), 3)
 	Equal(t, "an order that has lost its money", s.story("A"), "paid updated ?forbidden_transition")
 	Equal(t, "one whose payment is known only from a pruned event", s.story("old"), "paid disputed restored")
 	Equal(t, "open reviews", Count(t, s.Database, "reviews WHERE closed_at IS NULL"), 1)
 
 	s.redeploy(stripeWith(""))
-	s.rehearseAndReplay("--order A")
+	s.dryRunAndReplay("--order A")
 	Equal(t, "after another change of mind", s.story("A"), "paid updated updated")
 }
 
@@ -157,7 +157,7 @@ func TestAForecastEqualsTheRealRunAndBothEqualARightFirstReading(t *testing.T) {
 	s.register(ids[:orders/2]...)
 	senders.Wait()
 	s.redeploy(stripeWith(""))
-	report := s.rehearseAndReplay("--reprocess")
+	report := s.dryRunAndReplay("--reprocess")
 	True(t, "events entered", report.Get("entered").Int() > 1000)
 
 	// Where a wrong reading has paid an order, its status stays, under review. The money is as if it never had.

@@ -1,6 +1,6 @@
 package e2e
 
-// One event can reach the books by several ways: at two endpoints, and through the sweep.
+// One event can reach an order by several ways: at two endpoints, and through the backfill.
 
 import (
 	"fmt"
@@ -24,7 +24,7 @@ func TestAnEventThatOneEndpointNowIgnoresStillCountsThroughAnother(t *testing.T)
 
 	for _, config := range []string{both(off, ""), both("", off)} {
 		s.redeploy(config)
-		Equal(t, "withdrawn, entered and changed", s.rehearseAndReplay("--reprocess").Get("[replaced,entered,orders]").Raw, "[1,1,[]]")
+		Equal(t, "withdrawn, entered and changed", s.dryRunAndReplay("--reprocess").Get("[replaced,entered,orders]").Raw, "[1,1,[]]")
 	}
 	Equal(t, "history", s.story("A"), "paid")
 }
@@ -37,10 +37,10 @@ func TestOnlyItsOwnEndpointsWebhookWithdrawsASweptEvent(t *testing.T) {
 	event := api.Simulate(paid("A"))
 	s.tillwire("reconcile --since 36h").says("Orders changed: 1")
 	Equal(t, "the answer", s.post("second", s.signed(event)).status, http.StatusOK)
-	Equal(t, "withdrawn by another endpoint", s.rehearseAndReplay("--reprocess").Get("replaced").Int(), 0)
+	Equal(t, "withdrawn by another endpoint", s.dryRunAndReplay("--reprocess").Get("replaced").Int(), 0)
 
 	s.deliver(event)
 	s.redeploy(strings.Replace(s.Config, "api: {", "require_metadata: {shop: eu}, api: {", 1))
-	Equal(t, "withdrawn by its own", s.rehearseAndReplay("--reprocess").Get("replaced").Int(), 1)
-	Equal(t, "captured, after a second run has met the sweep's copy", s.order("A").Captured, 0)
+	Equal(t, "withdrawn by its own", s.dryRunAndReplay("--reprocess").Get("replaced").Int(), 1)
+	Equal(t, "captured, after a second run has met the backfill's copy", s.order("A").Captured, 0)
 }

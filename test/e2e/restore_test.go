@@ -96,7 +96,7 @@ func TestRunbookARestoredDatabase(t *testing.T) {
 			restore := s.backUp()
 			s.busyDay()
 			const statement = `"from":0,"to":9999999999999`
-			books, told := s.books(busyDaysOrders...), s.payme("GetStatement", statement)
+			described, told := s.describeOrders(busyDaysOrders...), s.payme("GetStatement", statement)
 			published := len(s.records(StatusTopic))
 
 			if how == "under running services" {
@@ -112,7 +112,7 @@ func TestRunbookARestoredDatabase(t *testing.T) {
 			}
 			s.awaitCatchUp()
 
-			Equal(t, "the orders", s.books(busyDaysOrders...), books)
+			Equal(t, "the orders", s.describeOrders(busyDaysOrders...), described)
 			Equal(t, "Payme's statement", s.payme("GetStatement", statement), told)
 			True(t, "the orders were restated", len(s.records(StatusTopic)) > published)
 			w := s.consume(0)

@@ -207,7 +207,7 @@ func TestRotatingTheDatabasesPassword(t *testing.T) {
 
 func TestRotatingAnAPIKeyThatWasRevokedFirst(t *testing.T) {
 	s := newSystem(t)
-	api := s.withStripeAPI(sweepingRunner, "")
+	api := s.withStripeAPI(backfillingRunner, "")
 	next := s.Env["API_KEY"]
 	s.Env["API_KEY"] = "rk_live_revoked"
 	r := rotate(s.start())

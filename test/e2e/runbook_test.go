@@ -77,7 +77,7 @@ func TestRunbookABadDeploy(t *testing.T) {
 		"cus_7 not registered not registered closes unknown_order",
 		"switched-off paid, 50.00 USD captured refunded",
 		"Nothing was written")
-	s.rehearseAndReplay("--since 1h --reprocess")
+	s.dryRunAndReplay("--since 1h --reprocess")
 	Equal(t, "histories", s.story("misfiled")+", "+s.story("switched-off")+", "+s.story("unreadable"), "paid, paid refunded, paid")
 	s.tillwire("reviews").says("None.")
 	s.tillwire("rejections").says("None.")

@@ -17,7 +17,7 @@ const (
 	Quarantined    Kind = "quarantined"     // a record was set aside, though all were sound
 	WrongEnd       Kind = "wrong-end"       // an order's status, money or reviews are not its story's
 	Forgotten      Kind = "forgotten"       // a registration vanished, and no restore accounts for it
-	Refused        Kind = "refused"         // a provider that asks was told no in a story that should succeed
+	Refused        Kind = "refused"         // a synchronous provider was told no in a story that should succeed
 	Renumbered     Kind = "renumbered"      // a transaction was given two numbers, or two were given one
 	PaidMissing    Kind = "paid-missing"    // a paid order has no order.paid
 	PaidTwice      Kind = "paid-twice"      // it has two ids, or two rows of history

@@ -12,8 +12,8 @@ func at(seconds int64) time.Time { return time.Unix(1_800_000_000+seconds, 0) }
 
 var (
 	payment, other = Event{"stripe", "evt_1"}, Event{"stripe", "evt_2"}
-	paid           = Standing{Status: "paid", Captured: 100}
-	paidChange     = Change{Standing: paid, ID: "A:paid", Type: "order.paid", Sequence: 10, At: at(10)}
+	paid           = Snapshot{Status: "paid", Captured: 100}
+	paidChange     = Change{Snapshot: paid, ID: "A:paid", Type: "order.paid", Sequence: 10, At: at(10)}
 )
 
 // A run is a sound one of a single paid order, for a case to spoil.
@@ -30,7 +30,7 @@ func soundRun() *run {
 			Registrations: []Registration{{"A", at(1), at(2)}},
 		},
 		State{
-			Orders:    map[string]Order{"A": {Standing: paid, Total: 100, History: []Change{paidChange}}},
+			Orders:    map[string]Order{"A": {Snapshot: paid, Total: 100, History: []Change{paidChange}}},
 			Events:    map[string][]Event{"A": {payment}},
 			Reviews:   map[string][]Review{},
 			Published: map[string][]Change{"A": {paidChange}},
@@ -51,9 +51,9 @@ func (r *run) apply(events ...Event) { r.Events["A"] = append(r.Events["A"], eve
 func (r *run) publish(change Change) { r.Published["A"] = append(r.Published["A"], change) }
 
 // move makes a change that the database and the topic agree on.
-func (r *run) move(eventType string, to Standing) *run {
-	change := Change{Standing: to, ID: "A:later", Type: eventType, Sequence: 20, At: at(20)}
-	r.Orders["A"] = Order{Standing: to, Total: 100, History: []Change{paidChange, change}}
+func (r *run) move(eventType string, to Snapshot) *run {
+	change := Change{Snapshot: to, ID: "A:later", Type: eventType, Sequence: 20, At: at(20)}
+	r.Orders["A"] = Order{Snapshot: to, Total: 100, History: []Change{paidChange, change}}
 	r.publish(change)
 	return r
 }
@@ -74,12 +74,12 @@ func (r *run) tell(order, number string) *run {
 
 func (r *run) holdAsRefunded(reviews ...Review) {
 	r.Stories[0].End.OrHeldAt, r.Reviews["A"] = "refunded", reviews
-	r.move("order.refunded", Standing{Status: "refunded", Captured: 100})
+	r.move("order.refunded", Snapshot{Status: "refunded", Captured: 100})
 }
 
 func TestEachHistoryGetsItsAnomalies(t *testing.T) {
-	early := Change{Standing: Standing{Status: "authorized"}, ID: "A:authorized", Type: "order.authorized", Sequence: 5, At: at(5)}
-	late := Change{Standing: Standing{"refunded", 100, 100}, ID: "A:refunded", Type: "order.refunded", Sequence: 15, At: at(15)}
+	early := Change{Snapshot: Snapshot{Status: "authorized"}, ID: "A:authorized", Type: "order.authorized", Sequence: 5, At: at(5)}
+	late := Change{Snapshot: Snapshot{"refunded", 100, 100}, ID: "A:refunded", Type: "order.refunded", Sequence: 15, At: at(15)}
 	for _, c := range []struct {
 		name  string
 		spoil func(*run)
@@ -102,8 +102,8 @@ func TestEachHistoryGetsItsAnomalies(t *testing.T) {
 		{"a payment without an order", func(r *run) { r.Unattached = []string{"pi_9"} }, []Kind{Invented}},
 		{"a record set aside", func(r *run) { r.Quarantined = []string{"bad_seal"} }, []Kind{Quarantined}},
 
-		{"another status", func(r *run) { r.move("order.disputed", Standing{"disputed", 100, 0}) }, []Kind{WrongEnd}},
-		{"money counted twice", func(r *run) { r.move("order.updated", Standing{"paid", 200, 0}) }, []Kind{WrongEnd}},
+		{"another status", func(r *run) { r.move("order.disputed", Snapshot{"disputed", 100, 0}) }, []Kind{WrongEnd}},
+		{"money counted twice", func(r *run) { r.move("order.updated", Snapshot{"paid", 200, 0}) }, []Kind{WrongEnd}},
 		{"another total", func(r *run) { r.Stories[0].Total = 99 }, []Kind{WrongEnd}},
 		{"a needless review", func(r *run) { r.Reviews["A"] = []Review{{Reason: "overpaid"}} }, []Kind{WrongEnd}},
 		{"a missing review", func(r *run) { r.Stories[0].End.Reviews = []string{"overpaid"} }, []Kind{WrongEnd}},

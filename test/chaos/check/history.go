@@ -62,7 +62,7 @@ type Attempt struct {
 	Order      string
 	Outcome    Outcome
 	Start, End time.Time
-	// Number is what a provider that asks was told its transaction is called, and Refusal why it was told no.
+	// Number is what a synchronous provider was told its transaction is called, and Refusal why it was told no.
 	Number  string `json:",omitempty"`
 	Refusal string `json:",omitempty"`
 }
@@ -90,13 +90,13 @@ type State struct {
 
 // An Order is as the database has it.
 type Order struct {
-	Standing
+	Snapshot
 	Total   int64
 	History []Change // with Type, Status and At alone
 }
 
-// A Standing is an order's status and money.
-type Standing struct {
+// A Snapshot is an order's status and money.
+type Snapshot struct {
 	Status             string
 	Captured, Refunded int64
 }
@@ -106,7 +106,7 @@ type Review struct{ Reason, Proposed string }
 
 // A Change is an event of the status topic, or a row of an order's history.
 type Change struct {
-	Standing
+	Snapshot
 	ID, Type string
 	Sequence int64
 	At       time.Time

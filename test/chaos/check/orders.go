@@ -5,7 +5,7 @@ import "slices"
 // checkEnd: the order is at its story's end, or held where the story allows, under a review that proposes the end.
 func (c *checker) checkEnd(story Story) {
 	order, end := c.Orders[story.Order], story.End
-	want, wantReviews := Standing{end.Status, end.Captured, end.Refunded}, end.Reviews
+	want, wantReviews := Snapshot{end.Status, end.Captured, end.Refunded}, end.Reviews
 	if end.OrHeldAt != "" && order.Status == end.OrHeldAt {
 		want.Status = end.OrHeldAt
 		wantReviews = slices.Sorted(slices.Values(append([]string{"forbidden_transition to " + end.Status}, end.Reviews...)))
@@ -19,8 +19,8 @@ func (c *checker) checkEnd(story Story) {
 	}
 	slices.Sort(reviews)
 
-	if order.Standing != want || !slices.Equal(reviews, wantReviews) {
-		c.report(WrongEnd, story.Order, "%q ends as %+v with reviews %q, not %+v with %q", story.Name, order.Standing, reviews, want, wantReviews)
+	if order.Snapshot != want || !slices.Equal(reviews, wantReviews) {
+		c.report(WrongEnd, story.Order, "%q ends as %+v with reviews %q, not %+v with %q", story.Name, order.Snapshot, reviews, want, wantReviews)
 	} else if end.Status != "" && order.Total != story.Total {
 		c.report(WrongEnd, story.Order, "its total is %d, not %d", order.Total, story.Total)
 	}

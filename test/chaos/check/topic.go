@@ -49,7 +49,7 @@ func (c *checker) checkPaid(story Story) {
 func (c *checker) checkTopic(id string) {
 	order := c.Orders[id]
 	events := slices.SortedFunc(slices.Values(c.Published[id]), func(a, b Change) int { return cmp.Compare(a.Sequence, b.Sequence) })
-	events = slices.CompactFunc(events, func(a, b Change) bool { return a.Sequence == b.Sequence && a.ID == b.ID && a.Standing == b.Standing })
+	events = slices.CompactFunc(events, func(a, b Change) bool { return a.Sequence == b.Sequence && a.ID == b.ID && a.Snapshot == b.Snapshot })
 
 	for _, row := range order.History {
 		if !slices.ContainsFunc(events, row.sameAs) {
@@ -66,8 +66,8 @@ func (c *checker) checkTopic(id string) {
 		}
 	}
 	if len(events) > 0 {
-		if last := events[len(events)-1]; last.Standing != order.Standing {
-			c.report(TopicDisagrees, id, "its highest sequence says %+v, and the database %+v", last.Standing, order.Standing)
+		if last := events[len(events)-1]; last.Snapshot != order.Snapshot {
+			c.report(TopicDisagrees, id, "its highest sequence says %+v, and the database %+v", last.Snapshot, order.Snapshot)
 		}
 	}
 }

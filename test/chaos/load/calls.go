@@ -16,7 +16,7 @@ import (
 
 var errAbsent = errors.New("the order is not registered")
 
-// converse plays a provider that asks. The customer reaches it only once the shop has registered the order.
+// converse plays a synchronous provider. The customer reaches it only once the shop has registered the order.
 func (l *Load) converse(ctx context.Context, s script) error {
 	awaitRegistration := func() {
 		select {

@@ -33,7 +33,7 @@ type source struct {
 	protocol       *protocol // nil for one that sends webhooks
 }
 
-// A protocol is how to read the answers that a provider which asks is given.
+// A protocol is how to read the answers that a synchronous provider is given.
 type protocol struct {
 	code, number     string            // where an answer has them
 	tryLater, absent int64             // the codes for an outage, and for an order that is not registered

@@ -70,7 +70,7 @@ var webhookPlots = []plot{
 	{"never registered", []beat{pending, succeeded}, check.End{Reviews: []string{"unknown_order"}}},
 }
 
-// A provider that asks waits for each answer, so these keep their order.
+// A synchronous provider waits for each answer, so these keep their order.
 var (
 	paymePlots = []plot{
 		{"created", []beat{pending}, check.End{Status: "pending"}},

@@ -64,14 +64,14 @@ func (s *Site) readStatus(ctx context.Context) (map[string][]check.Change, error
 			ID, Type string
 			Time     time.Time
 			Data     struct {
-				check.Standing
+				check.Snapshot
 				Sequence int64
 			}
 		}
 		err := json.Unmarshal(record.Value, &event)
 		order := string(record.Key)
 		published[order] = append(published[order],
-			check.Change{Standing: event.Data.Standing, ID: event.ID, Type: event.Type, Sequence: event.Data.Sequence, At: event.Time})
+			check.Change{Snapshot: event.Data.Snapshot, ID: event.ID, Type: event.Type, Sequence: event.Data.Sequence, At: event.Time})
 		return err
 	})
 }
