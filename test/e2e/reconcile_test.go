@@ -95,6 +95,14 @@ func TestALostPaymentIsFoundByItsOrdersID(t *testing.T) {
 	awaitRise(t, "the order is searched for twice", 2, func() int { return api.Requests("search") })
 	Equal(t, "while the search lags", s.story(order), "")
 	api.LagSearch(false)
+	// The wait between checks triples each time, so on a slow machine it would outgrow the test's patience.
+	afterACheck := func(from string, want int) func() bool {
+		return func() bool {
+			Exec(t, s.Database, "UPDATE checks SET due_at = now()")
+			return Count(t, s.Database, from) == want
+		}
+	}
+	Eventually(t, "the payment is found", afterACheck("orders WHERE status = 'paid'", 1))
 	s.awaitStory(order, "paid")
 	s.processor.awaitMetric(`tillwire_reconcile_findings_total{endpoint="stripe",task="orders"}`, 1)
 
@@ -102,7 +110,7 @@ func TestALostPaymentIsFoundByItsOrdersID(t *testing.T) {
 	Equal(t, "after the late webhook", s.story(order), "paid")
 	Equal(t, "events published", len(s.published(order)), 1)
 	Equal(t, "payments", Count(t, s.Database, "payments WHERE order_id IS NOT NULL"), 1)
-	Eventually(t, "the paid order leaves the schedule", func() bool { return Count(t, s.Database, "checks") == 0 })
+	Eventually(t, "the paid order leaves the schedule", afterACheck("checks", 0))
 }
 
 func TestAKnownPaymentNeedsNoSearchAndASecondOneIsFound(t *testing.T) {
