@@ -71,9 +71,9 @@ func mapping(id, paymentID string) string {
  types: {payment.succeeded: payment.succeeded, payment.failed: payment.failed, refund.succeeded: refund.succeeded}}`
 }
 
-// half is a webhook that pays half of order A.
-func half(event int, paymentID string) string {
-	return fmt.Sprintf(`{"id":"evt_%d","ref":"ref_%[1]d","type":"payment.succeeded","order_id":"A","charge":%q,"amount":50,"currency":"USD"}`, event, paymentID)
+// half is a webhook about a charge that pays half of order A.
+func half(event int) string {
+	return fmt.Sprintf(`{"id":"evt_%d","ref":"ref_%[1]d","type":"payment.succeeded","order_id":"A","charge":"ch_1","amount":50,"currency":"USD"}`, event)
 }
 
 func TestAReprocessThatChangesAnEventsIDCountsItOnce(t *testing.T) {
@@ -81,8 +81,8 @@ func TestAReprocessThatChangesAnEventsIDCountsItOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := New(t)
 			f.Register("A")
-			f.Apply(f.Produce(0, "shop", half(1, "ch_1")))
-			f.Apply(f.Produce(0, "shop", half(1, "ch_1"))) // a repeated delivery
+			f.Apply(f.Produce(0, "shop", half(1)))
+			f.Apply(f.Produce(0, "shop", half(1))) // a repeated delivery
 			f.Configure(mapping("ref", "charge"))
 			Equal(t, "a plain replay", run(t, f, selection, replay.Options{}), "2 records, 0 applied, 0 replaced, 0 cleared")
 			Equal(t, "the report", run(t, f, selection, replay.Options{Reprocess: true}), "2 records, 1 applied, 1 replaced, 0 cleared; A pending")
@@ -94,13 +94,13 @@ func TestAReprocessThatChangesAnEventsIDCountsItOnce(t *testing.T) {
 func TestAReprocessPublishesNothingMidway(t *testing.T) {
 	f := New(t)
 	f.Register("A")
-	f.Apply(f.Produce(0, "shop", half(0, "ch_1")))
+	f.Apply(f.Produce(0, "shop", half(0)))
 	var others []string
 	for i := range 1100 { // more than one transaction's worth, and read differently too
 		others = append(others, fmt.Sprintf(`{"id":"o%d","type":"payment.failed","order_id":"O%[1]d","charge":"c%[1]d"}`, i))
 	}
 	f.Apply(f.ProduceAll(0, "shop", others...)...)
-	f.Apply(f.Produce(0, "shop", half(1, "ch_1")))
+	f.Apply(f.Produce(0, "shop", half(1)))
 	f.Configure(mapping("id", "charge"))
 	published := f.Count("history")
 
@@ -111,7 +111,7 @@ func TestAReprocessPublishesNothingMidway(t *testing.T) {
 func TestAReprocessWithdrawsAndQuarantinesWhatTheConfigCannotRead(t *testing.T) {
 	f := New(t)
 	f.Register("A")
-	f.Apply(f.Produce(0, "shop", half(1, "ch_1")), f.Produce(0, "shop", strings.Replace(half(2, "ch_1"), `"ref"`, `"other"`, 1)))
+	f.Apply(f.Produce(0, "shop", half(1)), f.Produce(0, "shop", strings.Replace(half(2), `"ref"`, `"other"`, 1)))
 	f.Configure(mapping("ref", "charge"))
 	Equal(t, "the report", run(t, f, replay.Selection{}, replay.Options{Reprocess: true}), "2 records, 1 applied, 2 replaced, 0 cleared; A pending")
 	Equal(t, "quarantined", f.Count(`rejections WHERE "offset" = 1`), 1)
