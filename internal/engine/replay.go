@@ -68,15 +68,18 @@ func (r *Replay) Compare(ctx context.Context, records []ReplayRecord) error {
 	}
 	for _, record := range records {
 		// A corrected config can change an event's id, so what a record gave before is also found by its position.
-		earlier := byPosition[record.Position]
-		for _, key := range record.keys() {
+		earlier, keys := byPosition[record.Position], record.keys()
+		for _, key := range keys {
 			earlier = append(earlier, byKey[key])
 		}
 		for _, old := range earlier {
-			if r.reprocess && record.gave(old) && !slices.ContainsFunc(record.Events, func(e event.Event) bool { return sameReading(&e, old) }) {
+			if !record.gave(old) {
+				continue
+			}
+			if r.reprocess && !slices.ContainsFunc(record.Events, func(e event.Event) bool { return sameReading(&e, old) }) {
 				r.misread[old.Key] = old
 			}
-			if !r.reprocess && record.gave(old) && !slices.Contains(record.keys(), old.Key) {
+			if !r.reprocess && !slices.Contains(keys, old.Key) {
 				for _, e := range record.Events {
 					r.renamed[e.Key] = true
 				}

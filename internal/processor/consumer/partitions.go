@@ -72,7 +72,8 @@ func (s *session) release(_ context.Context, _ *kgo.Client, released map[string]
 	}
 }
 
-// stop leaves a partition where it is until a restart or an operator moves it on. The others go on.
+// stop leaves a partition where it is until an operator resumes it, or its next owner finds the cause gone.
+// The other partitions go on.
 func (s *session) stop(ctx context.Context, p *partition, why store.Stop) error {
 	p.Stop = why
 	s.client.PauseFetchPartitions(map[string][]int32{s.Cluster.Raw: {p.Partition}})

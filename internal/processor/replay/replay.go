@@ -129,7 +129,8 @@ func (r Replayer) read(ctx context.Context, spans map[int32]kafka.Span, each fun
 	}
 	for _, partition := range slices.Sorted(maps.Keys(spans)) {
 		if err := r.Cluster.Read(ctx, partition, spans[partition], func(sealed *kgo.Record) error {
-			if done++; done%batchSize == 0 || done == total {
+			done++
+			if done%batchSize == 0 || done == total {
 				r.Progress(done, total)
 			}
 			return each(r.Decoder.Decode(sealed))
