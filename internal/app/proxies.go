@@ -28,8 +28,10 @@ func (p proxies) unwrap(handler http.Handler) http.Handler {
 // client reads X-Forwarded-For from the right, and returns the first address that is not a trusted proxy. Each proxy
 // appends the address of its peer, so anything further left comes from the client and may be forged.
 func (p proxies) client(nearest netip.Addr, forwardedFor []string) netip.Addr {
-	for _, text := range slices.Backward(strings.Split(strings.Join(forwardedFor, ","), ",")) {
-		hop, ok := parseHop(text)
+	for rest := strings.Join(forwardedFor, ","); rest != ""; {
+		comma := strings.LastIndexByte(rest, ',')
+		hop, ok := parseHop(rest[comma+1:])
+		rest = rest[:max(comma, 0)]
 		if !ok {
 			break
 		}

@@ -69,14 +69,29 @@ type Data struct {
 
 // Parse reads a record's value. Fields that a later Tillwire adds are ignored.
 func Parse(value []byte) (Event, error) {
-	var event Event
-	if err := json.Unmarshal(value, &event); err != nil {
+	var read struct {
+		Event
+		Time shortTime `json:"time"`
+	}
+	if err := json.Unmarshal(value, &read); err != nil {
 		return Event{}, fmt.Errorf("parse order-status event: %w", err)
 	}
+	event := read.Event
+	event.Time = time.Time(read.Time)
 	if event.ID == "" || event.Type == "" || event.Data.OrderID == "" || event.Data.Sequence <= 0 {
 		return Event{}, errors.New("parse order-status event: it lacks id, type, data.order_id or data.sequence")
 	}
 	return event, nil
+}
+
+// A shortTime refuses a long text before the library does, whose error would quote it at many times its size.
+type shortTime time.Time
+
+func (t *shortTime) UnmarshalJSON(text []byte) error {
+	if len(text) > 100 {
+		return errors.New("time is not in RFC 3339 form")
+	}
+	return (*time.Time)(t).UnmarshalJSON(text)
 }
 
 // Shippable reports whether this is the event to ship on: the order has become paid, and no refund or

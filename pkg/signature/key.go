@@ -17,9 +17,8 @@ type key struct {
 
 func (k key) accepts(p proof, body []byte) bool {
 	if k.public != nil {
-		return slices.ContainsFunc(p.signatures, func(signature []byte) bool {
-			return ed25519.Verify(k.public, slices.Concat(p.prefix, body), signature)
-		})
+		signed := slices.Concat(p.prefix, body)
+		return slices.ContainsFunc(p.signatures, func(signature []byte) bool { return ed25519.Verify(k.public, signed, signature) })
 	}
 	want := hmacSHA256(k.shared, p.prefix, body)
 	return slices.ContainsFunc(p.macs, func(mac []byte) bool { return hmac.Equal(mac, want) })

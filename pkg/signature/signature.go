@@ -142,6 +142,15 @@ func timedProof(lead, timestamp string) (proof, error) {
 	return proof{prefix: []byte(lead + timestamp + "."), timed: true, unixTime: seconds}, nil
 }
 
+// appendMAC leaves out an entry that is too short or long to match, so that a header of tiny ones costs no memory. It
+// keeps the first, since a header with any entry is a mismatch and not malformed.
+func appendMAC(macs [][]byte, mac []byte) [][]byte {
+	if len(macs) > 0 && len(mac) != sha256.Size {
+		return macs
+	}
+	return append(macs, mac)
+}
+
 func unixText(t time.Time) string { return strconv.FormatInt(t.Unix(), 10) }
 
 func hmacSHA256(secret, prefix, body []byte) []byte {

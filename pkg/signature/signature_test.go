@@ -15,6 +15,7 @@ import (
 	"github.com/stripe/stripe-go/v85/webhook"
 
 	"github.com/tillwire/tillwire/pkg/signature"
+	"github.com/tillwire/tillwire/test/harness/hostile"
 )
 
 const (
@@ -173,15 +174,23 @@ func FuzzVerify(f *testing.F) {
 		f.Add(forged.Get(names[0]), forged.Get(names[1%len(names)]), forged.Get(names[2%len(names)]))
 	}
 	f.Add("t=9223372036854775807,v1=", "-1", "v1a,,v1,")
+	for _, text := range append(hostile.Texts(hostile.SeedBytes), hostile.Fill("v1=,", hostile.SeedBytes), hostile.Fill("v1 ", hostile.SeedBytes),
+		hostile.Fill("v1="+strings.Repeat("0", 64)+",", hostile.SeedBytes), hostile.Fill("v1a,AAAA ", hostile.SeedBytes)) {
+		f.Add(text+",t=1", "1", text)
+		f.Add("t="+text, text, "v1,")
+	}
 	f.Fuzz(func(t *testing.T, first, second, third string) {
 		for name, scheme := range schemes {
 			header := http.Header{}
 			for i, key := range scheme.Headers() {
 				header.Set(key, []string{first, second, third}[i])
 			}
-			if verifier(scheme, secret).Verify(header, body, sent) == nil {
-				t.Errorf("%s accepts %v", name, header)
-			}
+			v := verifier(scheme, secret)
+			hostile.Usual.Check(t, name, len(first)+len(second)+len(third), func() {
+				if v.Verify(header, body, sent) == nil {
+					t.Errorf("%s accepts %v", name, header)
+				}
+			})
 		}
 	})
 }

@@ -57,7 +57,7 @@ func (Standard) parse(header http.Header) (proof, error) {
 		switch raw, err := base64.StdEncoding.DecodeString(text); {
 		case err != nil:
 		case version == "v1":
-			p.macs = append(p.macs, raw)
+			p.macs = appendMAC(p.macs, raw)
 		case version == "v1a" && len(p.signatures) < maxEd25519Entries:
 			p.signatures = append(p.signatures, raw)
 		}

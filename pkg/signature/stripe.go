@@ -30,7 +30,7 @@ func (Stripe) parse(header http.Header) (proof, error) {
 			timestamp = text
 		case "v1":
 			if mac, err := hex.DecodeString(text); err == nil {
-				macs = append(macs, mac)
+				macs = appendMAC(macs, mac)
 			}
 		}
 	}

@@ -5,7 +5,6 @@ package money
 import (
 	"errors"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -51,7 +50,7 @@ func Rescale(amount int64, exponent, want int) (int64, error) {
 	return amount, nil
 }
 
-var decimal = regexp.MustCompile(`^(\d+)(?:\.(\d*?)0*)?$`)
+func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 // ErrNotDecimal is the error for text that is no amount at all.
 var ErrNotDecimal = errors.New("is not a decimal number")
@@ -59,15 +58,16 @@ var ErrNotDecimal = errors.New("is not a decimal number")
 // Parse reads decimal text such as "1000.5" as minor units, exactly. The error completes a sentence about
 // the amount.
 func Parse(text, code string) (int64, error) {
-	parts := decimal.FindStringSubmatch(text)
-	if parts == nil || strings.HasSuffix(text, ".") {
+	whole, fraction, pointed := strings.Cut(text, ".")
+	if !isDigits(whole) || pointed && !isDigits(fraction) {
 		return 0, ErrNotDecimal
 	}
-	digits, err := strconv.ParseInt(parts[1]+parts[2], 10, 64)
+	fraction = strings.TrimRight(fraction, "0")
+	digits, err := strconv.ParseInt(whole+fraction, 10, 64)
 	if err != nil {
 		return 0, errors.New("has too many digits")
 	}
-	return Rescale(digits, len(parts[2]), Exponent(code))
+	return Rescale(digits, len(fraction), Exponent(code))
 }
 
 // Format writes an amount for people, such as "50.00 USD".

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/test/harness/hostile"
 )
 
 const (
@@ -70,7 +71,11 @@ func FuzzParse(f *testing.F) {
 		f.Add(c.text, c.code)
 	}
 	isDigits := func(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+	for _, text := range hostile.Texts(hostile.SeedBytes) {
+		f.Add(text, "USD")
+	}
 	f.Fuzz(func(t *testing.T, text, code string) {
+		hostile.Usual.Check(t, "Parse", len(text)+len(code), func() { _, _ = money.Parse(text, code) })
 		want := int64(notDecimal)
 		if whole, fraction, pointed := strings.Cut(text, "."); isDigits(whole) && (!pointed || isDigits(fraction)) {
 			digits, _ := new(big.Int).SetString(whole+fraction+strings.Repeat("0", money.Exponent(code)), 10)

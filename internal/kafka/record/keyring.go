@@ -122,7 +122,11 @@ func (k *Keyring) Open(sealed *kgo.Record) (Record, error) {
 }
 
 func seal(key *sync.Pool, headers []kgo.RecordHeader, body []byte) []byte {
-	head := make([]byte, 0, 512)
+	size := sha256.Size // the buffer is used again for the sum
+	for _, header := range headers {
+		size += 8 + len(header.Key) + len(header.Value)
+	}
+	head := make([]byte, 0, size)
 	for _, header := range headers {
 		head = append(binary.BigEndian.AppendUint32(head, uint32(len(header.Key))), header.Key...)
 		head = append(binary.BigEndian.AppendUint32(head, uint32(len(header.Value))), header.Value...)

@@ -14,6 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	. "github.com/tillwire/tillwire/test/harness/assert"
+	"github.com/tillwire/tillwire/test/harness/hostile"
 )
 
 const (
@@ -149,8 +150,14 @@ func TestAWeakKeyIsRefusedAndNotEchoed(t *testing.T) {
 func FuzzOpen(f *testing.F) {
 	f.Add(goldenHeaders, goldenBody)
 	f.Add("tillwire-format=1\ntillwire-seal=", "")
+	for _, text := range hostile.Texts(hostile.SeedBytes) {
+		f.Add(strings.Replace(goldenHeaders, "\ntillwire-seal", "\n"+text+"\ntillwire-seal", 1), goldenBody)
+		f.Add("tillwire-format="+text, text)
+	}
 	ring := keyring(f, oldKey)
 	f.Fuzz(func(t *testing.T, headers, body string) {
+		record := stored(headers, body)
+		hostile.Usual.Check(t, "Open", len(headers)+len(body), func() { _, _ = ring.Open(record) })
 		if _, err := ring.Open(stored(headers, body)); err == nil {
 			Equal(t, "what opened", text(stored(headers, body)), text(stored(goldenHeaders, goldenBody)))
 		} else {

@@ -9,6 +9,7 @@ import (
 	. "github.com/tillwire/tillwire/internal/provider/providertest"
 	"github.com/tillwire/tillwire/pkg/signature"
 	. "github.com/tillwire/tillwire/test/harness/assert"
+	"github.com/tillwire/tillwire/test/harness/hostile"
 )
 
 // A body's parts verify if it does, say what it says, and are each keyed by their own order or payment.
@@ -18,14 +19,18 @@ func FuzzVerifySplitAndRead(f *testing.F) {
 		for _, i := range story.items {
 			items = append(items, i.signed())
 		}
-		f.Add(body(items...), len(items)%2 == 0)
+		f.Add(body(items...))
 	}
-	f.Add(body(byIdeal.signed(), recaptured.on(2).signed(), reversed.as("refund").signed()), true)
-	f.Add([]byte(`{"notificationItems":[{"NotificationRequestItem":{"amount":[],"eventCode":null}},7]}`), false)
+	f.Add(body(byIdeal.signed(), recaptured.on(2).signed(), reversed.as("refund").signed()))
+	f.Add([]byte(`{"notificationItems":[{"NotificationRequestItem":{"amount":[],"eventCode":null}},7]}`))
+	f.Add([]byte(`{"notificationItems":[` + hostile.Fill(`{"NotificationRequestItem":{}},`, 99*31) + `{"NotificationRequestItem":{}}]}`))
 
 	e, webhook := Endpoint(f, manual+login+", immediate_methods: [ideal]")
 	verifier := verifierOf(f, signature.Secret{Value: hexKey})
-	f.Fuzz(func(t *testing.T, body []byte, basicAuth bool) {
+	checkMemory := BoundMemory(f, e, provider.RefundSucceeded)
+	f.Fuzz(func(t *testing.T, body []byte) {
+		checkMemory(t, body)
+		basicAuth := len(body)%2 == 0
 		verified := verifier(t.Context(), provider.Request{Body: body, ReceivedAt: now}) == nil
 		whole, unreadable := e.Read(provider.Message{Body: body, BasicAuthOK: basicAuth})
 		for at, part := range webhook.Split(body) {

@@ -30,8 +30,8 @@ func parse(body []byte) (notification, error) {
 	if err != nil {
 		return notification{}, err
 	}
-	wrappers := envelope.Objects("notificationItems")
-	if len(wrappers) == 0 || len(wrappers) > maxItems {
+	wrappers := envelope.Objects("notificationItems", maxItems)
+	if len(wrappers) == 0 {
 		return notification{}, fmt.Errorf("notificationItems is not an array of 1 to %d items", maxItems)
 	}
 	n := notification{envelope: envelope}

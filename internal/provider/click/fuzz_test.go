@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/pkg/signature"
+	"github.com/tillwire/tillwire/test/harness/hostile"
 )
 
 // A form that is taken has one value for each field, and is read as exactly the text that was signed. It
@@ -28,12 +29,19 @@ func FuzzParse(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
+	for _, text := range hostile.Texts(maxBodyBytes - len(prepare)) {
+		f.Add([]byte(text))
+		for _, value := range []string{"1000.50", "A-1", "41000", "2026"} {
+			f.Add([]byte(strings.Replace(prepare, value, text, 1)))
+		}
+	}
 	const secret = "the secret"
 	a := &adapter{settings: settings{ServiceID: 41000}}
 	secrets := []signature.Secret{{Value: secret}}
 	verify := func(form url.Values) error { return a.verify(secrets, []byte(form.Encode()), time.Now()) }
 
 	f.Fuzz(func(t *testing.T, body []byte) {
+		hostile.Usual.Check(t, "verify", len(body), func() { _ = a.verify(secrets, body, time.Now()) })
 		require := func(what string, holds bool) {
 			if !holds {
 				t.Fatalf("it does not hold that %s", what)

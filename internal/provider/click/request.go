@@ -1,6 +1,7 @@
 package click
 
 import (
+	"bytes"
 	"crypto/md5"
 	"encoding/hex"
 	"errors"
@@ -16,6 +17,7 @@ const (
 	actionComplete = "1"
 
 	maxBodyBytes = 16 << 10
+	maxFields    = 100 // Click sends 11
 )
 
 // sign_time names no zone. Uzbekistan has one, and no summer time.
@@ -36,7 +38,7 @@ type request struct {
 // parse is strict, because the signed text has no separators: the less that a field may hold, the less
 // can be shifted into it from its neighbours.
 func (a *adapter) parse(body []byte) (r request, ok bool) {
-	if len(body) > maxBodyBytes {
+	if len(body) > maxBodyBytes || bytes.Count(body, []byte("&")) >= maxFields {
 		return r, false
 	}
 	form, err := url.ParseQuery(string(body))

@@ -72,8 +72,9 @@ func (m *mapping) readTime(holder jsonfield.Object, name string) int64 {
 		return holder.Time(name)
 	}
 	text := holder.Scalar(name)
-	sinceEpoch, err := time.ParseDuration(text + unixUnits[m.times])
-	if err != nil || !unixTime.MatchString(text) || 0 < sinceEpoch && sinceEpoch < earliestUnixTime {
+	// Only digits reach the library, whose error quotes anything else at four times its size.
+	sinceEpoch, err := time.ParseDuration(unixTime.FindString(text) + unixUnits[m.times])
+	if err != nil || 0 < sinceEpoch && sinceEpoch < earliestUnixTime {
 		holder.Fail(name, "is not a time in "+string(m.times))
 	}
 	return sinceEpoch.Microseconds()

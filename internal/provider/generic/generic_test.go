@@ -156,7 +156,10 @@ func FuzzKeyAndRead(f *testing.F) {
 	builtIn, _ := providertest.Endpoint(f, "provider: hmac")
 	other, err := mapped()
 	Must(f, err)
+	checkBuiltIn, checkMapped := providertest.BoundMemory(f, builtIn, provider.RefundSucceeded), providertest.BoundMemory(f, other, provider.PaymentSucceeded)
 	f.Fuzz(func(t *testing.T, body []byte) {
+		checkBuiltIn(t, body)
+		checkMapped(t, body)
 		for _, e := range []*endpoint.Endpoint{builtIn, other} {
 			key := e.Webhook.Key(body)
 			if events, err := e.Read(provider.Message{Body: body}); err == nil && events[0].Ignored == "" {

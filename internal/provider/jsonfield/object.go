@@ -19,11 +19,16 @@ import (
 	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
+// These keep memory in proportion to the body, whatever its shape.
 const (
-	// These keep memory in proportion to the body, whatever its shape. The validator's stack grows with the depth.
-	maxDepth  = 200
+	MaxDepth  = 200  // a validator's stack grows with the depth
+	MaxItems  = 1000 // the usual limit for [Object.Objects]
 	maxFields = 1000 // of an object that is read
-	maxItems  = 1000 // of an array of objects that is read
+)
+
+const (
+	// The library's error quotes a wrong time twice, at up to four bytes for each.
+	maxTimeBytes = 100
 	// The last second of the year 9999. A larger time is most likely in milliseconds.
 	maxUnixSeconds = 253402300799
 )
@@ -46,8 +51,8 @@ type field struct{ name, raw string }
 // Parse reads a body that must be one JSON object.
 func Parse(body []byte) (Object, error) {
 	body = withoutBOM(body)
-	if tooDeep(body) {
-		return Object{}, fmt.Errorf("body is nested more than %d levels deep", maxDepth)
+	if DeeperThan(body, MaxDepth) {
+		return Object{}, fmt.Errorf("body is nested more than %d levels deep", MaxDepth)
 	}
 	if !gjson.ValidBytes(body) {
 		return Object{}, errors.New("body is not JSON")
@@ -60,12 +65,13 @@ func Parse(body []byte) (Object, error) {
 	return o, o.Err()
 }
 
-func tooDeep(body []byte) bool {
-	if bytes.Count(body, []byte("["))+bytes.Count(body, []byte("{")) <= maxDepth { // nearly always, and quick to count
+// DeeperThan reports whether JSON is nested more than so many levels deep. It allocates nothing, and takes any bytes.
+func DeeperThan(body []byte, most int) bool {
+	if bytes.Count(body, []byte("["))+bytes.Count(body, []byte("{")) <= most { // nearly always, and quick to count
 		return false
 	}
 	depth, inString := 0, false
-	for i := 0; i < len(body) && depth <= maxDepth; i++ {
+	for i := 0; i < len(body) && depth <= most; i++ {
 		switch c := body[i]; {
 		case c == '"':
 			inString = !inString
@@ -78,7 +84,7 @@ func tooDeep(body []byte) bool {
 			depth--
 		}
 	}
-	return depth > maxDepth
+	return depth > most
 }
 
 // Peek reads the object at a dotted path without checking that the body is JSON.
@@ -132,21 +138,27 @@ func (o Object) Fail(name, complaint string) {
 	}
 }
 
-// get refuses what JSON readers disagree on, since the sender's may have seen another value.
-func (o Object) get(name string) gjson.Result {
-	var value gjson.Result
+// find returns a field's value as JSON, or nothing for null. It and get refuse what JSON readers disagree on, since
+// the sender's may have seen another value.
+func (o Object) find(name string) (raw string) {
 	for i := range o.fields {
 		if o.fields[i].name != name {
 			continue
 		}
-		if value.Exists() {
+		if raw != "" {
 			o.Fail(name, "appears twice")
 		}
-		value = gjson.Parse(o.fields[i].raw)
+		raw = o.fields[i].raw
 	}
-	if value.Type == gjson.Null {
-		return gjson.Result{}
+	if raw == "null" {
+		return ""
 	}
+	return raw
+}
+
+// get decodes a value, which copies a string that has escapes.
+func (o Object) get(name string) gjson.Result {
+	value := gjson.Parse(o.find(name))
 	if strings.Contains(value.Str, "\uFFFD") && surrogateEscape.MatchString(value.Raw) {
 		o.Fail(name, "holds half a surrogate pair")
 	}
@@ -154,10 +166,10 @@ func (o Object) get(name string) gjson.Result {
 }
 
 // Has reports whether a field is present and not null.
-func (o Object) Has(name string) bool { return o.get(name).Exists() }
+func (o Object) Has(name string) bool { return o.find(name) != "" }
 
 // HasObject reports whether a field holds an object.
-func (o Object) HasObject(name string) bool { return o.get(name).IsObject() }
+func (o Object) HasObject(name string) bool { return strings.HasPrefix(o.find(name), "{") }
 
 // Require complains about each of the fields that is absent.
 func (o Object) Require(names ...string) {
@@ -177,26 +189,29 @@ func (o Object) Object(name string) Object {
 	return newObject(o.path+name+".", value, o.err)
 }
 
-// Objects returns the objects in an array.
-func (o Object) Objects(name string) []Object {
+// Objects returns the objects in an array. It counts them before it builds any, and refuses more than the most given.
+func (o Object) Objects(name string, most int) []Object {
 	value := o.get(name)
-	if value.Exists() && !value.IsArray() {
+	count := int(value.Get("#").Int())
+	switch {
+	case !value.Exists():
+		return nil
+	case !value.IsArray():
 		o.Fail(name, "is not an array")
 		return nil
+	case count > most:
+		o.Fail(name, fmt.Sprintf("has more than %d items", most))
+		return nil
 	}
-	var objects []Object
+	objects := make([]Object, 0, count)
 	value.ForEach(func(_, item gjson.Result) bool {
-		itemName := name + "." + strconv.Itoa(len(objects))
-		switch {
-		case len(objects) == maxItems:
-			o.Fail(name, fmt.Sprintf("has more than %d items", maxItems))
-		case !item.IsObject():
-			o.Fail(itemName, "is not an object")
-		default:
-			objects = append(objects, newObject(o.path+itemName+".", item, o.err))
-			return true
+		position := strconv.Itoa(len(objects))
+		if !item.IsObject() {
+			o.Fail(name+"."+position, "is not an object")
+			return false
 		}
-		return false
+		objects = append(objects, newObject(o.path+name+"."+position+".", item, o.err))
+		return true
 	})
 	return objects
 }
@@ -277,8 +292,9 @@ func (o Object) Time(name string) int64 {
 	if !o.Has(name) {
 		return 0
 	}
-	at, err := time.Parse(time.RFC3339, strings.ToUpper(o.Text(name)))
-	if err != nil {
+	text := o.Text(name)
+	at, err := time.Parse(time.RFC3339, strings.ToUpper(text[:min(len(text), maxTimeBytes)]))
+	if err != nil || len(text) > maxTimeBytes {
 		o.Fail(name, "is not an RFC 3339 time")
 		return 0
 	}

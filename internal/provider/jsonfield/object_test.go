@@ -11,6 +11,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 	. "github.com/tillwire/tillwire/test/harness/assert"
+	"github.com/tillwire/tillwire/test/harness/hostile"
 )
 
 var readers = map[string]func(jsonfield.Object) string{
@@ -23,7 +24,7 @@ var readers = map[string]func(jsonfield.Object) string{
 	"UnixTime": func(o jsonfield.Object) string { return fmt.Sprint(o.UnixTime("x")) },
 	"Time":     func(o jsonfield.Object) string { return fmt.Sprint(o.Time("x")) },
 	"Object":   func(o jsonfield.Object) string { return o.Object("x").Text("y") },
-	"Objects":  func(o jsonfield.Object) string { return fmt.Sprint(len(o.Objects("x"))) },
+	"Objects":  func(o jsonfield.Object) string { return fmt.Sprint(len(o.Objects("x", 3))) },
 }
 
 const notACount = "x is not an integer from 0 to 2^53-1"
@@ -63,6 +64,7 @@ var readings = [][3]string{
 	{"Object", `[null]`, "x is not an object"},
 	{"Object", `{"y":1}`, "x.y is not a string"},
 	{"Objects", `[{},{}]`, "2"},
+	{"Objects", `[{},{},{},{}]`, "x has more than 3 items"},
 	{"Objects", `{}`, "x is not an array"},
 	{"Objects", `[{},"ch_1"]`, "x.1 is not an object"},
 }
@@ -95,15 +97,22 @@ func FuzzObject(f *testing.F) {
 	for _, row := range readings {
 		f.Add([]byte(`{"x":` + row[1] + `}`))
 	}
+	hostile.AddJSON(f, `{"x":{"y":"z"}}`, `{"x":1}`)
 	f.Fuzz(func(t *testing.T, body []byte) {
 		var fields map[string]json.RawMessage
 		oracleErr := json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &fields)
 		for name, read := range readers {
-			object, err := jsonfield.Parse(body)
+			var object jsonfield.Object
+			var got string
+			var err error
+			hostile.Usual.Check(t, name, len(body), func() {
+				if object, err = jsonfield.Parse(body); err == nil {
+					got = read(object)
+				}
+			})
 			if err != nil {
 				return
 			}
-			got := read(object)
 			if object.Err() != nil || !object.Has("x") || !utf8.Valid(body) {
 				continue
 			}

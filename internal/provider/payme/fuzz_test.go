@@ -10,6 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/test/harness/hostile"
 )
 
 // An emptyStore knows no order and no transaction, and holds the parser to what a real one can be asked.
@@ -52,8 +53,12 @@ func FuzzAnswer(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
+	hostile.AddJSON(f, `{"id":1,"method":"CreateTransaction","params":{"id":"a","time":1,"amount":1,"account":{"order_id":"A","more":[]}}}`,
+		`{"method":"SetFiscalData","params":{"id":"a","type":"PERFORM","fiscal_data":{}}}`)
 	a := &adapter{settings: settings{OrderIDKey: "order_id", HeldCode: codeOrderHeld}}
 	f.Fuzz(func(t *testing.T, body []byte) {
+		hostile.Usual.Check(t, "reject", len(body), func() { reject(provider.Unauthenticated, body) })
+		hostile.Usual.Check(t, "Handle", len(body), func() { _, _ = a.Handle(t.Context(), emptyStore{t: t}, body) })
 		reply, err := a.Handle(t.Context(), emptyStore{t: t}, body)
 		must(t, err)
 		if rejection := reject(provider.Unauthenticated, body); codeOf(t, reply.Body) != reply.Code || codeOf(t, rejection) != codeUnauthorized {

@@ -1,6 +1,7 @@
 package payme
 
 import (
+	"bytes"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -61,8 +62,12 @@ func (c call) account() (orderID string, account json.RawMessage, err error) {
 
 // keep returns an object as a memo will hold it, or nil if it is no object or too large.
 func keep(object gjson.Result) json.RawMessage {
-	kept, err := json.Marshal(json.RawMessage(object.Raw))
-	if err != nil || !object.IsObject() || len(kept) > maxKeptBytes {
+	var compact bytes.Buffer // measured first, since encoding it can make it six times as long
+	if !object.IsObject() || json.Compact(&compact, []byte(object.Raw)) != nil || compact.Len() > maxKeptBytes {
+		return nil
+	}
+	kept, err := json.Marshal(json.RawMessage(compact.Bytes()))
+	if err != nil || len(kept) > maxKeptBytes {
 		return nil
 	}
 	return kept

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
 const maxEchoBytes = 100
@@ -41,7 +42,7 @@ func (a *adapter) Handle(ctx context.Context, txns provider.TxnStore, body []byt
 
 // dispatch runs a call's method. A method's reply holds only the result or the error, without the envelope.
 func (a *adapter) dispatch(ctx context.Context, txns provider.TxnStore, body []byte) (provider.Reply, error) {
-	if !utf8.Valid(body) || !json.Valid(body) { // which also bounds the depth
+	if jsonfield.DeeperThan(body, jsonfield.MaxDepth) || !utf8.Valid(body) || !json.Valid(body) {
 		return provider.Reply{}, fail(codeNotJSON, "")
 	}
 	name := gjson.GetBytes(body, "method").Str

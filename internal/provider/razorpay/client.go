@@ -77,7 +77,7 @@ func (c client) list(ctx context.Context, path string, filter url.Values) (all [
 			return nil, err
 		}
 		page.Require("items")
-		items, before := page.Objects("items"), len(all)
+		items, before := page.Objects("items", jsonfield.MaxItems), len(all)
 		for _, item := range items {
 			if id := item.Text("id"); !seen[id] {
 				seen[id], all = true, append(all, jsonfield.Peek(item.Raw(), "@this")) // with complaints of its own

@@ -150,7 +150,9 @@ func FuzzKeyAndRead(f *testing.F) {
 		f.Add(story.events[len(story.events)-1])
 	}
 	e, webhook := Endpoint(f, razorpay)
+	checkMemory := BoundMemory(f, e, provider.DisputeOpened)
 	f.Fuzz(func(t *testing.T, body []byte) {
+		checkMemory(t, body)
 		key := webhook.Key(body)
 		if events, err := e.Read(provider.Message{Body: body}); err == nil && events[0].Ignored == "" {
 			report := events[0].Report

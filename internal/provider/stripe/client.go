@@ -21,6 +21,9 @@ import (
 // apiVersion is the version in which the API sends its objects. Listed events keep the version that they were made in.
 const apiVersion = "2026-05-27.dahlia"
 
+// maxListed ends a list that is held whole, such as a payment's refunds, if its pages go round in a circle.
+const maxListed = 10_000
+
 var errMissing = errors.New("the API has no such object")
 
 // A client reads one account. It returns bytes, so that the API's objects go through the same readers as the
@@ -84,6 +87,9 @@ func (c client) objects(ctx context.Context, path string, query url.Values) ([]s
 		if err != nil {
 			return nil, err
 		}
+		if len(all)+len(page) > maxListed {
+			return nil, fmt.Errorf("GET /v1/%s: the list has more than %d entries", path, maxListed)
+		}
 		for _, body := range page {
 			object, err := snapshotAt(body, queried)
 			if err != nil {
@@ -93,6 +99,23 @@ func (c client) objects(ctx context.Context, path string, query url.Values) ([]s
 		}
 	}
 	return all, nil
+}
+
+// items are the objects of one page.
+type items []json.RawMessage
+
+// UnmarshalJSON counts the items before it builds any.
+func (i *items) UnmarshalJSON(text []byte) error {
+	array := gjson.ParseBytes(text)
+	count := array.Get("#").Int()
+	if !array.IsArray() || count > jsonfield.MaxItems {
+		return errors.New("not an array, or too long")
+	}
+	*i = make(items, 0, count)
+	for _, item := range array.ForEach {
+		*i = append(*i, json.RawMessage(item.Raw))
+	}
+	return nil
 }
 
 // pages walks a list or a search, newest first.
@@ -107,12 +130,12 @@ func (c client) pages(ctx context.Context, path string, filter url.Values) iter.
 				return
 			}
 			var page struct {
-				Data     []json.RawMessage `json:"data"`
-				HasMore  bool              `json:"has_more"`
-				NextPage string            `json:"next_page"`
+				Data     items  `json:"data"`
+				HasMore  bool   `json:"has_more"`
+				NextPage string `json:"next_page"`
 			}
 			if json.Unmarshal(body, &page) != nil || page.Data == nil {
-				yield(nil, fmt.Errorf("GET /v1/%s: the answer is not a list", path))
+				yield(nil, fmt.Errorf("GET /v1/%s: the answer is not a list of up to %d objects", path, jsonfield.MaxItems))
 				return
 			}
 			if !yield(page.Data, nil) || !page.HasMore {

@@ -147,7 +147,7 @@ func chargeID(object jsonfield.Object) string {
 	case "charge":
 		return object.Text("id")
 	case "payment_intent":
-		if charges := object.Object("charges").Objects("data"); len(charges) > 0 { // before 2022-11-15
+		if charges := object.Object("charges").Objects("data", jsonfield.MaxItems); len(charges) > 0 { // before 2022-11-15
 			return charges[0].Text("id")
 		}
 		return object.Link("latest_charge")

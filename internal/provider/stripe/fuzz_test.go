@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/providertest"
 	. "github.com/tillwire/tillwire/test/harness/assert"
+	"github.com/tillwire/tillwire/test/harness/hostile"
 )
 
 // Whatever can be applied is JSON, and was keyed by the order or payment that it turns out to be about.
@@ -14,8 +16,11 @@ func FuzzKeyAndRead(f *testing.F) {
 	for _, story := range stories {
 		f.Add([]byte(story.events[len(story.events)-1]))
 	}
-	webhook := webhookWith(f, "")
+	hostile.AddJSON(f, `{"type":"payment_intent.succeeded","created":1,"data":{"object":{"object":"payment_intent","id":"p","status":"succeeded","charges":{"data":[{}]}}}}`)
+	e, webhook := providertest.Endpoint(f, "provider: stripe")
+	checkMemory := providertest.BoundMemory(f, e, provider.PaymentSucceeded)
 	f.Fuzz(func(t *testing.T, body []byte) {
+		checkMemory(t, body)
 		key := webhook.Key(body)
 		events, err := webhook.Read(provider.Message{Body: body})
 		if err != nil || events[0].Ignored != "" {
