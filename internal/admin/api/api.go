@@ -57,6 +57,7 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 	settings := huma.DefaultConfig("Tillwire admin API", "1")
 	settings.Info.Description = "Amounts are integers in ISO 4217 minor units. Lists run newest first. Errors are RFC 9457 problems."
 	settings.OpenAPIPath, settings.DocsPath, settings.SchemasPath, settings.CreateHooks = "", "", "", nil
+	settings.Formats = formats
 	settings.Components.SecuritySchemes = map[string]*huma.SecurityScheme{securityScheme: {
 		Type: "http", Scheme: "bearer", Description: "Each operation names the scope that it needs. Any scope includes read.",
 	}}

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
@@ -127,25 +127,8 @@ func (a *API) registration(given admin.OrderRegistration) (r order.Registration,
 		return r, &huma.ErrorDetail{Location: "detail", Message: "is not a JSON object"}
 	case len(detail) > maxDetailBytes:
 		return r, &huma.ErrorDetail{Location: "detail", Message: fmt.Sprintf("is longer than %d bytes", maxDetailBytes)}
-	case depthOf(detail) > maxDetailDepth:
+	case jsonfield.DeeperThan(detail, maxDetailDepth):
 		return r, &huma.ErrorDetail{Location: "detail", Message: fmt.Sprintf("is nested more than %d levels deep", maxDetailDepth)}
 	}
 	return order.Registration{Amount: given.Amount, Currency: currency, Endpoint: given.Endpoint, Detail: detail}, nil
-}
-
-// depthOf returns how deeply the objects and arrays of valid JSON are nested.
-func depthOf(text []byte) (deepest int) {
-	tokens := json.NewDecoder(bytes.NewReader(text))
-	tokens.UseNumber() // or a number that fits no float64 would end the count
-	for depth := 0; ; {
-		switch token, err := tokens.Token(); {
-		case err != nil:
-			return deepest
-		case token == json.Delim('{'), token == json.Delim('['):
-			depth++
-			deepest = max(deepest, depth)
-		case token == json.Delim('}'), token == json.Delim(']'):
-			depth--
-		}
-	}
 }
