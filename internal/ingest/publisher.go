@@ -38,19 +38,37 @@ func NewPublisher(producer *kgo.Client, topic string, keys *record.Keyring, time
 // Publish returns nil once the broker has acknowledged the record. After an error the record may be in the
 // log all the same, and the producer may still hold its bytes.
 func (p *Publisher) Publish(ctx context.Context, key string, r record.Record) error {
+	return p.publishAll(ctx, []keyed{{key, r}})
+}
+
+// A keyed is a record with the key that picks its partition.
+type keyed struct {
+	key    string
+	record record.Record
+}
+
+// publishAll is [Publisher.Publish] for several records, within one timeout.
+func (p *Publisher) publishAll(ctx context.Context, records []keyed) error {
 	// Records share a batch, and one's context would fail them all. The timer is ours because the client's
 	// timeouts do not cover a record that is already on the wire.
-	acked := make(chan error, 1)
-	p.producer.TryProduce(context.WithoutCancel(ctx), p.keys.Seal(p.topic, key, r), func(_ *kgo.Record, err error) { acked <- err })
+	acked := make(chan error, len(records))
+	for _, r := range records {
+		p.producer.TryProduce(context.WithoutCancel(ctx), p.keys.Seal(p.topic, r.key, r.record), func(_ *kgo.Record, err error) { acked <- err })
+	}
 	timer := time.NewTimer(p.timeout)
 	defer timer.Stop()
-	err := errNoAck
-	select {
-	case err = <-acked:
-	case <-timer.C:
-	case <-ctx.Done():
+	for range records {
+		err := errNoAck
+		select {
+		case err = <-acked:
+		case <-timer.C:
+		case <-ctx.Done():
+		}
+		if err != nil {
+			return p.outcome(err)
+		}
 	}
-	return p.outcome(err)
+	return nil
 }
 
 // Copy publishes a local event ahead of the outbox.

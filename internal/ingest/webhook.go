@@ -5,8 +5,6 @@ import (
 	"context"
 	"io"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/kafka/record"
 )
@@ -25,22 +23,17 @@ func (h *Handler) handleWebhook(req request, body []byte) record.Reason {
 // publishAll waits for all of a request's events within one timeout. If some fail, the provider sends them
 // all again, and the others are duplicates.
 func (h *Handler) publishAll(req request, body []byte) error {
-	split := req.route.Webhook.Split
-	if split == nil {
-		return h.publish(req, body)
+	route, parts := req.route, [][]byte{body}
+	if route.Webhook.Split != nil {
+		parts = route.Webhook.Split(body)
 	}
-	var publishing errgroup.Group
-	for _, part := range split(body) {
-		publishing.Go(func() error { return h.publish(req, part) })
+	header, records := route.Webhook.StoredHeaders(req.Header), make([]keyed, len(parts))
+	for i, part := range parts {
+		key := route.Webhook.Key(part)
+		records[i] = keyed{key[:min(len(key), payment.MaxIDBytes)], record.Record{
+			Kind: record.Webhook, Endpoint: route.Name, Source: route.Source, ReceivedAt: req.received,
+			Header: header, Body: part, BasicAuthOK: route.BasicAuth != nil,
+		}}
 	}
-	return publishing.Wait()
-}
-
-func (h *Handler) publish(req request, body []byte) error {
-	route := req.route
-	key := route.Webhook.Key(body)
-	return h.Publisher.Publish(context.Background(), key[:min(len(key), payment.MaxIDBytes)], record.Record{
-		Kind: record.Webhook, Endpoint: route.Name, Source: route.Source, ReceivedAt: req.received,
-		Header: route.Webhook.StoredHeaders(req.Header), Body: body, BasicAuthOK: route.BasicAuth != nil,
-	})
+	return h.Publisher.publishAll(context.Background(), records)
 }
