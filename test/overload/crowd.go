@@ -70,10 +70,10 @@ func (s *stage) release(ctx context.Context, crowds ...*crowd) (stop func()) {
 	for _, c := range crowds {
 		for range c.senders {
 			senders.Go(func() {
-				client := &http.Client{Timeout: 2 * latestAnswer, Transport: &http.Transport{DialContext: c.from.DialContext}}
+				client := newClient(c.from)
 				defer client.CloseIdleConnections()
 				for first := true; first || sending.Err() == nil; first = false {
-					if err := c.send(ctx, client, s.ingest.IngestURL()+"/webhooks/"+endpointName); err != nil {
+					if err := c.send(ctx, client, s.webhookURL(endpointName)); err != nil {
 						s.abort(err)
 					}
 					pause(sending, c.rest)
@@ -87,14 +87,26 @@ func (s *stage) release(ctx context.Context, crowds ...*crowd) (stop func()) {
 	}
 }
 
+func (s *stage) webhookURL(name string) string { return s.ingest.IngestURL() + "/webhooks/" + name }
+
+func newClient(from *net.Dialer) *http.Client {
+	return &http.Client{Timeout: 2 * latestAnswer, Transport: &http.Transport{DialContext: from.DialContext}}
+}
+
 func (c *crowd) send(ctx context.Context, client *http.Client, url string) error {
 	id, message, err := c.next()
 	if err != nil {
 		return err
 	}
+	_, err = c.post(ctx, client, url, id, message)
+	return err
+}
+
+// post makes one request, and notes its answer.
+func (c *crowd) post(ctx context.Context, client *http.Client, url, id string, message provider.Message) (answer, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(message.Body))
 	if err != nil {
-		return err
+		return answer{}, err
 	}
 	request.Header = message.Header
 	got := answer{event: id, sent: time.Now()}
@@ -108,7 +120,7 @@ func (c *crowd) send(ctx context.Context, client *http.Client, url string) error
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.answers = append(c.answers, got)
-	return nil
+	return got, nil
 }
 
 // within returns the answers so far to the requests that began and ended in a period.

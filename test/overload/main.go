@@ -19,10 +19,11 @@ import (
 )
 
 type flags struct {
-	Scenario     []string      `enum:"connections,flood,order,large-backlog,outage,backlog" default:"connections,flood,order,large-backlog,outage,backlog" help:"What to run, of: ${enum}."`
+	Scenario     []string      `enum:"connections,flood,shapes,order,large-backlog,outage,backlog" default:"connections,flood,shapes,order,large-backlog,outage,backlog" help:"What to run, of: ${enum}."`
 	Duration     time.Duration `default:"10s" help:"How long each flood and each outage lasts."`
 	Connections  int           `default:"5000" help:"Slow or idle connections of each kind."`
 	Senders      int           `default:"2000" help:"Senders at once during an outage. A flood has a thirtieth as many of each size."`
+	Shapes       int           `help:"Hostile bodies of each size for each adapter, signed and again forged. All of them by default."`
 	OrderEvents  int           `default:"10000" help:"Events on one order."`
 	Backlog      int           `default:"1000000" help:"Events in the backlog."`
 	LargeBacklog int           `default:"2000" help:"Events of 1 MiB in the large backlog."`
@@ -34,6 +35,7 @@ type flags struct {
 var scenarios = map[string]func(context.Context, *stage) error{
 	"connections":   connections,
 	"flood":         flood,
+	"shapes":        shapes,
 	"order":         crowdedOrders,
 	"large-backlog": largeBacklog,
 	"outage":        outage,

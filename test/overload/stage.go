@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -32,12 +31,13 @@ type stage struct {
 	*harness.Servers
 	*harness.Installation
 	flags
-	config  *config.Config
-	stripe  *provider.Webhook
-	db      *pgx.Conn
-	abort   context.CancelCauseFunc
-	watches []*watch
-	ingest  *harness.Service
+	config    *config.Config
+	endpoints endpoint.Set
+	stripe    *provider.Webhook
+	db        *pgx.Conn
+	abort     context.CancelCauseFunc
+	watches   []*watch
+	ingest    *harness.Service
 }
 
 // play runs one scenario, and then reports and judges each service's memory.
@@ -50,7 +50,7 @@ func play(parent context.Context, servers *harness.Servers, dir, name string, f 
 		return err
 	}
 	defer in.Close()
-	in.Bin, in.Config, in.Env[secretVariable] = dir, configText, "whsec_"+rand.Text()
+	in.Bin, in.Config, in.Env[secretVariable] = dir, configText, provider.NewSecret()
 	in.Poll = poll.Policy{Interval: 20 * time.Millisecond, Limit: f.Timeout}
 	stage := &stage{Servers: servers, Installation: in, flags: f, abort: abort}
 	if err := stage.prepare(ctx); err != nil {
@@ -69,16 +69,22 @@ func play(parent context.Context, servers *harness.Servers, dir, name string, f 
 }
 
 func (s *stage) prepare(ctx context.Context) (err error) {
+	if err := s.readConfig(); err != nil {
+		return err
+	}
+	s.db, err = pgx.Connect(ctx, s.Database)
+	return err
+}
+
+func (s *stage) readConfig() (err error) {
 	if s.config, err = s.ParsedConfig(); err != nil {
 		return err
 	}
-	endpoints, err := endpoint.NewSet(s.config)
-	if err != nil {
+	if s.endpoints, err = endpoint.NewSet(s.config); err != nil {
 		return err
 	}
-	s.stripe = endpoints[endpointName].Webhook
-	s.db, err = pgx.Connect(ctx, s.Database)
-	return err
+	s.stripe = s.endpoints[endpointName].Webhook
+	return nil
 }
 
 func (s *stage) startIngest(ctx context.Context) (err error) {
