@@ -483,6 +483,24 @@ components:
         - version
         - created_at
       type: object
+    ParkedMessage:
+      properties:
+        at:
+          format: date-time
+          type: string
+        detail:
+          type: string
+        key:
+          description: The id of its order, or else of its payment
+          type: string
+        reason:
+          type: string
+      required:
+        - key
+        - reason
+        - detail
+        - at
+      type: object
     Payment:
       properties:
         approved:
@@ -653,6 +671,7 @@ components:
           enum:
             - refused
             - quarantined
+            - parked
           type: string
         offset:
           format: int64
@@ -670,6 +689,14 @@ components:
         - count
         - first_at
         - at
+      type: object
+    Resent:
+      properties:
+        messages:
+          format: int64
+          type: integer
+      required:
+        - messages
       type: object
     Resolution:
       properties:
@@ -811,13 +838,29 @@ components:
         catching_up:
           description: The database has lost commits and is reading them back from the topic
           type: boolean
+        oldest_parked:
+          description: Up to 20 of them. The rejections list all
+          items:
+            $ref: "#/components/schemas/ParkedMessage"
+          type: array
         open_reviews:
           format: int64
           type: integer
         outbox:
-          description: Rows not yet published
+          description: Rows not yet published, without those that are parked or wait behind a parked one
           format: int64
           type: integer
+        parked:
+          description: Outgoing messages that the broker has refused, and that wait for an operator
+          format: int64
+          type: integer
+        quarantined:
+          description: Records in quarantine, which the rejections list
+          format: int64
+          type: integer
+        status_topic_missing:
+          description: The topic orders.status has been deleted. Its events wait in the outbox
+          type: boolean
         stopped:
           description: Partitions that wait for an operator
           items:
@@ -829,6 +872,10 @@ components:
         - outbox
         - open_reviews
         - stopped
+        - quarantined
+        - parked
+        - oldest_parked
+        - status_topic_missing
       type: object
     Stop:
       properties:
@@ -1171,6 +1218,26 @@ paths:
         - token:
             - register
       summary: Allow or refuse refunds by a synchronous provider
+  /v1/outbox/resend:
+    post:
+      operationId: resend-parked
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Resent"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - operate
+      summary: Send the parked messages again
   /v1/payments:
     get:
       operationId: find-payments

@@ -38,6 +38,7 @@ type commands struct {
 	Tail       tailCommand       `cmd:"" help:"Print order-status events as they are published." example:"tillwire tail --from-start --order A-1001"`
 	Replay     replayCommand     `cmd:"" help:"Read the raw topic again, or publish the orders' statuses again." example:"tillwire replay --quarantined --dry-run\ntillwire replay --republish --order A-1001"`
 	Resume     resumeCommand     `cmd:"" help:"Resume a stopped partition: skip its lost records, or quarantine those that stop it." example:"tillwire resume --partition 3"`
+	Resend     resendCommand     `cmd:"" help:"Send the parked messages again, which the broker had refused." example:"tillwire resend"`
 	Migrate    migrateCommand    `cmd:"" help:"Bring the database's schema up to date. A processor does so by itself." example:"tillwire migrate"`
 }
 

@@ -18,8 +18,10 @@ func (c *rejectionsCommand) Run(ctx context.Context, s *session) error {
 var rejectionLayout = layout[admin.Rejection]{
 	[]string{"LATEST", "KIND", "ENDPOINT", "REASON", "COUNT", "DETAIL"},
 	func(r admin.Rejection) []string {
-		detail := "from " + r.Address
-		if r.Partition != nil && r.Offset != nil {
+		detail := r.Detail
+		if r.Kind == "refused" {
+			detail = "from " + r.Address
+		} else if r.Partition != nil && r.Offset != nil {
 			detail = fmt.Sprintf("partition %d, offset %d: %s", *r.Partition, *r.Offset, r.Detail)
 		}
 		return []string{when(r.At), r.Kind, r.Endpoint, r.Reason, number(r.Count), detail}

@@ -18,10 +18,19 @@ func printStatus(out io.Writer, status admin.Status) {
 	printTable(out,
 		[]string{"Records to apply", number(status.Backlog)},
 		[]string{"Messages to publish", number(status.Outbox)},
+		[]string{"Messages parked", number(status.Parked)},
+		[]string{"Records in quarantine", number(status.Quarantined)},
 		[]string{"Open reviews", number(status.OpenReviews)},
 	)
 	if status.CatchingUp {
 		fmt.Fprintln(out, "\nThe database has lost commits, and is catching up from the topic.")
+	}
+	if status.StatusTopicMissing {
+		fmt.Fprintln(out, "\nThe topic orders.status has been deleted, and its events wait in the outbox. Create it, or restart a processor.")
+	}
+	parkedLayout.printSection(out, status.OldestParked)
+	if status.Parked > 0 {
+		fmt.Fprintln(out, "\nFix the cause, and run `tillwire resend`.")
 	}
 	stopLayout.printSection(out, status.Stopped)
 	if len(status.Stopped) > 0 {
@@ -34,4 +43,9 @@ var stopLayout = layout[admin.Stop]{
 	func(s admin.Stop) []string {
 		return []string{number(int64(s.Partition)), number(s.Offset), s.Reason, s.Detail}
 	},
+}
+
+var parkedLayout = layout[admin.ParkedMessage]{
+	[]string{"PARKED", "REASON", "DETAIL"},
+	func(m admin.ParkedMessage) []string { return []string{when(m.At), m.Reason, m.Detail} },
 }

@@ -142,6 +142,10 @@ groups:
         expr: |
           max(tillwire_outbox_rows and on (instance) tillwire_server_up{server="postgresql"} == 1)
           or max(tillwire_outbox_rows)
+      - record: tillwire:parked_messages:max
+        expr: |
+          max(tillwire_parked_messages and on (instance) tillwire_server_up{server="postgresql"} == 1)
+          or max(tillwire_parked_messages)
       - record: tillwire:outbox_age_seconds:max
         expr: |
           max(tillwire_outbox_age_seconds and on (instance) tillwire_server_up{server="postgresql"} == 1)
@@ -224,6 +228,13 @@ groups:
         annotations:
           summary: "A message has waited in the outbox for over 2 minutes."
           runbook: docs/operations/alerts.md#tillwireoutboxstuck
+
+      - alert: TillwireMessagesParked
+        expr: tillwire:parked_messages:max > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Messages that the broker has refused wait for an operator: {{ $value }}."
+          runbook: docs/operations/alerts.md#tillwiremessagesparked
 
       - alert: TillwireCatchUpUnfinished
         expr: tillwire:catching_up:max == 1

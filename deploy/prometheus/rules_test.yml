@@ -370,6 +370,21 @@ tests:
               runbook: docs/operations/alerts.md#tillwirerecordsquarantined
       - {alertname: TillwireRecordsQuarantined, eval_time: 7m, exp_alerts: []}
 
+  - name: a message is parked, and then resent
+    interval: 1m
+    input_series:
+      - series: tillwire_parked_messages{instance="p1"}
+        values: 1x5 0x5
+    alert_rule_test:
+      - alertname: TillwireMessagesParked
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "Messages that the broker has refused wait for an operator: 1."
+              runbook: docs/operations/alerts.md#tillwiremessagesparked
+      - {alertname: TillwireMessagesParked, eval_time: 7m, exp_alerts: []}
+
   - name: the outbox is busy, and then stuck
     interval: 1m
     input_series:

@@ -29,6 +29,12 @@ func (c *Cluster) Brokers(ctx context.Context) (int, error) {
 	return len(metadata.Brokers), addSettingsHint(err)
 }
 
+// IsMissing reports whether a broker says that a topic does not exist.
+func (c *Cluster) IsMissing(ctx context.Context, name string) bool {
+	_, err := c.describeTopic(ctx, name)
+	return errors.Is(err, kerr.UnknownTopicOrPartition)
+}
+
 // Inspect checks a topic as [Cluster.EnsureTopics] would, but creates nothing.
 func (c *Cluster) Inspect(ctx context.Context, name string) (Topic, error) {
 	metadata, err := c.describeTopic(ctx, name)

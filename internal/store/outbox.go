@@ -52,11 +52,23 @@ func (tx *Tx) insertOutbox(messages []event.Message, at time.Time) {
 // OutboxFilled signals when this process has committed rows to a queue. Those of others must be polled for.
 func (s *Store) OutboxFilled(queue OutboxQueue) <-chan struct{} { return s.outboxFilled[queue] }
 
-// Relay hands a queue's oldest messages to publish, and deletes them if it succeeds. One relay of a queue runs at a time,
-// since two could let an order's later event overtake its earlier one. There is no cursor: a lower id can
+// An OutboxRow is a message with its place in the outbox.
+type OutboxRow struct {
+	ID int64
+	event.Message
+}
+
+// Relayed is what became of some rows of the outbox. Those that it does not name stay as they are.
+type Relayed struct {
+	Published []int64
+	Parked    []ParkedMessage
+}
+
+// Relay hands a queue's oldest messages to publish, and stores what it says became of them. One relay of a queue runs at
+// a time, since two could let an order's later event overtake its earlier one. There is no cursor: a lower id can
 // commit after a higher one.
-func (s *Store) Relay(ctx context.Context, queue OutboxQueue, limit int, publish func([]event.Message) error) (published int, err error) {
-	err = s.write(ctx, func(tx *Tx) error {
+func (s *Store) Relay(ctx context.Context, queue OutboxQueue, limit int, publish func([]OutboxRow) Relayed) error {
+	return s.write(ctx, func(tx *Tx) error {
 		var mine bool
 		tx.queue.Queue(`SELECT pg_try_advisory_xact_lock($1)`, [outboxQueues]int64{statusRelayLock, localRelayLock}[queue]).QueryRow(func(row pgx.Row) error { return row.Scan(&mine) })
 		if err := tx.send(ctx, "lock the outbox"); err != nil {
@@ -66,26 +78,20 @@ func (s *Store) Relay(ctx context.Context, queue OutboxQueue, limit int, publish
 			return ErrRelayBusy
 		}
 
-		var messages []event.Message
+		var rows []OutboxRow
 		eachRow(tx.queue.Queue(`
-			WITH taken AS (
-				DELETE FROM outbox WHERE ctid = ANY(ARRAY(SELECT ctid FROM outbox WHERE local = $2 ORDER BY id LIMIT $1)) RETURNING *)
-			SELECT local, key, body, created_at FROM taken ORDER BY id`, limit, queue == LocalCopies,
-		), func(row pgx.Row) error {
-			var m event.Message
-			err := row.Scan(&m.Local, &m.Key, &m.Body, &m.At)
-			messages = append(messages, m)
-			return err
-		})
-		if err := tx.send(ctx, "read the outbox"); err != nil {
+			SELECT id, local, key, body, created_at FROM outbox o WHERE local = $2 AND `+sendable+` ORDER BY id LIMIT $1`, limit, queue == LocalCopies,
+		), appendTo(&rows, func(row pgx.Row) (m OutboxRow, err error) {
+			err = row.Scan(&m.ID, &m.Local, &m.Key, &m.Body, &m.At)
+			return m, err
+		}))
+		if err := tx.send(ctx, "read the outbox"); err != nil || len(rows) == 0 {
 			return err
 		}
-		// The delete commits only after the broker's ack. Dying in between publishes the messages again.
-		published = len(messages)
-		if published > 0 {
-			return publish(messages)
-		}
+		// Dying between the broker's ack and the commit publishes the messages again.
+		relayed := publish(rows)
+		tx.queue.Queue(`DELETE FROM outbox WHERE id = ANY($1)`, relayed.Published)
+		tx.park(relayed.Parked)
 		return nil
 	})
-	return published, err
 }

@@ -14,7 +14,10 @@ import (
 type Progress struct {
 	Offsets        []Offset
 	OrdersToDerive int64 // orders that a catch-up has yet to derive
-	Outbox         Queue
+	Outbox         Queue // without the parked messages, and those that wait behind them
+	Parked         int64
+	OldestParked   []ParkedMessage
+	Quarantined    int64
 	Reviews        map[order.Reason]Queue
 }
 
@@ -36,9 +39,11 @@ func (s *Store) Progress(ctx context.Context) (Progress, error) {
 		batch.Queue(`SELECT count(*) FROM unsettled`).QueryRow(func(row pgx.Row) error { return row.Scan(&progress.OrdersToDerive) })
 		// Force an index scan: the table stays as large on disk as the longest queue that it has ever held.
 		batch.Queue(`SET LOCAL enable_seqscan = off`)
-		eachRow(batch.Queue(`SELECT count(*), min(created_at) FROM (SELECT created_at FROM outbox ORDER BY id) o HAVING count(*) > 0`), func(row pgx.Row) error {
+		eachRow(batch.Queue(`SELECT count(*), min(created_at) FROM (SELECT created_at FROM outbox o WHERE `+sendable+` ORDER BY id) o HAVING count(*) > 0`), func(row pgx.Row) error {
 			return row.Scan(&progress.Outbox.Count, &progress.Outbox.Oldest)
 		})
+		queueParked(batch, &progress)
+		batch.Queue(`SELECT count(*) FROM rejections WHERE id LIKE 'raw/%'`).QueryRow(func(row pgx.Row) error { return row.Scan(&progress.Quarantined) })
 		eachRow(batch.Queue(`SELECT reason, count(*), min(opened_at) FROM reviews WHERE closed_at IS NULL GROUP BY reason`), func(row pgx.Row) error {
 			var reason order.Reason
 			var queue Queue

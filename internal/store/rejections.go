@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -11,7 +12,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/event"
 )
 
-// A Rejection is a count of refused requests, or a quarantined record. It never holds a payload.
+// A Rejection is a count of refused requests, a quarantined record or a parked message. It never holds a payload.
 type Rejection struct {
 	ID              string
 	Endpoint        string
@@ -21,6 +22,18 @@ type Rejection struct {
 	Count           int64
 	FirstAt, LastAt time.Time
 	Position        *event.Position // of a quarantined record
+}
+
+// Kind says which of those it is: "refused", "quarantined" or "parked".
+func (r Rejection) Kind() string {
+	switch {
+	case strings.HasPrefix(r.ID, "outbox/"):
+		return "parked"
+	case r.Position != nil:
+		return "quarantined"
+	default:
+		return "refused"
+	}
 }
 
 // Unreadable is the reason to quarantine a record that is sealed and still cannot be applied.
@@ -89,10 +102,17 @@ func (tx *Tx) saveRejections(rejections []Rejection) {
 		column(rejections, func(r Rejection) rejectionRow { return rejectionRow{r, positionOrNull(r.Position)} }))
 }
 
+// allRejections adds the parked messages to the table's rows. They are kept in the outbox alone, where nothing prunes them.
+const allRejections = `(
+	SELECT id, endpoint, reason, detail, address, count, first_at, last_at, partition, "offset" FROM rejections
+	UNION ALL
+	SELECT 'outbox/' || id, '', parked_reason, parked_detail, '', 1, parked_at, parked_at, NULL, NULL FROM outbox WHERE parked_at IS NOT NULL
+) r`
+
 // Rejections lists rejections, the latest first.
 func (s *Store) Rejections(ctx context.Context, page Page) ([]Rejection, error) {
 	rows, _ := s.pool.Query(ctx, `
-		SELECT `+rejectionTable.columns+` FROM rejections
+		SELECT `+rejectionTable.columns+` FROM `+allRejections+`
 		WHERE last_at <= $1 AND (last_at, id) < ($1, $2) ORDER BY last_at DESC, id DESC LIMIT $3`,
 		page.before(), page.BeforeID, page.Limit)
 	return collect(rows, "list rejections", func(row pgx.CollectableRow) (Rejection, error) {

@@ -11,9 +11,27 @@ import (
 type Status struct {
 	Backlog     int64  `json:"backlog" doc:"Records not yet applied, by the broker's end offsets at the time of the call. Above 0 until a catch-up has ended"`
 	CatchingUp  bool   `json:"catching_up" doc:"The database has lost commits and is reading them back from the topic"`
-	Outbox      int64  `json:"outbox" doc:"Rows not yet published"`
+	Outbox      int64  `json:"outbox" doc:"Rows not yet published, without those that are parked or wait behind a parked one"`
 	OpenReviews int64  `json:"open_reviews"`
 	Stopped     []Stop `json:"stopped" doc:"Partitions that wait for an operator"`
+
+	Quarantined        int64           `json:"quarantined" doc:"Records in quarantine, which the rejections list"`
+	Parked             int64           `json:"parked" doc:"Outgoing messages that the broker has refused, and that wait for an operator"`
+	OldestParked       []ParkedMessage `json:"oldest_parked" doc:"Up to 20 of them. The rejections list all"`
+	StatusTopicMissing bool            `json:"status_topic_missing" doc:"The topic orders.status has been deleted. Its events wait in the outbox"`
+}
+
+// A ParkedMessage is an outgoing message that the broker has refused.
+type ParkedMessage struct {
+	Key    string    `json:"key" doc:"The id of its order, or else of its payment"`
+	Reason string    `json:"reason"`
+	Detail string    `json:"detail"`
+	At     time.Time `json:"at"`
+}
+
+// Resent counts the parked messages that were handed back to the outbox.
+type Resent struct {
+	Messages int64 `json:"messages"`
 }
 
 // A Stop is a partition that has halted, and waits for an operator.
@@ -31,10 +49,10 @@ type Resumption struct {
 	Since time.Time `json:"since,omitzero" doc:"When the first of them can have arrived; absent if that is unknown"`
 }
 
-// A Rejection is a quarantined record, or the requests that one ingest process rejected for one reason
+// A Rejection is a quarantined record, a parked message, or the requests that one ingest process rejected for one reason
 // within a minute. It never holds a payload.
 type Rejection struct {
-	Kind      string    `json:"kind" enum:"refused,quarantined"`
+	Kind      string    `json:"kind" enum:"refused,quarantined,parked"`
 	Endpoint  string    `json:"endpoint" doc:"Empty if it named none, or none that can be trusted"`
 	Reason    string    `json:"reason"`
 	Detail    string    `json:"detail,omitempty"`
@@ -54,6 +72,11 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 // Resume resumes a stopped partition, and skips the records that stop it. A repeat is a [*Problem] of status 409.
 func (c *Client) Resume(ctx context.Context, stop Stop) (Resumption, error) {
 	return call[Resumption](ctx, c, http.MethodPost, fmt.Sprintf("/v1/stops/%d/%d/resume", stop.Partition, stop.Offset), noBody)
+}
+
+// Resend sends all parked messages again. One that the broker still refuses is parked again.
+func (c *Client) Resend(ctx context.Context) (Resent, error) {
+	return call[Resent](ctx, c, http.MethodPost, "/v1/outbox/resend", noBody)
 }
 
 // Rejections lists rejected requests and quarantined records.

@@ -179,3 +179,18 @@ func TestRecordsUnderAnUnknownKeyCanBeQuarantinedAndReplayedLater(t *testing.T) 
 	s.stopPartitionOf("A") // the waiver was for the records that were there
 	s.awaitStop("unknown_key")
 }
+
+func TestAParkedMessageIsShownAndCanBeResent(t *testing.T) {
+	s := newSystem(t).start()
+	Exec(t, s.Database, `INSERT INTO outbox (created_at, local, key, body) VALUES (now(), true, 'huge', repeat('x', 2000000)::bytea)`)
+	s.register("A")
+	s.send("hmac", paid("A"))
+	Equal(t, "history", s.story("A"), "paid")
+	s.processor.awaitMetric("tillwire_parked_messages", 1)
+	s.tillwire("status").says("Messages parked 1", "message_too_large", `"huge"`, "tillwire resend")
+	s.tillwire("rejections").says("parked", "message_too_large", `"huge"`)
+
+	Exec(t, s.Database, `UPDATE outbox SET body = '{}' WHERE key = 'huge'`)
+	s.tillwire("resend").says("outbox: 1.")
+	s.awaitStatus("it is published", func(status admin.Status) bool { return status.Parked == 0 && status.Outbox == 0 })
+}

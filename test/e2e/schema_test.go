@@ -179,6 +179,7 @@ func TestEveryAdminRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 		{route: "POST /v1/payments/{source}/{id}/attach", id: "stripe/pay_unnamed", body: `{"order_id": "other"}`, status: http.StatusOK},
 		{route: "PUT /v1/orders/{id}/refundable", id: "A", body: `{"refundable": false}`, status: http.StatusOK},
 		{route: "POST /v1/stops/{partition}/{offset}/resume", id: fmt.Sprint(stop.Partition, "/", stop.Offset), status: http.StatusOK},
+		{route: "POST /v1/outbox/resend", status: http.StatusOK},
 		{route: "GET /v1/rejections", status: http.StatusOK},
 		{route: "GET /v1/status", status: http.StatusOK},
 	} {

@@ -34,7 +34,7 @@ func TestEveryAdminRouteDeclaresAScopeAndHoldsToIt(t *testing.T) {
 	changes := map[string]string{
 		"register-order": "register", "register-orders": "register", "cancel-order": "register", "set-refundable": "register",
 		"reconcile-order": "operate", "resolve-review": "operate", "attach-review": "operate", "attach-payment": "operate",
-		"resume-partition": "operate",
+		"resume-partition": "operate", "resend-parked": "operate",
 	}
 	var description struct {
 		Paths map[string]map[string]struct {

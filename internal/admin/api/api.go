@@ -86,6 +86,7 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 	route(read, "GET /v1/payments/unattached", "list-unattached", "List the payments that name no order", a.listUnattached)
 	route(operate, "POST /v1/payments/{source}/{id}/attach", "attach-payment", "Count a payment for a registered order", a.attachPayment)
 	route(operate, "POST /v1/stops/{partition}/{offset}/resume", "resume-partition", "Resume a stopped partition", a.resumePartition)
+	route(operate, "POST /v1/outbox/resend", "resend-parked", "Send the parked messages again", a.resendParked)
 	route(read, "GET /v1/rejections", "list-rejections", "List rejected requests and quarantined records", a.listRejections)
 	route(read, "GET /v1/status", "get-status", "Get the amount of waiting work", a.getStatus)
 	return api

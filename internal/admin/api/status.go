@@ -19,11 +19,25 @@ func (a *API) getStatus(ctx context.Context, _ *struct{}) (*response[admin.Statu
 	return &response[admin.Status]{admin.Status{
 		Backlog: status.Backlog.Size, CatchingUp: status.CatchingUp(), Outbox: status.Outbox.Count,
 		OpenReviews: status.AllReviews().Count, Stopped: views(status.Stopped(), stopView),
+		Quarantined: status.Quarantined, Parked: status.Parked, OldestParked: views(status.OldestParked, parkedView),
+		StatusTopicMissing: status.StatusTopicMissing,
 	}}, cmp.Or(status.KafkaErr, err)
 }
 
 func stopView(o store.Offset) admin.Stop {
 	return admin.Stop{Partition: o.Partition, Offset: o.Next, Reason: o.Stop.Reason, Detail: o.Stop.Detail}
+}
+
+func parkedView(m store.ParkedMessage) admin.ParkedMessage {
+	return admin.ParkedMessage{Key: m.Key, Reason: m.Reason, Detail: m.Detail, At: m.At.UTC()}
+}
+
+func (a *API) resendParked(ctx context.Context, _ *struct{}) (*response[admin.Resent], error) {
+	count, err := a.Store.Unpark(ctx)
+	if count > 0 {
+		a.Log.Info("an operator resent the parked messages", "messages", count, "by", callerOf(ctx).Name)
+	}
+	return &response[admin.Resent]{admin.Resent{Messages: count}}, err
 }
 
 type resumeInput struct {

@@ -98,11 +98,11 @@ func eventView(e store.FoundEvent) admin.Event {
 
 func rejectionView(r store.Rejection) admin.Rejection {
 	view := admin.Rejection{
-		Kind: "refused", Endpoint: r.Endpoint, Reason: r.Reason, Detail: r.Detail,
+		Kind: r.Kind(), Endpoint: r.Endpoint, Reason: r.Reason, Detail: r.Detail,
 		Count: r.Count, FirstAt: r.FirstAt.UTC(), At: r.LastAt.UTC(), Address: r.Address,
 	}
 	if r.Position != nil {
-		view.Kind, view.Partition, view.Offset = "quarantined", &r.Position.Partition, &r.Position.Offset
+		view.Partition, view.Offset = &r.Position.Partition, &r.Position.Offset
 	}
 	return view
 }

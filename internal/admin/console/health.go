@@ -114,6 +114,10 @@ func (h healthView) delays(progress store.Progress) (found []problem) {
 		found = append(found, problem{Tone: bad, Title: "An event has waited for " + age(h.Backlog.Oldest),
 			Text: "It is safe in Kafka, but orders may be out of date. The processors are behind or stopped, or cannot write."})
 	}
+	if progress.Parked > 0 {
+		found = append(found, problem{Tone: bad, Title: plural(progress.Parked, "message") + " parked",
+			Text: "The topic " + progress.OldestParked[0].Detail + ". Once the cause is fixed, run:", Command: "tillwire resend"})
+	}
 	if late(h.Outbox) {
 		found = append(found, problem{Tone: bad, Title: "A change has waited for " + age(h.Outbox.Oldest) + " to be published",
 			Text: "Your services have not received it. The processors' logs say why the outbox is not being emptied."})

@@ -30,14 +30,18 @@ type Status struct {
 	store.Progress
 	Backlog  health.Backlog
 	KafkaErr error // why the backlog is unknown, or nil
+
+	StatusTopicMissing bool
 }
 
 // Status reads Kafka's end offsets before the database's progress. In that order, an empty backlog and an empty
-// outbox prove that every webhook acknowledged before the call is applied and published.
+// outbox prove that every webhook acknowledged before the call is applied and published, but for what is
+// quarantined or parked.
 func (s Service) Status(ctx context.Context, kafkaTimeout time.Duration) (Status, error) {
 	kafkaCtx, cancel := context.WithTimeout(ctx, kafkaTimeout)
 	defer cancel()
 	log, kafkaErr := s.Cluster.RawLog(kafkaCtx)
+	missing := kafkaErr == nil && s.Cluster.IsMissing(kafkaCtx, s.Cluster.Status)
 	progress, err := s.Store.Progress(ctx)
-	return Status{progress, health.MeasureBacklog(log, progress), kafkaErr}, err
+	return Status{progress, health.MeasureBacklog(log, progress), kafkaErr, missing}, err
 }

@@ -1,11 +1,10 @@
 // Package outbox publishes what transactions have left in the outbox table: at least once, and in order
-// for each order.
+// for each order. A message that the broker refuses is parked, and those of other orders go on.
 package outbox
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -75,24 +74,31 @@ func (r *Relay) relay(ctx context.Context, queue store.OutboxQueue, topic string
 func (r *Relay) pass(ctx context.Context, queue store.OutboxQueue, producer *kgo.Client) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), passTimeout)
 	defer cancel()
-	published, err := r.Store.Relay(ctx, queue, batchSize, func(messages []event.Message) error {
-		records := make([]*kgo.Record, len(messages))
-		for i, message := range messages {
-			records[i] = r.record(message)
+	p := publication{producer: producer, held: map[string]bool{}}
+	var publishErr error // what was published before it is still deleted, and so is not sent again with each retry
+	var taken int
+	err := r.Store.Relay(ctx, queue, batchSize, func(rows []store.OutboxRow) store.Relayed {
+		messages := make([]outgoing, len(rows))
+		for i, row := range rows {
+			messages[i] = outgoing{row, r.record(row.Message)}
 		}
-		if err := producer.ProduceSync(ctx, records...).FirstErr(); err != nil {
-			return fmt.Errorf("publish: %w", err)
-		}
-		return nil
+		taken, p.deadline = len(rows), time.Now().Add(sendWindow)
+		publishErr = p.sendAll(ctx, messages)
+		return p.Relayed
 	})
 	switch {
 	case errors.Is(err, store.ErrRelayBusy): // its pass may have begun before our rows committed
 		return busyInterval, nil
-	case published == batchSize:
-		return 0, err
-	default:
-		return pollInterval, err
+	case err != nil:
+		return 0, errors.Join(publishErr, err)
 	}
+	for _, m := range p.Parked {
+		r.Log.Error("message parked", "id", m.ID, "reason", m.Reason, "detail", m.Detail)
+	}
+	if taken == batchSize || len(p.Published) < taken {
+		return 0, publishErr
+	}
+	return pollInterval, publishErr
 }
 
 // record seals a local event only now, under today's key.
