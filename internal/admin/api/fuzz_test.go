@@ -25,7 +25,7 @@ func registrar() func(body []byte) *httptest.ResponseRecorder {
 	settings.CreateHooks, settings.Formats = nil, formats
 	route(group{api: humago.New(mux, settings)}, "POST /", "register", "", func(_ context.Context, in *registerManyInput) (*struct{}, error) {
 		for _, o := range in.Body.Orders {
-			new(API).registration(o)
+			_, _ = new(API).registration(o)
 		}
 		return nil, nil
 	})

@@ -42,7 +42,10 @@ func fuzzAPI(f *testing.F, keys, valid string) {
 		_, _ = client.Query(ctx, provider.Query{Order: "A", Payments: []*payment.Payment{{Key: payment.Key{ID: "pi_1"}}}})
 	}
 	list := func(ctx context.Context) {
-		for range client.ListEvents(ctx, time.Unix(0, 0), time.Unix(1, 0)) { //nolint:revive // reading the pages is the work
+		for _, err := range client.ListEvents(ctx, time.Unix(0, 0), time.Unix(1, 0)) {
+			if err != nil {
+				return
+			}
 		}
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
