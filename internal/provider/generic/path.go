@@ -16,12 +16,8 @@ type source []path
 // joiner stands between the paths of a source, and between their values.
 const joiner = "+"
 
-var (
-	// What JSONPath and templates give a meaning is refused, rather than looked for as part of a name.
-	pathShape = regexp.MustCompile(`^` + namePattern + `(\.` + namePattern + `)*$`)
-	pathName  = regexp.MustCompile(namePattern)
-	escaped   = regexp.MustCompile(`\\(.)`)
-)
+// What JSONPath and templates give a meaning is refused, rather than looked for as part of a name.
+var pathShape = regexp.MustCompile(`^` + namePattern + `(\.` + namePattern + `)*$`)
 
 const namePattern = `(?:\\.|[^\\.\[\]{}*$/\s])+`
 
@@ -32,13 +28,26 @@ func parseSource(text string) (source, error) {
 		if !pathShape.MatchString(part) {
 			return nil, errors.New("must be a path of names and positions, such as data.items.0.id")
 		}
-		names := pathName.FindAllString(part, -1)
-		for i, name := range names {
-			names[i] = escaped.ReplaceAllString(name, "$1")
-		}
-		paths = append(paths, names)
+		paths = append(paths, splitPath(part))
 	}
 	return paths, nil
+}
+
+// splitPath splits a well-formed path at the dots that no backslash escapes.
+func splitPath(text string) (names path) {
+	var name []byte
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '.':
+			names, name = append(names, string(name)), name[:0]
+		case '\\':
+			i++
+			name = append(name, text[i])
+		default:
+			name = append(name, text[i])
+		}
+	}
+	return append(names, string(name))
 }
 
 func (p path) String() string { return strings.Join(p, ".") }

@@ -11,10 +11,8 @@ func FuzzSource(f *testing.F) {
 	for _, text := range append(hostile.Texts(size), `data.items.0.a\.b + id`, hostile.Fill(`\.`, size)) {
 		f.Add(text + "a")
 	}
-	// A mapping is the operator's own, and each name of one letter costs a match and a slice.
-	bound := hostile.Bound{Fixed: 1 << 20, PerByte: 256}
 	f.Fuzz(func(t *testing.T, text string) {
-		bound.Check(t, "parseSource", len(text), func() {
+		hostile.Patterns.Check(t, "parseSource", len(text), func() {
 			if paths, err := parseSource(text); err == nil && len(paths[0]) == 0 {
 				t.Errorf("%q gives an empty path", text)
 			}

@@ -19,6 +19,10 @@ var Usual = Bound{Fixed: 128 << 10, PerByte: 16}
 // EncodingJSON is [Usual] with room for the 10,000 levels of nesting that encoding/json follows before it refuses.
 var EncodingJSON = Bound{Fixed: 1 << 20, PerByte: Usual.PerByte}
 
+// Patterns is for an operator's own text that is matched line by line, or part by part. Under the race detector, the
+// regexp package makes its 40 KiB of state anew for a quarter of all matches.
+var Patterns = Bound{Fixed: 1 << 20, PerByte: 8 << 10}
+
 const tries = 5
 
 // Check fails the test if parse allocates more than the bound allows for an input of that size. Parse runs on
@@ -35,6 +39,7 @@ func (b Bound) Check(t testing.TB, what string, size int, parse func()) {
 		if least <= allowed {
 			return
 		}
+		runtime.GC() // or the next goroutine could take over the last one's stack, unseen
 	}
 	t.Errorf("%s allocates %d bytes for an input of %d, and may allocate %d", what, least, size, allowed)
 }

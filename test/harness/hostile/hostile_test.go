@@ -23,11 +23,14 @@ func (v *verdict) Errorf(string, ...any) { v.failed = true }
 
 func exceeds(t *testing.T, parse func([]byte)) bool {
 	v := &verdict{TB: t}
-	for _, document := range hostile.JSON(`{"items":[]}`, hostile.SeedBytes) {
+	for _, document := range hostile.JSON(`{"items":[]}`, 2*hostile.SeedBytes) {
 		body := document.Bytes()
 		hostile.Usual.Check(v, "the parser", len(body), func() { parse(body) })
+		if v.failed {
+			return true
+		}
 	}
-	return v.failed
+	return false
 }
 
 func TestTheBoundCatchesCarelessParsers(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 )
 
 // SeedBytes is the size of a fuzz target's hostile seeds: enough to outweigh a bound's fixed part, and quick to parse.
-const SeedBytes = 64 << 10
+const SeedBytes = 32 << 10
 
 // Fill repeats a unit as often as fits the size.
 func Fill(unit string, size int) string { return strings.Repeat(unit, size/len(unit)) }
