@@ -24,7 +24,10 @@ func TestThreeProcessorsShareTwoConnectionsOfPgBouncer(t *testing.T) {
 	for _, path := range []string{"/v1/orders", "/v1/orders/A0/events", "/v1/reviews"} {
 		Equal(t, path, s.admin(http.MethodGet, path, "").status, http.StatusOK)
 	}
-	// A retry could hide an error. Only the monitor may meet one, since it looks before the tables exist.
-	logged := s.logs.String()
-	Equal(t, "errors of the database", strings.Count(logged, "SQLSTATE"), strings.Count(logged, "SQLSTATE 42P01"))
+	// A retry could hide an error. Only the monitor may meet one, since it looks while the tables are being made.
+	for line := range strings.Lines(s.logs.String()) {
+		if strings.Contains(line, "SQLSTATE") {
+			Contains(t, "an error of the database", line, "cannot measure the waiting work yet")
+		}
+	}
 }
