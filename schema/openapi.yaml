@@ -726,6 +726,7 @@ components:
           format: int64
           type: integer
         partition:
+          description: -1 for a catch-up that cannot read the status topic
           format: int32
           type: integer
         reason:
@@ -885,6 +886,7 @@ components:
           format: int64
           type: integer
         partition:
+          description: -1 for a catch-up that cannot read the status topic
           format: int32
           type: integer
         reason:

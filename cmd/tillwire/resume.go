@@ -12,7 +12,8 @@ import (
 
 type resumeCommand struct {
 	Partition *int32 `xor:"which" required:"" help:"The stopped partition, as 'tillwire status' lists it."`
-	All       bool   `xor:"which" required:"" help:"Every stopped partition."`
+	CatchUp   bool   `xor:"which" required:"" help:"A catch-up that cannot read the status topic back to the backup."`
+	All       bool   `xor:"which" required:"" help:"Everything that is stopped."`
 }
 
 func (c *resumeCommand) Run(ctx context.Context, s *session) error {
@@ -23,6 +24,9 @@ func (c *resumeCommand) Run(ctx context.Context, s *session) error {
 	status, err := api.Status(ctx)
 	if err != nil {
 		return err
+	}
+	if c.CatchUp {
+		c.Partition = new(int32(admin.CatchUpPartition))
 	}
 	var done []admin.Resumption
 	for _, stop := range status.Stopped {
@@ -44,6 +48,11 @@ func printResumptions(out io.Writer, done []admin.Resumption) {
 	var lost, quarantined bool
 	since := time.Now()
 	for _, r := range done {
+		if r.Partition == admin.CatchUpPartition {
+			fmt.Fprintf(out, "The catch-up is resumed. It was stopped because %s.\n"+
+				"An order that may not have been paid before the restore gets a review. When it has ended, run:\n  tillwire reviews\n", printable(r.Detail))
+			continue
+		}
 		fmt.Fprintf(out, "Partition %d is resumed. It was stopped because %s.\n", r.Partition, printable(r.Detail))
 		lost, quarantined = lost || r.Lost, quarantined || !r.Lost
 		if r.Lost && r.Since.Before(since) {

@@ -41,6 +41,9 @@ func printStatus(out io.Writer, status admin.Status) {
 var stopLayout = layout[admin.Stop]{
 	[]string{"STOPPED PARTITION", "OFFSET", "REASON", "DETAIL"},
 	func(s admin.Stop) []string {
+		if s.Partition == admin.CatchUpPartition {
+			return []string{"the catch-up", "", s.Reason, s.Detail}
+		}
 		return []string{number(int64(s.Partition)), number(s.Offset), s.Reason, s.Detail}
 	},
 }

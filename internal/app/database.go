@@ -32,7 +32,7 @@ func (s *Service) OpenDatabase(ctx context.Context) (*Database, error) {
 		Store:    db,
 		Engine:   engine.New(db, s.Config.Policy()),
 		Metrics:  metrics.New(s.Registry, s.Endpoints),
-		Recovery: recovery.Watcher{Cluster: s.Cluster, Store: db, Log: s.Log},
+		Recovery: recovery.Watcher{Cluster: s.Cluster, Store: db, Keys: s.Keys, ConfigID: s.Config.ReadingID(Version()), Log: s.Log},
 	}
 	s.BeforeReady(func(ctx context.Context) error {
 		return retry.Until(ctx, s.Log, "read the group's offsets", s.database.Recovery.ReadGroupOffsets)

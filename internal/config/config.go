@@ -2,6 +2,8 @@
 package config
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -91,6 +93,16 @@ func (c *Config) Live() bool { return c.Mode == "live" }
 // Policy returns the choices that the rules obey.
 func (c *Config) Policy() order.Policy {
 	return order.Policy{CreateUnknownOrders: c.Orders.Unknown == "create"}
+}
+
+// ReadingID differs between two configs, or two versions of Tillwire, that may read a webhook differently.
+func (c *Config) ReadingID(version string) string {
+	hash := sha256.New()
+	fmt.Fprintln(hash, version, c.Mode, c.Policy())
+	for _, endpoint := range c.Endpoints {
+		fmt.Fprintln(hash, endpoint.Name, endpoint.node)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
 
 var logLevels = map[Enum]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}

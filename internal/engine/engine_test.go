@@ -186,8 +186,9 @@ func TestConcurrentShuffledBatchesEndTheSame(t *testing.T) {
 func TestAWriterThatKnowsNoTopicStillWaitsForACatchUp(t *testing.T) {
 	f := newFixture(t)
 	Must(t, f.CheckRecovered(t.Context()))
-	offsets := map[int32]int64{0: 5}
-	_, err := f.store.BeginCatchUp(t.Context(), store.GroupOffsets{TopicID: "topic", Offsets: offsets}, offsets)
+	_, err := f.store.BeginCatchUp(t.Context(), store.CatchUp{
+		GroupOffsets: store.GroupOffsets{TopicID: "topic", Offsets: map[int32]int64{0: 5}}, Partitions: []store.CatchUpTarget{{End: 5}},
+	})
 	Must(t, err)
 	ErrorIs(t, "it is refused", f.CheckRecovered(t.Context()), engine.ErrRecovering)
 }

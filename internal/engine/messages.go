@@ -25,12 +25,12 @@ func messages(work event.Work) ([]event.Message, error) {
 		}
 	}
 	for _, derivation := range work.Derivations {
-		for _, change := range derivation.Changes {
+		for i, change := range derivation.Changes {
 			body, err := json.Marshal(statusEvent(derivation.Order, change))
 			if err != nil {
 				return nil, fmt.Errorf("encode event %q: %w", change.ID, err)
 			}
-			all = append(all, event.Message{Key: derivation.Order.ID, Body: body})
+			all = append(all, event.Message{Key: derivation.Order.ID, Body: body, Checkpoint: format.EncodeCheckpoint(derivation.Checkpoint(i))})
 		}
 	}
 	return all, nil

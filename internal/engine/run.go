@@ -23,6 +23,7 @@ type op struct {
 	dedup      dedupStep
 	scope      order.Scope // what to lock, besides all that the dedup step's events name
 	plan       planStep
+	restore    restoreStep
 	local      bool // its new events are Tillwire's own, and get copies on the raw topic
 
 	quarantined []store.Rejection
@@ -43,9 +44,13 @@ const (
 	refuse         recoveryMode = iota // until the recovery is over
 	refuseIfBehind                     // only until all facts are back
 	mergeOnly                          // store facts, and leave their orders to FinishCatchUp
+	onlyIfBehind                       // as mergeOnly, and refuse at any other time
 )
 
 func (m recoveryMode) refuses(state store.RecoveryState) bool {
+	if m == onlyIfBehind {
+		return !state.Behind
+	}
 	return m != mergeOnly && state.Behind || m == refuse && (state.OrdersToDerive || !state.GateOpen)
 }
 
@@ -59,6 +64,7 @@ type transaction interface {
 	PaymentEvents(context.Context, []payment.Key) ([]*event.Event, error)
 	ProviderTxn(ctx context.Context, key payment.Key, orderID string) (event.ProviderTxn, error)
 	TakeOrdersToDerive(context.Context, []string) ([]string, error)
+	Unpublished(ctx context.Context, subjects []string) (map[string]bool, store.ReadBack, error)
 	Save(store.Writes)
 }
 
@@ -147,18 +153,23 @@ func applyOp(ctx context.Context, tx transaction, op op, set *order.WorkingSet, 
 			set.Republish(id)
 		}
 	}
+	if op.restore != nil {
+		if err := op.restore(ctx, tx, set); err != nil {
+			return err
+		}
+	}
 	if err := withdraw(ctx, tx, set, work.Withdrawn); err != nil {
 		return err
 	}
 
 	merge(op, set, work)
-	work.Payments = set.ChangedPayments()
 	if behind {
-		work.Derivations = set.SkipDerive()
-		return nil
+		err := placeByReceipt(ctx, tx, set, work.Entries)
+		work.Payments, work.Derivations = set.ChangedPayments(), set.SkipDerive()
+		return err
 	}
 
-	work.Derivations = set.Derive(work.At)
+	work.Payments, work.Derivations = set.ChangedPayments(), set.Derive(work.At)
 	for i, entry := range work.Entries {
 		if o := (Result{view: &set.View}).OrderOf(entry); entry.Outcome == event.Applied && (o == nil || !o.Exists()) {
 			work.Entries[i].Outcome = event.Held

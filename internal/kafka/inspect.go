@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // A Topic is the state of one of the installation's topics.
@@ -16,6 +17,7 @@ type Topic struct {
 	Partitions, Replicas int
 	// Leaderless and UnderReplicated count partitions with no leader, and with a replica that is out of sync.
 	Leaderless, UnderReplicated int
+	ReadDenied                  bool // this Kafka user lacks Read
 	// ConfigDenied means that this Kafka user lacks DescribeConfigs, so the fields below are incomplete.
 	ConfigDenied bool
 	Retention    time.Duration // 0 if it is unlimited or unknown
@@ -45,6 +47,9 @@ func (c *Cluster) Inspect(ctx context.Context, name string) (Topic, error) {
 	}
 
 	topic := Topic{Exists: true, Partitions: len(metadata.Partitions)}
+	if rights := metadata.AuthorizedOperations; rights > 0 { // otherwise the broker does not say
+		topic.ReadDenied = rights&(1<<kmsg.ACLOperationRead) == 0
+	}
 	for i, partition := range metadata.Partitions {
 		if i == 0 || len(partition.Replicas) < topic.Replicas {
 			topic.Replicas = len(partition.Replicas)

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// A Log is what the raw topic holds at one moment.
+// A Log is what a topic holds at one moment.
 type Log struct {
 	TopicID    string // changes when the topic is deleted and created again
 	Partitions map[int32]Span
@@ -20,42 +20,53 @@ type Log struct {
 // A Span is the offsets from Start up to, but not including, End.
 type Span struct{ Start, End int64 }
 
-// RawLog reads the raw topic's id, and the start and end offsets of its partitions.
-func (c *Cluster) RawLog(ctx context.Context) (Log, error) {
-	metadata, err := c.describeTopic(ctx, c.Raw)
-	if err != nil {
-		return Log{}, fmt.Errorf("describe %s: %w", c.Raw, err)
+// Ends returns each partition's end offset.
+func (l Log) Ends() map[int32]int64 {
+	ends := make(map[int32]int64, len(l.Partitions))
+	for partition, span := range l.Partitions {
+		ends[partition] = span.End
 	}
-	starts, startErr := c.admin.ListStartOffsets(ctx, c.Raw)
-	ends, endErr := c.admin.ListEndOffsets(ctx, c.Raw)
+	return ends
+}
+
+// RawLog reads the raw topic's id, and the start and end offsets of its partitions.
+func (c *Cluster) RawLog(ctx context.Context) (Log, error) { return c.readLog(ctx, c.Raw) }
+
+// StatusLog is [Cluster.RawLog] for the status topic. It needs no right to read the topic.
+func (c *Cluster) StatusLog(ctx context.Context) (Log, error) { return c.readLog(ctx, c.Status) }
+
+// StatusTopicID returns the status topic's id.
+func (c *Cluster) StatusTopicID(ctx context.Context) (string, error) { return c.topicID(ctx, c.Status) }
+
+func (c *Cluster) topicID(ctx context.Context, topic string) (string, error) {
+	metadata, err := c.describeTopic(ctx, topic)
+	if err != nil {
+		return "", fmt.Errorf("describe %s: %w", topic, err)
+	}
+	return kadm.TopicID(metadata.TopicID).String(), nil
+}
+
+func (c *Cluster) readLog(ctx context.Context, topic string) (Log, error) {
+	id, err := c.topicID(ctx, topic)
+	if err != nil {
+		return Log{}, err
+	}
+	starts, startErr := c.admin.ListStartOffsets(ctx, topic)
+	ends, endErr := c.admin.ListEndOffsets(ctx, topic)
 	if err := errors.Join(startErr, endErr, starts.Error(), ends.Error()); err != nil {
 		if errors.Is(err, kerr.UnknownTopicID) {
-			c.client.PurgeTopicsFromClient(c.Raw)
+			c.client.PurgeTopicsFromClient(topic)
 		}
-		return Log{}, fmt.Errorf("list the offsets of %s: %w", c.Raw, err)
+		// A broker that has just started, or lost a partition, may not know the topic. That does not make it deleted.
+		return Log{}, fmt.Errorf("list the offsets of %s: %s", topic, err.Error())
 	}
 
-	log := Log{TopicID: kadm.TopicID(metadata.TopicID).String(), Partitions: map[int32]Span{}}
+	log := Log{TopicID: id, Partitions: map[int32]Span{}}
 	ends.Each(func(end kadm.ListedOffset) {
-		start, _ := starts.Lookup(c.Raw, end.Partition)
+		start, _ := starts.Lookup(topic, end.Partition)
 		log.Partitions[end.Partition] = Span{Start: start.Offset, End: end.Offset}
 	})
 	return log, nil
-}
-
-// Committed returns the offsets that the processors' group has committed to Kafka, by partition.
-func (c *Cluster) Committed(ctx context.Context) (map[int32]int64, error) {
-	fetched, err := c.admin.FetchOffsets(ctx, c.ProcessorGroup)
-	if err = errors.Join(err, fetched.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
-		return nil, fmt.Errorf("fetch the offsets of group %s: %w", c.ProcessorGroup, err)
-	}
-	committed := map[int32]int64{}
-	for partition, offset := range fetched[c.Raw] {
-		if offset.At >= 0 {
-			committed[partition] = offset.At
-		}
-	}
-	return committed, nil
 }
 
 // OldestTimestamp returns the earliest timestamp among [Cluster.FirstRecords], or the zero time for no offsets.

@@ -67,6 +67,7 @@ func (c *Cluster) EnsureTopics(ctx context.Context, names []string) (risks []str
 func (c *Cluster) describeTopic(ctx context.Context, name string) (kmsg.MetadataResponseTopic, error) {
 	request := kmsg.NewPtrMetadataRequest()
 	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &name}}
+	request.IncludeTopicAuthorizedOperations = true
 	metadata, err := request.RequestWith(ctx, c.client)
 	if err != nil {
 		return kmsg.MetadataResponseTopic{}, err

@@ -37,9 +37,10 @@ const noTopicID = "AAAAAAAAAAAAAAAAAAAAAA=="
 const sameTopic = `(o.topic_id = $1 OR '` + noTopicID + `' IN (o.topic_id, $1))`
 
 // BelongsTo reports whether the offset can be one of the topic with an id.
-func (o Offset) BelongsTo(topicID string) bool {
-	return o.TopicID == topicID || o.TopicID == noTopicID || topicID == noTopicID
-}
+func (o Offset) BelongsTo(topicID string) bool { return SameTopic(o.TopicID, topicID) }
+
+// SameTopic reports whether two ids can be of one topic.
+func SameTopic(a, b string) bool { return a == b || a == noTopicID || b == noTopicID }
 
 // Equal reports whether two readings of a partition's row agree.
 func (o Offset) Equal(other Offset) bool {

@@ -14,6 +14,7 @@ import (
 type Progress struct {
 	Offsets        []Offset
 	OrdersToDerive int64 // orders that a catch-up has yet to derive
+	StatusTopic    StatusTopic
 	Outbox         Queue // without the parked messages, and those that wait behind them
 	Parked         int64
 	OldestParked   []ParkedMessage
@@ -37,6 +38,10 @@ func (s *Store) Progress(ctx context.Context) (Progress, error) {
 			return err
 		})
 		batch.Queue(`SELECT count(*) FROM unsettled`).QueryRow(func(row pgx.Row) error { return row.Scan(&progress.OrdersToDerive) })
+		batch.Queue(statusTopicQuery).QueryRow(func(row pgx.Row) (err error) {
+			progress.StatusTopic, err = scanStatusTopic(row)
+			return err
+		})
 		// Force an index scan: the table stays as large on disk as the longest queue that it has ever held.
 		batch.Queue(`SET LOCAL enable_seqscan = off`)
 		eachRow(batch.Queue(`SELECT count(*), min(created_at) FROM (SELECT created_at FROM outbox o WHERE `+sendable+` ORDER BY id) o HAVING count(*) > 0`), func(row pgx.Row) error {
@@ -66,12 +71,14 @@ func (p Progress) AllReviews() (all Queue) {
 	return all
 }
 
-// Stopped returns the offsets of the partitions that wait for an operator.
+// Stopped returns the offsets of the partitions that wait for an operator, and [CatchUpPartition] if a catch-up does.
 func (p Progress) Stopped() []Offset {
-	return slices.DeleteFunc(slices.Clone(p.Offsets), func(offset Offset) bool { return offset.Stop.Reason == "" })
+	all := append(slices.Clone(p.Offsets), Offset{Partition: CatchUpPartition, Stop: p.StatusTopic.Stop})
+	return slices.DeleteFunc(all, func(offset Offset) bool { return offset.Stop.Reason == "" })
 }
 
 // CatchingUp reports whether the database is being rebuilt from the topic.
 func (p Progress) CatchingUp() bool {
-	return p.OrdersToDerive > 0 || slices.ContainsFunc(p.Offsets, func(offset Offset) bool { return offset.Next < offset.CatchUpTo })
+	return p.OrdersToDerive > 0 || p.StatusTopic.Due ||
+		slices.ContainsFunc(p.Offsets, func(offset Offset) bool { return offset.Next < offset.CatchUpTo })
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -29,7 +30,7 @@ func (s *Store) SetGroupOffsets(group GroupOffsets) { s.groupOffsets.Store(&grou
 
 // A RecoveryState is what the database has yet to do after a restore or a restart.
 type RecoveryState struct {
-	Behind         bool // it has lost commits, and has not read them all back from the topic
+	Behind         bool // it has lost commits, and has not read them all back from the topics
 	OrdersToDerive bool // some orders have not been derived from the facts that came back
 	GateOpen       bool // see [DBEpoch]
 }
@@ -44,7 +45,8 @@ const belowGroup = `
 func (tx *Tx) queueRecoveryState(group *GroupOffsets) {
 	partitions, offsets := offsetArrays(group.Offsets)
 	tx.queue.Queue(`
-		SELECT EXISTS (`+belowGroup+`) OR EXISTS (SELECT FROM offsets o WHERE ($1 = '' OR `+sameTopic+`) AND next_offset < catch_up_to),
+		SELECT EXISTS (`+belowGroup+`) OR EXISTS (SELECT FROM offsets o WHERE ($1 = '' OR `+sameTopic+`) AND next_offset < catch_up_to)
+				OR (SELECT to_read FROM status_topic),
 			EXISTS (SELECT FROM unsettled), `+gateIsOpen, group.TopicID, partitions, offsets,
 	).QueryRow(func(row pgx.Row) error {
 		tx.recovery = &RecoveryState{}
@@ -62,16 +64,46 @@ func (tx *Tx) RecoveryState(ctx context.Context) (RecoveryState, error) {
 	return *tx.recovery, nil
 }
 
-// BeginCatchUp makes the topic's ends the target if the database is behind the group, and reports whether it did.
-func (s *Store) BeginCatchUp(ctx context.Context, group GroupOffsets, ends map[int32]int64) (began bool, err error) {
-	groupPartitions, committed := offsetArrays(group.Offsets)
-	partitions, targets := offsetArrays(ends)
+// A CatchUp is what Kafka says of the raw topic when a catch-up begins.
+type CatchUp struct {
+	GroupOffsets
+	Partitions []CatchUpTarget
+	// Proven says that the database has lost commits, even if it is not behind the group.
+	Proven bool
+}
+
+// A CatchUpTarget is the part of a [CatchUp] for one partition.
+type CatchUpTarget struct {
+	Partition   int32
+	End         int64
+	PublishedTo int64
+	PublishedAt time.Time
+	ConfigSince int64 // today's config and version applied the records from here on
+}
+
+// BeginCatchUp makes the topic's ends the target if the database has lost commits, and reports whether it did.
+func (s *Store) BeginCatchUp(ctx context.Context, c CatchUp) (began bool, err error) {
+	groupPartitions, committed := offsetArrays(c.Offsets)
 	result, err := s.pool.Exec(ctx, `
-		INSERT INTO offsets AS o (partition, topic_id, next_offset, leader_epoch, catch_up_to)
-		SELECT partition, $1, 0, -1, target FROM unnest($4::integer[], $5::bigint[]) AS n(partition, target)
-		WHERE EXISTS (`+belowGroup+`)
-		ON CONFLICT (partition) DO UPDATE SET catch_up_to = greatest(o.catch_up_to, excluded.catch_up_to)
-		WHERE `+sameTopic, group.TopicID, groupPartitions, committed, partitions, targets)
+		WITH begun AS (
+			INSERT INTO offsets AS o (partition, topic_id, next_offset, leader_epoch, catch_up_to, published_to, published_at)
+			SELECT partition, $1, 0, -1, target, published_to, published_at
+			FROM unnest($4::integer[], $5::bigint[], $6::bigint[], $7::timestamptz[]) AS n(partition, target, published_to, published_at)
+			WHERE $9 OR EXISTS (`+belowGroup+`) ORDER BY partition
+			ON CONFLICT (partition) DO UPDATE SET catch_up_to = greatest(o.catch_up_to, excluded.catch_up_to),
+				published_to = excluded.published_to, published_at = excluded.published_at
+			WHERE `+sameTopic+` RETURNING partition, next_offset)
+		UPDATE status_topic SET to_read = true, unsealed = to_read AND unsealed, incomplete = to_read AND incomplete,
+			config_changed = to_read AND config_changed OR EXISTS (
+				SELECT FROM begun JOIN unnest($4::integer[], $8::bigint[]) AS n(partition, config_since) USING (partition)
+				WHERE next_offset < config_since)
+		WHERE EXISTS (SELECT FROM begun)`, c.TopicID, groupPartitions, committed,
+		column(c.Partitions, func(t CatchUpTarget) int32 { return t.Partition }),
+		column(c.Partitions, func(t CatchUpTarget) int64 { return t.End }),
+		column(c.Partitions, func(t CatchUpTarget) int64 { return t.PublishedTo }),
+		column(c.Partitions, func(t CatchUpTarget) time.Time { return t.PublishedAt }),
+		column(c.Partitions, func(t CatchUpTarget) int64 { return t.ConfigSince }),
+		c.Proven)
 	if err != nil {
 		return false, fmt.Errorf("compare the offsets with the group's: %w", err)
 	}

@@ -69,11 +69,16 @@ var historyTable = newTable("history",
 )
 
 func (tx *Tx) insertHistory(derivations []order.Derivation) {
-	var rows []historyRow
+	var rows, restored []historyRow
 	for _, derivation := range derivations {
 		for _, change := range derivation.Changes {
 			rows = append(rows, historyRow{derivation.Order.ID, change})
 		}
+		for _, change := range derivation.Restored {
+			restored = append(restored, historyRow{derivation.Order.ID, change})
+		}
 	}
 	historyTable.write(tx, historyTable.insertSQL, rows)
+	// The topic has the changes from before the backup too, and may have any change twice.
+	historyTable.write(tx, historyTable.insertSQL+` ON CONFLICT DO NOTHING`, restored)
 }

@@ -34,9 +34,12 @@ type Resent struct {
 	Messages int64 `json:"messages"`
 }
 
+// CatchUpPartition is the partition of a [Stop] that holds up a catch-up, and no partition.
+const CatchUpPartition = -1
+
 // A Stop is a partition that has halted, and waits for an operator.
 type Stop struct {
-	Partition int32  `json:"partition"`
+	Partition int32  `json:"partition" doc:"-1 for a catch-up that cannot read the status topic"`
 	Offset    int64  `json:"offset"`
 	Reason    string `json:"reason"`
 	Detail    string `json:"detail"`

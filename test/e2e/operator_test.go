@@ -104,6 +104,7 @@ func (s *system) describeOrders(orders ...string) string {
 		for i := range order.Reviews {
 			order.Reviews[i] = admin.Review{ID: order.Reviews[i].ID, Reason: order.Reviews[i].Reason}
 		}
+		slices.SortFunc(order.Reviews, func(a, b admin.Review) int { return strings.Compare(a.ID, b.ID) })
 		slices.SortFunc(order.Payments, func(a, b admin.Payment) int { return strings.Compare(a.ID, b.ID) })
 		Must(s.t, json.NewEncoder(&text).Encode(order))
 	}

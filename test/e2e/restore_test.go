@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -81,6 +80,11 @@ func (s *system) busyDay() {
 func (s *system) awaitCatchUp() {
 	s.t.Helper()
 	s.awaitLog("caught up")
+	s.awaitRecovered()
+}
+
+func (s *system) awaitRecovered() {
+	s.t.Helper()
 	Eventually(s.t, "the database decides again", func() bool {
 		return Count(s.t, s.Env[config.DatabaseURL], "vouched WHERE incarnation = incarnation()") == 1
 	})
@@ -187,8 +191,7 @@ func TestHalfRebuiltStateDecidesNothingAndTellsNobody(t *testing.T) {
 	s.Env[config.SealKeys] = sealKey + "," + otherSealKey
 	s.startProcessor()
 	s.awaitCatchUp()
-	events := s.published("A")
-	Equal(t, "what consumers are told again", fmt.Sprint(events[len(events)-2].ID, " ", events[len(events)-2].Data.FinalStatus), "A:paid refunded")
+	Equal(t, "history", s.story("A"), "paid refunded updated")
 	s.twice("PerformTransaction", named("b"), 2)
 }
 

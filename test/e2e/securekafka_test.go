@@ -31,10 +31,14 @@ var leastRights = []right{
 	{user: ProcessorUser, topic: RawTopic, operation: kadm.OpDescribeConfigs},
 	{user: ProcessorUser, topic: RejectedTopic, operation: kadm.OpRead},
 	{user: ProcessorUser, topic: StatusTopic, operation: kadm.OpWrite},
+	readsStatus,
 	{user: ProcessorUser, topic: StatusTopic, operation: kadm.OpDescribeConfigs},
 	{user: ProcessorUser, group: "tillwire-processor", operation: kadm.OpRead},
 	{user: ProcessorUser, group: "tillwire-rejections", operation: kadm.OpRead},
 }
+
+// readsStatus is the one right that the first release did not need.
+var readsStatus = right{user: ProcessorUser, topic: StatusTopic, operation: kadm.OpRead}
 
 // askersRights is what ingest needs besides for a Payme or Click endpoint, and replayRights is all that
 // `tillwire replay` and `tillwire events show --raw` need.
@@ -173,6 +177,27 @@ func TestPaymeAndReplayWorkWithTheLeastRights(t *testing.T) {
 		s.tillwire("events show --raw " + paid("B").EventID).says("Seal good")
 	})
 	NotContains(t, "a right was missing", s.logs.String(), "AUTHORIZATION_FAILED")
+}
+
+func TestWithoutReadOnTheStatusTopicOnlyACatchUpWaits(t *testing.T) {
+	s := newSecuredSystem(t)
+	s.createTopics(nil)
+	s.grant(slices.DeleteFunc(slices.Clone(leastRights), func(r right) bool { return r == readsStatus })...)
+	asProcessor := s.certified(s.Authority, ProcessorUser)
+	s.startIngest()
+	s.with(asProcessor, func() { s.startProcessor() })
+	s.register("A")
+	s.send("hmac", paid("A"))
+	Equal(t, "history", s.story("A"), "paid")
+	s.with(asProcessor, func() { s.tillwire("check").says("Grant the processors' Kafka user Read on") })
+
+	s.processor.stop()
+	s.restoreToNothing()
+	s.with(asProcessor, func() { s.startProcessor() })
+	s.awaitStop("status_topic_denied")
+	s.grant(readsStatus)
+	s.awaitCatchUp()
+	Equal(t, "history after the restore", s.story("A"), "paid updated")
 }
 
 func TestARefusalByKafkaStopsTheStartAndNamesItsCause(t *testing.T) {

@@ -49,9 +49,11 @@ func (s *system) message(name string, step provider.Step) provider.Message {
 }
 
 // signed returns any bytes under Stripe's signature.
-func (s *system) signed(body string) provider.Message {
+func (s *system) signed(body string) provider.Message { return s.signedAs(signature.Stripe{}, body) }
+
+func (s *system) signedAs(scheme signature.Scheme, body string) provider.Message {
 	s.t.Helper()
-	header, err := signature.Sign(signature.Stripe{}, webhookSecret, signature.Message{Time: time.Now(), Body: []byte(body)})
+	header, err := signature.Sign(scheme, webhookSecret, signature.Message{Time: time.Now(), Body: []byte(body)})
 	Must(s.t, err)
 	return provider.Message{Header: header, Body: []byte(body)}
 }

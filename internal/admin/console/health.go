@@ -97,6 +97,13 @@ func (c *Console) backlog(ctx context.Context, status ops.Status) *store.Queue {
 func (h healthView) delays(progress store.Progress) (found []problem) {
 	late := func(queue store.Queue) bool { return !queue.Oldest.IsZero() && h.Now.Sub(queue.Oldest) > lateAfter }
 	for _, at := range progress.Stopped() {
+		if at.Partition == store.CatchUpPartition {
+			found = append(found, problem{
+				Tone: bad, Title: "The catch-up is stopped", Command: "tillwire resume --catch-up",
+				Text: "It cannot tell what your services were told: " + at.Stop.Detail + ". Fix that, or let it go on from the payments alone:",
+			})
+			continue
+		}
 		found = append(found, problem{
 			Tone: bad, Title: fmt.Sprintf("Partition %d is stopped at offset %d", at.Partition, at.Next),
 			Text:    capitalize(at.Stop.Detail) + ". Its events wait until the cause is fixed, or until you skip the records that stop it:",

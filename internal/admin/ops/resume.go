@@ -30,6 +30,9 @@ type Resumption struct {
 // If a record caused the stop, every record that is in the partition now and has the same fault will be quarantined.
 // Otherwise a lost seal key would take one command for each of its records.
 func (s Service) Resume(ctx context.Context, partition int32, offset int64) (Resumption, error) {
+	if partition == store.CatchUpPartition {
+		return s.resumeCatchUp(ctx)
+	}
 	offsets, err := s.Store.Offsets(ctx)
 	if err != nil {
 		return Resumption{}, err
@@ -64,4 +67,25 @@ func (s Service) Resume(ctx context.Context, partition int32, offset int64) (Res
 		resumption.Since = from.LastAt.Add(-clockMargin).UTC().Truncate(time.Second)
 	}
 	return resumption, nil
+}
+
+// resumeCatchUp lets a catch-up go on with as much of the status topic as it can read.
+func (s Service) resumeCatchUp(ctx context.Context) (Resumption, error) {
+	from, err := s.Store.StatusTopic(ctx)
+	if err != nil {
+		return Resumption{}, err
+	}
+	if from.Stop.Reason == "" {
+		return Resumption{}, ErrNotStopped
+	}
+	to := from
+	to.Incomplete, to.Stop = true, store.Stop{}
+	err = s.Store.SaveStatusTopic(ctx, from, to)
+	if errors.Is(err, store.ErrFenced) {
+		return Resumption{}, ErrNotStopped
+	} else if err != nil {
+		return Resumption{}, err
+	}
+	s.Log.Warn("an operator resumed the catch-up", "reason", from.Stop.Reason)
+	return Resumption{Stop: from.Stop}, nil
 }

@@ -56,8 +56,9 @@ func (w *Work) Scope() (scope order.Scope) {
 
 // A Message waits in the outbox.
 type Message struct {
-	Local bool // a local event's copy for the raw topic; otherwise an order-status event
-	Key   string
-	Body  []byte
-	At    time.Time // set by the store
+	Local      bool // a local event's copy for the raw topic; otherwise an order-status event
+	Key        string
+	Body       []byte
+	Checkpoint []byte    // of a status event
+	At         time.Time // set by the store
 }

@@ -15,6 +15,7 @@ const (
 	CauseNoTransition      CauseCode = "no_transition"
 	CauseCancelledByShop   CauseCode = "cancelled_by_shop"
 	CauseCancelledPayment  CauseCode = "cancelled_payment"
+	CauseChangedByRestore  CauseCode = "changed_by_restore"
 	CauseUnderpaid         CauseCode = "underpaid"
 	CauseOverpaid          CauseCode = "overpaid"
 	CauseOtherCurrency     CauseCode = "other_currency"
@@ -27,6 +28,7 @@ const (
 	CauseUnsignedFailure   CauseCode = "unsigned_failure"
 	CauseNamesAnotherOrder CauseCode = "names_another_order"
 	CauseCountsForAnother  CauseCode = "counts_for_another_order"
+	CauseShippedUnpaid     CauseCode = "shipped_unpaid"
 )
 
 // A Cause is why a review is open, with the figures that show it. Each code uses the fields that its text does.
@@ -50,6 +52,11 @@ func (c Cause) Text(format money.Formatter) string {
 		return fmt.Sprintf("the payments say %s, but the shop cancelled the order", c.To)
 	case CauseCancelledPayment:
 		return fmt.Sprintf("the payments say %s, but through a payment that was cancelled", c.To)
+	case CauseChangedByRestore:
+		return fmt.Sprintf("since a restore the payments say %s, but nothing shows that consumers were told more than %s; "+
+			"was the config or the version changed?", c.To, c.From)
+	case CauseShippedUnpaid:
+		return "order.paid was published before a restore, but the payments no longer cover the order"
 	case CauseUnderpaid:
 		return fmt.Sprintf("only %s of the total of %s was approved, which is %s short", amount, of, difference)
 	case CauseOverpaid:

@@ -70,9 +70,13 @@ func (o *Order) changeID(change Change, sum *tally) string {
 	for {
 		suffix := name + ":" + facts.String()
 		if !slices.Contains(o.ChangeIDs, suffix) {
-			o.ChangeIDs = append(o.ChangeIDs[max(len(o.ChangeIDs)+1-maxChangeIDs, 0):], suffix)
+			o.rememberChangeID(suffix)
 			return o.ID + ":" + suffix
 		}
 		facts.texts("again")
 	}
+}
+
+func (o *Order) rememberChangeID(suffix string) {
+	o.ChangeIDs = append(o.ChangeIDs[max(len(o.ChangeIDs)+1-maxChangeIDs, 0):], suffix)
 }

@@ -35,6 +35,10 @@ type Internal struct {
 	Decisions []Decision // oldest first
 	// ChangeIDs holds the ids of the latest changes that could recur, without the order's id, oldest first.
 	ChangeIDs []string
+	// Shipped says that a catch-up found an order.paid without a seal. That does not prove that the order was paid.
+	Shipped bool
+	// Blocked is the derived status that a catch-up did not let the order take without a review: see [Guard].
+	Blocked Status
 }
 
 // A Snapshot is an order's status and money at one moment.
@@ -71,7 +75,7 @@ func (o *Order) Clone() *Order {
 
 // derive brings the order in line with its terms and its payments, which are sorted by key. With republish,
 // it records a change even if there is none.
-func (o *Order) derive(payments []*payment.Payment, policy Policy, republish bool, now time.Time) Derivation {
+func (o *Order) derive(payments []*payment.Payment, policy Policy, republish bool, guard Guard, now time.Time) Derivation {
 	before := *o
 	o.adoptTerms(payments, policy, now)
 	totals := o.totalsOf(payments)
@@ -80,19 +84,23 @@ func (o *Order) derive(payments []*payment.Payment, policy Policy, republish boo
 	var changes []Change
 	if o.Exists() {
 		o.Captured, o.Refunded = sum.captured, sum.refunded
-		changes = o.moveTowards(o.target(&sum), &sum, now)
+		changes = o.moveTowards(o.target(&sum), guard, &sum, now)
 		if len(changes) == 0 && (republish || before.Exists() && o.amountsDifferFrom(&before)) {
 			changes = append(changes, o.record(o.Status, &sum, now))
 		}
 	}
 	o.Reviews = o.findReviews(payments, totals, &sum)
-	return Derivation{
+	d := Derivation{
 		Order:   o,
 		From:    before.Snapshot(),
 		Changes: changes,
 		Opened:  reviewsNotIn(o.Reviews, before.Reviews),
 		Closed:  reviewsNotIn(before.Reviews, o.Reviews),
 	}
+	if len(changes) > 0 {
+		d.counted = checkpointKeys(totals)
+	}
+	return d
 }
 
 func (o *Order) totalsOf(payments []*payment.Payment) []payment.Totals {
@@ -155,11 +163,12 @@ func (o *Order) target(sum *tally) Status {
 }
 
 // moveTowards makes the moves that the table allows, or that an operator decided on for these very facts.
-func (o *Order) moveTowards(target Status, sum *tally, now time.Time) []Change {
+func (o *Order) moveTowards(target Status, guard Guard, sum *tally, now time.Time) []Change {
 	var changes []Change
 	if o.CancelledByShop() && o.Status.Unpaid() && o.Status != Cancelled {
 		changes = append(changes, o.record(Cancelled, sum, now))
 	}
+	o.block(target, guard, sum)
 	accepted := false
 	if len(o.Decisions) > 0 && o.Status != target {
 		if decision := o.DecisionOn(o.forbiddenReview(target, sum).ID); decision != nil {
@@ -169,10 +178,10 @@ func (o *Order) moveTowards(target Status, sum *tally, now time.Time) []Change {
 	}
 	for o.Status != target {
 		next := o.Status.stepTowards(target)
-		if !accepted && !o.mayMove(next, sum) {
+		if !accepted && (o.Blocked != "" || !o.mayMove(next, sum)) {
 			break
 		}
-		changes = append(changes, o.record(next, sum, now))
+		changes, o.Blocked = append(changes, o.record(next, sum, now)), ""
 	}
 	o.rememberCancellations(sum)
 	return changes

@@ -17,11 +17,7 @@ type StoredReport struct {
 func (v *View) WithAliases(keys []payment.Key) []payment.Key {
 	var all []payment.Key
 	for _, key := range keys {
-		p := v.Payment(key)
-		all = append(all, key, p.Key)
-		for _, alias := range p.Aliases() {
-			all = append(all, key.WithID(alias))
-		}
+		all = append(append(all, key), v.Payment(key).Keys()...)
 	}
 	slices.SortFunc(all, payment.Key.Compare)
 	return slices.Compact(all)

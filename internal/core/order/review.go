@@ -103,6 +103,11 @@ func (o *Order) moneyReviews(sum *tally) []Review {
 		review.Approved = sum.promised()
 		reviews = append(reviews, review)
 	}
+	if o.Shipped && !o.WasPaid && !sum.covered() {
+		id := idOf(sum.counted)
+		id.texts(string(CauseShippedUnpaid))
+		reviews = append(reviews, o.review(Conflict, id, Cause{Code: CauseShippedUnpaid}))
+	}
 	if sum.kept() > sum.total {
 		reviews = append(reviews, o.review(Overpaid, idOf(sum.counted), against(CauseOverpaid, sum.kept())))
 	}
@@ -122,6 +127,8 @@ func (o *Order) forbiddenReview(target Status, sum *tally) Review {
 	id.numbers(o.Terms.Cancellation)
 	cause := Cause{Code: CauseNoTransition, From: o.Status, To: target}
 	switch {
+	case o.Blocked != "":
+		cause.Code = CauseChangedByRestore
 	case o.Status == Cancelled && o.CancelledByShop():
 		cause.Code = CauseCancelledByShop
 	case o.Status == Cancelled && target != Pending:

@@ -23,6 +23,8 @@ type WorkingSet struct {
 	changed     map[payment.Key]*payment.Payment
 	touched     map[string]*Order
 	republished map[string]bool
+	guards      map[string]Guard
+	restored    map[string][]Change
 }
 
 // NewWorkingSet returns a working set that owns the rows.
@@ -37,6 +39,8 @@ func NewWorkingSet(policy Policy, rows Rows) *WorkingSet {
 		changed:     map[payment.Key]*payment.Payment{},
 		touched:     map[string]*Order{},
 		republished: map[string]bool{},
+		guards:      map[string]Guard{},
+		restored:    map[string][]Change{},
 	}
 	for _, p := range rows.Payments {
 		w.payments[p.Key] = p
@@ -59,9 +63,14 @@ func NewWorkingSet(policy Policy, rows Rows) *WorkingSet {
 func (w *WorkingSet) Merge(source string, report payment.Report) bool {
 	p := w.Payment(report.Key(source))
 	kept, news := p.Merge(w.joinAliases(p, report.Facts))
-	if !kept {
-		return false
+	if kept {
+		w.paymentChanged(p)
 	}
+	return news
+}
+
+// paymentChanged touches the orders that a payment names, and tells each whether it counts for another.
+func (w *WorkingSet) paymentChanged(p *payment.Payment) {
 	w.changed[p.Key], w.byOrder = p, nil
 	contested := p.NamesSeveralOrders()
 	for _, id := range p.Orders() {
@@ -71,7 +80,6 @@ func (w *WorkingSet) Merge(source string, report payment.Report) bool {
 			o.Contested = withKey(o.Contested, p.Key)
 		}
 	}
-	return news
 }
 
 // joinAliases points the payment's new aliases at it. It returns the facts to merge, which include all that
@@ -145,15 +153,18 @@ type Derivation struct {
 	From           Snapshot
 	Changes        []Change
 	Opened, Closed []Review
+	Restored       []Change // they were published before a restore, and only go back into the history
+	counted        []payment.Key
 }
 
 // Derive derives each order that was touched since the last call, in the order of their ids.
 func (w *WorkingSet) Derive(now time.Time) []Derivation {
 	derivations := w.SkipDerive()
 	for i, d := range derivations {
-		derivations[i] = d.Order.derive(w.PaymentsOf(d.Order.ID), w.policy, w.republished[d.Order.ID], now)
+		derivations[i] = d.Order.derive(w.PaymentsOf(d.Order.ID), w.policy, w.republished[d.Order.ID], w.guards[d.Order.ID], now)
 	}
 	clear(w.republished)
+	clear(w.guards)
 	return derivations
 }
 
@@ -161,9 +172,10 @@ func (w *WorkingSet) Derive(now time.Time) []Derivation {
 // orders, with their new terms and decisions, and changes no status.
 func (w *WorkingSet) SkipDerive() []Derivation {
 	defer clear(w.touched)
+	defer clear(w.restored)
 	derivations := make([]Derivation, 0, len(w.touched))
 	for _, id := range slices.Sorted(maps.Keys(w.touched)) {
-		derivations = append(derivations, Derivation{Order: w.touched[id], From: w.touched[id].Snapshot()})
+		derivations = append(derivations, Derivation{Order: w.touched[id], From: w.touched[id].Snapshot(), Restored: w.restored[id]})
 	}
 	return derivations
 }

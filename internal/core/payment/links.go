@@ -20,6 +20,9 @@ func (p *Payment) Orders() []string { return idsOf(p.Facts, KindOrderRef, KindAs
 // Aliases returns the other ids by which events know the payment.
 func (p *Payment) Aliases() []string { return idsOf(p.Facts, KindAlias) }
 
+// Keys returns the payment's own key, and those of its aliases.
+func (p *Payment) Keys() []Key { return Report{Payment: p.Key.ID, Facts: p.Facts}.Keys(p.Key.Source) }
+
 // NamesSeveralOrders reports whether events name several orders, and no operator has chosen.
 func (p *Payment) NamesSeveralOrders() bool {
 	return len(p.Facts.currentOfKind(KindOrderRef)) > 1 && p.assignment().ID == ""

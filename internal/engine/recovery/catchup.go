@@ -7,12 +7,14 @@ package recovery
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/retry"
 	"github.com/tillwire/tillwire/internal/store"
 )
@@ -28,45 +30,62 @@ const (
 type Watcher struct {
 	Cluster *kafka.Cluster
 	Store   *store.Store
-	Log     *slog.Logger
+	Keys    *record.Keyring
+	// ConfigID differs between two processes that may read a record differently.
+	ConfigID string
+	Log      *slog.Logger
 }
 
 // ReadGroupOffsets gives the store the group's offsets. It does not use the database.
 func (w Watcher) ReadGroupOffsets(ctx context.Context) error {
-	_, _, err := w.readGroupOffsets(ctx)
+	_, err := w.readGroupOffsets(ctx)
 	return err
 }
 
-func (w Watcher) readGroupOffsets(ctx context.Context) (group store.GroupOffsets, ends map[int32]int64, err error) {
+func (w Watcher) readGroupOffsets(ctx context.Context) (c store.CatchUp, err error) {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	committed, err := w.Cluster.Committed(ctx)
 	if err != nil {
-		return group, nil, err
+		return c, err
 	}
 	log, err := w.Cluster.RawLog(ctx)
 	if err != nil {
-		return group, nil, err
+		return c, err
 	}
-	group, ends = store.GroupOffsets{TopicID: log.TopicID, Offsets: map[int32]int64{}}, map[int32]int64{}
+	c.GroupOffsets = store.GroupOffsets{TopicID: log.TopicID, Offsets: map[int32]int64{}}
 	for partition, span := range log.Partitions {
-		group.Offsets[partition], ends[partition] = min(committed[partition], span.End), span.End
+		commit := committed[partition]
+		if commit.Config != w.ConfigID {
+			commit.ConfigSince = commit.Offset
+		}
+		c.Offsets[partition] = min(commit.Offset, span.End)
+		c.Partitions = append(c.Partitions, store.CatchUpTarget{
+			Partition: partition, End: span.End, PublishedTo: commit.PublishedTo, PublishedAt: commit.PublishedAt, ConfigSince: commit.ConfigSince,
+		})
 	}
-	w.Store.SetGroupOffsets(group)
-	return group, ends, nil
+	w.Store.SetGroupOffsets(c.GroupOffsets)
+	return c, nil
 }
 
-// Check is [Watcher.ReadGroupOffsets], and starts a catch-up if the database is behind. A worker calls it before it reads.
+// Check is [Watcher.ReadGroupOffsets], and starts a catch-up if the database has lost commits. A worker calls it
+// before it reads.
 func (w Watcher) Check(ctx context.Context) error {
-	group, ends, err := w.readGroupOffsets(ctx)
+	catchUp, err := w.readGroupOffsets(ctx)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	began, err := w.Store.BeginCatchUp(ctx, group, ends)
+	began, err := w.Store.BeginCatchUp(ctx, catchUp)
+	if err == nil && !began {
+		catchUp.Proven, err = w.hasLostChanges(ctx)
+	}
+	if catchUp.Proven {
+		began, err = w.Store.BeginCatchUp(ctx, catchUp)
+	}
 	if began {
-		w.Log.Warn("the database has lost commits; catching up from the topic", "target", ends)
+		w.Log.Warn("the database has lost commits; catching up from the topic")
 	}
 	return err
 }
@@ -78,21 +97,35 @@ func (w Watcher) TrackGroupOffsets(ctx context.Context) {
 
 // Run starts catch-ups and finishes them, until ctx ends.
 func (w Watcher) Run(ctx context.Context, eng *engine.Engine) {
+	holder := rand.Text()
 	retry.Every(ctx, w.Log, "check whether the database has lost commits", interval, func(ctx context.Context) error {
 		if err := w.Check(ctx); err != nil {
 			return err
 		}
-		return w.finishCatchUp(ctx, eng)
+		stepCtx, cancel := context.WithTimeout(ctx, stepTimeout)
+		defer cancel()
+		state, err := w.Store.StatusTopic(stepCtx)
+		switch {
+		case err != nil:
+			return err
+		case state.Due:
+			return errors.Join(ignoreFenced(w.readBack(ctx, eng, state, holder)), w.finishCatchUp(ctx, eng))
+		case state.Compared:
+			return errors.Join(w.finishCatchUp(ctx, eng), w.saveStatusOffsets(ctx, state))
+		}
+		return nil
 	})
+}
+
+func (w Watcher) logSkipped(orderID string, why error) {
+	w.Log.Error("cannot derive an order after the catch-up; repair it, and republish it", "order", orderID, "detail", store.Explain(why))
 }
 
 // finishCatchUp derives the orders that a catch-up has touched, once the workers have reached its target.
 func (w Watcher) finishCatchUp(ctx context.Context, eng *engine.Engine) error {
 	for total := 0; ; {
 		stepCtx, cancel := context.WithTimeout(ctx, stepTimeout)
-		derived, err := eng.FinishCatchUp(stepCtx, deriveBatchSize, func(orderID string, why error) {
-			w.Log.Error("cannot derive an order after the catch-up; repair it, and republish it", "order", orderID, "detail", store.Explain(why))
-		})
+		derived, err := eng.FinishCatchUp(stepCtx, deriveBatchSize, w.logSkipped)
 		cancel()
 		total += derived
 		switch {

@@ -25,11 +25,13 @@ func TestACatchUpPublishesNothingUntilAllIsReadBack(t *testing.T) {
 	client, err := f.KafkaClient()
 	Must(t, err)
 	defer client.Close()
+	committed := kadm.Offsets{}
+	committed.Add(kadm.Offset{Topic: paid.Topic, At: paid.Offset + 1, LeaderEpoch: -1, Metadata: `{"published_to": 0}`})
 	Eventually(t, "the group's offsets are committed", func() bool {
-		return kadm.NewClient(client).CommitAllOffsets(t.Context(), f.Cluster.ProcessorGroup, kadm.OffsetsFromRecords(*paid)) == nil
+		return kadm.NewClient(client).CommitAllOffsets(t.Context(), f.Cluster.ProcessorGroup, committed) == nil
 	})
 
-	watcher := recovery.Watcher{Cluster: f.Cluster, Store: f.Store, Log: f.Log}
+	watcher := f.Watcher()
 	Must(t, f.Engine.CheckRecovered(t.Context()))
 	Must(t, watcher.ReadGroupOffsets(t.Context()))
 	ErrorIs(t, "cancelling once the group's offsets are known", f.Engine.Cancel(t.Context(), "A"), engine.ErrRecovering)
@@ -56,7 +58,7 @@ func TestAfterARestartLocalEventsWaitForTheBacklogOfThatMoment(t *testing.T) {
 	f.Register("A")
 	backlog := f.Produce(0, "shop", Paid("A"))
 	harness.Exec(t, f.Database, `VACUUM FULL offsets`) // a new file for the table begins an epoch, as a restore does
-	gate := recovery.RestartGate{Watcher: recovery.Watcher{Cluster: f.Cluster, Store: f.Store, Log: f.Log}}
+	gate := recovery.RestartGate{Watcher: f.Watcher()}
 	Must(t, gate.Check(t.Context()))
 	ErrorIs(t, "with a backlog", f.Engine.CheckRecovered(t.Context()), engine.ErrRecovering)
 

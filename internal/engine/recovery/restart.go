@@ -40,8 +40,17 @@ func (g *RestartGate) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	present, err := g.Store.Epoch(ctx)
-	if err != nil || present.GateOpen {
+	if err != nil || present.GateOpen && present.ID == g.epoch {
 		return err
+	}
+	if present.ID != g.epoch { // also for a new database, whose gate is open from the start
+		if err := g.Watcher.Check(ctx); err != nil {
+			return err
+		}
+	}
+	if present.GateOpen {
+		g.epoch = present.ID
+		return nil
 	}
 	if present.ID != g.epoch {
 		if g.unread, err = g.Cluster.RawLog(ctx); err != nil {

@@ -7,22 +7,24 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tillwire/tillwire/internal/kafka"
 )
 
 // A committer commits the database's offsets to Kafka. That feeds lag tools, and shows when the database has
 // lost commits. It works beside the batches, which need not wait for a coordinator that is slow or away.
 type committer struct {
-	latest chan []*kgo.Record // the last applied record of each partition
+	latest chan map[int32]kafka.Commit
 	done   chan struct{}
 }
 
-func startCommitter(ctx context.Context, client *kgo.Client, log *slog.Logger) *committer {
-	c := &committer{latest: make(chan []*kgo.Record, 1), done: make(chan struct{})}
+func startCommitter(ctx context.Context, cluster *kafka.Cluster, client *kgo.Client, log *slog.Logger) *committer {
+	c := &committer{latest: make(chan map[int32]kafka.Commit, 1), done: make(chan struct{})}
 	go func() {
 		defer close(c.done)
-		for last := range c.latest {
+		for commits := range c.latest {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
-			if err := client.CommitRecords(ctx, last...); err != nil && !errors.Is(err, kerr.RebalanceInProgress) {
+			if err := cluster.Commit(ctx, client, commits); err != nil && !errors.Is(err, kerr.RebalanceInProgress) {
 				log.Warn("cannot commit offsets to Kafka; will try again", "error", err)
 			}
 			cancel()
@@ -32,12 +34,12 @@ func startCommitter(ctx context.Context, client *kgo.Client, log *slog.Logger) *
 }
 
 // offer replaces the offsets that wait their turn. Only one goroutine may call it.
-func (c *committer) offer(last []*kgo.Record) {
+func (c *committer) offer(commits map[int32]kafka.Commit) {
 	select {
 	case <-c.latest:
 	default:
 	}
-	c.latest <- last
+	c.latest <- commits
 }
 
 // finish waits until the last offer has been tried.

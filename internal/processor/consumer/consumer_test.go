@@ -13,7 +13,6 @@ import (
 	"github.com/tillwire/tillwire/internal/admin/ops"
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/engine/metrics"
-	"github.com/tillwire/tillwire/internal/engine/recovery"
 	"github.com/tillwire/tillwire/internal/processor/consumer"
 	. "github.com/tillwire/tillwire/internal/processor/processortest"
 	"github.com/tillwire/tillwire/internal/store"
@@ -29,7 +28,7 @@ func start(f *Fixture) (stop func()) {
 	registry := prometheus.NewRegistry()
 	return f.Go(consumer.New(consumer.Options{
 		Cluster: f.Cluster, Store: f.Store, Engine: f.Engine, Decoder: f.Decoder, BatchSize: 100, Workers: 1,
-		Recovery: recovery.Watcher{Cluster: f.Cluster, Store: f.Store, Log: f.Log},
+		Recovery: f.Watcher(),
 		Metrics:  metrics.New(registry, f.Decoder.Endpoints), Registry: registry, Log: f.Log,
 	}).Run)
 }
@@ -42,7 +41,7 @@ func TestKafkaGetsAnOffsetOnlyAfterTheDatabaseHasIt(t *testing.T) {
 	committed := func() int64 {
 		offsets, err := f.Cluster.Committed(t.Context())
 		Must(t, err)
-		return offsets[0]
+		return offsets[0].Offset
 	}
 	release := harness.HoldWrites(t, f.Database, "events")
 	stop := start(f)

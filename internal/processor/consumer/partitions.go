@@ -40,9 +40,14 @@ func (s *session) claim(ctx context.Context, assigned assignment) (assignment, e
 		return nil, err
 	}
 
+	commits, err := s.carryCommits(ctx, offsets)
+	if err != nil {
+		return nil, err
+	}
+
 	from := map[int32]kgo.Offset{}
 	for _, offset := range offsets {
-		p := &partition{Offset: offset, checkedAt: -1}
+		p := &partition{Offset: offset, checkedAt: -1, commit: commits[offset.Partition]}
 		s.partitions[p.Partition] = p
 		if stop := lostRecords(offset, log, lastRecords[p.Partition]); stop.Reason != "" {
 			if err := s.stop(ctx, p, stop); err != nil {
@@ -62,6 +67,13 @@ func (s *session) claim(ctx context.Context, assigned assignment) (assignment, e
 		from[p.Partition] = kgo.NewOffset().At(p.Next).WithEpoch(p.LeaderEpoch)
 	}
 	return assignment{s.Cluster.Raw: from}, nil
+}
+
+func (s *session) revoke(ctx context.Context, client *kgo.Client, revoked map[string][]int32) {
+	if len(revoked) > 0 {
+		s.commitPublished(ctx)
+	}
+	s.release(ctx, client, revoked)
 }
 
 func (s *session) release(_ context.Context, _ *kgo.Client, released map[string][]int32) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -16,9 +17,10 @@ const (
 	// A dead member's partitions find a new owner after this long.
 	sessionTimeout = 10 * time.Second
 	// A batch holds rebalances off, so it must end well before the rebalance timeout of 60 seconds does.
-	batchTimeout = 40 * time.Second
-	callTimeout  = 5 * time.Second
-	tickInterval = time.Second
+	batchTimeout      = 40 * time.Second
+	callTimeout       = 5 * time.Second
+	tickInterval      = time.Second
+	shortTickInterval = 200 * time.Millisecond
 )
 
 // A session is one membership of the group, from joining to leaving.
@@ -34,9 +36,11 @@ type session struct {
 }
 
 type partition struct {
-	store.Offset       // as the database has it
-	inLog        bool  // the offset is a place in the topic as it is now
-	checkedAt    int64 // the count of connections when its last applied record was last found in the log
+	store.Offset              // as the database has it
+	inLog        bool         // the offset is a place in the topic as it is now
+	checkedAt    int64        // the count of connections when its last applied record was last found in the log
+	commit       kafka.Commit // what goes to Kafka with the offset
+	waiting      *unrelayed
 }
 
 func (s *session) run(ctx context.Context) (err error) {
@@ -59,7 +63,7 @@ func (s *session) run(ctx context.Context) (err error) {
 		kgo.BlockRebalanceOnPoll(),
 		kgo.ConsumeResetOffset(kgo.NoResetOffset().AtStart()), // a gap must be an error, not a silent jump
 		kgo.AdjustFetchOffsetsFn(s.claim),
-		kgo.OnPartitionsRevoked(s.release),
+		kgo.OnPartitionsRevoked(s.revoke),
 		kgo.OnPartitionsLost(s.release),
 	)
 	s.mu.Unlock()
@@ -67,10 +71,19 @@ func (s *session) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer leave()
-	s.committer = startCommitter(ctx, s.client, s.Log)
+	s.committer = startCommitter(ctx, s.Cluster, s.client, s.Log)
 	defer s.committer.finish()
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		clear(s.partitions) // so that the callbacks offer the committer nothing more
+	}()
 
-	for nextTick := time.Now().Add(tickInterval); ctx.Err() == nil; s.client.AllowRebalance() {
+	for lastTick := time.Now(); ctx.Err() == nil; s.client.AllowRebalance() {
+		nextTick := lastTick.Add(tickInterval)
+		if s.publishedLags() { // so that it follows soon after a burst of records
+			nextTick = lastTick.Add(shortTickInterval)
+		}
 		if err := s.poll(ctx, nextTick); err != nil {
 			return err
 		}
@@ -78,9 +91,10 @@ func (s *session) run(ctx context.Context) (err error) {
 			if err := s.checkOffsets(ctx); err != nil {
 				return err
 			}
-			nextTick = time.Now().Add(tickInterval)
+			lastTick = time.Now()
 		}
 	}
+	s.commitPublished(ctx)
 	return nil
 }
 
@@ -133,26 +147,28 @@ func (s *session) fetchFailed(ctx context.Context, failure kgo.FetchError) error
 // commit offers Kafka all of the session's offsets. It follows every poll, also an idle one, and so makes up
 // for a commit that failed, or that a partition's last owner sent late.
 func (s *session) commit() {
-	var last []*kgo.Record
+	commits := map[int32]kafka.Commit{}
 	for _, p := range s.partitions {
 		// Do not commit during a catch-up. That would move the group's offsets backwards, and a restore is
 		// detected by comparing with them.
 		if p.inLog && p.Next >= max(p.CatchUpTo, 1) {
-			last = append(last, &kgo.Record{Topic: s.Cluster.Raw, Partition: p.Partition, Offset: p.Next - 1, LeaderEpoch: p.LeaderEpoch})
+			p.commit.Offset, p.commit.LeaderEpoch = p.Next, p.LeaderEpoch
+			commits[p.Partition] = p.commit
 		}
 	}
-	if len(last) > 0 {
-		s.committer.offer(last)
+	if len(commits) > 0 {
+		s.committer.offer(commits)
 	}
 }
 
 // checkOffsets notices, also on an idle or stopped partition, that something else has moved the offsets.
+// It also brings the published offsets up to date.
 func (s *session) checkOffsets(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	stored, err := s.Store.Offsets(ctx)
+	stored, outbox, err := s.Store.OffsetsAndOutbox(ctx)
 	if err != nil {
 		return err
 	}
@@ -165,5 +181,9 @@ func (s *session) checkOffsets(ctx context.Context) error {
 	if agreed < len(s.partitions) {
 		return store.ErrFenced
 	}
+	for _, p := range s.partitions {
+		p.notePublished(outbox)
+	}
+	s.commit()
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 
 // A Backlog is what is not yet applied.
 type Backlog struct {
-	// Size counts the records, and the orders that a catch-up has yet to derive.
+	// Size counts the records, and the orders that a catch-up has yet to derive. It is above 0 until a catch-up has ended.
 	Size int64
 	// Next is the first unapplied offset of each partition that has one.
 	Next map[int32]int64
@@ -28,6 +28,9 @@ func MeasureBacklog(log kafka.Log, progress store.Progress) Backlog {
 		if next := max(applied[partition], span.Start); next < span.End {
 			b.Next[partition] = next
 		}
+	}
+	if progress.StatusTopic.Due {
+		b.Size = max(b.Size, 1)
 	}
 	return b
 }

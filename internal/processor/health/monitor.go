@@ -136,7 +136,7 @@ func (m *Monitor) measureKafka(ctx context.Context) error {
 	var backlog int64
 	waiting := map[int32]int64{}
 	for partition, span := range log.Partitions {
-		if next := max(committed[partition], span.Start); next < span.End {
+		if next := max(committed[partition].Offset, span.Start); next < span.End {
 			waiting[partition] = next
 			backlog += span.End - next
 		}

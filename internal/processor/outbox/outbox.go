@@ -28,8 +28,6 @@ const (
 	busyInterval = 10 * time.Millisecond
 )
 
-var cloudEventHeaders = []kgo.RecordHeader{{Key: "content-type", Value: []byte("application/cloudevents+json; charset=UTF-8")}}
-
 // A Relay moves messages from the outbox to their topics. Any number may run; they take turns.
 type Relay struct {
 	Cluster *kafka.Cluster
@@ -101,10 +99,10 @@ func (r *Relay) pass(ctx context.Context, queue store.OutboxQueue, producer *kgo
 	return pollInterval, publishErr
 }
 
-// record seals a local event only now, under today's key.
+// record seals a message only now, under today's key.
 func (r *Relay) record(message event.Message) *kgo.Record {
 	if message.Local {
 		return r.Keys.Seal(r.Cluster.Raw, message.Key, record.LocalCopy(message))
 	}
-	return &kgo.Record{Topic: r.Cluster.Status, Key: []byte(message.Key), Value: message.Body, Headers: cloudEventHeaders}
+	return r.Keys.SealStatus(r.Cluster.Status, message)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/app"
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/engine/recovery"
 	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/processor/decode"
@@ -72,6 +73,13 @@ func (f *Fixture) Configure(keys string) {
 	assert.Must(f.t, err)
 	f.Decoder.Endpoints, err = endpoint.NewSet(cfg)
 	assert.Must(f.t, err)
+}
+
+// Watcher returns a watcher for the present config.
+func (f *Fixture) Watcher() recovery.Watcher {
+	cfg, err := f.ParsedConfig()
+	assert.Must(f.t, err)
+	return recovery.Watcher{Cluster: f.Cluster, Store: f.Store, Keys: f.Decoder.Keys, ConfigID: cfg.ReadingID(""), Log: f.Log}
 }
 
 // Go runs a part of the processor until the returned function is called, or the test ends.

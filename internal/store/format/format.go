@@ -1,5 +1,5 @@
-// Package format defines the JSON that Tillwire stores: a payment's facts, an order's internal state, and the
-// local events on the raw topic. The golden files in testdata hold an example of each.
+// Package format defines the JSON that Tillwire stores: a payment's facts, an order's internal state, the
+// local events on the raw topic and the checkpoints on the status topic. The golden files in testdata show each.
 //
 // Each stored struct mirrors a struct of the core. A field that is added to the core fails the build or the
 // tests until it has a stored name here. Decoding is strict: a version, field or kind of fact that is not
@@ -16,7 +16,7 @@ import (
 // The versions that this build writes to orders.format and payments.format. Raise one with each new field, kind of
 // fact or meaning. An earlier process then waits for a newer one, and does not take the row for damaged.
 const (
-	// Version 2 added change_ids.
+	// Version 2 added change_ids, shipped and blocked.
 	OrderVersion = 2
 	// Version 2 added the columns with the payment's totals.
 	PaymentVersion = 2
@@ -36,7 +36,7 @@ func CheckVersion(version, known int16) error {
 	return nil
 }
 
-func decode[Stored []Fact | internal | localEvent](text io.Reader) (stored Stored, err error) {
+func decode[Stored []Fact | internal | checkpoint | localEvent](text io.Reader) (stored Stored, err error) {
 	decoder := json.NewDecoder(text)
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&stored); err != nil {

@@ -75,6 +75,14 @@ func TestAnOrderKeepsItsStoredForm(t *testing.T) {
 	Equal(t, "fields without an example", unsetFields("", reflect.ValueOf(internal)), []string{".Reviews.Cause"})
 }
 
+func TestACheckpointKeepsItsStoredForm(t *testing.T) {
+	stored := golden(t, "checkpoint.json")
+	checkpoint, err := format.DecodeCheckpoint([]byte(stored))
+	Must(t, err)
+	Equal(t, "encoded again", string(format.EncodeCheckpoint(checkpoint)), stored)
+	Equal(t, "fields without an example", unsetFields("", reflect.ValueOf(checkpoint)), []string{".Terms.Detail"})
+}
+
 func TestLocalEventsKeepTheirStoredForm(t *testing.T) {
 	var events []event.Event
 	for _, kind := range []event.Kind{event.KindReport, event.KindTerms, event.KindDecision, event.KindAttachment, event.KindCall} {

@@ -10,18 +10,28 @@ import (
 )
 
 type internal struct {
-	Terms       terms      `json:"terms,omitzero"`
-	WasPaid     bool       `json:"was_paid,omitempty"`
-	CancelledBy []key      `json:"cancelled_by,omitempty"`
-	Contested   []key      `json:"contested,omitempty"`
-	Reviews     []Review   `json:"reviews,omitempty"`
-	Decisions   []decision `json:"decisions,omitempty"`
-	ChangeIDs   []string   `json:"change_ids,omitempty"`
+	Terms       terms        `json:"terms,omitzero"`
+	WasPaid     bool         `json:"was_paid,omitempty"`
+	CancelledBy []key        `json:"cancelled_by,omitempty"`
+	Contested   []key        `json:"contested,omitempty"`
+	Reviews     []Review     `json:"reviews,omitempty"`
+	Decisions   []decision   `json:"decisions,omitempty"`
+	ChangeIDs   []string     `json:"change_ids,omitempty"`
+	Shipped     bool         `json:"shipped,omitempty"`
+	Blocked     order.Status `json:"blocked,omitempty"`
 }
 
 type key struct {
 	Source string `json:"source"`
 	ID     string `json:"id"`
+}
+
+func storedKeys(all []payment.Key) []key {
+	return convert(all, func(k payment.Key) key { return key(k) })
+}
+
+func coreKeys(all []key) []payment.Key {
+	return convert(all, func(k key) payment.Key { return payment.Key(k) })
 }
 
 type terms struct {
@@ -86,9 +96,9 @@ func (d decision) core() order.Decision {
 
 // EncodeOrder returns the value of orders.memory.
 func EncodeOrder(o *order.Internal) string {
-	keys := func(all []payment.Key) []key { return convert(all, func(k payment.Key) key { return key(k) }) }
 	encoded, _ := json.Marshal(&internal{ // all of its fields encode
-		terms(o.Terms), o.WasPaid, keys(o.CancelledBy), keys(o.Contested), Reviews(o.Reviews), convert(o.Decisions, storedDecision), o.ChangeIDs,
+		terms(o.Terms), o.WasPaid, storedKeys(o.CancelledBy), storedKeys(o.Contested), Reviews(o.Reviews),
+		convert(o.Decisions, storedDecision), o.ChangeIDs, o.Shipped, o.Blocked,
 	})
 	return string(encoded)
 }
@@ -96,10 +106,9 @@ func EncodeOrder(o *order.Internal) string {
 // DecodeOrder reads what [EncodeOrder] wrote.
 func DecodeOrder(text string) (order.Internal, error) {
 	stored, err := decode[internal](strings.NewReader(text))
-	keys := func(all []key) []payment.Key { return convert(all, func(k key) payment.Key { return payment.Key(k) }) }
 	return order.Internal{
-		Terms: order.Terms(stored.Terms), WasPaid: stored.WasPaid, CancelledBy: keys(stored.CancelledBy), Contested: keys(stored.Contested),
+		Terms: order.Terms(stored.Terms), WasPaid: stored.WasPaid, CancelledBy: coreKeys(stored.CancelledBy), Contested: coreKeys(stored.Contested),
 		Reviews:   convert(stored.Reviews, func(r Review) order.Review { return order.Review(r) }),
-		Decisions: convert(stored.Decisions, decision.core), ChangeIDs: stored.ChangeIDs,
+		Decisions: convert(stored.Decisions, decision.core), ChangeIDs: stored.ChangeIDs, Shipped: stored.Shipped, Blocked: stored.Blocked,
 	}, err
 }

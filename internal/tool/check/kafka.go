@@ -83,6 +83,10 @@ func (c *checker) topic(ctx context.Context, cluster *kafka.Cluster, name string
 	if topic.UnderReplicated > 0 {
 		r.warn(fmt.Sprintf("%d of its partitions have a replica out of sync", topic.UnderReplicated), "Find the broker that is down or behind.")
 	}
+	if topic.ReadDenied && name == cluster.Status {
+		r.warn("this Kafka user may not read it, so after a restore the catch-up would stop",
+			"Grant the processors' Kafka user Read on "+name+". A catch-up reads there what consumers were told.")
+	}
 	if topic.ConfigDenied {
 		r.warn("its settings are unchecked, since this Kafka user lacks DescribeConfigs", grantACLs)
 	}

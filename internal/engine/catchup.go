@@ -1,0 +1,169 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
+	"github.com/tillwire/tillwire/internal/store"
+)
+
+// A restoreStep changes the working set in ways that only a catch-up may.
+type restoreStep func(context.Context, transaction, *order.WorkingSet) error
+
+// Restore gives orders back what their consumers were told, from status events in the order of their partition.
+// It is for a catch-up that has merged all facts and derived nothing. It reports whether the database had lost a
+// change that has no checkpoint. An order that cannot be written goes to skipped.
+func (e *Engine) Restore(ctx context.Context, events []order.Published, skipped func(orderID string, why error)) (unsealed bool, err error) {
+	restore := func(events []order.Published) error {
+		var scope order.Scope
+		for _, p := range events {
+			scope.Orders = append(scope.Orders, p.OrderID)
+			if p.Checkpoint != nil {
+				scope.Payments = append(scope.Payments, p.Checkpoint.Payments...)
+			}
+		}
+		_, err := e.run(ctx, op{scope: scope, inRecovery: onlyIfBehind, restore: func(_ context.Context, _ transaction, set *order.WorkingSet) error {
+			for _, p := range events {
+				lost := set.Restore(p)
+				unsealed = unsealed || lost && p.Checkpoint == nil
+			}
+			return nil
+		}})
+		return err
+	}
+	err = Isolate(events, restore, func(p order.Published, why error) error {
+		if store.BreaksRule(why) { // it may refuse every order
+			return why
+		}
+		skipped(p.OrderID, why)
+		return nil
+	})
+	return unsealed, err
+}
+
+// FinishCatchUp derives some of the orders that got facts during a catch-up, and returns how many it found.
+// It republishes each, since its consumers may have had events that the database has lost.
+// An order that cannot be derived goes to skipped, and does not keep the recovery open.
+func (e *Engine) FinishCatchUp(ctx context.Context, limit int, skipped func(orderID string, why error)) (int, error) {
+	orders, err := e.store.OrdersToDerive(ctx, limit)
+	if err != nil || len(orders) == 0 {
+		return 0, err
+	}
+	derive := func(orders []string) error {
+		_, err := e.run(ctx, op{scope: order.Scope{Orders: orders}, inRecovery: refuseIfBehind,
+			restore: func(ctx context.Context, tx transaction, set *order.WorkingSet) error {
+				taken, err := tx.TakeOrdersToDerive(ctx, orders) // another processor may have taken some first
+				if err != nil {
+					return err
+				}
+				for _, id := range taken {
+					set.Republish(id)
+				}
+				return guard(ctx, tx, set, taken)
+			}})
+		return err
+	}
+	return len(orders), Isolate(orders, derive, func(id string, why error) error {
+		if store.BreaksRule(why) { // it may refuse every order
+			return why
+		}
+		skipped(id, why)
+		_, err := e.run(ctx, op{inRecovery: refuseIfBehind,
+			plan: func(ctx context.Context, tx transaction, _ *order.View, _ time.Time) ([]event.Event, []string, error) {
+				_, err := tx.TakeOrdersToDerive(ctx, []string{id})
+				return nil, nil, err
+			}})
+		return err
+	})
+}
+
+// guard keeps the status of each of some orders whose events had all been applied and published before the restore.
+// An order with a later event is derived as it would have been without the restore.
+func guard(ctx context.Context, tx transaction, set *order.WorkingSet, orders []string) error {
+	subjects := make(map[string][]string, len(orders))
+	for _, id := range orders {
+		subjects[id] = []string{id}
+		for _, p := range set.PaymentsOf(id) {
+			subjects[id] = append(append(subjects[id], p.Key.ID), p.Aliases()...)
+		}
+	}
+	unpublished, readBack, err := tx.Unpublished(ctx, slices.Concat(slices.Collect(maps.Values(subjects))...))
+	if err != nil {
+		return err
+	}
+	orders = slices.DeleteFunc(slices.Clone(orders), func(id string) bool {
+		return slices.ContainsFunc(subjects[id], func(subject string) bool { return unpublished[subject] })
+	})
+
+	level := order.KeepStatus
+	if readBack.Unsealed || readBack.Incomplete {
+		level = order.KeepUnpaid
+	}
+	// Without the status topic, every order that was paid since the backup would get a review.
+	if readBack.Incomplete && !readBack.ConfigChanged {
+		if orders, err = dependOnArrival(ctx, tx, set, orders); err != nil {
+			return err
+		}
+	}
+	for _, id := range orders {
+		set.Guard(id, level)
+	}
+	return nil
+}
+
+// dependOnArrival returns those of some orders that the same facts can leave paid or unpaid: one of their payments
+// names another order too, or was once reported as cancelled.
+func dependOnArrival(ctx context.Context, tx transaction, set *order.WorkingSet, orders []string) (found []string, err error) {
+	var keys []payment.Key
+	for _, id := range orders {
+		for _, p := range set.PaymentsOf(id) {
+			keys = append(keys, p.Keys()...)
+			if p.NamesSeveralOrders() {
+				found = append(found, id)
+			}
+		}
+	}
+	events, err := tx.PaymentEvents(ctx, keys)
+	for _, e := range events {
+		if slices.ContainsFunc(e.Report.Facts, func(f payment.Fact) bool { return f.Stage == payment.StageCancelled }) {
+			found = append(found, set.Payment(e.Report.Key(e.Source)).OrderID)
+		}
+	}
+	return found, err
+}
+
+// placeByReceipt is [order.WorkingSet.PlaceByReceipt] for the payments of some entries, which are merged and not yet stored.
+func placeByReceipt(ctx context.Context, tx transaction, set *order.WorkingSet, entries []event.Entry) error {
+	contested := map[payment.Key][]*event.Event{}
+	add := func(e *event.Event) {
+		if p := set.Payment(e.Report.Key(e.Source)); p.NamesSeveralOrders() {
+			contested[p.Key] = append(contested[p.Key], e)
+		}
+	}
+	for _, entry := range entries {
+		if entry.Report != nil && entry.Outcome != event.Duplicate {
+			add(entry.Event)
+		}
+	}
+	if len(contested) == 0 {
+		return nil
+	}
+	stored, err := tx.PaymentEvents(ctx, set.WithAliases(slices.Collect(maps.Keys(contested))))
+	for _, e := range stored {
+		add(e)
+	}
+	for key, events := range contested {
+		slices.SortStableFunc(events, func(a, b *event.Event) int { return a.ReceivedAt.Compare(b.ReceivedAt) })
+		reports := make([]payment.Report, len(events))
+		for i, e := range events {
+			reports[i] = *e.Report
+		}
+		set.PlaceByReceipt(key, reports)
+	}
+	return err
+}
