@@ -218,7 +218,7 @@ func withdraw(ctx context.Context, tx transaction, set *order.WorkingSet, events
 	slices.SortStableFunc(stored, func(a, b *event.Event) int { return a.ReceivedAt.Compare(b.ReceivedAt) })
 	reports := make([]order.StoredReport, len(stored))
 	for i, e := range stored {
-		reports[i] = order.StoredReport{Source: e.Source, Report: *e.Report, Withdrawn: withdrawn[e.Key]}
+		reports[i] = order.StoredReport{Source: e.Source, Report: *e.Report, Displaced: e.Displaced, Withdrawn: withdrawn[e.Key]}
 	}
 	set.Rebuild(keys, reports)
 	return nil

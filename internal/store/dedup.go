@@ -20,7 +20,7 @@ type eventRow struct {
 	key                          event.Key
 	eventType, endpoint, subject string
 	kind                         pgtype.Text
-	facts                        *string
+	facts, displaced             *string
 	receivedAt                   time.Time
 	stale                        bool
 	at                           nullPosition
@@ -35,6 +35,7 @@ var eventTable = newTable("events",
 	col("received_at", "timestamptz", fixedColumn, func(r *eventRow) *time.Time { return &r.receivedAt }),
 	col("subject", "text", fixedColumn, func(r *eventRow) *string { return &r.subject }),
 	col("facts", "json", fixedColumn, func(r *eventRow) **string { return &r.facts }),
+	col("displaced", "json", fixedColumn, func(r *eventRow) **string { return &r.displaced }),
 	col("stale", "boolean", fixedColumn, func(r *eventRow) *bool { return &r.stale }),
 	col("partition", "integer", fixedColumn, func(r *eventRow) *pgtype.Int4 { return &r.at.partition }),
 	col(`"offset"`, "bigint", fixedColumn, func(r *eventRow) *pgtype.Int8 { return &r.at.offset }),
@@ -52,6 +53,9 @@ func (tx *Tx) insertEvents(entries []event.Entry) {
 		}
 		if e.Report != nil {
 			row.facts = new(format.EncodeFacts(e.Report.Facts))
+		}
+		if len(e.Displaced) > 0 {
+			row.displaced = new(format.EncodeFacts(e.Displaced))
 		}
 		rows = append(rows, row)
 	}
@@ -81,6 +85,9 @@ func scanEntry(row pgx.Row, extra ...any) (event.Entry, error) {
 		entry.Report.Facts, err = format.DecodeFacts(*r.facts)
 	default:
 		err = format.ErrNewer
+	}
+	if err == nil && r.displaced != nil {
+		entry.Displaced, err = format.DecodeFacts(*r.displaced)
 	}
 	if err != nil {
 		return entry, fmt.Errorf("event %q: %w", r.key.ID, err)

@@ -56,6 +56,8 @@ type Event struct {
 	Terms       *order.Terms
 	Decision    *order.Decision
 	ProviderTxn *ProviderTxn
+
+	Displaced []payment.Fact // the facts that its report overwrote; set when it is merged
 }
 
 // A Lookup names an object that the reconciler is to read from a provider's API, in its adapter's own terms.
@@ -144,6 +146,7 @@ func (e *Event) AddTo(scope *order.Scope) {
 func (e *Event) MergeInto(set *order.WorkingSet) bool {
 	switch e.Kind {
 	case KindReport:
+		e.Displaced = set.Payment(e.Report.Key(e.Source)).Facts.Displaced(e.Report.Facts)
 		return set.Merge(e.Source, *e.Report)
 	case KindTerms:
 		return set.SetTerms(e.Order, *e.Terms)

@@ -28,6 +28,7 @@ const (
 	CauseUnsignedFailure   CauseCode = "unsigned_failure"
 	CauseNamesAnotherOrder CauseCode = "names_another_order"
 	CauseCountsForAnother  CauseCode = "counts_for_another_order"
+	CauseSharedID          CauseCode = "shared_id"
 	CauseShippedUnpaid     CauseCode = "shipped_unpaid"
 )
 
@@ -79,6 +80,8 @@ func (c Cause) Text(format money.Formatter) string {
 		text = "succeeded, but a later call, which is not signed, says that it failed"
 	case CauseNamesAnotherOrder:
 		text = "counts for this order, but names another too"
+	case CauseSharedID:
+		text = "has an id that events also use for another payment, so money may be counted for the wrong one, or only once"
 	case CauseCountsForAnother:
 		text = "names this order, but counts for another that it named first"
 	}

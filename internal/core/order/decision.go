@@ -45,6 +45,7 @@ type Decision struct {
 	Status    Status // the status that the order is to have, after a forbidden transition
 	Overrules int64  // the shop's cancellation that the accepted move ends
 	Shortfall *AcceptedShortfall
+	Currency  string       // the one that counts, for an order without a total whose other money was dismissed
 	Payment   *payment.Key // the one attached
 }
 
@@ -106,6 +107,8 @@ func (o *Order) Resolve(reviewID string, action Action, author Author, now time.
 		decision.Shortfall = &AcceptedShortfall{Amount: review.Approved, Of: *o.Amount, Currency: o.Currency}
 	case action == Accept:
 		return Decision{}, ErrNothingToAccept
+	case review.Reason == CurrencyMismatch && o.Amount == nil:
+		decision.Currency = o.Currency
 	}
 	return decision, nil
 }

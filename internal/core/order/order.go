@@ -116,10 +116,8 @@ func (o *Order) adoptTerms(payments []*payment.Payment, policy Policy, now time.
 	if o.Terms.Revision != 0 {
 		o.Amount, o.Currency, o.CreatedAt = o.Terms.Amount, o.Terms.Currency, o.Terms.Since
 	}
-	// An operator who dismissed money in another currency has chosen which one counts.
-	decided := o.Currency != "" && slices.ContainsFunc(o.Decisions, func(d Decision) bool { return d.Reason == CurrencyMismatch })
-	if o.Amount == nil && !decided && (o.Currency != "" || policy.CreateUnknownOrders) {
-		o.Currency = cmp.Or(currencyOf(payments), o.Currency)
+	if o.Amount == nil && (o.Currency != "" || policy.CreateUnknownOrders) {
+		o.Currency = cmp.Or(o.chosenCurrency(), currencyOf(payments), o.Currency)
 	}
 	if o.CreatedAt.IsZero() && o.Currency != "" {
 		o.CreatedAt = now
@@ -127,6 +125,17 @@ func (o *Order) adoptTerms(payments []*payment.Payment, policy Policy, now time.
 	if !o.Exists() && o.Currency != "" {
 		o.Status, o.Version = Pending, 1
 	}
+}
+
+// chosenCurrency returns the currency that an operator chose, by dismissing money in another. An earlier version's
+// decision does not name it.
+func (o *Order) chosenCurrency() string {
+	for _, decision := range slices.Backward(o.Decisions) {
+		if decision.Reason == CurrencyMismatch {
+			return cmp.Or(decision.Currency, o.Currency)
+		}
+	}
+	return ""
 }
 
 // currencyOf chooses the currency of an order that has no total. It is that of the first payment, by key, that keeps

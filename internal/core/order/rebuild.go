@@ -10,14 +10,19 @@ import (
 type StoredReport struct {
 	Source    string
 	Report    payment.Report
-	Withdrawn bool // it was misread
+	Displaced []payment.Fact // what it overwrote
+	Withdrawn bool           // it was misread
 }
 
-// WithAliases returns every key of the payments that some keys name, sorted.
+// WithAliases returns every key of the payments that some keys name, and of those that share an alias with them, sorted.
 func (v *View) WithAliases(keys []payment.Key) []payment.Key {
 	var all []payment.Key
 	for _, key := range keys {
-		all = append(append(all, key), v.Payment(key).Keys()...)
+		p := v.Payment(key)
+		all = append(append(all, key), p.Keys()...)
+		for _, other := range p.SharesAliasWith() {
+			all = append(all, v.Payment(key.WithID(other)).Keys()...)
+		}
 	}
 	slices.SortFunc(all, payment.Key.Compare)
 	return slices.Compact(all)
@@ -32,8 +37,12 @@ func (w *WorkingSet) Rebuild(keys []payment.Key, reports []StoredReport) {
 		fact payment.Fact
 	}
 	valid := map[paymentFact]bool{} // false if only withdrawn reports have it
+	displaced := map[payment.Key][]payment.Fact{}
 	for _, r := range reports {
 		key := w.Payment(r.Report.Key(r.Source)).Key
+		if r.Withdrawn {
+			displaced[key] = append(displaced[key], r.Displaced...)
+		}
 		for _, fact := range r.Report.Facts {
 			valid[paymentFact{key, fact}] = valid[paymentFact{key, fact}] || !r.Withdrawn
 		}
@@ -42,14 +51,18 @@ func (w *WorkingSet) Rebuild(keys []payment.Key, reports []StoredReport) {
 	var kept []StoredReport
 	for _, key := range keys {
 		p := w.row(key)
-		// If events were pruned, they may have linked the payment just as a withdrawn report did. Such a link is kept
-		// only for an order that was paid, where a wrong guess cannot make anything ship.
-		keepLinks := w.Order(p.OrderID).WasPaid && slices.ContainsFunc(p.Facts, func(fact payment.Fact) bool {
+		// If events were pruned, a withdrawn report may have overwritten their facts, or linked the payment just as they
+		// did. Those are kept only for an order that was paid, where a wrong guess cannot make anything ship.
+		facts, wasPaid := slices.DeleteFunc(slices.Clone(p.Facts), addedByMerge), w.Order(p.OrderID).WasPaid
+		if wasPaid {
+			facts = append(facts, displaced[key]...)
+		}
+		keepLinks := wasPaid && slices.ContainsFunc(facts, func(fact payment.Fact) bool {
 			_, explained := valid[paymentFact{key, fact}]
 			return !explained
 		})
 		orderRef, pruned := payment.Report{Payment: key.ID}, payment.Report{Payment: key.ID}
-		for _, fact := range p.Facts {
+		for _, fact := range facts {
 			switch isValid, explained := valid[paymentFact{key, fact}]; {
 			case fact.Kind == payment.KindOrderRef && fact.ID == p.OrderID && (isValid || !explained || keepLinks):
 				orderRef.Facts = append(orderRef.Facts, fact)
@@ -66,4 +79,8 @@ func (w *WorkingSet) Rebuild(keys []payment.Key, reports []StoredReport) {
 			w.Merge(r.Source, r.Report)
 		}
 	}
+}
+
+func addedByMerge(fact payment.Fact) bool {
+	return fact.Kind == payment.KindSharedAlias || fact.Kind == payment.KindJoinedPayment
 }

@@ -187,6 +187,9 @@ func (o *Order) conflictReviews(payments []*payment.Payment, totals []payment.To
 		if p.HasUnsignedFailure() {
 			conflict(p.Key, Cause{Code: CauseUnsignedFailure}, nil, string(payment.KindUnsignedFailure))
 		}
+		if p.HasIDConflict() {
+			conflict(p.Key, Cause{Code: CauseSharedID}, nil, string(CauseSharedID))
+		}
 		if p.NamesSeveralOrders() {
 			conflict(p.Key, Cause{Code: CauseNamesAnotherOrder}, nil, p.Orders()...)
 		}

@@ -205,13 +205,18 @@ func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
 			[]payment.Report{paid, about("b", succeeded(total)), unnamed("b", dispute(payment.StageLost, 9))}, outcome{Paid, 2 * total, 0, ""}},
 		"a payment known by two ids counts once": {
 			[]payment.Report{
-				about("charge", succeeded(total)),
+				about("charge", succeeded(total), payment.MayBeAlias("charge")),
 				about("intent", succeeded(total), payment.Alias("charge")),
 				unnamed("charge", refund("1", payment.StageSucceeded, 700, 9, 9)),
 			}, outcome{PartiallyRefunded, total, 700, ""}},
 		"two payments that share an alias stay two": {
 			[]payment.Report{about("a", succeeded(total), payment.Alias("x")), about("b", succeeded(total), payment.Alias("x"))},
-			outcome{Paid, 2 * total, 0, "overpaid"}},
+			outcome{Paid, 2 * total, 0, "conflict conflict overpaid"}},
+		"a payment is named as another's alias": {
+			[]payment.Report{about("a", succeeded(total), payment.Alias("b")), about("b", succeeded(total))}, outcome{Paid, total, 0, "conflict"}},
+		"a refund links two payments": {
+			[]payment.Report{paid, unnamed("b", succeeded(total)), unnamed("a", refund("1", payment.StageSucceeded, 1, 9, 9), payment.Alias("b"))},
+			outcome{PartiallyRefunded, total, 1, "conflict"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for i, events := range permute.All(story.events) {

@@ -1,7 +1,6 @@
 package order
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -62,7 +61,7 @@ func NewWorkingSet(policy Policy, rows Rows) *WorkingSet {
 // Merge merges what an event says about a payment, and reports whether that was news.
 func (w *WorkingSet) Merge(source string, report payment.Report) bool {
 	p := w.Payment(report.Key(source))
-	kept, news := p.Merge(w.joinAliases(p, report.Facts))
+	kept, news := p.Merge(w.joinAliases(p, report))
 	if kept {
 		w.paymentChanged(p)
 	}
@@ -80,30 +79,6 @@ func (w *WorkingSet) paymentChanged(p *payment.Payment) {
 			o.Contested = withKey(o.Contested, p.Key)
 		}
 	}
-}
-
-// joinAliases points the payment's new aliases at it. It returns the facts to merge, which include all that
-// was stored under those aliases, and the order that they counted for. An alias that already belongs to
-// another payment stays there: joining two real payments would hide a double charge.
-func (w *WorkingSet) joinAliases(p *payment.Payment, reported []payment.Fact) (facts []payment.Fact, aliasOrder string) {
-	for _, fact := range reported {
-		if fact.Kind == payment.KindAlias {
-			alias := w.row(p.Key.WithID(fact.ID))
-			if alias == p || alias.AliasOf != "" {
-				continue
-			}
-			facts, aliasOrder = append(facts, alias.Facts...), cmp.Or(alias.OrderID, aliasOrder)
-			for _, id := range alias.Aliases() { // so that no chain of aliases forms
-				if inner := w.row(p.Key.WithID(id)); inner.AliasOf == alias.Key.ID {
-					inner.AliasOf, w.changed[inner.Key] = p.Key.ID, inner
-				}
-			}
-			w.reset(alias.Key)
-			alias.AliasOf = p.Key.ID
-		}
-		facts = append(facts, fact)
-	}
-	return facts, aliasOrder
 }
 
 // reset empties a payment or an alias.

@@ -28,9 +28,11 @@ const (
 	KindDispute        Kind = "dispute"
 	KindDisputeOutcome Kind = "ruling"
 
-	KindOrderRef   Kind = "claim"
-	KindAssignment Kind = "assignment"
-	KindAlias      Kind = "alias"
+	KindOrderRef      Kind = "claim"
+	KindAssignment    Kind = "assignment"
+	KindAlias         Kind = "alias"
+	KindSharedAlias   Kind = "shared_alias"
+	KindJoinedPayment Kind = "joined_payment"
 
 	KindUnconfirmed     Kind = "unconfirmed"
 	KindConfirmation    Kind = "confirmation"
@@ -95,9 +97,11 @@ var kinds = map[Kind]*Spec{
 	KindDispute:        {ID: ProviderID, Stages: disputeStages, describe: withStage("A dispute")},
 	KindDisputeOutcome: {ID: ProviderID, Stages: disputeStages, describe: withStage("A dispute")},
 
-	KindOrderRef:   {ID: OrderID},
-	KindAssignment: {ID: OrderID},
-	KindAlias:      {ID: ProviderID, news: never},
+	KindOrderRef:      {ID: OrderID},
+	KindAssignment:    {ID: OrderID},
+	KindAlias:         {ID: ProviderID, news: never},
+	KindSharedAlias:   {ID: ProviderID, describe: sentence("Another payment has one of its ids")},
+	KindJoinedPayment: {ID: ProviderID, describe: sentence("One of its ids is also a payment of its own")},
 
 	KindUnconfirmed:     {news: never, describe: sentence("Its money counts once the provider's API confirms it")},
 	KindConfirmation:    {ID: OptionalOrderID, Stages: attemptStages, describe: withStage("The provider's API says that the payment")},

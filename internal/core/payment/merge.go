@@ -30,6 +30,17 @@ func (f *Facts) Merge(facts []Fact) (kept, news bool) {
 	return kept, news
 }
 
+// Displaced returns the facts that merging some others would overwrite. It leaves out an attempt that is only pending.
+func (f *Facts) Displaced(facts []Fact) (displaced []Fact) {
+	for _, fact := range facts {
+		at, found := slices.BinarySearchFunc(*f, fact, compareSlots)
+		if found && compareFacts(fact, (*f)[at]) > 0 && (fact.Kind != KindAttempt || (*f)[at].Stage != StagePending) {
+			displaced = append(displaced, (*f)[at])
+		}
+	}
+	return displaced
+}
+
 func (f *Facts) isNews(before, after Fact) bool {
 	switch kinds[after.Kind].news {
 	case never:

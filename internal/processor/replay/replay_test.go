@@ -128,6 +128,20 @@ func TestAReprocessKeepsWhatPrunedEventsSaid(t *testing.T) {
 	Equal(t, "orders with their money", f.Count("orders WHERE (captured, refunded) = (100, 0)"), 1)
 }
 
+func TestAReprocessBringsBackAPrunedFactThatTheMisreadEventOverwrote(t *testing.T) {
+	f := New(t)
+	f.Register("A")
+	f.Apply(f.Produce(1, "shop", Paid("A")))
+	harness.Exec(t, f.Database, `DELETE FROM events; DELETE FROM offsets`)
+	right := mapping("id", "order_id")
+	f.Configure(strings.Replace(right, "refund.succeeded: refund.succeeded", "refund.succeeded: payment.succeeded", 1))
+	f.Apply(f.Produce(0, "shop", `{"id":"r","type":"refund.succeeded","order_id":"A","refund_id":"r","amount":130,"currency":"USD"}`))
+	Equal(t, "orders with the misread amount", f.Count("orders WHERE captured = 130"), 1)
+	f.Configure(right)
+	run(t, f, replay.Selection{}, replay.Options{Reprocess: true})
+	Equal(t, "orders with their money", f.Count("orders WHERE (captured, refunded) = (100, 130)"), 1)
+}
+
 // Whatever the first config got wrong, the reprocess ends as an installation that had the right one, and it
 // derives each order at most once.
 func TestAReprocessEndsAsARightFirstReadingWould(t *testing.T) {

@@ -98,6 +98,8 @@ func (a *adapter) report(s snapshot) (payment.Report, provider.Ignored) {
 	}
 	if charge := chargeID(s.Object); charge != "" && charge != paymentID {
 		facts = append(facts, payment.Alias(charge))
+	} else if charge != "" && s.Text("object") == "charge" {
+		facts = append(facts, payment.MayBeAlias(charge))
 	}
 	if orderID != "" {
 		facts = append(facts, payment.OrderRef(orderID))

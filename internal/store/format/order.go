@@ -74,6 +74,7 @@ type decision struct {
 	Status    order.Status `json:"status,omitempty"`
 	Overrules int64        `json:"overrules,omitempty"`
 	Shortfall *shortfall   `json:"enough,omitempty"`
+	Currency  string       `json:"currency,omitempty"`
 	Payment   *key         `json:"payment,omitempty"`
 }
 
@@ -84,13 +85,13 @@ type shortfall struct {
 }
 
 func storedDecision(d order.Decision) decision {
-	return decision{author(d.Author), d.At, d.Action, d.Review, d.Reason, d.Status, d.Overrules, (*shortfall)(d.Shortfall), (*key)(d.Payment)}
+	return decision{author(d.Author), d.At, d.Action, d.Review, d.Reason, d.Status, d.Overrules, (*shortfall)(d.Shortfall), d.Currency, (*key)(d.Payment)}
 }
 
 func (d decision) core() order.Decision {
 	return order.Decision{
 		Author: order.Author(d.author), At: d.At, Action: d.Action, Review: d.Review, Reason: d.Reason, Status: d.Status,
-		Overrules: d.Overrules, Shortfall: (*order.AcceptedShortfall)(d.Shortfall), Payment: (*payment.Key)(d.Payment),
+		Overrules: d.Overrules, Shortfall: (*order.AcceptedShortfall)(d.Shortfall), Currency: d.Currency, Payment: (*payment.Key)(d.Payment),
 	}
 }
 
