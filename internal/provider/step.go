@@ -3,6 +3,8 @@ package provider
 import (
 	"errors"
 	"time"
+
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // ErrNoSuchStep says that a provider sends nothing for a type of step.
@@ -19,7 +21,22 @@ type Step struct {
 	// Amount is the payment's, or the refund's or dispute's own, in ISO 4217 minor units.
 	Amount   int64
 	Currency string
-	At       time.Time
+	// Adjustments are the sizes of those that a payment's Amount includes. A provider that cannot state one of their
+	// kinds returns [ErrNoSuchStep].
+	Adjustments map[payment.AdjustmentKind]int64
+	At          time.Time
+}
+
+// PriceBefore returns a payment's amount without its adjustments.
+func (s Step) PriceBefore() int64 {
+	price := s.Amount
+	for kind, size := range s.Adjustments {
+		if kind.Lowers() {
+			size = -size
+		}
+		price -= size
+	}
+	return price
 }
 
 // The types of step. They are also the event types of the generic payload.

@@ -101,7 +101,7 @@ func (o *Order) adopt(p Published) {
 
 // place makes a payment that names several orders count for one of them.
 func (w *WorkingSet) place(key payment.Key, orderID string) {
-	if p := w.Payment(key); p.OrderID != orderID && p.NamesSeveralOrders() && slices.Contains(p.Orders(), orderID) {
+	if p := w.Payment(key); !p.IsAssigned() && slices.Contains(p.OtherOrders(), orderID) {
 		p.OrderID = orderID
 		w.paymentChanged(p)
 	}

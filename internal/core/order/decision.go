@@ -125,6 +125,6 @@ func (v *View) Attach(key payment.Key, orderID string, author Author, now time.T
 	case p.OrderID != "" && v.Order(p.OrderID).Exists():
 		return payment.Report{}, Decision{}, ErrPaymentPlaced
 	}
-	report := payment.Report{Payment: p.Key.ID, Facts: []payment.Fact{p.Assignment(orderID, now)}}
+	report := payment.Report{Payment: p.Key.ID, Facts: p.Assignment(orderID, now)}
 	return report, Decision{Author: author, At: now, Action: Attach, Payment: new(p.Key)}, nil
 }

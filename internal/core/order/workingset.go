@@ -71,11 +71,11 @@ func (w *WorkingSet) Merge(source string, report payment.Report) bool {
 // paymentChanged touches the orders that a payment names, and tells each whether it counts for another.
 func (w *WorkingSet) paymentChanged(p *payment.Payment) {
 	w.changed[p.Key], w.byOrder = p, nil
-	contested := p.NamesSeveralOrders()
+	contested := p.OtherOrders()
 	for _, id := range p.Orders() {
 		o := w.touch(id)
 		o.Contested = withoutKey(o.Contested, p.Key)
-		if contested && id != p.OrderID {
+		if slices.Contains(contested, id) {
 			o.Contested = withKey(o.Contested, p.Key)
 		}
 	}

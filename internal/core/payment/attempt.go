@@ -32,6 +32,13 @@ func Conversion(worth money.Amount) Fact { return Fact{Kind: KindConversion}.of(
 // Reservation keeps other attempts off the order until a time, while this one is pending.
 func Reservation(until int64) Fact { return Fact{Kind: KindReservation, At: until} }
 
+// Delayed says that the attempt can stay pending or authorized for days with nothing wrong, as a bank debit or an open
+// invoice does.
+func Delayed() Fact { return Fact{Kind: KindDelayed} }
+
+// IsDelayed reports whether the payment has a [Delayed] fact.
+func (p *Payment) IsDelayed() bool { return p.Facts.current(KindDelayed, "").Kind != "" }
+
 // ReportedAttempt returns the attempt as events report it, confirmed or not, or the zero Fact.
 func (p *Payment) ReportedAttempt() Fact { return p.Facts.current(KindAttempt, "") }
 

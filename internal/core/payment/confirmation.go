@@ -62,8 +62,9 @@ func (p *Payment) HasUnsignedFailure() bool {
 
 // AwaitsConfirmation reports whether events report money that the provider's API has yet to confirm.
 func (p *Payment) AwaitsConfirmation() bool {
-	_, awaits := p.countedAttempt()
-	return awaits
+	attempt, awaits := p.countedAttempt()
+	_, awaitsPrice := p.countedPrice(attempt.Currency)
+	return awaits || awaitsPrice && p.ReportedAttempt().hasMoney()
 }
 
 func (p *Payment) mustBeConfirmed() bool { return p.Facts.current(KindUnconfirmed, "").Kind != "" }
@@ -100,7 +101,7 @@ func (p *Payment) NewFacts(answer Report, confirm bool) []Fact {
 	var facts []Fact
 	for _, fact := range answer.Facts {
 		if fact.Kind == KindAttempt && (confirm || mustConfirm) && (fact.hasMoney() || reported.hasMoney()) {
-			facts = append(facts, answer.confirmations(fact)...)
+			facts = slices.Concat(facts, answer.confirmations(fact), answer.priceConfirmation(fact))
 			// Replacing a webhook's greater amount with the API's would hide that the two disagree.
 			if mustConfirm && reported.Stage == fact.Stage && (reported.Captured > fact.Captured || reported.Currency != fact.Currency) {
 				continue

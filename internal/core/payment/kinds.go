@@ -11,7 +11,7 @@ import (
 type Kind string
 
 // The kinds. Each has a constructor of the same name without "Kind", and a row in the table below.
-// Those of Assignment and Stuck are methods of [Payment].
+// Those of Assignment and Stuck are methods of [Payment], and [Priced] makes a price with its adjustments.
 const (
 	KindAttempt     Kind = "attempt"
 	KindApproval    Kind = "approval"
@@ -19,6 +19,12 @@ const (
 	KindAutoCapture Kind = "presumption"
 	KindConversion  Kind = "conversion"
 	KindReservation Kind = "reservation"
+	KindDelayed     Kind = "delayed"
+
+	KindPrice          Kind = "price"
+	KindAdjustment     Kind = "adjustment"
+	KindTrial          Kind = "trial"
+	KindConfirmedPrice Kind = "confirmed_price"
 
 	KindRefund      Kind = "refund"
 	KindRefundTotal Kind = "refund_total"
@@ -30,6 +36,9 @@ const (
 
 	KindOrderRef      Kind = "claim"
 	KindAssignment    Kind = "assignment"
+	KindOverruled     Kind = "overruled"
+	KindRenewal       Kind = "renewal"
+	KindUnusedKey     Kind = "unused_key"
 	KindAlias         Kind = "alias"
 	KindSharedAlias   Kind = "shared_alias"
 	KindJoinedPayment Kind = "joined_payment"
@@ -49,6 +58,7 @@ const (
 	ProviderID                    // the provider's id of a capture, refund, dispute or payment
 	OrderID                       // an order's id
 	OptionalOrderID               // an order's id, or nothing
+	AdjustmentID                  // an [AdjustmentKind]
 )
 
 // A newsRule says when a fact that wins its merge makes its event applied. Otherwise the event is stale.
@@ -87,6 +97,12 @@ var kinds = map[Kind]*Spec{
 	KindAutoCapture: {describe: withAmount("%s counts as captured, since capture is automatic")},
 	KindConversion:  {describe: withAmount("In the shop's currency it is %s")},
 	KindReservation: {describe: describeReservation},
+	KindDelayed:     {news: never, describe: sentence("Its result may take days")},
+
+	KindPrice:          {news: ifAmountChanges, describe: withAmount("The price before adjustments is %s")},
+	KindAdjustment:     {ID: AdjustmentID, news: ifAmountChanges, describe: describeAdjustment},
+	KindTrial:          {ID: OrderID, describe: sentence("It begins a free trial")},
+	KindConfirmedPrice: {ID: OptionalOrderID, describe: sentence("The provider's API confirms the price")},
 
 	// The first report of a refund's failure dates it, and running totals are judged by that date.
 	KindRefund:      {ID: ProviderID, Stages: transferStages, earliestFailureWins: true, describe: withStage("A refund")},
@@ -99,6 +115,9 @@ var kinds = map[Kind]*Spec{
 
 	KindOrderRef:      {ID: OrderID},
 	KindAssignment:    {ID: OrderID},
+	KindOverruled:     {ID: OrderID},
+	KindRenewal:       {ID: OptionalOrderID, describe: sentence("It renews a subscription")},
+	KindUnusedKey:     {ID: ProviderID, news: never},
 	KindAlias:         {ID: ProviderID, news: never},
 	KindSharedAlias:   {ID: ProviderID, describe: sentence("Another payment has one of its ids")},
 	KindJoinedPayment: {ID: ProviderID, describe: sentence("One of its ids is also a payment of its own")},

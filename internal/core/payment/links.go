@@ -3,62 +3,82 @@ package payment
 import (
 	"slices"
 	"time"
+
+	"github.com/tillwire/tillwire/internal/core/money"
 )
+
+// maxUnusedKeys bounds what one report says of a payment that names no order.
+const maxUnusedKeys = 10
 
 // OrderRef says that the payment is for an order.
 func OrderRef(orderID string) Fact { return Fact{Kind: KindOrderRef, ID: orderID} }
 
-// Alias says that other events know the payment by another id.
-func Alias(id string) Fact { return Fact{Kind: KindAlias, ID: id} }
-
-// MayBeAlias goes in a report under an id that may turn out to be another payment's alias, as a Charge's is of its
-// PaymentIntent. Without it, a report of an attempt says that its id is a payment of its own.
-func MayBeAlias(ownID string) Fact { return Alias(ownID) }
-
-// IsOwnPayment reports whether the report says that its id is a payment of its own: see [MayBeAlias].
-func (r Report) IsOwnPayment() bool {
-	return slices.ContainsFunc(r.Facts, func(f Fact) bool { return f.Kind == KindAttempt }) && !slices.Contains(r.Aliases(), r.Payment)
+// UnusedKeys names the metadata keys of a payment that names no order, since one of them may hold the order's id.
+// It leaves out those that are no valid id.
+func UnusedKeys(keys []string) (facts []Fact) {
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+		if CheckID(key) == nil && len(facts) < maxUnusedKeys {
+			facts = append(facts, Fact{Kind: KindUnusedKey, ID: key})
+		}
+	}
+	return facts
 }
 
-// SharedAlias says that this payment and another have named the same alias. The merge adds it, and no adapter does.
-func SharedAlias(otherID string) Fact { return Fact{Kind: KindSharedAlias, ID: otherID} }
+// UnusedKeys returns the keys that [UnusedKeys] has named.
+func (p *Payment) UnusedKeys() []string { return idsOf(p.Facts, KindUnusedKey) }
 
-// JoinedPayment says that an alias is a payment of its own too. The merge adds it, and no adapter does.
-func JoinedPayment(aliasID string) Fact { return Fact{Kind: KindJoinedPayment, ID: aliasID} }
+// Renewal says that the payment renews a subscription. It counts for no order that an [OrderRef] names, since those
+// are often copied from the first payment.
+func Renewal() Fact { return Fact{Kind: KindRenewal} }
 
-// SharesAliasWith returns the other payments that have named one of this one's aliases, or whose alias it has named.
-func (p *Payment) SharesAliasWith() []string {
-	return slices.DeleteFunc(idsOf(p.Facts, KindSharedAlias), func(id string) bool {
-		return id == p.Key.ID || p.Facts.current(KindAlias, id).Kind != "" // the two have turned out to be one
-	})
+// RenewalOrder is a [Renewal] that is an order of its own, with a total.
+func RenewalOrder(orderID string, total money.Amount, at int64) Fact {
+	return Fact{Kind: KindRenewal, ID: orderID, At: at}.of(total)
 }
 
-// HasIDConflict reports whether events use one of the payment's ids for another payment too.
-func (p *Payment) HasIDConflict() bool {
-	return len(p.SharesAliasWith()) > 0 || len(p.Facts.currentOfKind(KindJoinedPayment)) > 0
+// Renewal returns the payment's [RenewalOrder], or else its [Renewal].
+func (p *Payment) Renewal() (renewal Fact, found bool) {
+	renewals := p.Facts.currentOfKind(KindRenewal)
+	if len(renewals) == 0 {
+		return Fact{}, false
+	}
+	return renewals[len(renewals)-1], true
 }
 
 // Assignment is an operator's choice of the payment's order. It wins over every [OrderRef] and every earlier
-// assignment. Its At is a revision.
-func (p *Payment) Assignment(orderID string, now time.Time) Fact {
-	return Fact{Kind: KindAssignment, ID: orderID, At: NextRevision(p.assignment().At, now)}
+// assignment, and its At is a revision. It comes with the orders that the operator saw, so that one which an event
+// names later is a conflict.
+func (p *Payment) Assignment(orderID string, now time.Time) []Fact {
+	facts := []Fact{{Kind: KindAssignment, ID: orderID, At: NextRevision(p.assignment().At, now)}}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(append(p.Orders(), orderID)))) {
+		facts = append(facts, Fact{Kind: KindOverruled, ID: id})
+	}
+	return facts
 }
+
+// IsAssigned reports whether an operator has chosen the payment's order.
+func (p *Payment) IsAssigned() bool { return p.assignment().ID != "" }
 
 // Orders returns every order that a change to the payment can affect.
-func (p *Payment) Orders() []string { return idsOf(p.Facts, KindOrderRef, KindAssignment) }
+func (p *Payment) Orders() []string { return ordersIn(p.Facts) }
 
-// Aliases returns the other ids by which events know the payment.
-func (p *Payment) Aliases() []string {
-	return slices.DeleteFunc(idsOf(p.Facts, KindAlias), func(id string) bool { return id == p.Key.ID })
+func ordersIn(facts []Fact) []string {
+	return slices.DeleteFunc(idsOf(facts, KindOrderRef, KindAssignment, KindRenewal), func(id string) bool { return id == "" })
 }
 
-// Keys returns the payment's own key, and those of its aliases.
-func (p *Payment) Keys() []Key { return Report{Payment: p.Key.ID, Facts: p.Facts}.Keys(p.Key.Source) }
-
-// NamesSeveralOrders reports whether events name several orders, and no operator has chosen.
-func (p *Payment) NamesSeveralOrders() bool {
-	return len(p.Facts.currentOfKind(KindOrderRef)) > 1 && p.assignment().ID == ""
+// OtherOrders returns the orders that events name and that the payment does not count for, unless that is intended.
+func (p *Payment) OtherOrders() []string {
+	overruled := idsOf(p.Facts, KindOverruled)
+	if _, renewal := p.Renewal(); renewal || p.IsAssigned() && len(overruled) == 0 { // an earlier version noted none
+		return nil
+	}
+	return slices.DeleteFunc(idsOf(p.Facts, KindOrderRef), func(id string) bool {
+		return id == p.OrderID || p.IsAssigned() && slices.Contains(overruled, id)
+	})
 }
+
+// NamesSeveralOrders reports whether the payment has [Payment.OtherOrders].
+func (p *Payment) NamesSeveralOrders() bool { return len(p.OtherOrders()) > 0 }
 
 // assignment returns the latest assignment, or the zero Fact.
 func (p *Payment) assignment() (latest Fact) {

@@ -3,7 +3,7 @@
 // An adapter turns an event into a [Report] of [Fact]s. Facts merge into a [Payment] with the same result in
 // any arrival order (merge.go), and [Payment.Totals] adds them up. kinds.go has a table of all that varies by
 // kind of fact. Each subject has a file with its constructors and its rules: attempt.go, refunds.go,
-// disputes.go, links.go and confirmation.go.
+// disputes.go, price.go, links.go, aliases.go and confirmation.go.
 package payment
 
 import (
@@ -29,8 +29,8 @@ func (k Key) WithID(id string) Key { return Key{k.Source, id} }
 // A Payment is one attempt to pay, with its captures, refunds and disputes.
 type Payment struct {
 	Key Key
-	// OrderID is the order that the payment counts for: the one that an operator assigned, or else the
-	// first that an event named. Empty until there is one.
+	// OrderID is the order that the payment counts for: the one that an operator assigned, or else a renewal's
+	// own, or else the first that an event named. Empty until there is one.
 	OrderID string
 	// AliasOf is set when Key turned out to be an alias. It is the id of the payment that has the facts.
 	AliasOf string
@@ -42,6 +42,10 @@ type Payment struct {
 func (p *Payment) Merge(facts []Fact, aliasOrder string) (kept, news bool) {
 	if kept, news = p.Facts.Merge(facts); !kept {
 		return false, false
+	}
+	if renewal, found := p.Renewal(); found {
+		p.OrderID = cmp.Or(p.assignment().ID, renewal.ID)
+		return true, news
 	}
 	p.OrderID = cmp.Or(p.assignment().ID, p.OrderID, aliasOrder)
 	if named := p.Orders(); p.OrderID == "" && len(named) > 0 {

@@ -38,7 +38,7 @@ func (r Report) Keys(source string) []Key {
 
 // Orders returns the orders that the report names.
 func (r Report) Orders() []string {
-	return idsOf(r.Facts, KindOrderRef, KindAssignment)
+	return ordersIn(r.Facts)
 }
 
 // Validate refuses a report that is past a limit. Its errors never quote the input.
@@ -58,6 +58,10 @@ func (f Fact) validate() error {
 	switch kinds[f.Kind].ID {
 	case OrderID:
 		if err := CheckOrderID(f.ID); err != nil {
+			return fmt.Errorf("order id %w", err)
+		}
+	case OptionalOrderID:
+		if err := CheckOrderID(f.ID); err != nil && f.ID != "" {
 			return fmt.Errorf("order id %w", err)
 		}
 	case ProviderID:

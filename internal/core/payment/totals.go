@@ -17,7 +17,8 @@ type Totals struct {
 	Captured int64
 	Refunded int64
 	Lost     int64 // to disputes
-	Attempt  Fact  // the zero Fact while nothing is known of it
+	Price    Price
+	Attempt  Fact // the zero Fact while nothing is known of it
 	Refunds  []Fact
 	Disputes []Fact
 
@@ -52,6 +53,9 @@ func (p *Payment) Totals(currency string) Totals {
 
 	if conversion.Currency == currency && t.Currency != currency && t.Approved > 0 && conversion.Amount > 0 {
 		t.convert(conversion)
+	}
+	if t.Price, _ = p.countedPrice(t.Currency); t.Price.Adjustments == nil {
+		t.Price.Before = t.Approved
 	}
 	return t
 }

@@ -18,7 +18,7 @@ import (
 const (
 	// Version 2 added change_ids, shipped and blocked.
 	OrderVersion = 2
-	// Version 2 added the columns with the payment's totals, and the kinds shared_alias and joined_payment.
+	// Version 2 added the columns with the payment's totals, and several kinds of fact.
 	PaymentVersion = 2
 )
 

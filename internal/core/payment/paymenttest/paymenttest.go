@@ -29,6 +29,7 @@ func Fact(providerIDs, orderIDs []string) *rapid.Generator[payment.Fact] {
 	kinds := append(slices.Repeat([]payment.Kind{payment.KindAttempt}, 8), payment.Kinds()...)
 	ids := map[payment.IDRule][]string{
 		payment.NoID: {""}, payment.ProviderID: providerIDs, payment.OrderID: orderIDs, payment.OptionalOrderID: append([]string{""}, orderIDs...),
+		payment.AdjustmentID: {"discount", "tax"},
 	}
 	return rapid.Custom(func(t *rapid.T) payment.Fact {
 		kind := kinds[rapid.Uint64().Draw(t, "kind")%uint64(len(kinds))] // evenly: rapid prefers the start of a list
