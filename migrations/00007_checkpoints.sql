@@ -20,6 +20,7 @@ CREATE TABLE status_topic (
     offsets        jsonb   NOT NULL DEFAULT '{}', -- by partition; the database holds every change below them
     -- The rest is about the last catch-up.
     to_read        boolean NOT NULL DEFAULT false, -- it has yet to read the topic from those offsets
+    backup_at      timestamptz, -- when the newest record that was applied before it was written
     unsealed       boolean NOT NULL DEFAULT false, -- some of the lost changes came back without a checkpoint
     incomplete     boolean NOT NULL DEFAULT false, -- an operator let it go on without some of the topic
     config_changed boolean NOT NULL DEFAULT false, -- another config or version may have applied the lost records

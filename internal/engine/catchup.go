@@ -82,61 +82,6 @@ func (e *Engine) FinishCatchUp(ctx context.Context, limit int, skipped func(orde
 	})
 }
 
-// guard keeps the status of each of some orders whose events had all been applied and published before the restore.
-// An order with a later event is derived as it would have been without the restore.
-func guard(ctx context.Context, tx transaction, set *order.WorkingSet, orders []string) error {
-	subjects := make(map[string][]string, len(orders))
-	for _, id := range orders {
-		subjects[id] = []string{id}
-		for _, p := range set.PaymentsOf(id) {
-			subjects[id] = append(append(subjects[id], p.Key.ID), p.Aliases()...)
-		}
-	}
-	unpublished, readBack, err := tx.Unpublished(ctx, slices.Concat(slices.Collect(maps.Values(subjects))...))
-	if err != nil {
-		return err
-	}
-	orders = slices.DeleteFunc(slices.Clone(orders), func(id string) bool {
-		return slices.ContainsFunc(subjects[id], func(subject string) bool { return unpublished[subject] })
-	})
-
-	level := order.KeepStatus
-	if readBack.Unsealed || readBack.Incomplete {
-		level = order.KeepUnpaid
-	}
-	// Without the status topic, every order that was paid since the backup would get a review.
-	if readBack.Incomplete && !readBack.ConfigChanged {
-		if orders, err = dependOnArrival(ctx, tx, set, orders); err != nil {
-			return err
-		}
-	}
-	for _, id := range orders {
-		set.Guard(id, level)
-	}
-	return nil
-}
-
-// dependOnArrival returns those of some orders that the same facts can leave paid or unpaid: one of their payments
-// names another order too, or was once reported as cancelled.
-func dependOnArrival(ctx context.Context, tx transaction, set *order.WorkingSet, orders []string) (found []string, err error) {
-	var keys []payment.Key
-	for _, id := range orders {
-		for _, p := range set.PaymentsOf(id) {
-			keys = append(keys, p.Keys()...)
-			if p.NamesSeveralOrders() {
-				found = append(found, id)
-			}
-		}
-	}
-	events, err := tx.PaymentEvents(ctx, keys)
-	for _, e := range events {
-		if slices.ContainsFunc(e.Report.Facts, func(f payment.Fact) bool { return f.Stage == payment.StageCancelled }) {
-			found = append(found, set.Payment(e.Report.Key(e.Source)).OrderID)
-		}
-	}
-	return found, err
-}
-
 // placeByReceipt is [order.WorkingSet.PlaceByReceipt] for the payments of some entries, which are merged and not yet stored.
 func placeByReceipt(ctx context.Context, tx transaction, set *order.WorkingSet, entries []event.Entry) error {
 	contested := map[payment.Key][]*event.Event{}

@@ -200,10 +200,10 @@ func (e *Engine) UpdateQuarantine(ctx context.Context, added []store.Rejection, 
 }
 
 // withdraw rebuilds the payments that some stored events reported on, from all their other events.
-func withdraw(ctx context.Context, tx transaction, set *order.WorkingSet, events []*event.Event) error {
+func withdraw(ctx context.Context, tx transaction, set *order.WorkingSet, work *event.Work) error {
 	var named order.Scope
 	withdrawn := map[event.Key]bool{}
-	for _, e := range events {
+	for _, e := range work.Withdrawn {
 		withdrawn[e.Key] = true
 		e.AddTo(&named)
 	}
@@ -216,10 +216,14 @@ func withdraw(ctx context.Context, tx transaction, set *order.WorkingSet, events
 		return err
 	}
 	slices.SortStableFunc(stored, func(a, b *event.Event) int { return a.ReceivedAt.Compare(b.ReceivedAt) })
-	reports := make([]order.StoredReport, len(stored))
+	reports := storedReports(stored)
 	for i, e := range stored {
-		reports[i] = order.StoredReport{Source: e.Source, Report: *e.Report, Displaced: e.Displaced, Withdrawn: withdrawn[e.Key]}
+		reports[i].Withdrawn = withdrawn[e.Key]
 	}
 	set.Rebuild(keys, reports)
+	for i, displaced := range order.Redisplace(reports) {
+		stored[i].Displaced = displaced
+		work.Redisplaced = append(work.Redisplaced, stored[i])
+	}
 	return nil
 }

@@ -64,7 +64,8 @@ type transaction interface {
 	PaymentEvents(context.Context, []payment.Key) ([]*event.Event, error)
 	ProviderTxn(ctx context.Context, key payment.Key, orderID string) (event.ProviderTxn, error)
 	TakeOrdersToDerive(context.Context, []string) ([]string, error)
-	Unpublished(ctx context.Context, subjects []string) (map[string]bool, store.ReadBack, error)
+	Unpublished(ctx context.Context, subjects []string) (map[string][]event.Key, store.ReadBack, error)
+	AreToDerive(context.Context, []string) ([]string, error)
 	Save(store.Writes)
 }
 
@@ -119,7 +120,7 @@ func (e *Engine) runOnce(ctx context.Context, tx transaction, op op) (_ Result, 
 	work.At = time.Now().UTC().Truncate(time.Microsecond) // the precision that PostgreSQL keeps
 
 	// 3. Plan, merge and derive, in memory. Check for missing rows first: they may have caused the error.
-	err = applyOp(ctx, tx, op, set, &work, recovery.Behind)
+	err = applyOp(ctx, tx, op, set, &work, recovery)
 	if missing := set.Missing(); !missing.IsEmpty() {
 		return Result{}, scopeError{missing}
 	} else if err != nil {
@@ -135,7 +136,7 @@ func (e *Engine) runOnce(ctx context.Context, tx transaction, op op) (_ Result, 
 }
 
 // applyOp runs the rules, and fills in the work. While the database is behind, it derives nothing.
-func applyOp(ctx context.Context, tx transaction, op op, set *order.WorkingSet, work *event.Work, behind bool) (err error) {
+func applyOp(ctx context.Context, tx transaction, op op, set *order.WorkingSet, work *event.Work, recovery store.RecoveryState) (err error) {
 	defer func() { // a bug that one event or row brings out must not take the process down each time it is read
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%w: %v", errPanic, cause)
@@ -158,17 +159,22 @@ func applyOp(ctx context.Context, tx transaction, op op, set *order.WorkingSet, 
 			return err
 		}
 	}
-	if err := withdraw(ctx, tx, set, work.Withdrawn); err != nil {
+	if err := withdraw(ctx, tx, set, work); err != nil {
 		return err
 	}
 
 	merge(op, set, work)
-	if behind {
+	if recovery.Behind {
 		err := placeByReceipt(ctx, tx, set, work.Entries)
 		work.Payments, work.Derivations = set.ChangedPayments(), set.SkipDerive()
 		return err
 	}
 
+	if recovery.OrdersToDerive && op.inRecovery == mergeOnly {
+		if err := leaveToCatchUp(ctx, tx, set); err != nil {
+			return err
+		}
+	}
 	work.Payments, work.Derivations = set.ChangedPayments(), set.Derive(work.At)
 	for i, entry := range work.Entries {
 		if o := (Result{view: &set.View}).OrderOf(entry); entry.Outcome == event.Applied && (o == nil || !o.Exists()) {

@@ -166,3 +166,9 @@ func (tx *Tx) deleteEvents(events []*event.Event) {
 		tx.queue.Queue(`DELETE FROM events WHERE (source, event_id) IN (SELECT * FROM unnest($1::text[], $2::text[]))`, sources, ids)
 	}
 }
+
+func (tx *Tx) updateDisplaced(events []*event.Event) {
+	for _, e := range events {
+		tx.queue.Queue(`UPDATE events SET displaced = $3 WHERE (source, event_id) = ($1, $2)`, e.Source, e.ID, format.EncodeFacts(e.Displaced))
+	}
+}

@@ -81,6 +81,9 @@ type CatchUpTarget struct {
 	ConfigSince int64 // today's config and version applied the records from here on
 }
 
+// A catch-up that begins before the last one has ended keeps what that one knew.
+const catchUpUnfinished = `(to_read OR EXISTS (SELECT FROM unsettled))`
+
 // BeginCatchUp makes the topic's ends the target if the database has lost commits, and reports whether it did.
 func (s *Store) BeginCatchUp(ctx context.Context, c CatchUp) (began bool, err error) {
 	groupPartitions, committed := offsetArrays(c.Offsets)
@@ -93,8 +96,9 @@ func (s *Store) BeginCatchUp(ctx context.Context, c CatchUp) (began bool, err er
 			ON CONFLICT (partition) DO UPDATE SET catch_up_to = greatest(o.catch_up_to, excluded.catch_up_to),
 				published_to = excluded.published_to, published_at = excluded.published_at
 			WHERE `+sameTopic+` RETURNING partition, next_offset)
-		UPDATE status_topic SET to_read = true, unsealed = to_read AND unsealed, incomplete = to_read AND incomplete,
-			config_changed = to_read AND config_changed OR EXISTS (
+		UPDATE status_topic SET to_read = true, backup_at = CASE WHEN to_read THEN backup_at ELSE (SELECT max(last_at) FROM offsets) END,
+			unsealed = unsealed AND `+catchUpUnfinished+`, incomplete = incomplete AND `+catchUpUnfinished+`,
+			config_changed = config_changed AND `+catchUpUnfinished+` OR EXISTS (
 				SELECT FROM begun JOIN unnest($4::integer[], $8::bigint[]) AS n(partition, config_since) USING (partition)
 				WHERE next_offset < config_since)
 		WHERE EXISTS (SELECT FROM begun)`, c.TopicID, groupPartitions, committed,
@@ -122,12 +126,21 @@ func (s *Store) OrdersToDerive(ctx context.Context, limit int) ([]string, error)
 	return collect(rows, "list the orders to derive", pgx.RowTo[string])
 }
 
+// AreToDerive returns those of some locked orders that are on that list.
+func (tx *Tx) AreToDerive(ctx context.Context, orders []string) ([]string, error) {
+	return tx.queryOrdersToDerive(ctx, `SELECT order_id FROM unsettled WHERE order_id = ANY($1)`, orders)
+}
+
 // TakeOrdersToDerive removes some locked orders from that list, and returns those that were still on it.
-func (tx *Tx) TakeOrdersToDerive(ctx context.Context, orders []string) (taken []string, err error) {
-	tx.queue.Queue(`DELETE FROM unsettled WHERE order_id = ANY($1) RETURNING order_id`, orders).Query(func(rows pgx.Rows) (err error) {
+func (tx *Tx) TakeOrdersToDerive(ctx context.Context, orders []string) ([]string, error) {
+	return tx.queryOrdersToDerive(ctx, `DELETE FROM unsettled WHERE order_id = ANY($1) RETURNING order_id`, orders)
+}
+
+func (tx *Tx) queryOrdersToDerive(ctx context.Context, query string, orders []string) (taken []string, err error) {
+	tx.queue.Queue(query, orders).Query(func(rows pgx.Rows) (err error) {
 		taken, err = pgx.CollectRows(rows, pgx.RowTo[string])
 		return err
 	})
-	err = tx.send(ctx, "take the orders to derive")
+	err = tx.send(ctx, "look for the orders to derive")
 	return taken, err
 }

@@ -38,6 +38,7 @@ func (tx *Tx) Save(w Writes) {
 
 	tx.deleteEvents(w.Withdrawn)
 	tx.insertEvents(w.Entries)
+	tx.updateDisplaced(w.Redisplaced)
 	paymentTable.write(tx, paymentTable.insertSQL, newPayments)
 	orderTable.write(tx, orderTable.insertSQL, newOrders)
 	paymentTable.write(tx, paymentTable.updateSQL, oldPayments)

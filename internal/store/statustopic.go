@@ -7,6 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"github.com/tillwire/tillwire/internal/core/event"
 )
 
 // CatchUpPartition stands in for a partition in the stop of a catch-up.
@@ -25,7 +27,7 @@ type StatusTopic struct {
 	Compared bool   // the database has been compared with the topic in this epoch
 	TopicID  string // empty until the first offsets are saved
 	Offsets  map[int32]int64
-	// LastAt is when the newest applied record of the raw topic was written. A backup is no older than that.
+	// LastAt is when the newest record that was applied before the catch-up was written. The backup is no older than that.
 	LastAt time.Time
 	ReadBack
 	Stop Stop
@@ -40,7 +42,7 @@ type ReadBack struct {
 }
 
 const statusTopicQuery = `
-	SELECT incarnation(), epoch = incarnation(), topic_id, s.offsets, (SELECT max(last_at) FROM offsets),
+	SELECT incarnation(), epoch = incarnation(), topic_id, s.offsets, CASE WHEN to_read THEN backup_at ELSE (SELECT max(last_at) FROM offsets) END,
 		to_read, unsealed, incomplete, config_changed, stop_reason, stop_detail FROM status_topic s`
 
 func scanStatusTopic(row pgx.Row) (t StatusTopic, err error) {
@@ -90,18 +92,19 @@ func (s *Store) Sequences(ctx context.Context, orders []string) (map[string]int6
 	return sequences, nil
 }
 
-// Unpublished returns those of some payments' and orders' ids that have an event whose effect may not have been
+// Unpublished returns, for some payments' and orders' ids, the events whose effect may not have been
 // published before the last catch-up began. It goes by the time as well, since a truncated log uses offsets again.
-func (tx *Tx) Unpublished(ctx context.Context, subjects []string) (found map[string]bool, readBack ReadBack, err error) {
-	found = map[string]bool{}
+func (tx *Tx) Unpublished(ctx context.Context, subjects []string) (found map[string][]event.Key, readBack ReadBack, err error) {
+	found = map[string][]event.Key{}
 	eachRow(tx.queue.Queue(`
-		SELECT k.subject FROM unnest($1::text[]) AS k(subject), LATERAL (
-			SELECT FROM events e JOIN offsets o USING (partition) WHERE e.subject = k.subject
-				AND (e."offset" >= o.published_to OR e.received_at >= o.published_at + interval '1 millisecond') LIMIT 1) e`, subjects,
+		SELECT k.subject, e.* FROM unnest($1::text[]) AS k(subject), LATERAL (
+			SELECT source, event_id FROM events e JOIN offsets o USING (partition) WHERE e.subject = k.subject
+				AND (e."offset" >= o.published_to OR e.received_at >= o.published_at + interval '1 millisecond') OFFSET 0) e`, subjects,
 	), func(row pgx.Row) error {
 		var subject string
-		err := row.Scan(&subject)
-		found[subject] = true
+		var key event.Key
+		err := row.Scan(&subject, &key.Source, &key.ID)
+		found[subject] = append(found[subject], key)
 		return err
 	})
 	tx.queue.Queue(statusTopicQuery).QueryRow(func(row pgx.Row) error {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -131,6 +132,37 @@ func TestARestoreUnderAnotherConfigOpensReviewsAndShipsNothing(t *testing.T) {
 	Equal(t, "after the decision", s.verdict("B"), "partially_refunded")
 }
 
+func TestALaterEventDoesNotLetAnOrderShipOnAPastThatReadsDifferently(t *testing.T) {
+	s := newSystem(t)
+	s.Config = keyedBy("order_id")
+	s.start().register("A", "B", "C")
+	restore := s.backUp()
+	s.report("1", "payment.succeeded", "pay", `"order_id":"A","cart":"B","amount":5000`)
+	s.restoreWhileStopped(func() {
+		restore()
+		s.report("2", "payment.failed", "other", `"cart":"B","amount":5000`)
+		s.report("3", "payment.succeeded", "new", `"cart":"C","amount":5000`)
+	}, keyedBy("cart"))
+	s.awaitCatchUp()
+	Equal(t, "the order with an old payment", s.verdict("B"), "pending changed_by_restore")
+	Equal(t, "the order with a new one", s.verdict("C"), "paid")
+}
+
+func TestAnEmptyDatabaseReadsTheWholeStatusTopic(t *testing.T) {
+	s := newSystem(t).start()
+	s.register("A", "B", "C", "D", "E", "F", "G", "H")
+	s.send("hmac", paid("A"), paid("B"), paid("C"), paid("D"), paid("E"), paid("F"), paid("G"), paid("H"))
+	s.drain()
+	// A repeat that was written minutes after all status events, which a backup of that age would not need.
+	repeat := s.records(RawTopic)[0]
+	repeat.Timestamp = time.Now().Add(10 * time.Minute)
+	Must(t, s.kafka().ProduceSync(t.Context(), repeat).FirstErr())
+	s.restoreWhileStopped(s.restoreToNothing, s.Config)
+	s.awaitCatchUp()
+	Equal(t, "orders with their history", Count(t, s.Env[config.DatabaseURL], "history WHERE type = 'order.paid'"), 8)
+	Equal(t, "reviews", Count(t, s.Env[config.DatabaseURL], "reviews"), 0)
+}
+
 func TestAPaymentWhoseEventWasLostWithTheOutboxShipsAfterARestore(t *testing.T) {
 	s := newSystemOnEmbeddedBroker(t).start()
 	s.register("A")
@@ -239,6 +271,7 @@ func TestWithoutTheStatusTopicACatchUpStopsAndShipsNothingOnAGuess(t *testing.T)
 
 			Equal(t, "an ordinary order", s.verdict("plain"), c.plain)
 			Equal(t, "the late money", s.verdict("late"), "pending changed_by_restore")
+			Equal(t, "the reversed payment", s.verdict("reversed"), "failed shipped_unpaid")
 			Equal(t, "the order named first", s.verdict("first"), "pending changed_by_restore names_another_order")
 		})
 	}

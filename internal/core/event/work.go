@@ -34,6 +34,7 @@ type OverLimit struct {
 type Work struct {
 	At          time.Time
 	Withdrawn   []*Event // stored events that a replay takes back
+	Redisplaced []*Event // stored events whose displaced facts change with that
 	Entries     []Entry
 	OverLimit   []OverLimit        // they have no entry, and get no dedup record
 	Payments    []*payment.Payment // sorted by key

@@ -57,7 +57,7 @@ func (c Cause) Text(format money.Formatter) string {
 		return fmt.Sprintf("since a restore the payments say %s, but nothing shows that consumers were told more than %s; "+
 			"was the config or the version changed?", c.To, c.From)
 	case CauseShippedUnpaid:
-		return "order.paid was published before a restore, but the payments no longer cover the order"
+		return "the order may have shipped before a restore, but the payments no longer cover it"
 	case CauseUnderpaid:
 		return fmt.Sprintf("only %s of the total of %s was approved, which is %s short", amount, of, difference)
 	case CauseOverpaid:

@@ -1,24 +1,30 @@
 package order
 
-// A Guard limits one derivation at the end of a catch-up. It is for an order whose events had all been applied before
-// the restore, and whose changes had all been published. If its status would move now, the past was read differently.
+import (
+	"slices"
+
+	"github.com/tillwire/tillwire/internal/core/payment"
+)
+
+// A Guard limits one derivation at the end of a catch-up, where a move may only mean that the past is read differently.
 type Guard int
 
 // The guards.
 const (
 	NoGuard    Guard = iota
-	KeepUnpaid       // what consumers were told is not known for sure, so only paying the order needs a review
+	KeepUnpaid       // paying the order needs a review
 	KeepStatus       // any move needs a review
+	Postpone         // the order is not derived at all
 )
 
 // Guard sets the guard of an order's next derivation.
 func (w *WorkingSet) Guard(orderID string, guard Guard) { w.guards[orderID] = guard }
 
 // block sets or clears [Internal.Blocked]. A block ends when the payments give another status, except that an
-// order which must not be paid yet does not become so through a refund or a dispute.
+// order does not get round it to become paid: through a refund or a dispute, or by way of an authorization.
 func (o *Order) block(target Status, guard Guard, sum *tally) {
 	pays := o.Status.Unpaid() && !target.Unpaid()
-	stays := o.Blocked == target || pays && o.Blocked != "" && !o.Blocked.Unpaid()
+	stays := o.Blocked == target || pays && o.Blocked != "" && (!o.Blocked.Unpaid() || o.Status == Cancelled)
 	o.Blocked = ""
 	if target == o.Status || !o.mayMove(o.Status.stepTowards(target), sum) {
 		return
@@ -26,4 +32,43 @@ func (o *Order) block(target Status, guard Guard, sum *tally) {
 	if stays || guard == KeepStatus || guard == KeepUnpaid && pays && !o.Shipped {
 		o.Blocked = target
 	}
+}
+
+// CoveredBy reports whether some reports alone cover an order.
+func (v *View) CoveredBy(orderID string, reports []StoredReport) bool {
+	if len(reports) == 0 {
+		return false
+	}
+	scratch, o := NewWorkingSet(Policy{}, Rows{}), v.Order(orderID)
+	for _, r := range reports {
+		scratch.Merge(r.Source, r.Report)
+	}
+	sum := o.tally(o.totalsOf(scratch.PaymentsOf(orderID)))
+	return sum.covered()
+}
+
+// DependsOnArrival reports whether the same reports can leave an order paid or unpaid: a payment that moved money for
+// it names another order too, or was once reported as cancelled.
+func (v *View) DependsOnArrival(orderID string, reports []StoredReport) bool {
+	return slices.ContainsFunc(v.PaymentsOf(orderID), func(p *payment.Payment) bool {
+		totals := p.Totals("")
+		return totals.MovedMoney() && (p.NamesSeveralOrders() || reportsStage(reports, p, payment.StageCancelled))
+	})
+}
+
+// PresumeShipped is for an order whose status events are lost. If the reports say that a payment succeeded which
+// has failed since, consumers may have been told that the order was paid.
+func (w *WorkingSet) PresumeShipped(orderID string, reports []StoredReport) {
+	if slices.ContainsFunc(w.PaymentsOf(orderID), func(p *payment.Payment) bool {
+		return p.ReportedStage() != payment.StageSucceeded && reportsStage(reports, p, payment.StageSucceeded)
+	}) {
+		w.touch(orderID).Shipped = true
+	}
+}
+
+func reportsStage(reports []StoredReport, p *payment.Payment, stage payment.Stage) bool {
+	return slices.ContainsFunc(reports, func(r StoredReport) bool {
+		return slices.Contains(p.Keys(), r.Report.Key(r.Source)) &&
+			slices.ContainsFunc(r.Report.Facts, func(f payment.Fact) bool { return f.Kind == payment.KindAttempt && f.Stage == stage })
+	})
 }

@@ -35,7 +35,7 @@ type Internal struct {
 	Decisions []Decision // oldest first
 	// ChangeIDs holds the ids of the latest changes that could recur, without the order's id, oldest first.
 	ChangeIDs []string
-	// Shipped says that a catch-up found an order.paid without a seal. That does not prove that the order was paid.
+	// Shipped says that a catch-up found signs of an order.paid, such as one without a seal. They prove no payment.
 	Shipped bool
 	// Blocked is the derived status that a catch-up did not let the order take without a review: see [Guard].
 	Blocked Status

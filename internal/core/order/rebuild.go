@@ -53,14 +53,18 @@ func (w *WorkingSet) Rebuild(keys []payment.Key, reports []StoredReport) {
 		p := w.row(key)
 		// If events were pruned, a withdrawn report may have overwritten their facts, or linked the payment just as they
 		// did. Those are kept only for an order that was paid, where a wrong guess cannot make anything ship.
-		facts, wasPaid := slices.DeleteFunc(slices.Clone(p.Facts), addedByMerge), w.Order(p.OrderID).WasPaid
+		facts, wasPaid := slices.Clone(p.Facts), w.Order(p.OrderID).WasPaid
 		if wasPaid {
 			facts = append(facts, displaced[key]...)
 		}
-		keepLinks := wasPaid && slices.ContainsFunc(facts, func(fact payment.Fact) bool {
+		wasPruned := slices.ContainsFunc(facts, func(fact payment.Fact) bool {
 			_, explained := valid[paymentFact{key, fact}]
-			return !explained
+			return !explained && !addedByMerge(fact)
 		})
+		if !wasPruned { // merging the reports again adds them again, if their cause remains
+			facts = slices.DeleteFunc(facts, addedByMerge)
+		}
+		keepLinks := wasPaid && wasPruned
 		orderRef, pruned := payment.Report{Payment: key.ID}, payment.Report{Payment: key.ID}
 		for _, fact := range facts {
 			switch isValid, explained := valid[paymentFact{key, fact}]; {
@@ -79,6 +83,25 @@ func (w *WorkingSet) Rebuild(keys []payment.Key, reports []StoredReport) {
 			w.Merge(r.Source, r.Report)
 		}
 	}
+}
+
+// Redisplace returns new displaced facts for the reports, by index, that had displaced a withdrawn report's. They take
+// over what that one had displaced, so that a later reprocess brings back no misread fact.
+func Redisplace(reports []StoredReport) map[int][]payment.Fact {
+	changed := map[int][]payment.Fact{}
+	for _, withdrawn := range slices.Backward(reports) {
+		if !withdrawn.Withdrawn {
+			continue
+		}
+		misread := func(fact payment.Fact) bool { return slices.Contains(withdrawn.Report.Facts, fact) }
+		for i := range reports {
+			if r := &reports[i]; !r.Withdrawn && slices.ContainsFunc(r.Displaced, misread) {
+				r.Displaced = append(slices.DeleteFunc(slices.Clone(r.Displaced), misread), withdrawn.Displaced...)
+				changed[i] = r.Displaced
+			}
+		}
+	}
+	return changed
 }
 
 func addedByMerge(fact payment.Fact) bool {

@@ -122,6 +122,9 @@ func (w *WorkingSet) Republish(orderID string) {
 	w.republished[orderID] = true
 }
 
+// Touched returns the ids of the orders that the next [WorkingSet.Derive] will derive, sorted.
+func (w *WorkingSet) Touched() []string { return slices.Sorted(maps.Keys(w.touched)) }
+
 // A Derivation is what became of one order.
 type Derivation struct {
 	Order          *Order
@@ -136,7 +139,9 @@ type Derivation struct {
 func (w *WorkingSet) Derive(now time.Time) []Derivation {
 	derivations := w.SkipDerive()
 	for i, d := range derivations {
-		derivations[i] = d.Order.derive(w.PaymentsOf(d.Order.ID), w.policy, w.republished[d.Order.ID], w.guards[d.Order.ID], now)
+		if id := d.Order.ID; w.guards[id] != Postpone {
+			derivations[i] = d.Order.derive(w.PaymentsOf(id), w.policy, w.republished[id], w.guards[id], now)
+		}
 	}
 	clear(w.republished)
 	clear(w.guards)
@@ -149,7 +154,7 @@ func (w *WorkingSet) SkipDerive() []Derivation {
 	defer clear(w.touched)
 	defer clear(w.restored)
 	derivations := make([]Derivation, 0, len(w.touched))
-	for _, id := range slices.Sorted(maps.Keys(w.touched)) {
+	for _, id := range w.Touched() {
 		derivations = append(derivations, Derivation{Order: w.touched[id], From: w.touched[id].Snapshot(), Restored: w.restored[id]})
 	}
 	return derivations

@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -24,6 +25,9 @@ const (
 	stepTimeout     = 30 * time.Second
 	deriveBatchSize = 1000
 )
+
+// ErrNotCompared means that the database is not behind the group, and that the status topic could not tell more.
+var ErrNotCompared = errors.New("cannot compare the database with the status topic")
 
 // A Watcher compares the database with the offsets of the processors' group. Every process that writes local
 // events runs one.
@@ -79,7 +83,9 @@ func (w Watcher) Check(ctx context.Context) error {
 	defer cancel()
 	began, err := w.Store.BeginCatchUp(ctx, catchUp)
 	if err == nil && !began {
-		catchUp.Proven, err = w.hasLostChanges(ctx)
+		if catchUp.Proven, err = w.hasLostChanges(ctx); err != nil {
+			err = fmt.Errorf("%w: %w", ErrNotCompared, err)
+		}
 	}
 	if catchUp.Proven {
 		began, err = w.Store.BeginCatchUp(ctx, catchUp)

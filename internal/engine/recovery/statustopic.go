@@ -23,6 +23,8 @@ const (
 	eventsPerStep = 1000
 	// clockMargin allows for skew between the clocks of ingests and processors.
 	clockMargin = time.Minute
+	// Workers wait for the comparison. One that runs out of time goes on later from where it was.
+	compareTimeout = 5 * time.Second
 )
 
 // unread is the part of the status topic that the database is not known to hold.
@@ -127,6 +129,8 @@ var errLostChange = errors.New("the status topic has a change that the database 
 // hasLostChanges compares the database with the status topic, once in each epoch. That shows a loss which the group's
 // offsets do not: the effects of a replay, or a batch whose offsets had not reached Kafka yet.
 func (w Watcher) hasLostChanges(ctx context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, compareTimeout)
+	defer cancel()
 	state, err := w.Store.StatusTopic(ctx)
 	if err != nil || state.Compared || state.Due {
 		return false, err

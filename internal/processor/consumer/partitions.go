@@ -2,11 +2,13 @@ package consumer
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/tillwire/tillwire/internal/engine/recovery"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -17,7 +19,8 @@ type assignment = map[string]map[int32]kgo.Offset
 func (s *session) claim(ctx context.Context, assigned assignment) (assignment, error) {
 	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
 	defer cancel()
-	if err := s.Recovery.Check(ctx); err != nil {
+	// A fault of the status topic must not hold up webhooks. The watcher reports it, and tries again.
+	if err := s.Recovery.Check(ctx); err != nil && !errors.Is(err, recovery.ErrNotCompared) {
 		return nil, err
 	}
 	log, err := s.Cluster.RawLog(ctx)

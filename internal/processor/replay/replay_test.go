@@ -142,6 +142,24 @@ func TestAReprocessBringsBackAPrunedFactThatTheMisreadEventOverwrote(t *testing.
 	Equal(t, "orders with their money", f.Count("orders WHERE (captured, refunded) = (100, 130)"), 1)
 }
 
+func TestASecondReprocessBringsBackNoFactThatTheFirstWithdrew(t *testing.T) {
+	f := New(t)
+	f.Register("A")
+	body := func(id, eventType string, amount, right int) string {
+		return fmt.Sprintf(`{"id":%q,"type":%q,"order_id":"A","amount":%d,"right":%d,"currency":"USD"}`, id, eventType, amount, right)
+	}
+	config := strings.Replace(mapping("id", "order_id"), "payment.failed: payment.failed", "again: payment.succeeded", 1)
+	f.Configure(config)
+	f.Apply(f.Produce(0, "shop", body("1", "payment.succeeded", 900, 100)))
+	f.Apply(f.Produce(0, "shop", body("2", "again", 950, 950)))
+	config = strings.Replace(config, "amount: amount", "amount: right", 1)
+	for _, config := range []string{config, strings.Replace(config, "again:", "never:", 1)} {
+		f.Configure(config)
+		run(t, f, replay.Selection{}, replay.Options{Reprocess: true})
+	}
+	Equal(t, "orders with their money", f.Count("orders WHERE captured = 100"), 1)
+}
+
 // Whatever the first config got wrong, the reprocess ends as an installation that had the right one, and it
 // derives each order at most once.
 func TestAReprocessEndsAsARightFirstReadingWould(t *testing.T) {
