@@ -622,6 +622,7 @@ components:
             - repeated
             - already_paid
             - reserved
+            - unreadable
           type: string
       required:
         - id
@@ -672,12 +673,13 @@ components:
             - refused
             - quarantined
             - parked
+            - deferred
           type: string
         offset:
           format: int64
           type: integer
         partition:
-          description: A quarantined record's partition
+          description: A record's partition
           format: int32
           type: integer
         reason:
@@ -839,6 +841,10 @@ components:
         catching_up:
           description: The database has lost commits and is reading them back from the topic
           type: boolean
+        deferred:
+          description: Records of the backlog that wait for a row lock or keep failing, and are being tried again. The rejections list them
+          format: int64
+          type: integer
         oldest_parked:
           description: Up to 20 of them. The rejections list all
           items:
@@ -873,6 +879,7 @@ components:
         - outbox
         - open_reviews
         - stopped
+        - deferred
         - quarantined
         - parked
         - oldest_parked

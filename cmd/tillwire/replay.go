@@ -110,6 +110,13 @@ var replayLayout = layout[*replay.Change]{
 	},
 }
 
+var skippedLayout = layout[replay.SkippedRecord]{
+	[]string{"LEFT OUT: PARTITION", "OFFSET", "DETAIL"},
+	func(r replay.SkippedRecord) []string {
+		return []string{number(int64(r.Partition)), number(r.Offset), r.Detail}
+	},
+}
+
 func describeSnapshot(p replay.Snapshot) string {
 	text := cmp.Or(string(p.Status), "not registered")
 	if p.Captured > 0 {
@@ -131,6 +138,7 @@ func printReplay(out io.Writer, report *replay.Report) {
 		[]string{"Orders changed", number(int64(len(report.Orders)))},
 	)
 	replayLayout.printSection(out, report.Orders)
+	skippedLayout.printSection(out, report.Skipped)
 	if report.NeedReprocess > 0 {
 		fmt.Fprintf(out, "\nEvents left out, because they were applied under another id: %d. Run with --reprocess to replace them.\n", report.NeedReprocess)
 	}

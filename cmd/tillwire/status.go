@@ -19,6 +19,7 @@ func printStatus(out io.Writer, status admin.Status) {
 		[]string{"Records to apply", number(status.Backlog)},
 		[]string{"Messages to publish", number(status.Outbox)},
 		[]string{"Messages parked", number(status.Parked)},
+		[]string{"Records deferred", number(status.Deferred)},
 		[]string{"Records in quarantine", number(status.Quarantined)},
 		[]string{"Open reviews", number(status.OpenReviews)},
 	)

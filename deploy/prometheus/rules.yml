@@ -142,6 +142,10 @@ groups:
         expr: |
           max(tillwire_outbox_rows and on (instance) tillwire_server_up{server="postgresql"} == 1)
           or max(tillwire_outbox_rows)
+      - record: tillwire:deferred_records:max
+        expr: |
+          max(tillwire_deferred_records and on (instance) tillwire_server_up{server="postgresql"} == 1)
+          or max(tillwire_deferred_records)
       - record: tillwire:parked_messages:max
         expr: |
           max(tillwire_parked_messages and on (instance) tillwire_server_up{server="postgresql"} == 1)
@@ -228,6 +232,14 @@ groups:
         annotations:
           summary: "A message has waited in the outbox for over 2 minutes."
           runbook: docs/operations/alerts.md#tillwireoutboxstuck
+
+      - alert: TillwireRecordsDeferred
+        expr: tillwire:deferred_records:max > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Records that wait for a row lock or keep failing: {{ $value }}."
+          runbook: docs/operations/alerts.md#tillwirerecordsdeferred
 
       - alert: TillwireMessagesParked
         expr: tillwire:parked_messages:max > 0

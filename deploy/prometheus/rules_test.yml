@@ -370,6 +370,21 @@ tests:
               runbook: docs/operations/alerts.md#tillwirerecordsquarantined
       - {alertname: TillwireRecordsQuarantined, eval_time: 7m, exp_alerts: []}
 
+  - name: a record is deferred for a moment, and then one for long
+    interval: 1m
+    input_series:
+      - series: tillwire_deferred_records{instance="p1"}
+        values: 1 0x3 1x5
+    alert_rule_test:
+      - {alertname: TillwireRecordsDeferred, eval_time: 3m, exp_alerts: []}
+      - alertname: TillwireRecordsDeferred
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "Records that wait for a row lock or keep failing: 1."
+              runbook: docs/operations/alerts.md#tillwirerecordsdeferred
+
   - name: a message is parked, and then resent
     interval: 1m
     input_series:

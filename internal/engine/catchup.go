@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -9,7 +10,6 @@ import (
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
-	"github.com/tillwire/tillwire/internal/store"
 )
 
 // A restoreStep changes the working set in ways that only a catch-up may.
@@ -37,9 +37,6 @@ func (e *Engine) Restore(ctx context.Context, events []order.Published, skipped 
 		return err
 	}
 	err = Isolate(events, restore, func(p order.Published, why error) error {
-		if store.BreaksRule(why) { // it may refuse every order
-			return why
-		}
 		skipped(p.OrderID, why)
 		return nil
 	})
@@ -53,6 +50,9 @@ func (e *Engine) FinishCatchUp(ctx context.Context, limit int, skipped func(orde
 	orders, err := e.store.OrdersToDerive(ctx, limit)
 	if err != nil || len(orders) == 0 {
 		return 0, err
+	}
+	if waits, err := e.store.DeferredMayApply(ctx); err != nil || waits { // its facts may be among those that were lost
+		return 0, cmp.Or(err, ErrRecovering)
 	}
 	derive := func(orders []string) error {
 		_, err := e.run(ctx, op{scope: order.Scope{Orders: orders}, inRecovery: refuseIfBehind,
@@ -69,9 +69,6 @@ func (e *Engine) FinishCatchUp(ctx context.Context, limit int, skipped func(orde
 		return err
 	}
 	return len(orders), Isolate(orders, derive, func(id string, why error) error {
-		if store.BreaksRule(why) { // it may refuse every order
-			return why
-		}
 		skipped(id, why)
 		_, err := e.run(ctx, op{inRecovery: refuseIfBehind,
 			plan: func(ctx context.Context, tx transaction, _ *order.View, _ time.Time) ([]event.Event, []string, error) {

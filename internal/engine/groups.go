@@ -68,7 +68,7 @@ func (e *Engine) groupByOrders(ctx context.Context, events []*event.Event) ([][]
 	}
 	for keys := range slices.Chunk(payments, eventsPerTransaction) {
 		// The group of a damaged row will fail in the same way, and is then left out.
-		if err := Isolate(keys, linkStored, func(payment.Key, error) error { return nil }); err != nil {
+		if err := IsolateWith(reported(), keys, linkStored, func(payment.Key, error) error { return nil }); err != nil {
 			return nil, err
 		}
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -26,11 +27,18 @@ type Replay struct {
 	stored     map[event.Key]bool // of the candidates
 	// renamed holds today's keys of the events that are stored under another id. Only a reprocess may apply them.
 	renamed map[event.Key]bool
+	// uncompared holds the events of the records whose stored rows cannot be read.
+	uncompared map[*event.Event]error
+	skipped    map[event.Position]SkippedError
 }
 
 // NewReplay returns a replay. With reprocess, it also replaces stored events that today's code parses differently.
 func (e *Engine) NewReplay(reprocess bool) *Replay {
-	return &Replay{e, reprocess, map[event.Key]*event.Event{}, map[event.Key]*event.Event{}, map[event.Key]bool{}, map[event.Key]bool{}}
+	return &Replay{
+		engine: e, reprocess: reprocess, misread: map[event.Key]*event.Event{}, candidates: map[event.Key]*event.Event{},
+		stored: map[event.Key]bool{}, renamed: map[event.Key]bool{},
+		uncompared: map[*event.Event]error{}, skipped: map[event.Position]SkippedError{},
+	}
 }
 
 // A ReplayRecord is a record as today's code and config parse it. It has no events if it is unreadable.
@@ -43,22 +51,47 @@ type ReplayRecord struct {
 	Ignored    []event.Key
 }
 
-// Compare notes how some records differ from what is stored.
+// Compare notes how some records differ from what is stored. It skips a record whose stored rows are damaged.
 func (r *Replay) Compare(ctx context.Context, records []ReplayRecord) error {
+	compare := func(records []ReplayRecord) error { return r.compare(ctx, records) }
+	return IsolateWith(reported(), records, compare, func(record ReplayRecord, why error) error {
+		r.skipped[record.Position] = SkippedError{why}
+		for i := range record.Events {
+			r.uncompared[&record.Events[i]] = why
+		}
+		return nil
+	})
+}
+
+// storedFor returns the stored events that were received at the same time as one of the records, or have one of their keys.
+func (r *Replay) storedFor(ctx context.Context, records []ReplayRecord) (stored []*event.Event, err error) {
 	var keys []event.Key
 	var times []time.Time
 	for _, record := range records {
 		keys = append(keys, record.keys()...)
 		times = append(times, record.ReceivedAt)
 	}
-	var stored []*event.Event
-	if _, err := r.engine.run(ctx, op{readOnly: true, dedup: func(ctx context.Context, tx transaction) (_ event.Work, err error) {
-		stored, err = tx.Events(ctx, keys, times)
+	_, err = r.engine.run(ctx, op{readOnly: true, dedup: func(ctx context.Context, tx transaction) (event.Work, error) {
+		byTime, err := tx.Events(ctx, nil, times)
+		if err != nil {
+			return event.Work{}, err
+		}
+		found := make(map[event.Key]bool, len(byTime))
+		for _, e := range byTime {
+			found[e.Key] = true
+		}
+		byKey, err := tx.Events(ctx, slices.DeleteFunc(slices.Clone(keys), func(key event.Key) bool { return found[key] }), nil)
+		stored = append(byTime, byKey...)
 		return event.Work{}, err
-	}}); err != nil {
+	}})
+	return stored, err
+}
+
+func (r *Replay) compare(ctx context.Context, records []ReplayRecord) error {
+	stored, err := r.storedFor(ctx, records)
+	if err != nil {
 		return err
 	}
-
 	byKey, byPosition := map[event.Key]*event.Event{}, map[event.Position][]*event.Event{}
 	for _, e := range stored {
 		byKey[e.Key] = e
@@ -123,10 +156,20 @@ func (r *Replay) NeedReprocess() int { return len(r.renamed) }
 // eventsPerTransaction is how many events a replay commits at once, unless more than that belong together.
 const eventsPerTransaction = 1000
 
-// Apply commits what [Replay.Compare] has found, and calls done after each transaction. It returns the events
-// that it had to leave out because they, or events that belong with them, cannot be applied.
-func (r *Replay) Apply(ctx context.Context, done func(Result)) (failed []*event.Event, err error) {
-	changes := slices.Collect(maps.Values(r.misread))
+// Skipped returns the records that the replay has left out because they, or events that belong with them, cannot be applied.
+func (r *Replay) Skipped() map[event.Position]SkippedError { return r.skipped }
+
+func (r *Replay) skip(group []*event.Event, why error) {
+	for _, e := range group {
+		if e.Position != nil {
+			r.skipped[*e.Position] = SkippedError{why}
+		}
+	}
+}
+
+// Apply commits what [Replay.Compare] has found, and calls done after each transaction.
+func (r *Replay) Apply(ctx context.Context, done func(Result)) error {
+	changes := slices.AppendSeq(slices.Collect(maps.Values(r.misread)), maps.Keys(r.uncompared))
 	for key, e := range r.candidates {
 		if !r.stored[key] && !r.renamed[key] || r.misread[key] != nil {
 			changes = append(changes, e)
@@ -135,22 +178,32 @@ func (r *Replay) Apply(ctx context.Context, done func(Result)) (failed []*event.
 	slices.SortFunc(changes, func(a, b *event.Event) int { return cmp.Or(a.ReceivedAt.Compare(b.ReceivedAt), a.Compare(b.Key)) })
 	groups, err := r.engine.groupByOrders(ctx, changes)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	// What an uncompared record gave before stays. New readings beside it could count the same money twice.
+	groups = slices.DeleteFunc(groups, func(group []*event.Event) bool {
+		at := slices.IndexFunc(group, func(e *event.Event) bool { return r.uncompared[e] != nil })
+		if at >= 0 {
+			r.skip(group, r.uncompared[group[at]])
+		}
+		return at >= 0
+	})
 
+	how := reported()
 	commit := func(groups [][]*event.Event) error {
 		result, err := r.engine.run(ctx, op{dedup: r.replace(slices.Concat(groups...))})
 		if err != nil {
 			return err
 		}
+		how.Rules.Committed(result)
 		for _, over := range result.OverLimit {
-			failed = append(failed, over.Event)
+			r.skip([]*event.Event{over.Event}, errors.New(over.Why))
 		}
 		done(result)
 		return nil
 	}
-	skip := func(group []*event.Event, _ error) error {
-		failed = append(failed, group...)
+	skip := func(group []*event.Event, why error) error {
+		r.skip(group, why)
 		return nil
 	}
 	for len(groups) > 0 {
@@ -158,12 +211,12 @@ func (r *Replay) Apply(ctx context.Context, done func(Result)) (failed []*event.
 		for events := 0; taken < len(groups) && events < eventsPerTransaction; taken++ {
 			events += len(groups[taken])
 		}
-		if err := Isolate(groups[:taken], commit, skip); err != nil {
-			return failed, err
+		if err := IsolateWith(how, groups[:taken], commit, skip); err != nil {
+			return err
 		}
 		groups = groups[taken:]
 	}
-	return failed, nil
+	return nil
 }
 
 // replace reads the events again, since a processor or another replay may have written some of them meanwhile.

@@ -74,7 +74,7 @@ func TestADryRunForecastsTheRealOne(t *testing.T) {
 		for batch := range slices.Chunk(records, 2) { // each builds on what the last would have written
 			replay := eng.NewReplay(true)
 			Must(t, replay.Compare(t.Context(), batch))
-			_, err := replay.Apply(t.Context(), func(result engine.Result) {
+			err := replay.Apply(t.Context(), func(result engine.Result) {
 				changes := order.NetChanges{}
 				changes.Add(result.Derivations)
 				for _, c := range changes.List() {

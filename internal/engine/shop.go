@@ -24,7 +24,7 @@ type Registered struct {
 // Register gives an order its total and applies what was held for it. It reports whether this was the
 // order's first registration.
 func (e *Engine) Register(ctx context.Context, orderID string, registration order.Registration) (first bool, err error) {
-	results, err := e.RegisterAll(ctx, []OrderRegistration{{orderID, registration}})
+	results, _, err := e.register(ctx, []OrderRegistration{{orderID, registration}})
 	if err != nil {
 		return false, err
 	}
@@ -32,14 +32,32 @@ func (e *Engine) Register(ctx context.Context, orderID string, registration orde
 }
 
 // RegisterAll is [Engine.Register] for distinct orders, in one transaction. One that is refused does not
-// hold the others back.
-func (e *Engine) RegisterAll(ctx context.Context, registrations []OrderRegistration) ([]Registered, error) {
+// hold the others back. Nor does one with a damaged row, whose refusal is a [SkippedError]; the others then take
+// several transactions.
+func (e *Engine) RegisterAll(ctx context.Context, registrations []OrderRegistration) (all []Registered, err error) {
+	how := reported()
+	err = IsolateWith(how, registrations, func(part []OrderRegistration) error {
+		results, result, err := e.register(ctx, part)
+		if err != nil {
+			return err
+		}
+		how.Rules.Committed(result)
+		all = append(all, results...)
+		return nil
+	}, func(_ OrderRegistration, why error) error {
+		all = append(all, Registered{Refusal: SkippedError{why}})
+		return nil
+	})
+	return all, err
+}
+
+func (e *Engine) register(ctx context.Context, registrations []OrderRegistration) ([]Registered, Result, error) {
 	var scope order.Scope
 	for _, r := range registrations {
 		scope.Orders = append(scope.Orders, r.OrderID)
 	}
 	results := make([]Registered, len(registrations))
-	_, err := e.Execute(ctx, scope, func(view *order.View, now time.Time) ([]event.Event, error) {
+	result, err := e.Execute(ctx, scope, func(view *order.View, now time.Time) ([]event.Event, error) {
 		events := make([]event.Event, 0, len(registrations))
 		for i, r := range registrations {
 			o := view.Order(r.OrderID)
@@ -51,7 +69,7 @@ func (e *Engine) RegisterAll(ctx context.Context, registrations []OrderRegistrat
 		}
 		return events, nil
 	})
-	return results, err
+	return results, result, err
 }
 
 // Cancel records that the shop has cancelled an order.

@@ -82,7 +82,10 @@ func scanEntry(row pgx.Row, extra ...any) (event.Entry, error) {
 		entry.Lookup = &event.Lookup{ID: r.subject}
 	case event.KindReport, event.KindAttachment, event.KindCall:
 		entry.Report = &payment.Report{Payment: r.subject}
-		entry.Report.Facts, err = format.DecodeFacts(*r.facts)
+		err = format.ErrUnreadable
+		if r.facts != nil {
+			entry.Report.Facts, err = format.DecodeFacts(*r.facts)
+		}
 	default:
 		err = format.ErrNewer
 	}

@@ -79,6 +79,16 @@ func scanFoundPayment(row pgx.Row) (FoundPayment, error) {
 	return FoundPayment{p, stored.createdAt}, err
 }
 
+// scanListedPayment is for lists, which one unreadable row must not break. Such a payment has no facts.
+func scanListedPayment(row pgx.Row) (FoundPayment, error) {
+	stored, err := paymentTable.scan(row)
+	p, unreadable := stored.payment()
+	if unreadable != nil {
+		p = &payment.Payment{Key: stored.key, OrderID: stored.orderID.String}
+	}
+	return FoundPayment{p, stored.createdAt}, err
+}
+
 func scanPayment(row pgx.Row) (*payment.Payment, error) {
 	found, err := scanFoundPayment(row)
 	return found.Payment, err
@@ -90,7 +100,7 @@ func (s *Store) FillPaymentTotals(ctx context.Context, limit int) (int, error) {
 	var rows []paymentRow
 	err := s.write(ctx, func(tx *Tx) error {
 		rows = nil
-		eachRow(tx.queue.Queue(`SELECT `+paymentTable.columns+` FROM payments WHERE format = 1 LIMIT $1 FOR UPDATE SKIP LOCKED`, limit),
+		eachRow(tx.queue.Queue(`SELECT `+paymentTable.columns+` FROM payments WHERE format = 1 AND isfinite(created_at) LIMIT $1 FOR UPDATE SKIP LOCKED`, limit),
 			appendTo(&rows, func(row pgx.Row) (paymentRow, error) {
 				stored, err := paymentTable.scan(row)
 				if p, unreadable := stored.payment(); unreadable == nil {

@@ -18,6 +18,7 @@ type Progress struct {
 	Outbox         Queue // without the parked messages, and those that wait behind them
 	Parked         int64
 	OldestParked   []ParkedMessage
+	Deferred       Queue
 	Quarantined    int64
 	Reviews        map[order.Reason]Queue
 }
@@ -46,6 +47,9 @@ func (s *Store) Progress(ctx context.Context) (Progress, error) {
 		batch.Queue(`SET LOCAL enable_seqscan = off`)
 		eachRow(batch.Queue(`SELECT count(*), min(created_at) FROM (SELECT created_at FROM outbox o WHERE `+sendable+` ORDER BY id) o HAVING count(*) > 0`), func(row pgx.Row) error {
 			return row.Scan(&progress.Outbox.Count, &progress.Outbox.Oldest)
+		})
+		eachRow(batch.Queue(`SELECT count(*), min(deferred_at) FROM (SELECT deferred_at FROM deferred ORDER BY id) d HAVING count(*) > 0`), func(row pgx.Row) error {
+			return row.Scan(&progress.Deferred.Count, &progress.Deferred.Oldest)
 		})
 		queueParked(batch, &progress)
 		batch.Queue(`SELECT count(*) FROM rejections WHERE id LIKE 'raw/%'`).QueryRow(func(row pgx.Row) error { return row.Scan(&progress.Quarantined) })

@@ -12,7 +12,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/event"
 )
 
-// A Rejection is a count of refused requests, a quarantined record or a parked message. It never holds a payload.
+// A Rejection is a count of refused requests, a deferred or quarantined record, or a parked message. It never holds a payload.
 type Rejection struct {
 	ID              string
 	Endpoint        string
@@ -24,11 +24,13 @@ type Rejection struct {
 	Position        *event.Position // of a quarantined record
 }
 
-// Kind says which of those it is: "refused", "quarantined" or "parked".
+// Kind says which of those it is: "refused", "deferred", "quarantined" or "parked".
 func (r Rejection) Kind() string {
 	switch {
 	case strings.HasPrefix(r.ID, "outbox/"):
 		return "parked"
+	case strings.HasPrefix(r.ID, "deferred/"):
+		return "deferred"
 	case r.Position != nil:
 		return "quarantined"
 	default:
@@ -102,11 +104,13 @@ func (tx *Tx) saveRejections(rejections []Rejection) {
 		column(rejections, func(r Rejection) rejectionRow { return rejectionRow{r, positionOrNull(r.Position)} }))
 }
 
-// allRejections adds the parked messages to the table's rows. They are kept in the outbox alone, where nothing prunes them.
+// allRejections adds the parked messages and deferred records to the table's rows. They are kept elsewhere, where nothing prunes them.
 const allRejections = `(
 	SELECT id, endpoint, reason, detail, address, count, first_at, last_at, partition, "offset" FROM rejections
 	UNION ALL
 	SELECT 'outbox/' || id, '', parked_reason, parked_detail, '', 1, parked_at, parked_at, NULL, NULL FROM outbox WHERE parked_at IS NOT NULL
+	UNION ALL
+	SELECT 'deferred/' || id, endpoint, reason, detail, '', 1, deferred_at, deferred_at, partition, "offset" FROM deferred
 ) r`
 
 // Rejections lists rejections, the latest first.

@@ -57,10 +57,10 @@ func (s *Store) PaymentsWithoutOrder(ctx context.Context, page Page) (found []Fo
 	err = s.snapshot(ctx, "list payments", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
 			SELECT `+paymentTable.columns+` FROM payments
-			WHERE order_id IS NULL AND joined_to IS NULL AND json_array_length(facts) > 0
+			WHERE order_id IS NULL AND joined_to IS NULL AND facts::text <> '[]'
 				AND created_at <= $1 AND (created_at, source || ' ' || payment_id) < ($1, $2)
 			ORDER BY created_at DESC, source || ' ' || payment_id DESC LIMIT $3`, page.before(), page.BeforeID, page.Limit,
-		), appendTo(&found, scanFoundPayment))
+		), appendTo(&found, scanListedPayment))
 	})
 	return found, err
 }

@@ -119,7 +119,7 @@ func (tx *Tx) Unpublished(ctx context.Context, subjects []string) (found map[str
 // Unrelayed describes the status events that wait in the outbox. Parked ones are left out, since they may wait for long.
 type Unrelayed struct {
 	First, Last int64 // their ids; both 0 if there are none
-	CatchingUp  bool  // some changes have not even been derived yet
+	Underived   bool  // some changes have not even been derived yet: there is a catch-up, or a deferred record
 }
 
 // OffsetsAndOutbox reads the offsets of all partitions, and what waits to be published, from one snapshot.
@@ -132,8 +132,9 @@ func (s *Store) OffsetsAndOutbox(ctx context.Context) (offsets []Offset, waiting
 		batch.Queue(`SET LOCAL enable_seqscan = off`) // as in Progress
 		batch.Queue(`
 			SELECT coalesce(min(id), 0), coalesce(max(id), 0),
-				(SELECT to_read FROM status_topic) OR EXISTS (SELECT FROM unsettled) FROM outbox o WHERE NOT local AND ` + sendable,
-		).QueryRow(func(row pgx.Row) error { return row.Scan(&waiting.First, &waiting.Last, &waiting.CatchingUp) })
+				(SELECT to_read FROM status_topic) OR EXISTS (SELECT FROM unsettled) OR EXISTS (SELECT FROM deferred)
+			FROM outbox o WHERE NOT local AND ` + sendable,
+		).QueryRow(func(row pgx.Row) error { return row.Scan(&waiting.First, &waiting.Last, &waiting.Underived) })
 	})
 	return offsets, waiting, err
 }

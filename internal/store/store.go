@@ -94,12 +94,30 @@ func IsTimeout(err error) bool {
 	return errors.Is(err, context.DeadlineExceeded) || hasCode(err, "57014", "25P03")
 }
 
+// IsLockTimeout reports whether a statement gave up waiting for a lock.
+func IsLockTimeout(err error) bool { return hasCode(err, "55P03") }
+
+// MayComeFromRecord reports whether PostgreSQL answered with an error that one record can bring about, such as a timeout.
+// That leaves out the errors of the connection, the session, the login, the rights and the server's resources.
+func MayComeFromRecord(err error) bool {
+	return hasCode(err, "") && !hasCode(err, "08", "25", "28", "3D", "42501", "42P01", "53", "57P")
+}
+
 // Explain returns an error's text for an operator. It leaves out PostgreSQL's message, which may quote a value.
 func Explain(err error) string {
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case !ok:
+		return err.Error()
+	case IsLockTimeout(err):
+		return "another transaction has locked a row that it needs"
+	case IsTimeout(err):
+		return "its transaction times out"
+	case IsBadData(err):
 		return "the database refuses one of its values (SQLSTATE " + failure.Code + ")"
+	default:
+		return "its transaction fails (SQLSTATE " + failure.Code + ")"
 	}
-	return err.Error()
 }
 
 // IsMisconfigured reports whether the database refused the login, its own name, or a right.

@@ -119,6 +119,7 @@ func (s *Store) runOnce(ctx context.Context, mode mode, work func(*Tx) error) er
 	}
 	tx.queue.Queue(mode.begin)
 	tx.queue.Queue(writerSettings)
+	tx.queueTimeouts(ctx)
 
 	if err = work(tx); err == nil {
 		tx.queue.Queue(`COMMIT`)

@@ -24,7 +24,7 @@ type OrderRegistration struct {
 type RegistrationResult struct {
 	ID      string `json:"id"`
 	Outcome string `json:"outcome" enum:"created,unchanged,updated,refused"`
-	Reason  string `json:"reason,omitempty" enum:"invalid,repeated,already_paid,reserved" doc:"Why it was refused"`
+	Reason  string `json:"reason,omitempty" enum:"invalid,repeated,already_paid,reserved,unreadable" doc:"Why it was refused"`
 	Detail  string `json:"detail,omitempty" doc:"The reason in plain words"`
 }
 

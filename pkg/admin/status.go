@@ -15,6 +15,7 @@ type Status struct {
 	OpenReviews int64  `json:"open_reviews"`
 	Stopped     []Stop `json:"stopped" doc:"Partitions that wait for an operator"`
 
+	Deferred           int64           `json:"deferred" doc:"Records of the backlog that wait for a row lock or keep failing, and are being tried again. The rejections list them"`
 	Quarantined        int64           `json:"quarantined" doc:"Records in quarantine, which the rejections list"`
 	Parked             int64           `json:"parked" doc:"Outgoing messages that the broker has refused, and that wait for an operator"`
 	OldestParked       []ParkedMessage `json:"oldest_parked" doc:"Up to 20 of them. The rejections list all"`
@@ -52,10 +53,10 @@ type Resumption struct {
 	Since time.Time `json:"since,omitzero" doc:"When the first of them can have arrived; absent if that is unknown"`
 }
 
-// A Rejection is a quarantined record, a parked message, or the requests that one ingest process rejected for one reason
+// A Rejection is a quarantined or deferred record, a parked message, or the requests that one ingest process rejected for one reason
 // within a minute. It never holds a payload.
 type Rejection struct {
-	Kind      string    `json:"kind" enum:"refused,quarantined,parked"`
+	Kind      string    `json:"kind" enum:"refused,quarantined,parked,deferred"`
 	Endpoint  string    `json:"endpoint" doc:"Empty if it named none, or none that can be trusted"`
 	Reason    string    `json:"reason"`
 	Detail    string    `json:"detail,omitempty"`
@@ -63,7 +64,7 @@ type Rejection struct {
 	FirstAt   time.Time `json:"first_at"`
 	At        time.Time `json:"at" doc:"The time of the latest"`
 	Address   string    `json:"address,omitempty" doc:"Where the latest rejected request came from"`
-	Partition *int32    `json:"partition,omitempty" doc:"A quarantined record's partition"`
+	Partition *int32    `json:"partition,omitempty" doc:"A record's partition"`
 	Offset    *int64    `json:"offset,omitempty"`
 }
 

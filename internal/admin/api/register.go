@@ -90,7 +90,10 @@ func (a *API) registerOrders(ctx context.Context, in *registerManyInput) (*respo
 }
 
 func resultView(id string, r engine.Registered) admin.RegistrationResult {
+	_, skipped := errors.AsType[engine.SkippedError](r.Refusal)
 	switch {
+	case skipped:
+		return refused(id, "unreadable", r.Refusal.Error())
 	case errors.Is(r.Refusal, order.ErrReserved):
 		return refused(id, "reserved", r.Refusal.Error())
 	case r.Refusal != nil:

@@ -19,7 +19,7 @@ func (a *API) getStatus(ctx context.Context, _ *struct{}) (*response[admin.Statu
 	return &response[admin.Status]{admin.Status{
 		Backlog: status.Backlog.Size, CatchingUp: status.CatchingUp(), Outbox: status.Outbox.Count,
 		OpenReviews: status.AllReviews().Count, Stopped: views(status.Stopped(), stopView),
-		Quarantined: status.Quarantined, Parked: status.Parked, OldestParked: views(status.OldestParked, parkedView),
+		Deferred: status.Deferred.Count, Quarantined: status.Quarantined, Parked: status.Parked, OldestParked: views(status.OldestParked, parkedView),
 		StatusTopicMissing: status.StatusTopicMissing,
 	}}, cmp.Or(status.KafkaErr, err)
 }

@@ -121,6 +121,10 @@ func (h healthView) delays(progress store.Progress) (found []problem) {
 		found = append(found, problem{Tone: bad, Title: "An event has waited for " + age(h.Backlog.Oldest),
 			Text: "It is safe in Kafka, but orders may be out of date. The processors are behind or stopped, or cannot write."})
 	}
+	if late(progress.Deferred) {
+		found = append(found, problem{Tone: bad, Title: plural(progress.Deferred.Count, "record") + " deferred",
+			Text: "Each waits for a row lock or keeps failing, so its order may be out of date. Other orders go on.", Link: link("rejections")})
+	}
 	if progress.Parked > 0 {
 		found = append(found, problem{Tone: bad, Title: plural(progress.Parked, "message") + " parked",
 			Text: "The topic " + progress.OldestParked[0].Detail + ". Once the cause is fixed, run:", Command: "tillwire resend"})

@@ -1,14 +1,13 @@
 // Package consumer reads the raw topic, each partition in order, and hands it to the engine in batches.
 //
-// It has one answer to everything that goes wrong: leave the group, wait, and join again from the offsets
-// in the database. So nothing in memory has to survive a failure, and nothing is ever skipped.
+// A record that fails alone is quarantined or deferred. To all else that goes wrong it has one answer: leave the
+// group, wait, and join again from the offsets in the database. So nothing in memory has to survive a failure.
 package consumer
 
 import (
 	"context"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -33,18 +32,20 @@ type Options struct {
 	Decoder   decode.Decoder
 	BatchSize int
 	Workers   int
-	Observer  Observer // may be nil
-	Metrics   *metrics.Metrics
-	Registry  prometheus.Registerer
-	Log       *slog.Logger
+	// BatchTimeouts replace those of a batch's first attempt, unless they are zero.
+	BatchTimeouts store.Timeouts
+	Observer      Observer // may be nil
+	Metrics       *metrics.Metrics
+	Registry      prometheus.Registerer
+	Log           *slog.Logger
 }
 
 // A Consumer is a process's members of the processors' group. While one waits for the database, another decodes.
 type Consumer struct {
 	Options
-	metrics    *recordMetrics
-	observing  sync.Mutex
-	ruleFaults atomic.Int64 // see maxRuleFaults
+	metrics   *recordMetrics
+	observing sync.Mutex
+	rules     engine.RuleGuard
 }
 
 // New registers the consumer's metrics, at zero.
@@ -55,6 +56,9 @@ func New(options Options) *Consumer {
 // Run consumes until ctx ends, and then finishes the batches in flight.
 func (c *Consumer) Run(ctx context.Context) {
 	var workers sync.WaitGroup
+	for _, r := range c.retriers() {
+		workers.Go(func() { r.run(ctx) })
+	}
 	for range c.Workers {
 		workers.Go(func() {
 			pollSize := c.BatchSize

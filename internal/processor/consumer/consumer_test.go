@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -25,9 +26,13 @@ func TestMain(m *testing.M) { harness.Main(m) }
 const paidOrders = "orders WHERE status = 'paid'"
 
 func start(f *Fixture) (stop func()) {
+	return startWith(f, store.Timeouts{Lock: time.Minute, Statement: time.Minute})
+}
+
+func startWith(f *Fixture, timeouts store.Timeouts) (stop func()) {
 	registry := prometheus.NewRegistry()
 	return f.Go(consumer.New(consumer.Options{
-		Cluster: f.Cluster, Store: f.Store, Engine: f.Engine, Decoder: f.Decoder, BatchSize: 100, Workers: 1,
+		Cluster: f.Cluster, Store: f.Store, Engine: f.Engine, Decoder: f.Decoder, BatchSize: 100, Workers: 1, BatchTimeouts: timeouts,
 		Recovery: f.Watcher(),
 		Metrics:  metrics.New(registry, f.Decoder.Endpoints), Registry: registry, Log: f.Log,
 	}).Run)

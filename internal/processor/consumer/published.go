@@ -41,7 +41,7 @@ func (s *session) carryCommits(ctx context.Context, offsets []store.Offset) (map
 // notePublished moves a partition's published offset up to what the outbox has relayed. A catch-up needs it to tell an
 // order that was never paid from one whose order.paid was lost with the outbox.
 func (p *partition) notePublished(outbox store.Unrelayed) {
-	if outbox.CatchingUp || !p.inLog {
+	if outbox.Underived || !p.inLog {
 		return
 	}
 	relayed := p.waiting != nil && outbox.First > p.waiting.lastMessage

@@ -26,10 +26,11 @@ const (
 // A session is one membership of the group, from joining to leaving.
 type session struct {
 	*Consumer
-	client      *kgo.Client
-	pollSize    int // the batch size, or less after a timeout
-	committer   *committer
-	connections connectionCounter
+	client        *kgo.Client
+	pollSize      int // the batch size, or less after a timeout
+	failingStreak int // see maxFailingStreak
+	committer     *committer
+	connections   connectionCounter
 
 	mu         sync.Mutex // the group's callbacks run beside the poll loop
 	partitions map[int32]*partition

@@ -7,7 +7,8 @@ import (
 
 // A Backlog is what is not yet applied.
 type Backlog struct {
-	// Size counts the records, and the orders that a catch-up has yet to derive. It is above 0 until a catch-up has ended.
+	// Size counts the records, deferred ones too, and the orders that a catch-up has yet to derive.
+	// It is above 0 until a catch-up has ended.
 	Size int64
 	// Next is the first unapplied offset of each partition that has one.
 	Next map[int32]int64
@@ -22,7 +23,7 @@ func MeasureBacklog(log kafka.Log, progress store.Progress) Backlog {
 			applied[offset.Partition] = offset.Next
 		}
 	}
-	b := Backlog{Size: progress.OrdersToDerive, Next: map[int32]int64{}}
+	b := Backlog{Size: progress.OrdersToDerive + progress.Deferred.Count, Next: map[int32]int64{}}
 	for partition, span := range log.Partitions {
 		b.Size += max(span.End-applied[partition], 0)
 		if next := max(applied[partition], span.Start); next < span.End {

@@ -32,9 +32,9 @@ type Monitor struct {
 
 	kafka, postgresql server
 
-	backlog, outbox, stopped, catchingUp, quarantined, parked prometheus.Gauge
-	reviews, toCatchUp                                        *prometheus.GaugeVec
-	oldestUnprocessed, oldestOutbox, oldestReview             *age
+	backlog, outbox, stopped, catchingUp, quarantined, parked, deferred prometheus.Gauge
+	reviews, toCatchUp                                                  *prometheus.GaugeVec
+	oldestUnprocessed, oldestOutbox, oldestReview                       *age
 }
 
 // A server is Kafka or PostgreSQL.
@@ -80,6 +80,7 @@ func NewMonitor(cluster *kafka.Cluster, db *store.Store, registry prometheus.Reg
 		toCatchUp:         gauges("tillwire_catch_up_remaining", "Records that a catch-up has yet to read, and orders that it has yet to derive.", "kind"),
 		quarantined:       gauge("tillwire_quarantined_records", "Records that were quarantined in the last 24 hours, and still are."),
 		outbox:            gauge("tillwire_outbox_rows", "Messages that are not yet published."),
+		deferred:          gauge("tillwire_deferred_records", "Records that wait for a row lock or keep failing, and are being tried again."),
 		parked:            gauge("tillwire_parked_messages", "Messages that the broker has refused, and that wait for an operator."),
 		oldestOutbox:      ageGauge("tillwire_outbox_age_seconds", "Age of the oldest message that is not yet published."),
 		reviews:           gauges("tillwire_open_reviews", "Open reviews.", "reason"),
@@ -158,6 +159,7 @@ func (m *Monitor) measureDatabase(ctx context.Context) error {
 	}
 	m.outbox.Set(float64(progress.Outbox.Count))
 	m.oldestOutbox.set(progress.Outbox.Oldest)
+	m.deferred.Set(float64(progress.Deferred.Count))
 	m.parked.Set(float64(progress.Parked))
 	m.stopped.Set(float64(len(progress.Stopped())))
 	m.observeCatchUp(progress)

@@ -89,9 +89,6 @@ func (j *job) backfill(ctx context.Context, ep *endpoint.Endpoint, from, until t
 func (j *job) applyPage(ctx context.Context, events []event.Event) error {
 	apply := func(events []event.Event) error { return j.committed(j.engine.Backfill(ctx, events)) }
 	return engine.Isolate(events, apply, func(e event.Event, why error) error {
-		if store.BreaksRule(why) { // it may refuse every event
-			return why
-		}
 		j.Log.Error("cannot apply a listed event", "endpoint", e.Endpoint, "event", e.ID, "detail", store.Explain(why))
 		return nil
 	})

@@ -43,12 +43,16 @@ type Options struct {
 // Replay applies the selected records that the processors have passed. After an error, the report says
 // what was done until then.
 func (r Replayer) Replay(ctx context.Context, selection Selection, options Options) (*Report, error) {
-	report := &Report{DryRun: options.DryRun, changes: order.NetChanges{}}
+	report := &Report{DryRun: options.DryRun, Skipped: []SkippedRecord{}, changes: order.NetChanges{}}
 	defer report.finish()
 	if err := r.Engine.CheckRecovered(ctx); err != nil {
 		return report, err
 	}
 	chosen, err := r.choose(ctx, selection)
+	if err != nil {
+		return report, err
+	}
+	deferred, err := r.Store.DeferredPositions(ctx) // after the offsets, so that none below them is missed
 	if err != nil {
 		return report, err
 	}
@@ -66,6 +70,10 @@ func (r Replayer) Replay(ctx context.Context, selection Selection, options Optio
 		}
 		report.Records++
 		at, fault := reading.Position, reading.Fault
+		if deferred[at] { // the processors will apply its earlier reading, and today's might count beside that
+			report.Skipped = append(report.Skipped, SkippedRecord{at.Partition, at.Offset, "it is deferred, and the processors are trying it"})
+			return nil
+		}
 		if fault != nil {
 			report.Unreadable++
 		}
@@ -93,18 +101,14 @@ func (r Replayer) Replay(ctx context.Context, selection Selection, options Optio
 	}
 
 	report.NeedReprocess = int64(run.NeedReprocess())
-	failed, err := run.Apply(ctx, report.add)
-	if err != nil {
+	if err := run.Apply(ctx, report.add); err != nil {
 		return report, err
 	}
-	left := map[event.Position]bool{}
-	for _, e := range failed {
-		if e.Position != nil {
-			left[*e.Position] = true
-			delete(cleared, *e.Position)
-		}
+	for at, why := range run.Skipped() {
+		delete(cleared, at)
+		report.Unreadable++
+		report.Skipped = append(report.Skipped, SkippedRecord{at.Partition, at.Offset, why.Error()})
 	}
-	report.Unreadable += int64(len(left))
 	report.Cleared = int64(len(cleared))
 	return report, eng.UpdateQuarantine(ctx, unreadable, slices.Collect(maps.Keys(cleared)))
 }

@@ -18,7 +18,7 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 // run replays, and sums up the report.
 func run(t *testing.T, f *Fixture, selection replay.Selection, options replay.Options) string {
-	replayer := replay.Replayer{Cluster: f.Cluster, Store: f.Store, Engine: f.Engine, Decoder: f.Decoder, Progress: func(int64, int64) {}}
+	replayer := replayerOf(f)
 	report, err := replayer.Replay(t.Context(), selection, options)
 	Must(t, err)
 	summary := fmt.Sprintf("%d records, %d applied, %d replaced, %d cleared", report.Records, report.Entered, report.Replaced, report.Cleared)
@@ -208,7 +208,7 @@ func TestEachFlagNarrowsARepublish(t *testing.T) {
 	f := New(t)
 	f.Register("A", "B", "no webhook")
 	f.Apply(f.ProduceAll(0, "shop", Paid("A"), Paid("B"))...)
-	replayer := replay.Replayer{Cluster: f.Cluster, Store: f.Store, Engine: f.Engine, Decoder: f.Decoder, Progress: func(int64, int64) {}}
+	replayer := replayerOf(f)
 	orders := []string{"A", "no webhook"}
 	for want, selection := range []replay.Selection{
 		{Orders: orders, Span: store.Span{Since: time.Now().Add(time.Hour)}}, {Orders: orders, Endpoint: "shop"}, {Orders: orders}, {},

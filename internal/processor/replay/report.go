@@ -1,6 +1,9 @@
 package replay
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store/format"
@@ -16,10 +19,19 @@ type Report struct {
 	Cleared    int64 `json:"cleared"`    // records that left the quarantine
 	// NeedReprocess counts the events that were left out, because they are stored under another id.
 	NeedReprocess int64 `json:"need_reprocess"`
+	// Skipped names the readable records that were left out.
+	Skipped []SkippedRecord `json:"skipped"`
 	// Orders holds those whose status, money or reviews changed, by id.
 	Orders []*Change `json:"orders"`
 
 	changes order.NetChanges
+}
+
+// A SkippedRecord is one that a replay has left as it was.
+type SkippedRecord struct {
+	Partition int32  `json:"partition"`
+	Offset    int64  `json:"offset"`
+	Detail    string `json:"detail"`
 }
 
 // A Change is the JSON of an [order.NetChange]. An order that is not registered has no status.
@@ -49,6 +61,9 @@ func (r *Report) finish() {
 	list := func(reviews []order.Review) []format.Review {
 		return append([]format.Review{}, format.Reviews(reviews)...)
 	}
+	slices.SortFunc(r.Skipped, func(a, b SkippedRecord) int {
+		return cmp.Or(cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.Offset, b.Offset))
+	})
 	r.Orders = []*Change{}
 	for _, c := range r.changes.List() {
 		r.Orders = append(r.Orders, &Change{c.OrderID, Snapshot(c.From), Snapshot(c.To), list(c.Opened), list(c.Closed)})

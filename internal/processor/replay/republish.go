@@ -2,27 +2,33 @@ package replay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
+	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/processor/decode"
 )
 
 // Republish publishes the status of the selected orders, as new events, and returns how many it did. A span
 // selects the orders that were registered or changed within it. An endpoint, or the quarantine, selects
 // those that such records count for, so it reaches back only as far as the topic does.
+// An order with a damaged row is left out, and named in the error once all others are done.
 func (r Replayer) Republish(ctx context.Context, selection Selection, dryRun bool) (total int64, err error) {
-	publish := func(orders []string) error {
+	var skipped []error
+	defer func() { err = errors.Join(append(skipped, err)...) }()
+	skip := func(id string, why engine.SkippedError) {
+		skipped = append(skipped, fmt.Errorf("%q was left out: %w", id, why))
+	}
+	publish := func(orders []string) (err error) {
 		for batch := range slices.Chunk(orders, batchSize) {
 			count := len(batch)
 			if !dryRun {
-				result, err := r.Engine.Republish(ctx, batch)
-				if err != nil {
+				if count, err = r.Engine.RepublishEach(ctx, batch, skip); err != nil {
 					return err
 				}
-				count = len(result.Outbox)
 			}
 			total += int64(count)
 			r.Progress(total, -1)

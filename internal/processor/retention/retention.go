@@ -4,6 +4,7 @@ package retention
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -46,11 +47,9 @@ func (p Pruner) pass(ctx context.Context) error {
 		if topicStart.Before(before) {
 			before = topicStart
 		}
-		if err := p.prune(ctx, rows, before); err != nil {
-			return err
-		}
+		err = errors.Join(err, p.prune(ctx, rows, before)) // one table's fault does not hold up the others
 	}
-	return nil
+	return err
 }
 
 // topicStart returns a time before that of any event which the topic still holds.

@@ -36,7 +36,7 @@ func CheckVersion(version, known int16) error {
 	return nil
 }
 
-func decode[Stored []Fact | internal | checkpoint | localEvent](text io.Reader) (stored Stored, err error) {
+func decode[Stored []Fact | internal | checkpoint | localEvent | []webhookEvent](text io.Reader) (stored Stored, err error) {
 	decoder := json.NewDecoder(text)
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&stored); err != nil {
