@@ -86,12 +86,12 @@ linters:
           deny:
             - {pkg: github.com/tillwire/tillwire/internal, desc: "the engine knows neither Kafka nor a provider"}
         no-processor:
-          files: ["**/internal/engine/*/*.go", "**/internal/app/**", "**/internal/ingest/**", "!$test"]
+          files: ["**/internal/engine/*/*.go", "**/internal/identity/**", "**/internal/app/**", "**/internal/ingest/**", "!$test"]
           deny:
             - {pkg: github.com/tillwire/tillwire/internal/processor, desc: cmd/ingest must not link it}
             - {pkg: github.com/tillwire/tillwire/internal/admin, desc: cmd/ingest must not link it}
         no-ingest:
-          files: ["**/internal/engine/*/*.go", "**/internal/app/**", "**/internal/processor/**", "**/internal/admin/**", "!$test"]
+          files: ["**/internal/engine/*/*.go", "**/internal/identity/**", "**/internal/app/**", "**/internal/processor/**", "**/internal/admin/**", "!$test"]
           deny:
             - {pkg: github.com/tillwire/tillwire/internal/ingest, desc: only its command runs ingest}
         no-admin:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/engine/recovery"
+	"github.com/tillwire/tillwire/internal/identity"
 	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/processor/decode"
@@ -49,10 +50,30 @@ func (s *session) connectKafka(ctx context.Context, cfg *config.Config) (*kafka.
 	return cluster, nil
 }
 
+// openInstallation opens the database, which the caller closes, and does not check that it belongs to the cluster.
+func (s *session) openInstallation(ctx context.Context, cluster *kafka.Cluster) (in identity.Installation, err error) {
+	if s.env().Has(config.SealKeys) {
+		keys, err := record.KeyringFromEnv(s.env())
+		if err != nil {
+			return in, err
+		}
+		in.SealKeyIDs = keys.IDs()
+	}
+	in.Cluster = cluster
+	in.Store, err = store.Open(ctx, s.env())
+	return in, err
+}
+
 // openStore opens the database for a command that writes to it. It tracks the group offsets until it is closed, so
 // that the engine refuses writes if the database has lost commits.
 func (s *session) openStore(ctx context.Context, cluster *kafka.Cluster) (db *store.Store, closeStore func(), err error) {
-	if db, err = store.Open(ctx, s.env()); err != nil {
+	in, err := s.openInstallation(ctx, cluster)
+	if err != nil {
+		return nil, nil, err
+	}
+	db = in.Store
+	if err := in.Verify(ctx); err != nil {
+		db.Close()
 		return nil, nil, err
 	}
 	watch := recovery.Watcher{Cluster: cluster, Store: db, Log: s.log()}

@@ -47,6 +47,14 @@ groups:
           summary: "The processor at {{ $labels.instance }} cannot read from {{ $labels.server }}, while others can."
           runbook: docs/operations/alerts.md#tillwireprocessorcutoff
 
+      - alert: TillwireMixedInstallation
+        expr: tillwire_installation_mismatch == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The process at {{ $labels.instance }} refuses to work: {{ $labels.reason }}."
+          runbook: docs/operations/alerts.md#tillwiremixedinstallation
+
   - name: tillwire-webhooks
     rules:
       # "unless", and not "and", so that it fires also where there is no past to compare with.

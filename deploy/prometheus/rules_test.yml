@@ -80,6 +80,21 @@ tests:
               runbook: docs/operations/alerts.md#tillwireserverunreachable
       - {alertname: TillwireProcessorCutOff, eval_time: 30m, exp_alerts: []}
 
+  - name: a processor waits out a failover, and later runs on a copy
+    interval: 1m
+    input_series:
+      - series: tillwire_installation_mismatch{instance="p1",reason="other_database"}
+        values: 0 1 0 0 1x5
+    alert_rule_test:
+      - {alertname: TillwireMixedInstallation, eval_time: 3m, exp_alerts: []}
+      - alertname: TillwireMixedInstallation
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: p1, reason: other_database}
+            exp_annotations:
+              summary: "The process at p1 refuses to work: other_database."
+              runbook: docs/operations/alerts.md#tillwiremixedinstallation
+
   - name: rejections jump, shared between two ingests
     interval: 1m
     input_series:

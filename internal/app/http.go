@@ -73,9 +73,14 @@ func (l serverLog) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// OnceReady answers 503 until the topics and the schema are known to be in place.
+// OnceReady answers 503 until the topics and the schema are known to be in place, and during a [Service.Refusal].
 func (s *Service) OnceReady(handler http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if err := s.Refusal(); err != nil {
+			w.Header().Set("Retry-After", "5")
+			writeUnavailable(w, err.Error())
+			return
+		}
 		select {
 		case <-s.ready:
 			handler.ServeHTTP(w, r)

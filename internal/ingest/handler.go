@@ -31,6 +31,7 @@ type Options struct {
 	Endpoints  endpoint.Set
 	Env        config.Env      // holds the endpoints' secrets
 	Ready      <-chan struct{} // closed once the topics are in place
+	Refusal    func() error    // why no request may be accepted, if so
 	Publisher  *Publisher
 	TxnStores  map[string]*synccall.Service // by synchronous endpoint
 	Rejections *Recorder
@@ -143,6 +144,9 @@ func (h *Handler) accept(req request, body []byte) record.Reason {
 	case <-h.Ready:
 	default:
 		return record.BrokerUnavailable
+	}
+	if h.Refusal() != nil {
+		return record.DatabaseUnavailable
 	}
 
 	if route.Sync != nil {

@@ -32,7 +32,8 @@ func TestAnUnavailableVerifierIsNotTheSendersFault(t *testing.T) {
 	limits.RefusalBurst, limits.RefusalRate = 1, 0.001
 	rejections := NewRecorder(nil, "", nil, log)
 	handler, err := NewHandler(Options{
-		Limits: limits, Endpoints: endpoint.Set{"shop": {Name: "shop", Adapter: adapter}},
+		Refusal: func() error { return nil },
+		Limits:  limits, Endpoints: endpoint.Set{"shop": {Name: "shop", Adapter: adapter}},
 		Rejections: rejections, Registry: prometheus.NewRegistry(), Log: log,
 	})
 	Must(t, err)

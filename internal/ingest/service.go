@@ -36,6 +36,10 @@ func add(ctx context.Context, s *app.Service) error {
 			return err
 		}
 		txnStores = synccall.Dependencies{Store: db.Store, Engine: db.Engine, Metrics: db.Metrics, Topic: publisher}.Services(s.Endpoints)
+		s.BeforeReady(func(ctx context.Context) error {
+			_ = db.Guard.Check(ctx) // if the database is down, the guard checks before the first transaction
+			return nil
+		})
 		s.Go(func(ctx context.Context) error {
 			if s.WaitReady(ctx) {
 				db.Recovery.TrackGroupOffsets(ctx)
@@ -48,6 +52,7 @@ func add(ctx context.Context, s *app.Service) error {
 		Endpoints:  s.Endpoints,
 		Env:        s.Env,
 		Ready:      s.Ready(),
+		Refusal:    s.Refusal,
 		Publisher:  publisher,
 		TxnStores:  txnStores,
 		Rejections: rejections,

@@ -17,6 +17,7 @@ import (
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/engine/recovery"
 	"github.com/tillwire/tillwire/internal/engine/synccall"
+	"github.com/tillwire/tillwire/internal/identity"
 	"github.com/tillwire/tillwire/internal/processor/consumer"
 	"github.com/tillwire/tillwire/internal/processor/decode"
 	"github.com/tillwire/tillwire/internal/processor/health"
@@ -59,9 +60,21 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 	s.ReadyWhile("postgresql", db.Ping)
 	s.UseTopic(s.Cluster.Status) // ingest faces the internet, so it has no rights on the topic that makes shops ship
 	restartGate := &recovery.RestartGate{Watcher: database.Recovery}
+	guard := database.Guard
+	guard.Processor = true
+	s.BeforeReady(guard.Await) // first, so that another installation's database is not even migrated
 	s.BeforeReady(func(ctx context.Context) error { return migrate(ctx, db, s.Log) })
-	// With no backlog, the first request after a restart of everything then need not be refused.
 	s.BeforeReady(func(ctx context.Context) error {
+		return retry.Until(ctx, s.Log, "store the installation's identity", guard.Check)
+	})
+	s.BeforeReady(func(ctx context.Context) error {
+		if !guard.Allows() {
+			return nil
+		}
+		if err := identity.WarnOfSources(ctx, db, s.Endpoints, s.Log); err != nil {
+			s.Log.Warn("cannot look for sources that have no endpoint", "error", err)
+		}
+		// With no backlog, the first request after a restart of everything then need not be refused.
 		return retry.Until(ctx, s.Log, "check the database", restartGate.Check)
 	})
 
@@ -111,10 +124,11 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 		writers.Go(func() error { return s.Serve(ctx, listener, s.OnceReady(web.Handler(api.Handler()))) })
 		if s.WaitReady(ctx) {
 			defer app.InBackground(ctx, counter.Run)()
-			defer app.InBackground(ctx, relay.Run)() // stops after the writers, to publish what they leave
+			// The relay stops after the writers, to publish what they leave.
+			defer app.InBackground(ctx, func(ctx context.Context) { guard.While(ctx, relay.Run) })()
 			for _, run := range workers {
 				writers.Go(func() error {
-					run(ctx)
+					guard.While(ctx, run)
 					return nil
 				})
 			}

@@ -139,12 +139,21 @@ func (s *Store) SaveStop(ctx context.Context, at Offset) error {
 
 // ResumePartition lifts a stop and puts the partition where an operator lets it go on, provided that it is
 // still as they saw it. The columns waived_detail and waived_to are for processes from before migration 5.
+//
+// Going on in another topic binds the database to it. The old topic's quarantined records then get that topic's id
+// in theirs, so that the new records at their offsets are not taken for them.
 func (s *Store) ResumePartition(ctx context.Context, from, to Offset) error {
 	result, err := s.pool.Exec(ctx, `
-		UPDATE offsets SET (topic_id, next_offset, leader_epoch, catch_up_to, waivers, waived_detail, waived_to) =
-			($4, $5, $6, $7, coalesce($8::jsonb, '{}'), $9, $10), stop_reason = NULL, stop_subject = NULL, stop_detail = NULL, resume_offset = NULL
-		WHERE (partition, next_offset, topic_id) = ($1, $2, $3)`, from.Partition, from.Next, from.TopicID,
-		to.TopicID, to.Next, to.LeaderEpoch, to.CatchUpTo, to.Waivers, from.Stop.Detail, to.Waivers[from.Stop.Cause()])
+		WITH resumed AS (
+			UPDATE offsets SET (topic_id, next_offset, leader_epoch, catch_up_to, waivers, waived_detail, waived_to) =
+				($4, $5, $6, $7, coalesce($8::jsonb, '{}'), $9, $10), stop_reason = NULL, stop_subject = NULL, stop_detail = NULL, resume_offset = NULL
+			WHERE (partition, next_offset, topic_id) = ($1, $2, $3) RETURNING $11::boolean AS new_topic),
+		bound AS (UPDATE installation SET topic_id = $4 FROM resumed WHERE new_topic),
+		renamed AS (
+			UPDATE rejections SET id = concat_ws('/', 'raw', $3, partition, "offset") FROM resumed
+			WHERE new_topic AND partition = $1 AND `+ofPresentTopic+`)
+		SELECT FROM resumed`, from.Partition, from.Next, from.TopicID,
+		to.TopicID, to.Next, to.LeaderEpoch, to.CatchUpTo, to.Waivers, from.Stop.Detail, to.Waivers[from.Stop.Cause()], !from.BelongsTo(to.TopicID))
 	if err != nil {
 		return fmt.Errorf("resume partition %d: %w", from.Partition, err)
 	}

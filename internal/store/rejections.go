@@ -53,9 +53,12 @@ func Quarantined(at event.Position, endpoint, reason, detail string, now time.Ti
 
 func quarantineID(at event.Position) string { return fmt.Sprintf("raw/%d/%d", at.Partition, at.Offset) }
 
-// Quarantine returns the places of the quarantined records.
+// ofPresentTopic selects the quarantined records that are not of an earlier topic. See [Store.ResumePartition].
+const ofPresentTopic = `id = concat_ws('/', 'raw', partition, "offset")`
+
+// Quarantine returns the places of the quarantined records in the present topic.
 func (s *Store) Quarantine(ctx context.Context) (map[event.Position]bool, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT partition, "offset" FROM rejections WHERE partition IS NOT NULL`)
+	rows, _ := s.pool.Query(ctx, `SELECT partition, "offset" FROM rejections WHERE partition IS NOT NULL AND `+ofPresentTopic)
 	places, err := collect(rows, "read the quarantine", pgx.RowToStructByPos[event.Position])
 	quarantine := make(map[event.Position]bool, len(places))
 	for _, at := range places {

@@ -25,6 +25,7 @@ type Store struct {
 	pool         *pgxpool.Pool
 	outboxFilled [outboxQueues]chan struct{}
 	groupOffsets atomic.Pointer[GroupOffsets]
+	guard        func(context.Context) error // see [Store.SetGuard]
 }
 
 // Open prepares to talk to the database that the environment names. It does not wait for it.

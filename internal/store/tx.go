@@ -108,6 +108,11 @@ func isLostRace(err error) bool {
 }
 
 func (s *Store) runOnce(ctx context.Context, mode mode, work func(*Tx) error) error {
+	if s.guard != nil {
+		if err := s.guard(ctx); err != nil {
+			return err
+		}
+	}
 	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
 		return fmt.Errorf("connect to the database: %w", err)

@@ -11,6 +11,7 @@ import (
 	"github.com/tillwire/tillwire/internal/admin/ops"
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/engine"
+	"github.com/tillwire/tillwire/internal/identity"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -24,6 +25,7 @@ var statuses = map[error]int{
 	order.ErrNothingToAccept: http.StatusUnprocessableEntity,
 	order.ErrNoSuchPayment:   http.StatusNotFound,
 	engine.ErrRecovering:     http.StatusServiceUnavailable,
+	identity.ErrMismatch:     http.StatusServiceUnavailable,
 	ops.ErrNotStopped:        http.StatusConflict,
 	order.ErrReserved:        http.StatusConflict,
 }

@@ -50,6 +50,9 @@ func keyID(key string) string {
 	return hex.EncodeToString(mac.Sum(nil)[:6])
 }
 
+// IDs returns the keys' ids, sorted. They are no secret: each record names its key's.
+func (k *Keyring) IDs() []string { return slices.Sorted(maps.Keys(k.keys)) }
+
 // Seal makes the Kafka record. The key picks the partition and nothing else, so the seal leaves it out.
 // With no key, the producer picks one.
 func (k *Keyring) Seal(topic, key string, r Record) *kgo.Record {

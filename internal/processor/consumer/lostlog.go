@@ -35,8 +35,7 @@ func lostRecords(offset store.Offset, log kafka.Log, last *kgo.Record) store.Sto
 	found := last != nil && last.Offset == offset.Next-1
 	switch {
 	case !offset.BelongsTo(log.TopicID):
-		return store.Stop{Reason: store.StopTopicRecreated, Resume: span.Start,
-			Detail: "the topic is not the one that the database's offsets belong to"}
+		return store.TopicRecreated(span.Start)
 	case offset.Stop.Reason == store.StopTruncated && (!found || wasReplaced(offset, last)):
 		return offset.Stop // only the return of the last applied record proves that nothing is lost
 	case offset.Next < span.Start:

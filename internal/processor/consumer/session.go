@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/tillwire/tillwire/internal/identity"
 	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/store"
 )
@@ -51,11 +52,16 @@ func (s *session) run(ctx context.Context) (err error) {
 	if err := s.Store.Ping(pingCtx); err != nil {
 		return err
 	}
+	membership, err := identity.Join(pingCtx, s.Cluster, s.Store)
+	if err != nil {
+		return err
+	}
 
 	s.mu.Lock() // the callbacks may start before the client is assigned
 	s.partitions = map[int32]*partition{}
 	var leave func()
 	s.client, leave, err = s.Cluster.NewMember(s.Cluster.ProcessorGroup,
+		kgo.ClientID(membership.ClientID),
 		kgo.ConsumeTopics(s.Cluster.Raw),
 		kgo.SessionTimeout(sessionTimeout),
 		kgo.HeartbeatInterval(time.Second),
@@ -89,6 +95,9 @@ func (s *session) run(ctx context.Context) (err error) {
 			return err
 		}
 		if time.Now().After(nextTick) && ctx.Err() == nil {
+			if err := membership.Check(ctx); err != nil {
+				return err
+			}
 			if err := s.checkOffsets(ctx); err != nil {
 				return err
 			}

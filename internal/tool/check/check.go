@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
 
@@ -61,19 +60,19 @@ func Run(ctx context.Context, options Options) []Finding {
 	findings := slices.Concat(c.readConfig(), c.environment(), c.secrets())
 
 	var broker, database, apis []Finding
-	var log kafka.Log
+	var brokersAnswer bool
 	var running sync.WaitGroup
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	kafkaDone := make(chan struct{})
 	running.Go(func() {
 		defer close(kafkaDone)
-		broker, log = c.kafka(ctx)
+		broker, brokersAnswer = c.kafka(ctx)
 	})
 	running.Go(func() {
-		database = c.database(ctx, func() kafka.Log {
+		database = c.database(ctx, func() bool {
 			<-kafkaDone
-			return log
+			return brokersAnswer
 		})
 	})
 	running.Go(func() { apis = c.apis(ctx) })

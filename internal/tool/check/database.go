@@ -3,18 +3,19 @@ package check
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tillwire/tillwire/internal/config"
-	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-const minPostgreSQL = 15
+const (
+	minPostgreSQL           = 15
+	firstReleasesMigrations = 4
+)
 
-// database calls rawLog, which waits for the Kafka checks, only after its own queries.
-func (c *checker) database(ctx context.Context, rawLog func() kafka.Log) []Finding {
+// database calls brokersAnswer, which waits for the Kafka checks, only after its own queries.
+func (c *checker) database(ctx context.Context, brokersAnswer func() bool) []Finding {
 	r := newReport("database", "server")
 	if !c.Processor && !c.endpoints.HasSync() {
 		return r.skip("ingest needs it only for synchronous providers")
@@ -42,9 +43,12 @@ func (c *checker) database(ctx context.Context, rawLog func() kafka.Log) []Findi
 	migrations, current := c.migrations(ctx, db, server)
 	findings = append(findings, migrations...)
 	if current && c.Processor {
-		findings = append(findings, partitions(ctx, db, rawLog)...)
+		findings = append(findings, partitions(ctx, db)...)
 	}
-	return findings
+	if schema, err := db.Schema(ctx); err == nil && schema.Applied >= firstReleasesMigrations && c.Processor {
+		findings = append(findings, c.sources(ctx, db)...)
+	}
+	return append(findings, c.installation(ctx, db, brokersAnswer)...)
 }
 
 func (c *checker) checkServer(r *report, server store.Server) {
@@ -87,7 +91,7 @@ func (c *checker) migrations(ctx context.Context, db *store.Store, server store.
 	return r.orOK(fmt.Sprintf("all %d are applied", schema.Applied)), current
 }
 
-func partitions(ctx context.Context, db *store.Store, rawLog func() kafka.Log) []Finding {
+func partitions(ctx context.Context, db *store.Store) []Finding {
 	r := newReport("database", "partitions")
 	offsets, err := db.Offsets(ctx)
 	if r.failed(err, "Grant this user the rights on Tillwire's tables.") {
@@ -98,11 +102,6 @@ func partitions(ctx context.Context, db *store.Store, rawLog func() kafka.Log) [
 			r.problem(fmt.Sprintf("%d is stopped (%s): %s", offset.Partition, stop.Reason, stop.Detail),
 				fmt.Sprintf("Follow docs/operations/runbook.md, which may end in `tillwire resume --partition %d`.", offset.Partition))
 		}
-	}
-	id := rawLog().TopicID
-	if id != "" && slices.ContainsFunc(offsets, func(o store.Offset) bool { return !o.BelongsTo(id) && o.Stop.Reason == "" }) {
-		r.problem("the database's offsets belong to another topic than the one on these brokers",
-			"See that "+config.KafkaBrokers+", kafka.topic_prefix and "+config.DatabaseURL+" are of one installation. If the topic was recreated, follow docs/operations/runbook.md.")
 	}
 	return r.orOK("none is stopped")
 }

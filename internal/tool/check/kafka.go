@@ -15,16 +15,16 @@ import (
 
 const grantACLs = "Grant this Kafka user the rights that docs/operations/connections.md lists."
 
-// kafka also returns what the raw topic holds, if it could be read.
-func (c *checker) kafka(ctx context.Context) (findings []Finding, log kafka.Log) {
+// kafka also reports whether a broker answers.
+func (c *checker) kafka(ctx context.Context) (findings []Finding, answers bool) {
 	r := newReport("kafka", "brokers")
 	cluster, err := kafka.Connect(c.config, c.Env, discardLog)
 	if r.failed(err, "Set "+config.KafkaBrokers+" to HOST:PORT,HOST:PORT. docs/operations/connections.md has the variables for TLS and SASL.") {
-		return r.findings, log
+		return r.findings, false
 	}
 	defer cluster.Close()
 	if c.Offline {
-		return r.skip("offline"), log
+		return r.skip("offline"), false
 	}
 	var brokers int
 	if err = cluster.Ping(ctx); err == nil {
@@ -38,9 +38,9 @@ func (c *checker) kafka(ctx context.Context) (findings []Finding, log kafka.Log)
 	}
 	findings = r.orOK(fmt.Sprintf("the cluster answers, and has %d", brokers))
 	if err != nil {
-		return append(findings, newReport("kafka", "topics").skip("needs a broker")...), log
+		return append(findings, newReport("kafka", "topics").skip("needs a broker")...), false
 	} else if !c.configured() {
-		return append(findings, newReport("kafka", "topics").skip("needs the config")...), log
+		return append(findings, newReport("kafka", "topics").skip("needs the config")...), false
 	}
 
 	topics := []string{cluster.Raw, cluster.Rejected}
@@ -50,10 +50,7 @@ func (c *checker) kafka(ctx context.Context) (findings []Finding, log kafka.Log)
 	for _, name := range topics {
 		findings = append(findings, c.topic(ctx, cluster, name, brokers)...)
 	}
-	if c.Processor {
-		log, _ = cluster.RawLog(ctx) // what keeps the topic from being read is among the findings
-	}
-	return findings, log
+	return findings, true
 }
 
 func (c *checker) topic(ctx context.Context, cluster *kafka.Cluster, name string, brokers int) []Finding {
