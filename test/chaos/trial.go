@@ -24,13 +24,16 @@ type trial struct {
 	name   string
 	seed   uint64
 	bin    string // the directory of the services' binaries
-	lanes  []fault.Lane
+	plan   fault.Plan
 	events int
 	rate   float64
+	fsync  bool
+	keep   bool // its history, even if it has no anomaly
 }
 
 // A result is what is kept of a trial, as history.json.
 type result struct {
+	Fsync  bool
 	Faults []fault.Record
 	check.Verdict
 	check.History
@@ -40,17 +43,20 @@ type result struct {
 
 // run returns an error only if the trial could not be held. What the services did wrong is in the result.
 func (t trial) run(ctx context.Context, dir string, servers *site.Servers) (r result, err error) {
-	fmt.Printf("\n%s\n", t.name)
+	r.Fsync = t.fsync
+	fmt.Printf("\n%s, fsync=%t\n", t.name, t.fsync)
 	dir = filepath.Join(dir, t.name)
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		return r, err
 	}
-	s, err := site.Start(ctx, servers, site.Options{Name: t.name, Dir: dir, Bin: t.bin, Config: load.Config, Secrets: load.Secrets})
+	s, err := site.Start(ctx, servers, site.Options{Name: t.name, Dir: dir, Bin: t.bin, Config: load.Config, Secrets: load.Secrets, Fsync: t.fsync})
 	if err != nil {
 		return r, err
 	}
 	defer s.Close()
-	traffic, err := load.New(load.Options{Seed: t.seed, Events: t.events, Rate: t.rate, IngestURLs: s.IngestURLs(), Admins: s.AdminClients()})
+	traffic, err := load.New(load.Options{
+		Seed: t.seed, Events: t.events, Rate: t.rate, IngestURLs: s.IngestURLs(), Admins: s.Admins, Told: s.Consumer.Status,
+	})
 	if err != nil {
 		return r, err
 	}
@@ -78,7 +84,10 @@ func (t trial) run(ctx context.Context, dir string, servers *site.Servers) (r re
 	r.print()
 
 	s.Close()
-	if err := r.save(filepath.Join(dir, "history.json")); err != nil || len(r.Anomalies) > 0 {
+	if t.keep || len(r.Anomalies) > 0 {
+		err = r.save(filepath.Join(dir, "history.json"))
+	}
+	if err != nil || len(r.Anomalies) > 0 {
 		return r, err
 	}
 	return r, s.Discard(ctx)
@@ -93,7 +102,7 @@ func (t trial) strain(ctx context.Context, s *site.Site, traffic *load.Load, r *
 	both.Go(func() error { return traffic.Run(bothCtx, healed) })
 	both.Go(func() error {
 		defer close(healed)
-		return fault.Inject(bothCtx, s, t.seed, t.lanes, func(record fault.Record) {
+		return t.plan.Inject(bothCtx, s, traffic, t.seed, func(record fault.Record) {
 			printFault(record)
 			r.Faults = append(r.Faults, record)
 		})

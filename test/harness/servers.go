@@ -47,6 +47,11 @@ func (s *Servers) StartPostgres(ctx context.Context, dir string, settings ...str
 	return err
 }
 
+// UsePostgres makes a running server the database server, as after a failover. Later starts use its port.
+func (s *Servers) UsePostgres(server *postgres.Server) {
+	s.Postgres, s.postgresAddr = server, netip.AddrPortFrom(s.postgresAddr.Addr(), uint16(server.Port))
+}
+
 // StartKafka starts the brokers.
 func (s *Servers) StartKafka(ctx context.Context, options kafka.Options) (err error) {
 	if s.Kafka, err = kafka.Start(ctx, options); err != nil {

@@ -89,6 +89,11 @@ func (n *Node) Restart() error {
 	return nil
 }
 
+// PartitionDir returns the directory of the node's replica of a partition.
+func (n *Node) PartitionDir(topic string, partition int32) string {
+	return filepath.Join(n.dir, "data", fmt.Sprint(topic, "-", partition))
+}
+
 func (n *Node) java(ctx context.Context, flags []string, arguments ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "java", slices.Concat(flags, []string{"-cp", filepath.Join(n.jars, "*")}, arguments)...)
 	command.Dir = n.dir

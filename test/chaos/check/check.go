@@ -14,7 +14,7 @@ const (
 	Lost           Kind = "lost"            // an acknowledged event is not among its order's
 	Doubled        Kind = "doubled"         // an event was applied more than once
 	Invented       Kind = "invented"        // something is there that nobody sent, or that was certainly refused
-	Quarantined    Kind = "quarantined"     // a record was set aside, though all were sound
+	Quarantined    Kind = "quarantined"     // a sound record was left in quarantine
 	WrongEnd       Kind = "wrong-end"       // an order's status, money or reviews are not its story's
 	Forgotten      Kind = "forgotten"       // a registration vanished, and no restore accounts for it
 	Refused        Kind = "refused"         // a synchronous provider was told no in a story that should succeed
@@ -22,6 +22,8 @@ const (
 	PaidMissing    Kind = "paid-missing"    // a paid order has no order.paid
 	PaidTwice      Kind = "paid-twice"      // it has two ids, or two rows of history
 	PaidUnearned   Kind = "paid-unearned"   // order.paid came without the money
+	ShippedWrongly Kind = "shipped-wrongly" // a consumer shipped an order that it should not have, or too early
+	TakenBack      Kind = "taken-back"      // a consumer was told that a status no longer holds, and no operator had accepted that
 	Unpublished    Kind = "unpublished"     // a row of history is not on the status topic
 	TopicDisagrees Kind = "topic-disagrees" // the status topic says what the database does not
 	// Stalled is found by the run itself: a fault did not heal, a process ended, or the backlog did not drain.
@@ -40,6 +42,8 @@ type Verdict struct {
 	Anomalies []Anomaly
 	// Acknowledged counts the distinct events with an attempt that was ok.
 	Acknowledged int
+	// Shipped counts the orders that a consumer shipped.
+	Shipped int
 	// Undone counts the published changes, and Reregistered the registrations, that a restore took back.
 	Undone, Reregistered int
 }
@@ -59,7 +63,10 @@ func Check(history History, state State) Verdict {
 	c.checkStrays()
 	for _, story := range c.Stories {
 		c.checkEnd(story)
-		c.checkPaid(story)
+		if c.checkShipping(story) {
+			c.checkPaid(story)
+		}
+		c.checkTakenBack(story)
 		c.checkTopic(story.Order)
 	}
 	slices.SortFunc(c.Anomalies, func(a, b Anomaly) int {

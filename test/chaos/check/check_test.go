@@ -13,7 +13,7 @@ func at(seconds int64) time.Time { return time.Unix(1_800_000_000+seconds, 0) }
 var (
 	payment, other = Event{"stripe", "evt_1"}, Event{"stripe", "evt_2"}
 	paid           = Snapshot{Status: "paid", Captured: 100}
-	paidChange     = Change{Snapshot: paid, ID: "A:paid", Type: "order.paid", Sequence: 10, At: at(10)}
+	paidChange     = Change{Snapshot: paid, ID: "A:paid", Type: "order.paid", Sequence: 10, At: at(10), FinalStatus: "paid"}
 )
 
 // A run is a sound one of a single paid order, for a case to spoil.
@@ -52,7 +52,7 @@ func (r *run) publish(change Change) { r.Published["A"] = append(r.Published["A"
 
 // move makes a change that the database and the topic agree on.
 func (r *run) move(eventType string, to Snapshot) *run {
-	change := Change{Snapshot: to, ID: "A:later", Type: eventType, Sequence: 20, At: at(20)}
+	change := Change{Snapshot: to, ID: "A:later", Type: eventType, Sequence: 20, At: at(20), FinalStatus: to.Status}
 	r.Orders["A"] = Order{Snapshot: to, Total: 100, History: []Change{paidChange, change}}
 	r.publish(change)
 	return r
@@ -75,6 +75,28 @@ func (r *run) tell(order, number string) *run {
 func (r *run) holdAsRefunded(reviews ...Review) {
 	r.Stories[0].End.OrHeldAt, r.Reviews["A"] = "refunded", reviews
 	r.move("order.refunded", Snapshot{Status: "refunded", Captured: 100})
+}
+
+func (r *run) payShort() *Change {
+	event := &r.move("order.updated", paid).Published["A"][0]
+	event.Captured = 50
+	return event
+}
+
+func (r *run) accept(seconds int64) *run {
+	r.Acceptances = map[string]time.Time{"A": at(seconds)}
+	return r
+}
+
+func (r *run) endAt(status string) {
+	r.Stories[0].End.Status = status
+	r.move("order."+status, Snapshot{Status: status, Captured: 100})
+}
+
+// forget has a restore at 17 undo a status, after which the order is paid again.
+func (r *run) forget(status string, receivedAt int64) {
+	r.restore(12, 17).move("order.updated", paid)
+	r.publish(Change{ID: "A:" + status, Type: "order." + status, Sequence: 15, At: at(15), FinalStatus: status, Received: at(receivedAt)})
 }
 
 func TestEachHistoryGetsItsAnomalies(t *testing.T) {
@@ -100,7 +122,8 @@ func TestEachHistoryGetsItsAnomalies(t *testing.T) {
 		{"a review without a story", func(r *run) { r.Reviews["B"] = []Review{{Reason: "unknown_order"}} }, []Kind{Invented}},
 		{"news without a story", func(r *run) { r.Published["B"] = []Change{paidChange} }, []Kind{Invented}},
 		{"a payment without an order", func(r *run) { r.Unattached = []string{"pi_9"} }, []Kind{Invented}},
-		{"a record set aside", func(r *run) { r.Quarantined = []string{"bad_seal"} }, []Kind{Quarantined}},
+		{"a record set aside", func(r *run) { r.Unreadable, r.Quarantined = []string{"ab"}, []Rejection{{Fingerprint: "cd"}} }, []Kind{Quarantined}},
+		{"an unreadable one set aside", func(r *run) { r.Unreadable, r.Quarantined = []string{"ab"}, []Rejection{{Fingerprint: "ab"}} }, nil},
 
 		{"another status", func(r *run) { r.move("order.disputed", Snapshot{"disputed", 100, 0}) }, []Kind{WrongEnd}},
 		{"money counted twice", func(r *run) { r.move("order.updated", Snapshot{"paid", 200, 0}) }, []Kind{WrongEnd}},
@@ -115,8 +138,22 @@ func TestEachHistoryGetsItsAnomalies(t *testing.T) {
 		{"order.paid issued twice", func(r *run) { r.move("order.paid", paid); r.Published["A"][1].ID = "A:paid" }, []Kind{PaidTwice}},
 		{"order.paid under a second id", func(r *run) { r.publish(paidChange); r.Published["A"][1].ID = "A:paid:2" }, []Kind{PaidTwice}},
 		{"order.paid never published", func(r *run) { delete(r.Published, "A") }, []Kind{PaidMissing, Unpublished}},
-		{"order.paid for an unpaid story", func(r *run) { r.Stories[0].End.Paid = false }, []Kind{PaidUnearned}},
-		{"order.paid ahead of the money", func(r *run) { r.move("order.updated", paid).Published["A"][0].Captured = 50 }, []Kind{PaidUnearned}},
+		{"order.paid for an unpaid story", func(r *run) { r.Stories[0].End.Paid, r.Published["A"][0].FinalStatus = false, "refunded" }, []Kind{PaidUnearned}},
+		{"order.paid ahead of the money", func(r *run) { r.payShort().FinalStatus = "disputed" }, []Kind{PaidUnearned}},
+
+		{"an unpaid story ships", func(r *run) { r.Stories[0].End.Paid = false }, []Kind{ShippedWrongly}},
+		{"it ships ahead of the money", func(r *run) { r.payShort() }, []Kind{ShippedWrongly}},
+		{"it ships with no decision", func(r *run) { r.Stories[0].End.NeedsAcceptance = true }, []Kind{ShippedWrongly}},
+		{"it ships before the decision", func(r *run) { r.accept(11).Stories[0].End.NeedsAcceptance = true }, []Kind{ShippedWrongly}},
+		{"it ships after the decision", func(r *run) { r.accept(9).Stories[0].End.NeedsAcceptance = true }, nil},
+
+		{"paid and then failed", func(r *run) { r.endAt("failed") }, []Kind{TakenBack}},
+		{"paid and then failed by a decision", func(r *run) { r.accept(19).endAt("failed") }, nil},
+		{"paid and then failed before a decision", func(r *run) { r.accept(21).endAt("failed") }, []Kind{TakenBack}},
+		{"a restore forgets a refund", func(r *run) { r.forget("refunded", 16) }, []Kind{TakenBack}},
+		{"a restore forgets a partial refund", func(r *run) { r.forget("partially_refunded", 16) }, []Kind{TakenBack}},
+		{"a restore overtakes a refund", func(r *run) { r.forget("refunded", 18) }, nil},
+		{"a dispute ends during a restore", func(r *run) { r.forget("disputed", 16) }, nil},
 
 		{"news that the database lacks", func(r *run) { r.publish(early) }, []Kind{TopicDisagrees}},
 		{"news that a restore undid", func(r *run) { r.restore(3, 7).publish(early) }, nil},

@@ -1,6 +1,9 @@
 package check
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const clock = "15:04:05.000"
 
@@ -77,7 +80,9 @@ func (c *checker) checkStrays() {
 		c.report(Invented, "", "payment %s belongs to no order", payment)
 	}
 	for _, record := range c.Quarantined {
-		c.report(Quarantined, "", "%s", record)
+		if !slices.Contains(c.Unreadable, record.Fingerprint) {
+			c.report(Quarantined, "", "%s", record.Detail)
+		}
 	}
 }
 

@@ -14,6 +14,10 @@ type History struct {
 	Attempts      []Attempt
 	Registrations []Registration
 	Restores      []Restore
+	// Acceptances holds, by order, when an operator first tried to accept one of its reviews.
+	Acceptances map[string]time.Time
+	// Unreadable holds the fingerprints of the webhooks that were sent to be quarantined.
+	Unreadable []string
 }
 
 // A Story is one order, and where its events must leave it.
@@ -32,6 +36,8 @@ type End struct {
 	Reviews            []string // the reasons of the open ones, sorted
 	// OrHeldAt is a status that some orders of arrival reach and may not leave. A review must then propose Status.
 	OrHeldAt string
+	// NeedsAcceptance says that only an operator's decision makes the order paid, with whatever it has captured.
+	NeedsAcceptance bool
 }
 
 // An Event is known by its source and by what it said: the [Fingerprint] of a webhook, or the type of the
@@ -81,12 +87,16 @@ type State struct {
 	Orders    map[string]Order    // the registered ones
 	Events    map[string][]Event  // by order, registered or not
 	Reviews   map[string][]Review // the open ones, by order
-	Published map[string][]Change // the status topic, by order
+	Published map[string][]Change // what a consumer of the status topic received, by order
 	// Copied holds the time of each order's earliest registration on the raw topic.
 	Copied map[string]time.Time
-	// Unattached payments and Quarantined records, in words. No story leaves any.
-	Unattached, Quarantined []string
+	// Unattached holds the payments that belong to no order, in words. No story leaves any.
+	Unattached  []string
+	Quarantined []Rejection
 }
+
+// A Rejection is a quarantined record. It has a fingerprint if it is a webhook.
+type Rejection struct{ Fingerprint, Detail string }
 
 // An Order is as the database has it.
 type Order struct {
@@ -110,4 +120,7 @@ type Change struct {
 	ID, Type string
 	Sequence int64
 	At       time.Time
+	// Of an event: the order's status at the end of its transaction, and when the consumer received it.
+	FinalStatus string
+	Received    time.Time
 }

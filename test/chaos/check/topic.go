@@ -25,7 +25,7 @@ func (c *checker) checkPaid(story Story) {
 		if event.Type != typePaid {
 			continue
 		}
-		if short = short || event.Captured < story.Total; !slices.Contains(ids, event.ID) {
+		if short = short || story.isShort(event); !slices.Contains(ids, event.ID) {
 			ids = append(ids, event.ID)
 		}
 	}
@@ -48,8 +48,7 @@ func (c *checker) checkPaid(story Story) {
 // consumer that keeps the highest sequence ends where the database does.
 func (c *checker) checkTopic(id string) {
 	order := c.Orders[id]
-	events := slices.SortedFunc(slices.Values(c.Published[id]), func(a, b Change) int { return cmp.Compare(a.Sequence, b.Sequence) })
-	events = slices.CompactFunc(events, func(a, b Change) bool { return a.Sequence == b.Sequence && a.ID == b.ID && a.Snapshot == b.Snapshot })
+	events := c.inSequence(id)
 
 	for _, row := range order.History {
 		if !slices.ContainsFunc(events, row.sameAs) {
@@ -70,6 +69,12 @@ func (c *checker) checkTopic(id string) {
 			c.report(TopicDisagrees, id, "its highest sequence says %+v, and the database %+v", last.Snapshot, order.Snapshot)
 		}
 	}
+}
+
+// inSequence returns the first delivery of each of an order's events.
+func (c *checker) inSequence(order string) []Change {
+	events := slices.SortedStableFunc(slices.Values(c.Published[order]), func(a, b Change) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	return slices.CompactFunc(events, func(a, b Change) bool { return a.Sequence == b.Sequence && a.ID == b.ID && a.Snapshot == b.Snapshot })
 }
 
 func (c Change) sameAs(other Change) bool {

@@ -4,20 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"syscall"
 	"time"
 
-	"github.com/tillwire/tillwire/test/chaos/check"
 	"github.com/tillwire/tillwire/test/chaos/site"
 )
 
 // LoseCommits leaves processors not knowing that their transactions took effect.
 var LoseCommits = Fault{"lose the answers to processors' commits", loseProcessorsCommits}
 
-var databaseFaults = Lane{
+var databaseFaults = []Fault{
 	{"crash PostgreSQL", crashPostgres},
 	{"pause PostgreSQL", pausePostgres},
-	{"restore an earlier backup", restore},
 	{"cut off the database", func(ctx context.Context, t *turn) error {
 		t.Target = "all services"
 		return t.cut(ctx, 0, 3*time.Second, databaseLinks(t.site.AllServices())...)
@@ -56,23 +53,6 @@ func pausePostgres(ctx context.Context, t *turn) error {
 	defer resume()
 	t.hold(ctx, time.Second, 6*time.Second)
 	return nil
-}
-
-// restore swaps the database under the running services for a backup that lacks some of their commits.
-func restore(ctx context.Context, t *turn) error {
-	s, backup := t.site, t.site.PostgresDir+"-restored"
-	t.Restore = &check.Restore{BackupAt: time.Now()}
-	if err := s.Postgres.BackUp(ctx, backup); err != nil {
-		return err
-	}
-	undone, err := t.holdThroughABatch(ctx, 2*time.Second, 5*time.Second)
-	if err != nil {
-		return err
-	}
-	t.Target = fmt.Sprint(undone, " records back")
-	s.Postgres.End(syscall.SIGQUIT)
-	s.PostgresDir, t.Restore.RestoredAt = backup, time.Now()
-	return s.StartDatabase(ctx)
 }
 
 // holdThroughABatch is hold, and goes on until a consumer has committed. It returns how many records were applied.

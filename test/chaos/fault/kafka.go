@@ -20,8 +20,10 @@ var CutKafka = Fault{"cut off all brokers", func(ctx context.Context, t *turn) e
 	return t.cut(ctx, 5*time.Second, 7*time.Second, t.site.BrokerLinks...)
 }}
 
+const addsPartitions = "add partitions" // which cannot be undone, and so is never repeated
+
 // Each waits until all replicas are in sync again, so no two brokers are ever down together.
-var kafkaFaults = Lane{
+var kafkaFaults = []Fault{
 	{"kill a partition's leader", onLeader(func(ctx context.Context, t *turn, node *kafka.Node) error {
 		node.End(syscall.SIGKILL)
 		t.hold(ctx, 0, 3*time.Second)
@@ -44,30 +46,36 @@ var kafkaFaults = Lane{
 		return t.slow(ctx, t.site.BrokerLinks...)
 	}},
 	CutKafka,
-	{"add partitions", addPartitions},
+	{addsPartitions, addPartitions},
 }
 
 // onLeader aims a fault at the broker that leads one of the raw topic's partitions.
 func onLeader(inject func(context.Context, *turn, *kafka.Node) error) func(context.Context, *turn) error {
 	return func(ctx context.Context, t *turn) error {
-		kafka, topic, partition := t.site.Kafka, t.site.Prefix+harness.RawTopic, t.random.Int32N(site.Partitions)
-		var leader int32
-		if err := t.site.Poll.Until(ctx, "the partition has a leader", func() error {
-			topics, err := t.site.KafkaAdmin.ListTopics(ctx, topic)
-			detail, found := topics[topic].Partitions[partition]
-			if leader = detail.Leader; !found || leader < 0 {
-				return errors.Join(err, fmt.Errorf("partition %d has no leader", partition))
-			}
-			return nil
-		}); err != nil {
+		node, err := t.leader(ctx, t.random.Int32N(site.Partitions))
+		if err != nil {
 			return err
 		}
-		t.Target = fmt.Sprint("broker-", leader)
-		if err := inject(ctx, t, kafka.Nodes[leader]); err != nil {
+		t.Target = fmt.Sprint("broker-", node.ID)
+		if err := inject(ctx, t, node); err != nil {
 			return err
 		}
-		return kafka.WaitInSync(ctx)
+		return t.site.Kafka.WaitInSync(ctx)
 	}
+}
+
+func (t *turn) leader(ctx context.Context, partition int32) (node *kafka.Node, err error) {
+	topic := t.site.Prefix + harness.RawTopic
+	err = t.site.Poll.Until(ctx, "the partition has a leader", func() error {
+		topics, err := t.site.KafkaAdmin.ListTopics(ctx, topic)
+		detail, found := topics[topic].Partitions[partition]
+		if !found || detail.Leader < 0 {
+			return errors.Join(err, fmt.Errorf("partition %d has no leader", partition))
+		}
+		node = t.site.Kafka.Nodes[detail.Leader]
+		return nil
+	})
+	return node, err
 }
 
 // addPartitions moves most orders to another partition, at a different moment for each producer.

@@ -11,7 +11,7 @@ import (
 	"github.com/tillwire/tillwire/test/harness"
 )
 
-var serviceFaults = Lane{
+var serviceFaults = []Fault{
 	{"kill an ingest", func(ctx context.Context, t *turn) error { return t.kill(ctx, t.pick(t.site.Ingests)) }},
 	{"kill a processor", func(ctx context.Context, t *turn) error { return t.kill(ctx, t.pick(t.site.Processors)) }},
 	{"pause an ingest", func(ctx context.Context, t *turn) error {
@@ -59,14 +59,24 @@ func rollSealKey(ctx context.Context, t *turn) error {
 	t.Target = "all services"
 	old, fresh := t.site.Ingests[0].Env[config.SealKeys], harness.NewSealKey()
 	for _, keys := range []string{old + "," + fresh, fresh + "," + old} {
+		t.site.Env[config.SealKeys] = keys
 		for _, service := range t.site.AllServices() {
-			if err := service.Stop(); err != nil {
-				return err
-			}
 			service.Env[config.SealKeys] = keys
-			if err := start(ctx, service); err != nil {
-				return err
-			}
+		}
+		if err := restartInTurn(ctx, t.site.AllServices()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func restartInTurn(ctx context.Context, services []*site.Service) error {
+	for _, service := range services {
+		if err := service.Stop(); err != nil {
+			return err
+		}
+		if err := start(ctx, service); err != nil {
+			return err
 		}
 	}
 	return nil

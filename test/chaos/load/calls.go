@@ -18,19 +18,15 @@ var errAbsent = errors.New("the order is not registered")
 
 // converse plays a synchronous provider. The customer reaches it only once the shop has registered the order.
 func (l *Load) converse(ctx context.Context, s script) error {
-	awaitRegistration := func() {
-		select {
-		case <-l.register(ctx, s):
-		case <-ctx.Done():
-		}
+	if err := l.awaitRegistration(ctx, s, false); err != nil {
+		return err
 	}
-	awaitRegistration()
 	for _, d := range s.deliveries {
 		sleep(ctx, d.delay)
 		if err := persist(ctx, func() error {
 			err := l.ask(ctx, s.source, d.Step)
 			if errors.Is(err, errAbsent) { // the checker decides whether a restore excuses it
-				awaitRegistration()
+				return errors.Join(err, l.awaitRegistration(ctx, s, true))
 			}
 			return err
 		}); err != nil {

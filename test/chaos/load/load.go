@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -32,6 +33,7 @@ type Options struct {
 	Rate       float64 // of them, each second. What an outage holds back is made up for afterwards
 	IngestURLs []string
 	Admins     []*admin.Client
+	Told       func(order string) string // the status that a consumer has for an order
 }
 
 // A Load is one run of the providers and the shop.
@@ -41,15 +43,17 @@ type Load struct {
 	client          *http.Client
 	webhooks, calls lines
 	unregistered    chan registration
-	registered      []admin.OrderRegistration
+	registered      map[string]admin.OrderRegistration
+	backups         atomic.Int64 // odd from a backup until its restore
 
 	mu      sync.Mutex
 	history check.History
+	sent    map[string]sentWebhook // by fingerprint
 }
 
 // New prepares a load.
 func New(options Options) (*Load, error) {
-	settings, err := config.Parse("the load's config", []byte(Config))
+	settings, err := config.Parse("the load's config", []byte(standardEndpoints+rightMappings+rekeyedEndpoint))
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +65,9 @@ func New(options Options) (*Load, error) {
 		webhooks:     newLines(options.IngestURLs, webhookLines),
 		calls:        newLines(options.IngestURLs, callLines),
 		unregistered: make(chan registration, maxUnregistered),
+		registered:   map[string]admin.OrderRegistration{},
+		history:      check.History{Acceptances: map[string]time.Time{}},
+		sent:         map[string]sentWebhook{},
 	}, err
 }
 
@@ -78,17 +85,23 @@ func (l *Load) Run(ctx context.Context, enough <-chan struct{}) error {
 			sleep(ctx, time.Until(began.Add(time.Duration(float64(events)/l.Rate*float64(time.Second)))))
 			s := write(random, number, began)
 			events += s.events
-			l.note(func(h *check.History) { h.Stories = append(h.Stories, s.Story) })
-			stories.Go(func() error {
-				if s.source.protocol != nil {
-					return l.converse(ctx, s)
-				}
-				return l.tell(ctx, s)
-			})
+			stories.Go(func() error { return l.play(ctx, s) })
 		}
 		return stories.Wait()
 	})
 	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+func (l *Load) play(ctx context.Context, s script) error {
+	l.note(func(h *check.History) { h.Stories = append(h.Stories, s.Story) })
+	switch {
+	case s.source.protocol != nil:
+		return l.converse(ctx, s)
+	case s.stepped:
+		return l.playInSteps(ctx, s)
+	default:
+		return l.tell(ctx, s)
+	}
 }
 
 // History returns what was written down. Nothing may be running.

@@ -6,10 +6,14 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"reflect"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/test/chaos/check"
 )
 
@@ -39,8 +43,23 @@ func TestEveryEndpointGetsStoriesAndRepeats(t *testing.T) {
 		}
 	}
 	for name := range l.endpoints {
-		if !repeated[name] {
+		if !repeated[name] && !slices.Contains([]string{Misread, AlsoMisread, rekeyed}, name) {
 			t.Errorf("%s is never sent an event twice", name)
+		}
+	}
+}
+
+func TestEachChangeOfTheConfigIsValidAndChangesOneEndpoint(t *testing.T) {
+	for name, changed := range map[string]string{
+		Misread: CorrectMapping(Config, Misread), AlsoMisread: CorrectMapping(Config, AlsoMisread), rekeyed: ChangeOrderKey(Config),
+	} {
+		settings, err := config.Parse(name, []byte(changed))
+		if err == nil {
+			_, err = endpoint.NewSet(settings)
+		}
+		differing := slices.DeleteFunc(strings.Split(changed, "\n"), func(line string) bool { return strings.Contains(Config, line) })
+		if err != nil || len(differing) != 1 || !strings.HasPrefix(differing[0], "  "+name+":") {
+			t.Errorf("%s: the changed lines are %q, and the error is %v", name, differing, err)
 		}
 	}
 }

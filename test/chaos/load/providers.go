@@ -8,8 +8,10 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
-// Config is the config that the services need to take the load.
-const Config = `mode: test
+// Config is the config that the services start with.
+const Config = standardEndpoints + wrongMappings + rekeyedEndpoint
+
+const standardEndpoints = `mode: test
 endpoints:
   stripe: {provider: stripe, secrets: [{env: PROVIDER_SECRET}]}
   hmac: {provider: hmac, secrets: [{env: PROVIDER_SECRET}]}

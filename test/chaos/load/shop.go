@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -21,14 +22,15 @@ const (
 // A registration waits for the shop's next call.
 type registration struct {
 	admin.OrderRegistration
-	done chan struct{}
+	missed bool // a provider was told that the order is not registered
+	done   chan struct{}
 }
 
 // register returns a channel that is closed once the order is registered.
-func (l *Load) register(ctx context.Context, s script) <-chan struct{} {
+func (l *Load) register(ctx context.Context, s script, missed bool) <-chan struct{} {
 	r := registration{
 		admin.OrderRegistration{ID: s.Order, Registration: admin.Registration{Amount: s.Total, Currency: s.source.currency}},
-		make(chan struct{}),
+		missed, make(chan struct{}),
 	}
 	select {
 	case l.unregistered <- r:
@@ -37,19 +39,31 @@ func (l *Load) register(ctx context.Context, s script) <-chan struct{} {
 	return r.done
 }
 
+func (l *Load) awaitRegistration(ctx context.Context, s script, missed bool) error {
+	select {
+	case <-l.register(ctx, s, missed):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
 // keepShop registers the orders that have gathered, many in one call.
 func (l *Load) keepShop(ctx context.Context) error {
 	for first := range l.unregistered {
 		sleep(ctx, shopInterval)
-		waiting, orders := []registration{first}, []admin.OrderRegistration{first.OrderRegistration}
-		for len(orders) < maxPerCall && len(l.unregistered) > 0 {
-			next := <-l.unregistered
-			waiting, orders = append(waiting, next), append(orders, next.OrderRegistration)
+		waiting := []registration{first}
+		for len(waiting) < maxPerCall && len(l.unregistered) > 0 {
+			waiting = append(waiting, <-l.unregistered)
 		}
-		if err := l.submit(ctx, orders, func(admin.RegistrationResult) bool { return true }); err != nil {
+		var orders []admin.OrderRegistration
+		absent := map[string]bool{}
+		for _, r := range waiting {
+			_, repeated := l.registered[r.ID]
+			orders, absent[r.ID], l.registered[r.ID] = append(orders, r.OrderRegistration), r.missed || !repeated, r.OrderRegistration
+		}
+		if err := l.submit(ctx, orders, absent); err != nil {
 			return err
 		}
-		l.registered = append(l.registered, orders...)
 		for _, r := range waiting {
 			close(r.done)
 		}
@@ -59,17 +73,17 @@ func (l *Load) keepShop(ctx context.Context) error {
 
 // RegisterAgain repeats every registration, as a shop should after a restore, and writes down those that were gone.
 func (l *Load) RegisterAgain(ctx context.Context) error {
-	slices.SortFunc(l.registered, func(a, b admin.OrderRegistration) int { return strings.Compare(a.ID, b.ID) })
-	distinct := slices.CompactFunc(l.registered, func(a, b admin.OrderRegistration) bool { return a.ID == b.ID })
-	for orders := range slices.Chunk(distinct, maxPerCall) {
-		if err := l.submit(ctx, orders, func(result admin.RegistrationResult) bool { return result.Outcome != "unchanged" }); err != nil {
+	all := slices.SortedFunc(maps.Values(l.registered), func(a, b admin.OrderRegistration) int { return strings.Compare(a.ID, b.ID) })
+	for orders := range slices.Chunk(all, maxPerCall) {
+		if err := l.submit(ctx, orders, nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *Load) submit(ctx context.Context, orders []admin.OrderRegistration, noteworthy func(admin.RegistrationResult) bool) error {
+// submit writes down the registrations that changed something, and those of orders that are known to be absent.
+func (l *Load) submit(ctx context.Context, orders []admin.OrderRegistration, absent map[string]bool) error {
 	start := time.Now()
 	var results []admin.RegistrationResult
 	if err := persist(ctx, func() (err error) {
@@ -82,7 +96,7 @@ func (l *Load) submit(ctx context.Context, orders []admin.OrderRegistration, not
 		if result.Outcome == "refused" {
 			return fmt.Errorf("register %s: %s", result.ID, result.Detail)
 		}
-		if noteworthy(result) {
+		if absent[result.ID] || result.Outcome != "unchanged" {
 			l.note(func(h *check.History) {
 				h.Registrations = append(h.Registrations, check.Registration{Order: result.ID, Start: start, End: time.Now()})
 			})

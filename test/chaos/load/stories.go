@@ -20,6 +20,7 @@ type beat struct {
 	payment, item int  // tell an order's payments, and their refunds, apart
 	foreign       bool // in another currency than the order's
 	forged        bool // signed with the wrong secret
+	act           act  // takes the place of all that, if it is set
 }
 
 const whole = 4
@@ -57,7 +58,7 @@ var webhookPlots = []plot{
 	{"half refunded", []beat{pending, succeeded, refund(0, 1), refund(1, 1)},
 		check.End{Status: "partially_refunded", Captured: whole, Refunded: 2, Paid: true}},
 	{"refunded in parts", []beat{pending, succeeded, refund(0, 1), refund(1, 3)}, refunded},
-	{"a refund fails", []beat{pending, succeeded, refund(0, whole), {step: provider.RefundFailed, quarters: whole}},
+	{"a refund fails", []beat{pending, succeeded, refund(0, whole), refundFails},
 		check.End{Status: "paid", Captured: whole, Paid: true, OrHeldAt: "refunded"}},
 	{"disputed", []beat{pending, succeeded, disputed}, check.End{Status: "disputed", Captured: whole, Paid: true}},
 	{"a dispute is won", []beat{pending, succeeded, disputed, {step: provider.DisputeWon, quarters: whole}}, paid},
@@ -68,6 +69,35 @@ var webhookPlots = []plot{
 	{"paid in another currency", []beat{{step: provider.PaymentSucceeded, quarters: whole, foreign: true}},
 		check.End{Status: "pending", Reviews: []string{"currency_mismatch"}}},
 	{"never registered", []beat{pending, succeeded}, check.End{Reviews: []string{"unknown_order"}}},
+}
+
+var (
+	shopCancels = beat{act: act{cancel: true}}
+	refundFails = beat{step: provider.RefundFailed, quarters: whole}
+)
+
+func accept(reason string) beat { return beat{act: act{decide: "accept", reason: reason}} }
+
+func dismiss(reason string) beat { return beat{act: act{decide: "dismiss", reason: reason}} }
+
+func published(status string) beat { return beat{act: act{await: status}} }
+
+// Each beat of these waits for the one before it. Their ends depend on that order, which no fault may change.
+var steppedPlots = []plot{
+	{"cancelled by the shop", []beat{pending, shopCancels}, check.End{Status: "cancelled"}},
+	{"cancelled by the shop, then paid", []beat{shopCancels, succeeded},
+		check.End{Status: "cancelled", Captured: whole, Reviews: []string{"forbidden_transition to paid"}}},
+	{"cancelled by the shop, then paid, and accepted", []beat{shopCancels, succeeded, accept("forbidden_transition")},
+		check.End{Status: "paid", Captured: whole, Paid: true, NeedsAcceptance: true}},
+	{"cancelled by the shop, then paid, and dismissed", []beat{shopCancels, succeeded, dismiss("forbidden_transition")},
+		check.End{Status: "cancelled", Captured: whole}},
+	{"paid short, and accepted", []beat{pay(0, 3), accept("underpaid")}, check.End{Status: "paid", Captured: 3, Paid: true, NeedsAcceptance: true}},
+	{"paid twice, and dismissed", []beat{succeeded, pay(1, whole), dismiss("overpaid")},
+		check.End{Status: "paid", Captured: 2 * whole, Paid: true}},
+	{"released, and paid after that was published", []beat{cancelled, published("cancelled"), succeeded},
+		check.End{Status: "cancelled", Captured: whole, Reviews: []string{"forbidden_transition to paid"}}},
+	{"a refund fails after it was published", []beat{succeeded, refund(0, whole), published("refunded"), refundFails},
+		check.End{Status: "refunded", Captured: whole, Paid: true, Reviews: []string{"forbidden_transition to paid"}}},
 }
 
 // A synchronous provider waits for each answer, so these keep their order.

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ func (l *Load) tell(ctx context.Context, s script) error {
 	}
 	if s.End.Status != "" {
 		sleep(ctx, s.registration)
-		l.register(ctx, s)
+		l.register(ctx, s, false)
 	}
 	return deliveries.Wait()
 }
@@ -37,7 +38,8 @@ func (l *Load) deliver(ctx context.Context, endpoint string, d delivery) error {
 		if err != nil {
 			return backoff.Permanent(err)
 		}
-		attempt := check.Attempt{Event: check.Event{Source: endpoint, ID: check.Fingerprint(message.Body)}, Order: d.Order, Start: time.Now()}
+		attempt := check.Attempt{Event: check.Event{Source: endpoint, ID: check.Fingerprint(message.Body)}, Order: cmp.Or(d.countsFor, d.Order), Start: time.Now()}
+		l.note(func(*check.History) { l.sent[attempt.Event.ID] = sentWebhook{endpoint, d} })
 		status, _, err := l.post(ctx, l.webhooks, endpoint, message)
 		attempt.Outcome = outcome(status, err)
 		if l.noteAttempt(attempt); attempt.Outcome == check.OK || d.forged {
@@ -45,4 +47,22 @@ func (l *Load) deliver(ctx context.Context, endpoint string, d delivery) error {
 		}
 		return errors.Join(fmt.Errorf("%s of %s: status %d", d.Type, d.Order, status), err)
 	})
+}
+
+type sentWebhook struct {
+	endpoint string
+	delivery
+}
+
+// Resend has the providers send some webhooks again, by their fingerprints.
+func (l *Load) Resend(ctx context.Context, fingerprints []string) error {
+	var deliveries errgroup.Group
+	l.note(func(*check.History) {
+		for _, fingerprint := range fingerprints {
+			if w, found := l.sent[fingerprint]; found {
+				deliveries.Go(func() error { return l.deliver(ctx, w.endpoint, w.delivery) })
+			}
+		}
+	})
+	return deliveries.Wait()
 }

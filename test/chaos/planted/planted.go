@@ -24,8 +24,8 @@ var wrappers embed.FS
 // A Bug wraps one method. The real one gets "sound" before its name, and testdata/NAME.go takes its place.
 type Bug struct {
 	Name string
-	// Faults bring it out, and the checker must then report Symptom.
-	Faults  fault.Lane
+	// The faults of Lanes bring it out, and the checker must then report Symptom.
+	Lanes   []fault.Lane
 	Symptom check.Kind
 
 	pkg, receiver, method string
@@ -33,9 +33,12 @@ type Bug struct {
 
 // Bugs are the classic mistakes.
 var Bugs = []Bug{
-	{"early-200", fault.Lane{fault.CutKafka}, check.Lost, "internal/ingest", "Publisher", "Publish"},
-	{"no-dedup", nil, check.Doubled, "internal/engine", "Engine", "Apply"},
-	{"offsets-first", fault.Lane{fault.LoseCommits, fault.LoseCommits, fault.LoseCommits}, check.Lost, "internal/engine", "Engine", "Apply"},
+	{"early-200", []fault.Lane{{Part: fault.Kafka, Faults: []fault.Fault{fault.CutKafka}}}, check.Lost, "internal/ingest", "*Publisher", "Publish"},
+	{"no-dedup", nil, check.Doubled, "internal/engine", "*Engine", "Apply"},
+	{"offsets-first", []fault.Lane{{Part: fault.Database, Faults: []fault.Fault{fault.LoseCommits, fault.LoseCommits, fault.LoseCommits}}},
+		check.Lost, "internal/engine", "*Engine", "Apply"},
+	{"no-cancel", nil, check.ShippedWrongly, "internal/engine", "*Engine", "Cancel"},
+	{"any-transition", nil, check.TakenBack, "internal/core/order", "Status", "leadsTo"},
 }
 
 // Plant writes the bug's overlay into a directory, and returns the flag that has go build use it.
@@ -71,8 +74,8 @@ func (b Bug) rename(pkgDir string) (path string, renamed []byte, err error) {
 		if err != nil {
 			return "", nil, err
 		}
-		if before, after, found := bytes.Cut(text, fmt.Appendf(nil, " *%s) %s(", b.receiver, b.method)); found {
-			return path, fmt.Appendf(nil, "%s *%s) sound%s(%s", before, b.receiver, b.method, after), nil
+		if before, after, found := bytes.Cut(text, fmt.Appendf(nil, " %s) %s(", b.receiver, b.method)); found {
+			return path, fmt.Appendf(nil, "%s %s) sound%s(%s", before, b.receiver, b.method, after), nil
 		}
 	}
 	return "", nil, fmt.Errorf("%s has no method %s.%s any more; find the planted bug %s another", b.pkg, b.receiver, b.method, b.Name)

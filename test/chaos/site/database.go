@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // readDatabase reads the tables themselves: the admin API would take two calls for each order.
-func readDatabase(ctx context.Context, url string, webhooks map[position]string) (check.State, error) {
+func readDatabase(ctx context.Context, url string, webhooks map[position]string, destroyed map[position]destroyedWebhook) (check.State, error) {
 	state := check.State{Orders: map[string]check.Order{}, Events: map[string][]check.Event{}, Reviews: map[string][]check.Review{}}
 	conn, err := pgx.Connect(ctx, url)
 	if err != nil {
@@ -45,15 +46,20 @@ func readDatabase(ctx context.Context, url string, webhooks map[position]string)
 	// An event is not known by the id that the services gave it, but by the record that its row points at.
 	var source, eventType string
 	var at position
+	var receivedAt time.Time
 	each(`
-		SELECT coalesce(p.order_id, joined.order_id, ''), e.source, e.type, coalesce(e.partition, -1), coalesce(e."offset", -1)
+		SELECT coalesce(p.order_id, joined.order_id, ''), e.source, e.type, coalesce(e.partition, -1), coalesce(e."offset", -1), e.received_at
 		FROM events e
 		LEFT JOIN payments p ON (p.source, p.payment_id) = (e.source, e.subject)
 		LEFT JOIN payments joined ON (joined.source, joined.payment_id) = (p.source, p.joined_to)
 		WHERE e.source <> 'tillwire'`,
-		[]any{&id, &source, &eventType, &at.partition, &at.offset},
+		[]any{&id, &source, &eventType, &at.partition, &at.offset, &receivedAt},
 		func() {
-			state.Events[id] = append(state.Events[id], check.Event{Source: source, ID: cmp.Or(webhooks[at], eventType)})
+			fingerprint := webhooks[at]
+			if old, found := destroyed[at]; found && old.receivedAt.Sub(receivedAt).Abs() <= time.Microsecond {
+				fingerprint = old.fingerprint
+			}
+			state.Events[id] = append(state.Events[id], check.Event{Source: source, ID: cmp.Or(fingerprint, eventType)})
 		})
 
 	var review check.Review
@@ -62,9 +68,15 @@ func readDatabase(ctx context.Context, url string, webhooks map[position]string)
 		func() { state.Reviews[id] = append(state.Reviews[id], review) })
 
 	var words string
-	each(`SELECT source || ' ' || payment_id FROM payments WHERE order_id IS NULL AND joined_to IS NULL`,
+	// A reprocess leaves a row without facts in the place of a payment that it has withdrawn.
+	each(`SELECT source || ' ' || payment_id FROM payments WHERE order_id IS NULL AND joined_to IS NULL AND json_array_length(facts) > 0`,
 		[]any{&words}, func() { state.Unattached = append(state.Unattached, words) })
-	each(`SELECT format('partition %s, offset %s: %s: %s', partition, "offset", reason, detail) FROM rejections WHERE partition IS NOT NULL`,
-		[]any{&words}, func() { state.Quarantined = append(state.Quarantined, words) })
+	each(`
+		SELECT partition, "offset", format('partition %s, offset %s: %s: %s', partition, "offset", reason, detail)
+		FROM rejections WHERE partition IS NOT NULL`,
+		[]any{&at.partition, &at.offset, &words},
+		func() {
+			state.Quarantined = append(state.Quarantined, check.Rejection{Fingerprint: webhooks[at], Detail: words})
+		})
 	return state, err
 }

@@ -15,7 +15,7 @@ import (
 type Link struct {
 	*toxiproxy.Proxy
 	condition atomic.Pointer[Condition]
-	// LostCommits counts the answers that [Condition.LosesCommits] has withheld.
+	// LostCommits counts the answers that [Condition.LosesCommits] or [Condition.HangsAtCommit] has withheld.
 	LostCommits atomic.Int64
 }
 
@@ -25,6 +25,8 @@ type Condition struct {
 	Silent bool          // all is held back, and arrives once this ends
 	// LosesCommits hangs up on a client of PostgreSQL in place of telling it that its writes have committed.
 	LosesCommits bool
+	// HangsAtCommit turns the link silent once a client's writes have committed, before it is told so.
+	HangsAtCommit bool
 }
 
 func newLink(proxy *toxiproxy.Proxy) (*Link, error) {
@@ -54,6 +56,10 @@ func (*conditionToxic) GetBufferSize() int { return 64 }
 func (t *conditionToxic) Pipe(stub *toxics.ToxicStub) {
 	defer stub.Close()
 	for chunk := range stub.Input {
+		if t.link.condition.Load().HangsAtCommit && confirmsWrites(chunk.Data) {
+			t.link.Set(Condition{Silent: true})
+			t.link.LostCommits.Add(1)
+		}
 		condition := t.link.condition.Load()
 		for ; condition.Silent; condition = t.link.condition.Load() {
 			time.Sleep(50 * time.Millisecond)

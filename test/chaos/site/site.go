@@ -30,6 +30,7 @@ type Options struct {
 	Dir, Bin string
 	Config   string     // all of the config file but for its kafka section
 	Secrets  config.Env // those that the config names
+	Fsync    bool       // PostgreSQL's setting
 }
 
 // A Site is one installation, with a PostgreSQL of its own.
@@ -37,7 +38,16 @@ type Site struct {
 	*Servers
 	*harness.Installation
 	Ingests, Processors []*Service
-	PostgresDir         string // what [Site.StartDatabase] runs on
+	PostgresDir         string          // what [Site.StartDatabase] runs on
+	Admins              []*admin.Client // one for each processor
+	Consumer            *Consumer       // of the status topic
+	// ToolDatabase is the link through which the tillwire command reaches the database.
+	ToolDatabase *Link
+
+	settings  []string // PostgreSQL's
+	closers   []func()
+	destroyed map[position]destroyedWebhook
+	truncated []int32 // partitions
 }
 
 // A Service is an ingest or a processor, with its own link to the database.
@@ -48,7 +58,9 @@ type Service struct {
 
 // Start returns once all of a new site is ready.
 func Start(ctx context.Context, servers *Servers, options Options) (*Site, error) {
-	s := &Site{Servers: servers, PostgresDir: filepath.Join(options.Dir, "postgres")}
+	s := &Site{Servers: servers, PostgresDir: filepath.Join(options.Dir, "postgres"), destroyed: map[position]destroyedWebhook{}}
+	// Segments that are not recycled keep a backup small.
+	s.settings = []string{fmt.Sprint("fsync=", options.Fsync), "max_connections=200", "wal_recycle=off"}
 	if err := s.start(ctx, options); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("start %s: %w", options.Name, err)
@@ -73,22 +85,39 @@ func (s *Site) start(ctx context.Context, options Options) (err error) {
 	if s.Processors, err = s.launch(ctx, "processor", processors); err != nil {
 		return err
 	}
-	s.API = s.AdminClients()[0]
+	if s.ToolDatabase, err = s.linkDatabase(ctx); err != nil {
+		return err
+	}
+	for _, processor := range s.Processors {
+		client := s.Admin(processor.AdminURL())
+		client.HTTPClient = &http.Client{Timeout: callTimeout}
+		s.Admins = append(s.Admins, client)
+	}
+	s.API = s.Admins[0]
 	for _, service := range s.Services {
 		if err := service.WaitReady(ctx); err != nil {
 			return err
 		}
 	}
-	return s.Kafka.WaitInSync(ctx)
+	if err := s.Kafka.WaitInSync(ctx); err != nil {
+		return err
+	}
+	s.Consumer, err = startConsumer(s.Installation)
+	return err
+}
+
+// linkDatabase has what starts from now on reach the database through a new link.
+func (s *Site) linkDatabase(ctx context.Context) (*Link, error) {
+	proxy, err := s.ProxyDatabase(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return newLink(proxy)
 }
 
 func (s *Site) launch(ctx context.Context, program string, count int) (services []*Service, err error) {
 	for range count {
-		proxy, err := s.ProxyDatabase(ctx)
-		if err != nil {
-			return nil, err
-		}
-		link, err := newLink(proxy)
+		link, err := s.linkDatabase(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -101,9 +130,18 @@ func (s *Site) launch(ctx context.Context, program string, count int) (services 
 	return services, nil
 }
 
-// StartDatabase starts the site's PostgreSQL. It needs no fsync: what a killed process has written outlives it.
+// StartDatabase starts the site's PostgreSQL.
 func (s *Site) StartDatabase(ctx context.Context) error {
-	return s.StartPostgres(ctx, s.PostgresDir, "fsync=off", "max_connections=200")
+	return s.StartPostgres(ctx, s.PostgresDir, s.settings...)
+}
+
+// Configure writes the config that the services and the tillwire command read at their next start.
+func (s *Site) Configure(text string) (err error) {
+	s.Config = text
+	for _, service := range s.Services {
+		err = errors.Join(err, os.WriteFile(service.Env[config.File], s.ConfigFile(), 0o600))
+	}
+	return err
 }
 
 // AllServices returns the processors and then the ingests.
@@ -117,18 +155,15 @@ func (s *Site) IngestURLs() (urls []string) {
 	return urls
 }
 
-// AdminClients returns a client for each processor.
-func (s *Site) AdminClients() (clients []*admin.Client) {
-	for _, processor := range s.Processors {
-		client := s.Admin(processor.AdminURL())
-		client.HTTPClient = &http.Client{Timeout: 5 * time.Second}
-		clients = append(clients, client)
-	}
-	return clients
-}
-
 // Close ends the site's processes. It leaves its directory and its topics.
 func (s *Site) Close() {
+	if s.Consumer != nil {
+		s.Consumer.stop()
+	}
+	for _, closer := range s.closers {
+		closer()
+	}
+	s.closers = nil
 	if s.Installation != nil {
 		s.Installation.Close()
 	}

@@ -33,6 +33,10 @@ func TestTheReadBackFitsTheSchema(t *testing.T) {
 		assert.Must(t, err)
 		services = append(services, service)
 	}
+	var err error
+	s.Consumer, err = startConsumer(s.Installation)
+	assert.Must(t, err)
+	t.Cleanup(s.Consumer.stop)
 	post := func(body string) {
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, services[0].IngestURL()+"/webhooks/stripe", strings.NewReader(body))
 		assert.Must(t, err)
@@ -62,10 +66,12 @@ func TestTheReadBackFitsTheSchema(t *testing.T) {
 	for what, changes := range map[string][]check.Change{"stored": order.History, "published": state.Published["A"]} {
 		assert.True(t, what+" is one order.paid", len(changes) == 1 && changes[0].Type == "order.paid" && changes[0].Status == "paid")
 	}
+	assert.Equal(t, "its final status", state.Published["A"][0].FinalStatus, "paid")
 	assert.Equal(t, "its events", state.Events["A"], []check.Event{{Source: "stripe", ID: check.Fingerprint([]byte(overpayment))}})
 	assert.Equal(t, "its reviews", state.Reviews["A"], []check.Review{{Reason: "overpaid"}})
 	assert.Equal(t, "unattached payments", state.Unattached, []string{"stripe pi_orphan"})
 	assert.Equal(t, "quarantined records", len(state.Quarantined), 1)
+	assert.Equal(t, "the quarantined body", state.Quarantined[0].Fingerprint, check.Fingerprint([]byte("not JSON")))
 	assert.False(t, "its registration has no copy", state.Copied["A"].IsZero())
 }
 

@@ -3,10 +3,11 @@ package site
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/test/chaos/check"
@@ -19,7 +20,7 @@ type position struct {
 	offset    int64
 }
 
-// ReadBack reads both topics and the database, with new clients and none of the services' code.
+// ReadBack reads the raw topic and the database with none of the services' code, and adds what the consumer received.
 func (s *Site) ReadBack(ctx context.Context) (check.State, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.Poll.Limit)
 	defer cancel()
@@ -27,12 +28,12 @@ func (s *Site) ReadBack(ctx context.Context) (check.State, error) {
 	if err != nil {
 		return check.State{}, err
 	}
-	state, err := readDatabase(ctx, s.Database, webhooks)
+	state, err := readDatabase(ctx, s.Database, webhooks, s.destroyed)
 	if err != nil {
 		return state, fmt.Errorf("read the database: %w", err)
 	}
 	state.Copied = copied
-	state.Published, err = s.readStatus(ctx)
+	state.Published, err = s.Consumer.awaitEnd(ctx)
 	return state, err
 }
 
@@ -40,7 +41,7 @@ func (s *Site) ReadBack(ctx context.Context) (check.State, error) {
 func (s *Site) readRaw(ctx context.Context) (webhooks map[position]string, copied map[string]time.Time, err error) {
 	webhooks, copied = map[position]string{}, map[string]time.Time{}
 	err = s.ReadTopic(ctx, harness.RawTopic, func(record *kgo.Record) error {
-		if slices.ContainsFunc(record.Headers, func(h kgo.RecordHeader) bool { return h.Key == "tillwire-kind" && string(h.Value) == "webhook" }) {
+		if isWebhook(record) {
 			webhooks[position{record.Partition, record.Offset}] = check.Fingerprint(record.Value)
 			return nil
 		}
@@ -57,21 +58,35 @@ func (s *Site) readRaw(ctx context.Context) (webhooks map[position]string, copie
 	return webhooks, copied, err
 }
 
-func (s *Site) readStatus(ctx context.Context) (map[string][]check.Change, error) {
-	published := map[string][]check.Change{}
-	return published, s.ReadTopic(ctx, harness.StatusTopic, func(record *kgo.Record) error {
-		var event struct {
-			ID, Type string
-			Time     time.Time
-			Data     struct {
-				check.Snapshot
-				Sequence int64
-			}
+func isWebhook(record *kgo.Record) bool { return header(record, "tillwire-kind") == "webhook" }
+
+func header(record *kgo.Record, key string) string {
+	for _, h := range record.Headers {
+		if h.Key == key {
+			return string(h.Value)
 		}
-		err := json.Unmarshal(record.Value, &event)
-		order := string(record.Key)
-		published[order] = append(published[order],
-			check.Change{Snapshot: event.Data.Snapshot, ID: event.ID, Type: event.Type, Sequence: event.Data.Sequence, At: event.Time})
+	}
+	return ""
+}
+
+// DeleteStatusTopic deletes the topic once the consumer has read it. Nothing may be able to write to it meanwhile.
+func (s *Site) DeleteStatusTopic(ctx context.Context) error {
+	if _, err := s.Consumer.awaitEnd(ctx); err != nil {
 		return err
-	})
+	}
+	s.Consumer.stop()
+	_, err := s.KafkaAdmin.DeleteTopic(ctx, s.Prefix+harness.StatusTopic)
+	return err
+}
+
+// CreateStatusTopic makes the topic again, unless a service that started has done so.
+func (s *Site) CreateStatusTopic(ctx context.Context) error {
+	_, err := s.KafkaAdmin.CreateTopic(ctx, Partitions, int16(len(s.Kafka.Nodes)), nil, s.Prefix+harness.StatusTopic)
+	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
+		return err
+	}
+	if _, err := endOffsets(ctx, s.Installation, harness.StatusTopic); err != nil {
+		return err
+	}
+	return s.Consumer.start()
 }
