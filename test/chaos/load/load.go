@@ -20,6 +20,8 @@ import (
 
 const (
 	maxOpenStories = 5000
+	// No story begins while more records than this wait, so that a rate above the machine's means cannot outrun a recovery.
+	maxBacklog = 10_000
 	// Requests in flight to each ingest. Calls have lines of their own, so that they hold no webhook up
 	// while the database is down.
 	webhookLines, callLines = 128, 8
@@ -44,6 +46,7 @@ type Load struct {
 	webhooks, calls lines
 	unregistered    chan registration
 	registered      map[string]admin.OrderRegistration
+	overloaded      atomic.Bool
 	backups         atomic.Int64 // odd from a backup until its restore
 
 	mu      sync.Mutex
@@ -80,9 +83,13 @@ func (l *Load) Run(ctx context.Context, enough <-chan struct{}) error {
 		defer close(l.unregistered)
 		stories, ctx := errgroup.WithContext(groupCtx)
 		stories.SetLimit(maxOpenStories)
+		go l.watchBacklog(ctx)
 		random, began := rand.New(rand.NewPCG(l.Seed, 0)), time.Now()
 		for number, events := 0, 0; ctx.Err() == nil && (events < l.Events || !closed(enough)); number++ {
 			sleep(ctx, time.Until(began.Add(time.Duration(float64(events)/l.Rate*float64(time.Second)))))
+			for l.overloaded.Load() && ctx.Err() == nil {
+				sleep(ctx, shopInterval)
+			}
 			s := write(random, number, began)
 			events += s.events
 			stories.Go(func() error { return l.play(ctx, s) })
@@ -90,6 +97,15 @@ func (l *Load) Run(ctx context.Context, enough <-chan struct{}) error {
 		return stories.Wait()
 	})
 	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+// watchBacklog lets the load go on while the backlog is unknown, as in an outage.
+func (l *Load) watchBacklog(ctx context.Context) {
+	for turn := 0; ctx.Err() == nil; turn++ {
+		status, err := l.Admins[turn%len(l.Admins)].Status(ctx)
+		l.overloaded.Store(err == nil && status.Backlog > maxBacklog)
+		sleep(ctx, time.Second)
+	}
 }
 
 func (l *Load) play(ctx context.Context, s script) error {

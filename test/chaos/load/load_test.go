@@ -39,7 +39,7 @@ func TestEveryEndpointGetsStoriesAndRepeats(t *testing.T) {
 	repeated := map[string]bool{}
 	for _, s := range scripts(1) {
 		for i := 1; i < len(s.deliveries); i++ {
-			repeated[s.source.name] = repeated[s.source.name] || s.deliveries[i].Step == s.deliveries[i-1].Step
+			repeated[s.source.name] = repeated[s.source.name] || s.deliveries[i].EventID != "" && s.deliveries[i].EventID == s.deliveries[i-1].EventID
 		}
 	}
 	for name := range l.endpoints {
