@@ -81,7 +81,7 @@ func (r *Replay) storedFor(ctx context.Context, records []ReplayRecord) (stored 
 			found[e.Key] = true
 		}
 		byKey, err := tx.Events(ctx, slices.DeleteFunc(slices.Clone(keys), func(key event.Key) bool { return found[key] }), nil)
-		stored = append(byTime, byKey...)
+		stored = slices.Concat(byTime, byKey)
 		return event.Work{}, err
 	}})
 	return stored, err
