@@ -1,11 +1,70 @@
 components:
   schemas:
+    Adjustment:
+      properties:
+        amount:
+          description: Below 0 for a discount
+          format: int64
+          type: integer
+        kind:
+          enum:
+            - discount
+            - tax
+            - shipping
+            - tip
+            - fee
+          type: string
+      required:
+        - kind
+        - amount
+      type: object
+    Amended:
+      properties:
+        at:
+          format: date-time
+          type: string
+        by:
+          type: string
+        from:
+          format: int64
+          type: integer
+        note:
+          type: string
+        to:
+          format: int64
+          type: integer
+      required:
+        - from
+        - to
+        - by
+        - at
+      type: object
+    Amendment:
+      properties:
+        amount:
+          format: int64
+          maximum: 9007199254740991
+          minimum: 0
+          type: integer
+        by:
+          description: Who decides, if the token is the admin token. A named token always decides under its own name
+          maxLength: 100
+          type: string
+        note:
+          maxLength: 2000
+          type: string
+      required:
+        - amount
+      type: object
     Attachment:
       properties:
         by:
           description: Who decides, if the token is the admin token. A named token always decides under its own name
           maxLength: 100
           type: string
+        move:
+          description: Take the payment also from a registered order, which then gets a review
+          type: boolean
         note:
           maxLength: 2000
           type: string
@@ -79,6 +138,7 @@ components:
             - accept
             - dismiss
             - attach
+            - detach
           type: string
         at:
           format: date-time
@@ -88,7 +148,7 @@ components:
         note:
           type: string
         payment_id:
-          description: The one that was attached
+          description: The one that was attached, or moved to another order
           type: string
         reason:
           description: The review's
@@ -339,6 +399,15 @@ components:
       type: object
     Order:
       properties:
+        adjustments:
+          items:
+            $ref: "#/components/schemas/Adjustment"
+          type: array
+        amendments:
+          description: Oldest first
+          items:
+            $ref: "#/components/schemas/Amended"
+          type: array
         amount:
           description: The total; null for an order that was made from its first payment
           format: int64
@@ -360,6 +429,12 @@ components:
           type: array
         detail:
           description: As it was registered
+        due:
+          description: The total with its adjustments; null if the order has no total
+          format: int64
+          type:
+            - integer
+            - "null"
         endpoint:
           type: string
         history:
@@ -369,6 +444,16 @@ components:
           type: array
         id:
           type: string
+        lost:
+          description: To disputes
+          format: int64
+          type: integer
+        outstanding:
+          description: What is neither paid nor authorized of that
+          format: int64
+          type: integer
+        partial_payments:
+          type: boolean
         payments:
           items:
             $ref: "#/components/schemas/Payment"
@@ -396,6 +481,10 @@ components:
             - disputed
             - charged_back
           type: string
+        updated_at:
+          description: The time of its latest change, or else of its creation
+          format: date-time
+          type: string
         version:
           format: int64
           type: integer
@@ -405,6 +494,9 @@ components:
         - history
         - reviews
         - decisions
+        - adjustments
+        - amendments
+        - partial_payments
         - id
         - status
         - amount
@@ -413,6 +505,10 @@ components:
         - refunded
         - version
         - created_at
+        - due
+        - outstanding
+        - lost
+        - updated_at
       type: object
     OrderRegistration:
       properties:
@@ -432,6 +528,9 @@ components:
           type: string
         id:
           type: string
+        partial_payments:
+          description: It is paid in parts, so a deposit opens no review. Left out, it stays as it is
+          type: boolean
       required:
         - id
         - amount
@@ -453,8 +552,22 @@ components:
           type: string
         currency:
           type: string
+        due:
+          description: The total with its adjustments; null if the order has no total
+          format: int64
+          type:
+            - integer
+            - "null"
         id:
           type: string
+        lost:
+          description: To disputes
+          format: int64
+          type: integer
+        outstanding:
+          description: What is neither paid nor authorized of that
+          format: int64
+          type: integer
         refunded:
           format: int64
           type: integer
@@ -470,6 +583,10 @@ components:
             - disputed
             - charged_back
           type: string
+        updated_at:
+          description: The time of its latest change, or else of its creation
+          format: date-time
+          type: string
         version:
           format: int64
           type: integer
@@ -482,6 +599,10 @@ components:
         - refunded
         - version
         - created_at
+        - due
+        - outstanding
+        - lost
+        - updated_at
       type: object
     ParkedMessage:
       properties:
@@ -597,6 +718,9 @@ components:
         endpoint:
           description: The endpoint whose provider API to query about the order
           type: string
+        partial_payments:
+          description: It is paid in parts, so a deposit opens no review. Left out, it stays as it is
+          type: boolean
       required:
         - amount
         - currency
@@ -1086,6 +1210,40 @@ paths:
         - token:
             - register
       summary: Register an order, and apply its held payments
+  /v1/orders/{id}/amend:
+    post:
+      operationId: amend-order
+      parameters:
+        - description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+          in: path
+          name: id
+          required: true
+          schema:
+            description: 1 to 200 bytes of UTF-8 without control characters, percent-encoded
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Amendment"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Order"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - register
+      summary: Change an order's total, also once it is paid
   /v1/orders/{id}/cancel:
     post:
       operationId: cancel-order

@@ -169,7 +169,7 @@ func (d *demo) ship(ctx context.Context, events int) error {
 	defer cluster.Close()
 	var shipped []string
 	warehouse := orderstatus.Consumer{Memory: &orderstatus.InMemory{}, OnEffect: func(_ context.Context, e orderstatus.Event) error {
-		if e.Shippable() {
+		if e.Data.Ship {
 			shipped = append(shipped, e.Data.OrderID)
 		}
 		return nil

@@ -14,6 +14,7 @@ type ordersCommand struct {
 	List       listOrdersCommand    `cmd:"" default:"withargs" help:"List orders, newest first." example:"tillwire orders list --status disputed"`
 	Show       showOrderCommand     `cmd:"" help:"Show an order with its payments, history and reviews." example:"tillwire orders show A-1001"`
 	Register   registerOrderCommand `cmd:"" help:"Register an order with its total." example:"tillwire orders register A-1001 5000 USD"`
+	Amend      amendOrderCommand    `cmd:"" help:"Change an order's total, also once it is paid." example:"tillwire orders amend A-1001 6500 --note 'One more chair'"`
 	Cancel     cancelOrderCommand   `cmd:"" help:"Cancel an unpaid order, permanently." example:"tillwire orders cancel A-1001"`
 	Refundable refundableCommand    `cmd:"" help:"Allow or refuse refunds by a synchronous provider, such as Payme." example:"tillwire orders refundable A-1001 no"`
 }
@@ -38,15 +39,28 @@ func (c *showOrderCommand) Run(ctx context.Context, s *session) error {
 }
 
 type registerOrderCommand struct {
-	Order    string     `arg:"" help:"The order's id."`
-	Amount   minorUnits `arg:"" help:"The total in minor units: 5000 for 50.00 USD."`
-	Currency string     `arg:"" help:"An ISO 4217 code."`
-	Endpoint string     `help:"The endpoint whose provider API to query about the order."`
+	Order           string     `arg:"" help:"The order's id."`
+	Amount          minorUnits `arg:"" help:"The total in minor units: 5000 for 50.00 USD."`
+	Currency        string     `arg:"" help:"An ISO 4217 code."`
+	Endpoint        string     `help:"The endpoint whose provider API to query about the order."`
+	PartialPayments *bool      `negatable:"" help:"The order is paid in parts, so a deposit opens no review."`
 }
 
 func (c *registerOrderCommand) Run(ctx context.Context, s *session) error {
 	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
-		return api.RegisterOrder(ctx, c.Order, admin.Registration{Amount: int64(c.Amount), Currency: c.Currency, Endpoint: c.Endpoint})
+		return api.RegisterOrder(ctx, c.Order, admin.Registration{Amount: int64(c.Amount), Currency: c.Currency, Endpoint: c.Endpoint, PartialPayments: c.PartialPayments})
+	}, printOrder)
+}
+
+type amendOrderCommand struct {
+	Order  string     `arg:"" help:"The order's id."`
+	Amount minorUnits `arg:"" help:"The new total in minor units."`
+	remarkFlags
+}
+
+func (c *amendOrderCommand) Run(ctx context.Context, s *session) error {
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
+		return api.AmendOrder(ctx, c.Order, admin.Amendment{Amount: int64(c.Amount), Remark: c.remark(s)})
 	}, printOrder)
 }
 
@@ -107,8 +121,25 @@ func printOrder(out io.Writer, o admin.Order) {
 	if !o.Refundable {
 		fmt.Fprintln(out, "\nThe shop has made it non-refundable.")
 	}
+	printBill(out, o)
 	paymentLayout.printSection(out, o.Payments)
 	changeLayout.printSection(out, o.History)
 	reviewLayout.printSection(out, o.Reviews)
 	decisionLayout.printSection(out, o.Decisions)
+}
+
+// printBill prints nothing for an order that costs what was registered, and is paid in one go.
+func printBill(out io.Writer, o admin.Order) {
+	if len(o.Adjustments)+len(o.Amendments) == 0 && !o.PartialPayments {
+		return
+	}
+	var rows [][]string
+	for _, a := range o.Adjustments {
+		rows = append(rows, []string{strings.ToUpper(a.Kind[:1]) + a.Kind[1:], money.Format(a.Amount, o.Currency)})
+	}
+	fmt.Fprintln(out)
+	printTable(out, append(rows, []string{"Due", total(o.Due, o.Currency)}, []string{"Outstanding", money.Format(o.Outstanding, o.Currency)})...)
+	layout[admin.Amended]{[]string{"AMENDED", "FROM", "TO", "BY", "NOTE"}, func(a admin.Amended) []string {
+		return []string{when(a.At), money.Format(a.From, o.Currency), money.Format(a.To, o.Currency), a.By, a.Note}
+	}}.printSection(out, o.Amendments)
 }

@@ -54,11 +54,11 @@ func (w warehouse) noteStatus(ctx context.Context, event orderstatus.Event) erro
 }
 
 // ship only writes a row. A call to a carrier could not be rolled back with the transaction, so it belongs
-// in a worker that reads these rows.
+// in a worker that reads these rows. The lock that Recall took makes it one row for each order.
 func (w warehouse) ship(ctx context.Context, event orderstatus.Event) error {
-	if !event.Shippable() {
+	if !event.Data.Ship {
 		return nil
 	}
-	_, err := w.tx.Exec(ctx, `INSERT INTO shipments (order_id) VALUES ($1)`, event.Data.OrderID)
+	_, err := w.tx.Exec(ctx, `INSERT INTO shipments (order_id) SELECT $1 WHERE NOT EXISTS (SELECT FROM shipments WHERE order_id = $1)`, event.Data.OrderID)
 	return err
 }

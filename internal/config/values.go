@@ -2,6 +2,7 @@ package config
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,31 @@ type Enum string
 func (e *Enum) UnmarshalText(text []byte) error {
 	*e = Enum(strings.ToLower(strings.TrimSpace(string(text))))
 	return nil
+}
+
+// Keys is one name, or a list of names of which the first that is present counts.
+type Keys []string
+
+// UnmarshalYAML implements [yaml.NodeUnmarshaler].
+func (k *Keys) UnmarshalYAML(node ast.Node) error {
+	if _, list := node.(*ast.SequenceNode); list {
+		return yaml.NodeToValue(node, (*[]string)(k))
+	}
+	*k = Keys{""}
+	return yaml.NodeToValue(node, &(*k)[0])
+}
+
+// Valid reports whether there are 1 to 10 keys, and none is empty.
+func (k Keys) Valid() bool { return len(k) > 0 && len(k) <= 10 && !slices.Contains(k, "") }
+
+// First returns the first value that read gives for one of the keys, or nothing.
+func (k Keys) First(read func(key string) string) string {
+	for _, key := range k {
+		if value := read(key); value != "" {
+			return value
+		}
+	}
+	return ""
 }
 
 // A Duration is written with units, such as 500ms, 5m or 7d.

@@ -42,7 +42,7 @@ func guard(ctx context.Context, tx transaction, set *order.WorkingSet, orders []
 		}
 		set.Guard(id, h.guard())
 		if readBack.Incomplete {
-			set.PresumeShipped(id, storedReports(old))
+			set.PresumeShipped(id, h.coveredByOld, storedReports(old))
 		}
 	}
 	return nil

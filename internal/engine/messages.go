@@ -13,7 +13,7 @@ import (
 
 // messages returns what a transaction has to publish: a copy of each new local event, and an order-status
 // event for each change.
-func messages(work event.Work) ([]event.Message, error) {
+func messages(work event.Work, view *order.View) ([]event.Message, error) {
 	var all []event.Message
 	for _, entry := range work.Entries {
 		if entry.Local && entry.Position == nil && entry.Outcome != event.Duplicate {
@@ -24,9 +24,10 @@ func messages(work event.Work) ([]event.Message, error) {
 			all = append(all, message)
 		}
 	}
+	causes := causes(work, view)
 	for _, derivation := range work.Derivations {
 		for i, change := range derivation.Changes {
-			body, err := json.Marshal(statusEvent(derivation.Order, change))
+			body, err := json.Marshal(statusEvent(derivation.Order, change, causes[derivation.Order.ID]))
 			if err != nil {
 				return nil, fmt.Errorf("encode event %q: %w", change.ID, err)
 			}
@@ -34,6 +35,24 @@ func messages(work event.Work) ([]event.Message, error) {
 		}
 	}
 	return all, nil
+}
+
+// causes returns, for each order, the last of a transaction's events that brought it news.
+func causes(work event.Work, view *order.View) map[string]*orderstatus.Cause {
+	last := make(map[string]*orderstatus.Cause, len(work.Derivations))
+	for _, entry := range work.Entries {
+		if entry.Outcome != event.Applied && entry.Outcome != event.Held {
+			continue
+		}
+		cause := &orderstatus.Cause{Source: entry.Source, EventID: entry.ID}
+		last[entry.Order] = cause
+		if entry.Report != nil {
+			for _, id := range view.Payment(entry.Report.Key(entry.Source)).Orders() {
+				last[id] = cause
+			}
+		}
+	}
+	return last
 }
 
 // LocalCopy returns the message that puts a local event on the raw topic.
@@ -45,7 +64,7 @@ func LocalCopy(e *event.Event) (event.Message, error) {
 	return event.Message{Local: true, Key: cmp.Or(e.Order, e.Subject()), Body: body, At: e.ReceivedAt}, nil
 }
 
-func statusEvent(o *order.Order, change order.Change) orderstatus.Event {
+func statusEvent(o *order.Order, change order.Change, cause *orderstatus.Cause) orderstatus.Event {
 	return orderstatus.Event{
 		SpecVersion:     "1.0",
 		ID:              change.ID,
@@ -65,6 +84,10 @@ func statusEvent(o *order.Order, change order.Change) orderstatus.Event {
 			Version:        change.Version,
 			Sequence:       change.Sequence,
 			FinalStatus:    orderstatus.Status(o.Status),
+			Due:            o.Due(),
+			Lost:           o.Lost,
+			Ship:           change.Ship,
+			Cause:          cause,
 		},
 	}
 }

@@ -26,9 +26,9 @@ func (e *Engine) Resolve(ctx context.Context, orderID, reviewID string, action o
 	return err
 }
 
-// Attach makes payments that have no registered order count for one. If a review is the reason, it must
-// still be open on its own order, so that the payments are as the operator saw them.
-func (e *Engine) Attach(ctx context.Context, payments []payment.Key, orderID string, author order.Author, reviewed *ReviewOf) error {
+// Attach makes payments count for a registered order. With move, it also takes them from another. If a review is the
+// reason, it must still be open on its own order, so that the payments are as the operator saw them.
+func (e *Engine) Attach(ctx context.Context, payments []payment.Key, orderID string, move bool, author order.Author, reviewed *ReviewOf) error {
 	scope := order.Scope{Payments: payments, Orders: []string{orderID}}
 	if reviewed != nil {
 		scope.Orders = append(scope.Orders, reviewed.Order)
@@ -45,14 +45,17 @@ func (e *Engine) Attach(ctx context.Context, payments []payment.Key, orderID str
 		for _, key := range slices.DeleteFunc(slices.Clone(payments), func(key payment.Key) bool {
 			return view.Payment(key).OrderID == orderID && view.Order(orderID).Exists()
 		}) {
-			report, decision, err := view.Attach(key, orderID, author, now)
+			a, err := view.Attach(key, orderID, move, author, now)
 			if err != nil {
 				return nil, err
 			}
 			if reviewed != nil {
-				decision.Review, decision.Reason = reviewed.ID, order.UnknownOrder
+				a.Decision.Review, a.Decision.Reason = reviewed.ID, order.UnknownOrder
 			}
-			events = append(events, event.OfAttachment(orderID, decision, report))
+			events = append(events, event.OfAttachment(orderID, a.Decision, a.Report))
+			if a.From != "" {
+				events = append(events, event.OfDecision(a.From, order.Decision{Author: author, At: now, Action: order.Detach, Payment: a.Decision.Payment}))
+			}
 		}
 		return events, nil
 	})

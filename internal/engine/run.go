@@ -128,7 +128,7 @@ func (e *Engine) runOnce(ctx context.Context, tx transaction, op op) (_ Result, 
 	}
 
 	// 4. Save it all, with the messages for the outbox.
-	if work.Outbox, err = messages(work); err != nil {
+	if work.Outbox, err = messages(work, &set.View); err != nil {
 		return Result{}, err
 	}
 	tx.Save(store.Writes{Work: work, DeriveLater: recovery.Behind, Quarantined: append(quarantine(work), op.quarantined...), Cleared: op.cleared})

@@ -80,3 +80,19 @@ func (s *Store) Orders(ctx context.Context, statuses []order.Status, page Page) 
 	})
 	return orders, err
 }
+
+// PaymentsOfOrders returns the payments of some listed orders, by order id. It leaves out a row that cannot be read.
+func (s *Store) PaymentsOfOrders(ctx context.Context, orders []*order.Order) (map[string][]*payment.Payment, error) {
+	payments := map[string][]*payment.Payment{}
+	return payments, s.snapshot(ctx, "list payments", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`SELECT `+paymentTable.columns+` FROM payments WHERE order_id = ANY($1)`,
+			column(orders, func(o *order.Order) string { return o.ID }),
+		), func(row pgx.Row) error {
+			stored, err := paymentTable.scan(row)
+			if p, unreadable := stored.payment(); unreadable == nil {
+				payments[p.OrderID] = append(payments[p.OrderID], p)
+			}
+			return err
+		})
+	})
+}

@@ -12,26 +12,54 @@ import (
 
 // An OrderSummary is an order as lists show it.
 type OrderSummary struct {
-	ID        string             `json:"id"`
-	Status    orderstatus.Status `json:"status" enum:"pending,authorized,failed,cancelled,paid,partially_refunded,refunded,disputed,charged_back"`
-	Amount    *int64             `json:"amount" doc:"The total; null for an order that was made from its first payment"`
-	Currency  string             `json:"currency"`
-	Captured  int64              `json:"captured"`
-	Refunded  int64              `json:"refunded"`
-	Version   int64              `json:"version"`
-	CreatedAt time.Time          `json:"created_at"`
+	ID          string             `json:"id"`
+	Status      orderstatus.Status `json:"status" enum:"pending,authorized,failed,cancelled,paid,partially_refunded,refunded,disputed,charged_back"`
+	Amount      *int64             `json:"amount" doc:"The total; null for an order that was made from its first payment"`
+	Currency    string             `json:"currency"`
+	Captured    int64              `json:"captured"`
+	Refunded    int64              `json:"refunded"`
+	Version     int64              `json:"version"`
+	CreatedAt   time.Time          `json:"created_at"`
+	Due         *int64             `json:"due" doc:"The total with its adjustments; null if the order has no total"`
+	Outstanding int64              `json:"outstanding" doc:"What is neither paid nor authorized of that"`
+	Lost        int64              `json:"lost" doc:"To disputes"`
+	UpdatedAt   time.Time          `json:"updated_at" doc:"The time of its latest change, or else of its creation"`
+}
+
+// An Adjustment is a change of an order's price that its provider made.
+type Adjustment struct {
+	Kind   string `json:"kind" enum:"discount,tax,shipping,tip,fee"`
+	Amount int64  `json:"amount" doc:"Below 0 for a discount"`
+}
+
+// An Amendment asks for a new total.
+type Amendment struct {
+	Amount int64 `json:"amount" minimum:"0" maximum:"9007199254740991"`
+	Remark
+}
+
+// An Amended is one change of an order's total.
+type Amended struct {
+	From int64     `json:"from"`
+	To   int64     `json:"to"`
+	By   string    `json:"by"`
+	Note string    `json:"note,omitempty"`
+	At   time.Time `json:"at"`
 }
 
 // An Order is an order with all that explains its status.
 type Order struct {
 	OrderSummary
-	Endpoint   string          `json:"endpoint,omitempty"`
-	Refundable bool            `json:"refundable" doc:"If the shop has set it to false, Payme's refunds are refused"`
-	Detail     json.RawMessage `json:"detail,omitempty" doc:"As it was registered"`
-	Payments   []Payment       `json:"payments"`
-	History    []Change        `json:"history" doc:"Oldest first"`
-	Reviews    []Review        `json:"reviews" doc:"The open ones"`
-	Decisions  []Decision      `json:"decisions" doc:"What operators have decided, oldest first"`
+	Endpoint        string          `json:"endpoint,omitempty"`
+	Refundable      bool            `json:"refundable" doc:"If the shop has set it to false, Payme's refunds are refused"`
+	Detail          json.RawMessage `json:"detail,omitempty" doc:"As it was registered"`
+	Payments        []Payment       `json:"payments"`
+	History         []Change        `json:"history" doc:"Oldest first"`
+	Reviews         []Review        `json:"reviews" doc:"The open ones"`
+	Decisions       []Decision      `json:"decisions" doc:"What operators have decided, oldest first"`
+	Adjustments     []Adjustment    `json:"adjustments"`
+	Amendments      []Amended       `json:"amendments" doc:"Oldest first"`
+	PartialPayments bool            `json:"partial_payments"`
 }
 
 // A Change is one row of an order's history. Each was published as an order-status event.
@@ -61,6 +89,11 @@ func (c *Client) Orders(ctx context.Context, filter OrderFilter, page Page) (Lis
 // CancelOrder cancels an unpaid order, permanently.
 func (c *Client) CancelOrder(ctx context.Context, id string) (Order, error) {
 	return call[Order](ctx, c, http.MethodPost, orderPath(id)+"/cancel", noBody)
+}
+
+// AmendOrder changes an order's total, also once it is paid.
+func (c *Client) AmendOrder(ctx context.Context, id string, amendment Amendment) (Order, error) {
+	return call[Order](ctx, c, http.MethodPost, orderPath(id)+"/amend", &amendment)
 }
 
 // SetRefundable sets whether a synchronous provider, such as Payme, may refund an order.

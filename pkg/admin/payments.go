@@ -47,7 +47,7 @@ func (c *Client) UnattachedPayments(ctx context.Context, page Page) (List[FoundP
 	return call[List[FoundPayment]](ctx, c, http.MethodGet, "/v1/payments/unattached"+page.query(), noBody)
 }
 
-// AttachPayment counts a payment that has no registered order for one, and returns that order.
+// AttachPayment counts a payment for a registered order, and returns that order. Taking it from another needs [Attachment.Move].
 func (c *Client) AttachPayment(ctx context.Context, source, id string, to Attachment) (Order, error) {
 	return call[Order](ctx, c, http.MethodPost, "/v1/payments/"+url.PathEscape(source)+"/"+url.PathEscape(id)+"/attach", &to)
 }

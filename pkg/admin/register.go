@@ -8,10 +8,11 @@ import (
 
 // A Registration says what an order costs.
 type Registration struct {
-	Amount   int64           `json:"amount" minimum:"0" maximum:"9007199254740991" doc:"The total, in minor units"`
-	Currency string          `json:"currency" doc:"An ISO 4217 code, in any letter case"`
-	Endpoint string          `json:"endpoint,omitempty" doc:"The endpoint whose provider API to query about the order"`
-	Detail   json.RawMessage `json:"detail,omitempty" doc:"The fiscal receipt for Payme: an object of up to 32 KiB, passed on unchanged"`
+	Amount          int64           `json:"amount" minimum:"0" maximum:"9007199254740991" doc:"The total, in minor units"`
+	Currency        string          `json:"currency" doc:"An ISO 4217 code, in any letter case"`
+	Endpoint        string          `json:"endpoint,omitempty" doc:"The endpoint whose provider API to query about the order"`
+	Detail          json.RawMessage `json:"detail,omitempty" doc:"The fiscal receipt for Payme: an object of up to 32 KiB, passed on unchanged"`
+	PartialPayments *bool           `json:"partial_payments,omitempty" doc:"It is paid in parts, so a deposit opens no review. Left out, it stays as it is"`
 }
 
 // An OrderRegistration is one of many registrations.

@@ -45,14 +45,15 @@ type Resolution struct {
 type Attachment struct {
 	OrderID string `json:"order_id"`
 	Remark
+	Move bool `json:"move,omitempty" doc:"Take the payment also from a registered order, which then gets a review"`
 }
 
 // A Decision is what an operator did about an order.
 type Decision struct {
-	Action    string    `json:"action" enum:"accept,dismiss,attach"`
+	Action    string    `json:"action" enum:"accept,dismiss,attach,detach"`
 	ReviewID  string    `json:"review_id,omitempty"`
 	Reason    string    `json:"reason,omitempty" doc:"The review's"`
-	PaymentID string    `json:"payment_id,omitempty" doc:"The one that was attached"`
+	PaymentID string    `json:"payment_id,omitempty" doc:"The one that was attached, or moved to another order"`
 	By        string    `json:"by"`
 	Note      string    `json:"note,omitempty"`
 	At        time.Time `json:"at"`

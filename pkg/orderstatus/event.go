@@ -30,7 +30,7 @@ const (
 
 // The types of event that are not simply "order." and the status entered.
 const (
-	// TypePaid is issued once per order, when it first becomes paid. See [Event.Shippable].
+	// TypePaid is issued once per order, when it first becomes paid.
 	TypePaid = "order.paid"
 	// TypeRestored is a return to paid or partially refunded, such as a dispute won.
 	TypeRestored = "order.restored"
@@ -65,6 +65,20 @@ type Data struct {
 	Sequence int64 `json:"sequence"`
 	// FinalStatus is the order's status at the end of the transaction that made this event.
 	FinalStatus Status `json:"final_status"`
+	// Due is Amount with the provider's adjustments, such as a discount or tax. It is nil if Amount is, and in the
+	// events of the first release.
+	Due  *int64 `json:"due"`
+	Lost int64  `json:"lost"` // to disputes
+	// Ship says to ship the order. One event of an order has it, and that event may be repeated.
+	Ship bool `json:"ship"`
+	// Cause is nil if no event is behind the change, as when an order is republished.
+	Cause *Cause `json:"cause"`
+}
+
+// A Cause names an event that Tillwire received or made, as the admin API lists it.
+type Cause struct {
+	Source  string `json:"source"`
+	EventID string `json:"event_id"`
 }
 
 // Parse reads a record's value. Fields that a later Tillwire adds are ignored.
@@ -94,6 +108,6 @@ func (t *shortTime) UnmarshalJSON(text []byte) error {
 	return (*time.Time)(t).UnmarshalJSON(text)
 }
 
-// Shippable reports whether this is the event to ship on: the order has become paid, and no refund or
-// dispute was known when it did.
+// Shippable reports whether the order has become paid, and no refund or dispute was known when it did. It was the
+// first release's rule for shipping, and misses an order whose small refund is learned with its payment: use [Data.Ship].
 func (e Event) Shippable() bool { return e.Type == TypePaid && e.Data.FinalStatus == Paid }

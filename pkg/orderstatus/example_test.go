@@ -16,7 +16,7 @@ func ExampleConsumer() {
 			return nil
 		},
 		OnEffect: func(_ context.Context, event orderstatus.Event) error {
-			if event.Shippable() {
+			if event.Data.Ship {
 				fmt.Println("shipping", event.Data.OrderID)
 			}
 			return nil
@@ -24,9 +24,9 @@ func ExampleConsumer() {
 	}
 
 	paid := `{"id": "A-1:paid", "type": "order.paid",
-		"data": {"order_id": "A-1", "status": "paid", "final_status": "paid", "sequence": 10}}`
+		"data": {"order_id": "A-1", "status": "paid", "ship": true, "sequence": 10}}`
 	refunded := `{"id": "A-1:refunded:5f0e", "type": "order.refunded",
-		"data": {"order_id": "A-1", "status": "refunded", "final_status": "refunded", "sequence": 20}}`
+		"data": {"order_id": "A-1", "status": "refunded", "ship": false, "sequence": 20}}`
 	for _, value := range []string{paid, paid, refunded, paid} {
 		event, err := orderstatus.Parse([]byte(value))
 		if err != nil {

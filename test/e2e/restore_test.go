@@ -36,7 +36,7 @@ func (s *system) consume(after int64) (w warehouse) {
 			return nil
 		},
 		OnEffect: func(_ context.Context, event orderstatus.Event) error {
-			if event.Shippable() {
+			if event.Data.Ship {
 				w.shipped = append(w.shipped, event.Data.OrderID)
 			}
 			return nil

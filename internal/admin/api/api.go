@@ -71,6 +71,7 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 	register.Responses["201"] = &created
 
 	route(shop, "POST /v1/orders", "register-orders", "Register up to 1,000 orders in one transaction", a.registerOrders)
+	route(shop, "POST /v1/orders/{id}/amend", "amend-order", "Change an order's total, also once it is paid", a.amendOrder)
 	route(shop, "POST /v1/orders/{id}/cancel", "cancel-order", "Cancel an unpaid order, permanently", a.cancelOrder)
 	route(shop, "PUT /v1/orders/{id}/refundable", "set-refundable", "Allow or refuse refunds by a synchronous provider", a.setRefundable)
 	route(operate, "POST /v1/orders/{id}/reconcile", "reconcile-order", "Query the providers' APIs about an order now", a.reconcileOrder)

@@ -41,6 +41,18 @@ func (a *API) setRefundable(ctx context.Context, in *setRefundableInput) (*respo
 	return a.getOrder(ctx, &in.OrderPath)
 }
 
+type amendInput struct {
+	OrderPath
+	Body admin.Amendment
+}
+
+func (a *API) amendOrder(ctx context.Context, in *amendInput) (*response[admin.Order], error) {
+	if err := a.Engine.Amend(ctx, in.ID, in.Body.Amount, author(ctx, in.Body.Remark)); err != nil {
+		return nil, err
+	}
+	return a.getOrder(ctx, &in.OrderPath)
+}
+
 func (a *API) cancelOrder(ctx context.Context, in *OrderPath) (*response[admin.Order], error) {
 	if err := a.Engine.Cancel(ctx, in.ID); err != nil {
 		return nil, err
@@ -69,7 +81,16 @@ func (a *API) listOrders(ctx context.Context, in *listOrdersInput) (*response[ad
 	if in.Status != "" {
 		statuses = []order.Status{in.Status}
 	}
+	var payments map[string][]*payment.Payment
 	return list(in.Paging,
-		func(page store.Page) ([]*order.Order, error) { return a.Store.Orders(ctx, statuses, page) },
-		func(o *order.Order) (admin.OrderSummary, cursor) { return summaryView(o), cursor{o.CreatedAt, o.ID} })
+		func(page store.Page) ([]*order.Order, error) {
+			orders, err := a.Store.Orders(ctx, statuses, page)
+			if err == nil {
+				payments, err = a.Store.PaymentsOfOrders(ctx, orders)
+			}
+			return orders, err
+		},
+		func(o *order.Order) (admin.OrderSummary, cursor) {
+			return summaryView(o, o.Bill(payments[o.ID])), cursor{o.CreatedAt, o.ID}
+		})
 }

@@ -36,7 +36,7 @@ type attachPaymentInput struct {
 
 func (a *API) attachPayment(ctx context.Context, in *attachPaymentInput) (*response[admin.Order], error) {
 	key := payment.Key{Source: in.Source, ID: in.ID}
-	if err := a.AttachPayment(ctx, key, in.Body.OrderID, author(ctx, in.Body.Remark)); err != nil {
+	if err := a.AttachPayment(ctx, key, in.Body.OrderID, in.Body.Move, author(ctx, in.Body.Remark)); err != nil {
 		return nil, err
 	}
 	return a.getOrder(ctx, &OrderPath{ID: in.Body.OrderID})

@@ -17,17 +17,19 @@ import (
 
 // statuses gives the HTTP status of each error whose text is safe to return to the caller.
 var statuses = map[error]int{
-	store.ErrNotFound:        http.StatusNotFound,
-	order.ErrNoSuchOrder:     http.StatusNotFound,
-	order.ErrAlreadyPaid:     http.StatusConflict,
-	order.ErrReviewClosed:    http.StatusConflict,
-	order.ErrPaymentPlaced:   http.StatusConflict,
-	order.ErrNothingToAccept: http.StatusUnprocessableEntity,
-	order.ErrNoSuchPayment:   http.StatusNotFound,
-	engine.ErrRecovering:     http.StatusServiceUnavailable,
-	identity.ErrMismatch:     http.StatusServiceUnavailable,
-	ops.ErrNotStopped:        http.StatusConflict,
-	order.ErrReserved:        http.StatusConflict,
+	store.ErrNotFound:          http.StatusNotFound,
+	order.ErrNoSuchOrder:       http.StatusNotFound,
+	order.ErrAlreadyPaid:       http.StatusConflict,
+	order.ErrNoTotal:           http.StatusConflict,
+	order.ErrTooManyAmendments: http.StatusConflict,
+	order.ErrReviewClosed:      http.StatusConflict,
+	order.ErrPaymentPlaced:     http.StatusConflict,
+	order.ErrNothingToAccept:   http.StatusUnprocessableEntity,
+	order.ErrNoSuchPayment:     http.StatusNotFound,
+	engine.ErrRecovering:       http.StatusServiceUnavailable,
+	ops.ErrNotStopped:          http.StatusConflict,
+	order.ErrReserved:          http.StatusConflict,
+	identity.ErrMismatch:       http.StatusServiceUnavailable,
 }
 
 func problemOf(err error, log *slog.Logger) error {

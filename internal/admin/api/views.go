@@ -17,16 +17,18 @@ func views[Row, View any](rows []Row, view func(Row) View) []View {
 	return all
 }
 
-func summaryView(o *order.Order) admin.OrderSummary {
+func summaryView(o *order.Order, bill order.Bill) admin.OrderSummary {
 	return admin.OrderSummary{
 		ID: o.ID, Status: orderstatus.Status(o.Status), Amount: o.Amount, Currency: o.Currency,
 		Captured: o.Captured, Refunded: o.Refunded, Version: o.Version, CreatedAt: o.CreatedAt.UTC(),
+		Due: bill.Due, Outstanding: bill.Outstanding, Lost: bill.Lost, UpdatedAt: o.UpdatedAt(),
 	}
 }
 
 func orderView(view store.OrderView) admin.Order {
+	bill := view.Order.Bill(view.Payments)
 	return admin.Order{
-		OrderSummary: summaryView(view.Order),
+		OrderSummary: summaryView(view.Order, bill),
 		Endpoint:     view.Order.Terms.Endpoint,
 		Refundable:   !view.Order.Terms.NonRefundable,
 		Detail:       view.Order.Terms.Detail,
@@ -34,7 +36,16 @@ func orderView(view store.OrderView) admin.Order {
 		History:      views(view.History, changeView),
 		Reviews:      views(view.Reviews, reviewView),
 		Decisions:    views(view.Order.Decisions, decisionView),
+		Adjustments: views(bill.Adjustments, func(a payment.Adjustment) admin.Adjustment {
+			return admin.Adjustment{Kind: string(a.Kind), Amount: a.Amount}
+		}),
+		Amendments:      views(view.Order.Terms.Amendments, amendmentView),
+		PartialPayments: view.Order.Terms.PartialPayments,
 	}
+}
+
+func amendmentView(a order.Amendment) admin.Amended {
+	return admin.Amended{From: a.From, To: a.To, By: a.By, Note: a.Note, At: a.At.UTC()}
 }
 
 func paymentViews(view store.OrderView) []admin.Payment {

@@ -40,6 +40,7 @@ func (c *Console) orders(r *request) (err error) {
 
 type orderDetail struct {
 	Order     *order.Order
+	Bill      order.Bill
 	Payments  []payment.Totals
 	Reviews   []reviewView
 	Timeline  []timelineEntry
@@ -59,7 +60,7 @@ func (c *Console) order(r *request) error {
 		return err
 	}
 	detail := orderDetail{
-		Order: view.Order, Payments: paymentTotals(view), HasAPI: view.Order.Exists() && anyAPI(c.Endpoints),
+		Order: view.Order, Bill: view.Order.Bill(view.Payments), Payments: paymentTotals(view), HasAPI: view.Order.Exists() && anyAPI(c.Endpoints),
 		Timeline: timeline(view, events[:min(len(events), maxEventsShown)]), Truncated: len(events) > maxEventsShown,
 	}
 	for _, review := range view.Reviews {

@@ -62,7 +62,7 @@ func (c *Console) attachPayment(r *request) error {
 	to := r.PostFormValue("to")
 	author, err := r.author()
 	if err == nil {
-		err = c.AttachPayment(r.Context(), p.Key, to, author)
+		err = c.AttachPayment(r.Context(), p.Key, to, false, author)
 	}
 	if err != nil {
 		return r.showFormError(err, c.payment)

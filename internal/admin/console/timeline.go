@@ -47,6 +47,7 @@ func timeline(view store.OrderView, events []event.Entry) (entries []timelineEnt
 
 var shopEvents = map[string]string{
 	event.OrderRegistered:    "The shop registered the order.",
+	event.OrderAmended:       "The shop amended the order's total.",
 	event.OrderCancelled:     "The shop cancelled the order.",
 	event.OrderNonRefundable: "The shop made the order non-refundable.",
 	event.OrderRefundable:    "The shop made the order refundable.",

@@ -51,20 +51,20 @@ func (s Service) AttachReview(ctx context.Context, reviewID, orderID string, aut
 	for _, p := range view.Payments {
 		keys = append(keys, p.Key)
 	}
-	return s.attach(ctx, keys, orderID, author, &engine.ReviewOf{ID: review.ID, Order: review.OrderID})
+	return s.attach(ctx, keys, orderID, false, author, &engine.ReviewOf{ID: review.ID, Order: review.OrderID})
 }
 
-// AttachPayment attaches one payment that has no registered order to one.
-func (s Service) AttachPayment(ctx context.Context, key payment.Key, orderID string, author order.Author) error {
+// AttachPayment attaches one payment to a registered order. With move, it also takes it from another.
+func (s Service) AttachPayment(ctx context.Context, key payment.Key, orderID string, move bool, author order.Author) error {
 	if payment.CheckID(key.Source) != nil || payment.CheckID(key.ID) != nil {
 		return order.ErrNoSuchPayment
 	}
-	return s.attach(ctx, []payment.Key{key}, orderID, author, nil)
+	return s.attach(ctx, []payment.Key{key}, orderID, move, author, nil)
 }
 
-func (s Service) attach(ctx context.Context, keys []payment.Key, orderID string, author order.Author, review *engine.ReviewOf) error {
+func (s Service) attach(ctx context.Context, keys []payment.Key, orderID string, move bool, author order.Author, review *engine.ReviewOf) error {
 	if err := payment.CheckOrderID(orderID); err != nil {
 		return OrderIDError{err}
 	}
-	return s.Engine.Attach(ctx, keys, orderID, author, review)
+	return s.Engine.Attach(ctx, keys, orderID, move, author, review)
 }

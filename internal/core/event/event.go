@@ -76,6 +76,7 @@ func OfLookup(key Key, eventType, endpoint string, lookup Lookup) Event {
 // The types of the events that hold an order's terms.
 const (
 	OrderRegistered    = "shop.registered"
+	OrderAmended       = "shop.amended"
 	OrderCancelled     = "shop.cancelled"
 	OrderNonRefundable = "shop.made_final"
 	OrderRefundable    = "shop.made_refundable"
@@ -88,6 +89,7 @@ func OfTerms(eventType, orderID string, terms *order.Terms) Event {
 
 var decisionTypes = map[order.Action]string{
 	order.Accept: "operator.accepted", order.Dismiss: "operator.dismissed", order.Attach: "operator.attached",
+	order.Detach: "operator.detached",
 }
 
 // OfDecision returns the event that holds an operator's decision on a review.

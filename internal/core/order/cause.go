@@ -28,6 +28,8 @@ const (
 	CauseUnsignedFailure   CauseCode = "unsigned_failure"
 	CauseNamesAnotherOrder CauseCode = "names_another_order"
 	CauseCountsForAnother  CauseCode = "counts_for_another_order"
+	CausePaidAgain         CauseCode = "paid_again"
+	CausePaymentMoved      CauseCode = "payment_moved"
 	CauseSharedID          CauseCode = "shared_id"
 	CauseShippedUnpaid     CauseCode = "shipped_unpaid"
 )
@@ -58,6 +60,10 @@ func (c Cause) Text(format money.Formatter) string {
 			"was the config or the version changed?", c.To, c.From)
 	case CauseShippedUnpaid:
 		return "the order may have shipped before a restore, but the payments no longer cover it"
+	case CausePaidAgain:
+		return "the order is paid again after it was taken back; consumers were told to ship it the first time, and are not told again"
+	case CausePaymentMoved:
+		text = "was moved from this order to another by an operator"
 	case CauseUnderpaid:
 		return fmt.Sprintf("only %s of the total of %s was approved, which is %s short", amount, of, difference)
 	case CauseOverpaid:
@@ -83,7 +89,7 @@ func (c Cause) Text(format money.Formatter) string {
 	case CauseSharedID:
 		text = "has an id that events also use for another payment, so money may be counted for the wrong one, or only once"
 	case CauseCountsForAnother:
-		text = "names this order, but counts for another that it named first"
+		text = "names this order, but counts for another"
 	}
 	return "payment " + c.Payment + " " + text
 }

@@ -26,6 +26,7 @@ type Change struct {
 	Version  int64
 	Sequence int64
 	At       time.Time
+	Ship     bool // it tells consumers to ship the order
 }
 
 // record moves the order to a status, which may be the one it has, and returns the change.

@@ -13,12 +13,14 @@ const maxCheckpointKeys = 100
 // A Checkpoint is the part of an order that its facts cannot give back, because it depends on when they arrived.
 // Each status event carries one, so a restored database can go on from what consumers were told.
 type Checkpoint struct {
-	Terms       Terms // without the receipt. Their own copy may still be in the outbox when the database is lost
-	WasPaid     bool
-	Shipped     bool
-	Blocked     Status
-	CancelledBy []payment.Key
-	Payments    []payment.Key // those that count for the order
+	Terms          Terms // without the receipt and notes. Their own copy may still be in the outbox when the database is lost
+	WasPaid        bool
+	Shipped        bool
+	Blocked        Status
+	CancelledBy    []payment.Key
+	Payments       []payment.Key // those that count for the order
+	AwaitsShipping bool
+	PaidAgain      int
 }
 
 // Checkpoint returns the order's checkpoint as of one of the derivation's changes.
@@ -26,11 +28,16 @@ func (d Derivation) Checkpoint(change int) Checkpoint {
 	o := d.Order
 	// The database may be lost before the later changes are published, and order.paid must then be published again.
 	paidLater := slices.ContainsFunc(d.Changes[change+1:], func(c Change) bool { return c.Type == TypePaid })
+	shipsLater := slices.ContainsFunc(d.Changes[change+1:], func(c Change) bool { return c.Ship })
 	c := Checkpoint{
+		AwaitsShipping: o.AwaitsShipping || shipsLater, PaidAgain: o.PaidAgain,
 		Terms: o.Terms, WasPaid: o.WasPaid && !paidLater, Shipped: o.Shipped, Blocked: o.Blocked,
 		CancelledBy: o.CancelledBy[:min(len(o.CancelledBy), maxCheckpointKeys)], Payments: d.counted,
 	}
-	c.Terms.Detail = nil
+	c.Terms.Detail, c.Terms.Amendments = nil, slices.Clone(c.Terms.Amendments)
+	for i := range c.Terms.Amendments {
+		c.Terms.Amendments[i].Note = ""
+	}
 	return c
 }
 
@@ -93,7 +100,7 @@ func (o *Order) adopt(p Published) {
 	o.Status, o.Sequence = p.To, p.Sequence
 	o.Amount, o.Currency, o.Captured, o.Refunded = c.Terms.Amount, p.Currency, p.Captured, p.Refunded
 	o.WasPaid, o.Shipped = o.WasPaid || c.WasPaid, o.Shipped || c.Shipped
-	o.Blocked, o.CancelledBy = c.Blocked, c.CancelledBy
+	o.Blocked, o.CancelledBy, o.AwaitsShipping, o.PaidAgain = c.Blocked, c.CancelledBy, c.AwaitsShipping, c.PaidAgain
 	if o.CreatedAt.IsZero() {
 		o.CreatedAt = p.At
 	}

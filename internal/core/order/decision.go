@@ -17,13 +17,14 @@ const (
 	Accept  Action = "accept"  // make the forbidden move, or take the short amount as enough
 	Dismiss Action = "dismiss" // leave the order as it is
 	Attach  Action = "attach"  // count a payment for this order
+	Detach  Action = "detach"  // the other side of an attachment that moves a payment: it no longer counts for this order
 )
 
 // Why a decision is refused.
 var (
 	ErrReviewClosed    = errors.New("the review is no longer open: it was decided, or its facts have changed")
 	ErrNothingToAccept = errors.New("only a forbidden_transition or an underpaid review can be accepted")
-	ErrPaymentPlaced   = errors.New("the payment already counts for a registered order")
+	ErrPaymentPlaced   = errors.New("the payment already counts for a registered order; say that it is to be moved")
 	ErrNoSuchPayment   = errors.New("no such payment")
 )
 
@@ -46,7 +47,7 @@ type Decision struct {
 	Overrules int64  // the shop's cancellation that the accepted move ends
 	Shortfall *AcceptedShortfall
 	Currency  string       // the one that counts, for an order without a total whose other money was dismissed
-	Payment   *payment.Key // the one attached
+	Payment   *payment.Key // the one attached or detached
 }
 
 // AcceptedShortfall is a short amount that was accepted for a total.
@@ -113,18 +114,29 @@ func (o *Order) Resolve(reviewID string, action Action, author Author, now time.
 	return decision, nil
 }
 
-// Attach returns the report and the decision that make a payment count for an order. Only money that has
-// no registered order can move: taking it from one would undo what that order's consumers were told.
-func (v *View) Attach(key payment.Key, orderID string, author Author, now time.Time) (payment.Report, Decision, error) {
+// An Attachment makes a payment count for an order.
+type Attachment struct {
+	Report   payment.Report
+	Decision Decision
+	From     string // the registered order that loses the payment, if any
+}
+
+// Attach returns an attachment. Taking money from a registered order undoes what that order's consumers were told, so
+// the operator must ask to move it.
+func (v *View) Attach(key payment.Key, orderID string, move bool, author Author, now time.Time) (a Attachment, err error) {
 	p := v.Payment(key)
+	if p.OrderID != "" && v.Order(p.OrderID).Exists() {
+		a.From = p.OrderID
+	}
 	switch {
 	case len(p.Facts) == 0:
-		return payment.Report{}, Decision{}, ErrNoSuchPayment
+		return a, ErrNoSuchPayment
 	case !v.Order(orderID).Exists():
-		return payment.Report{}, Decision{}, ErrNoSuchOrder
-	case p.OrderID != "" && v.Order(p.OrderID).Exists():
-		return payment.Report{}, Decision{}, ErrPaymentPlaced
+		return a, ErrNoSuchOrder
+	case a.From != "" && !move:
+		return a, ErrPaymentPlaced
 	}
-	report := payment.Report{Payment: p.Key.ID, Facts: p.Assignment(orderID, now)}
-	return report, Decision{Author: author, At: now, Action: Attach, Payment: new(p.Key)}, nil
+	a.Report = payment.Report{Payment: p.Key.ID, Facts: p.Assignment(orderID, now)}
+	a.Decision = Decision{Author: author, At: now, Action: Attach, Payment: new(p.Key)}
+	return a, nil
 }

@@ -104,7 +104,8 @@ func TestAnAttachedPaymentMovesWithoutAConflict(t *testing.T) {
 	s := registeredShop()
 	mistyped := unnamed("a", succeeded(total), payment.OrderRef("A1"))
 	s.receive(mistyped)
-	report, decision, err := s.Attach(payment.Key{Source: source, ID: "a"}, orderID, operator, now)
+	attachment, err := s.Attach(payment.Key{Source: source, ID: "a"}, orderID, false, operator, now)
+	report, decision := attachment.Report, attachment.Decision
 	expect(t, "attaching", err, nil)
 	s.AddDecision(orderID, decision)
 	s.receive(report)
@@ -112,7 +113,7 @@ func TestAnAttachedPaymentMovesWithoutAConflict(t *testing.T) {
 	expect(t, "the mistyped order", outcomeOf(s.Order("A1")), outcome{})
 	s.expectRebuilt(t, report, mistyped)
 
-	_, _, err = s.Attach(payment.Key{Source: source, ID: "a"}, orderID, operator, now)
+	_, err = s.Attach(payment.Key{Source: source, ID: "a"}, orderID, false, operator, now)
 	expect(t, "attaching again", errors.Is(err, ErrPaymentPlaced), true)
 }
 

@@ -39,10 +39,11 @@ func (v *View) CoveredBy(orderID string, reports []StoredReport) bool {
 	if len(reports) == 0 {
 		return false
 	}
-	scratch, o := NewWorkingSet(Policy{}, Rows{}), v.Order(orderID)
+	scratch, o := NewWorkingSet(Policy{}, Rows{}), v.Order(orderID).Clone()
 	for _, r := range reports {
 		scratch.Merge(r.Source, r.Report)
 	}
+	o.adoptTerms(scratch.PaymentsOf(orderID), Policy{}, o.CreatedAt) // a catch-up has merged its terms, and not derived it
 	sum := o.tally(o.totalsOf(scratch.PaymentsOf(orderID)))
 	return sum.covered()
 }
@@ -56,10 +57,12 @@ func (v *View) DependsOnArrival(orderID string, reports []StoredReport) bool {
 	})
 }
 
-// PresumeShipped is for an order whose status events are lost. If the reports say that a payment succeeded which
-// has failed since, consumers may have been told that the order was paid.
-func (w *WorkingSet) PresumeShipped(orderID string, reports []StoredReport) {
-	if slices.ContainsFunc(w.PaymentsOf(orderID), func(p *payment.Payment) bool {
+// PresumeShipped is for an order whose status events are lost, and takes the reports whose effects were published.
+// Consumers were told to ship if it was covered then, unless it was cancelled or a guard doubts it. They may have been
+// if a payment succeeded that has failed since.
+func (w *WorkingSet) PresumeShipped(orderID string, wasCovered bool, reports []StoredReport) {
+	wasPaid := wasCovered && w.guards[orderID] == NoGuard && !w.Order(orderID).CancelledByShop()
+	if wasPaid || slices.ContainsFunc(w.PaymentsOf(orderID), func(p *payment.Payment) bool {
 		return p.ReportedStage() != payment.StageSucceeded && reportsStage(reports, p, payment.StageSucceeded)
 	}) {
 		w.touch(orderID).Shipped = true

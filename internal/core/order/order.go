@@ -39,6 +39,12 @@ type Internal struct {
 	Shipped bool
 	// Blocked is the derived status that a catch-up did not let the order take without a review: see [Guard].
 	Blocked Status
+	// AwaitsShipping says that the order was paid, but refunded or disputed at once, so consumers were not told to ship it.
+	AwaitsShipping bool
+	// PaidAgain counts the times that the order became paid after it had shipped and was taken back.
+	PaidAgain int
+	// Adjusted and Lost are the sums of its adjustments and of its lost disputes, as consumers were last told.
+	Adjusted, Lost int64
 }
 
 // A Snapshot is an order's status and money at one moment.
@@ -54,6 +60,11 @@ func (o *Order) Snapshot() Snapshot { return Snapshot{o.Status, o.Currency, o.Ca
 
 // Exists reports whether the order has a status.
 func (o *Order) Exists() bool { return o.Status != "" }
+
+// UpdatedAt returns the time of the order's latest change, or else of its creation. A sequence is a time.
+func (o *Order) UpdatedAt() time.Time {
+	return time.UnixMicro(max(o.Sequence, o.CreatedAt.UnixMicro())).UTC()
+}
 
 // Registered reports whether the shop has given the order a total.
 func (o *Order) Registered() bool { return o.Exists() && o.Amount != nil }
@@ -83,11 +94,18 @@ func (o *Order) derive(payments []*payment.Payment, policy Policy, republish boo
 
 	var changes []Change
 	if o.Exists() {
-		o.Captured, o.Refunded = sum.captured, sum.refunded
-		changes = o.moveTowards(o.target(&sum), guard, &sum, now)
+		o.Captured, o.Refunded, o.Lost, o.Adjusted = sum.captured, sum.refunded, sum.lost, 0
+		if o.Amount != nil {
+			o.Adjusted = sum.total - *o.Amount
+		}
+		if o.loweringEndsPartialRefund(&before, &sum) {
+			changes = append(changes, o.record(Paid, &sum, now))
+		}
+		changes = append(changes, o.moveTowards(o.target(&sum), guard, &sum, now)...)
 		if len(changes) == 0 && (republish || before.Exists() && o.amountsDifferFrom(&before)) {
 			changes = append(changes, o.record(o.Status, &sum, now))
 		}
+		o.decideShipping(&before, changes)
 	}
 	o.Reviews = o.findReviews(payments, totals, &sum)
 	d := Derivation{
@@ -111,10 +129,15 @@ func (o *Order) totalsOf(payments []*payment.Payment) []payment.Totals {
 	return totals
 }
 
-// adoptTerms makes the order exist if it now should, and takes its total from the latest terms.
+// adoptTerms makes the order exist if it now should, and takes its total from the latest terms or a renewal.
 func (o *Order) adoptTerms(payments []*payment.Payment, policy Policy, now time.Time) {
 	if o.Terms.Revision != 0 {
 		o.Amount, o.Currency, o.CreatedAt = o.Terms.Amount, o.Terms.Currency, o.Terms.Since
+	}
+	for _, p := range payments {
+		if renewal, _ := p.Renewal(); renewal.ID == o.ID && o.Terms.Amount == nil {
+			o.Amount, o.Currency = new(renewal.Amount), renewal.Currency
+		}
 	}
 	if o.Amount == nil && (o.Currency != "" || policy.CreateUnknownOrders) {
 		o.Currency = cmp.Or(o.chosenCurrency(), currencyOf(payments), o.Currency)
@@ -152,16 +175,6 @@ func currencyOf(payments []*payment.Payment) (currency string) {
 	return currency
 }
 
-func (o *Order) tally(payments []payment.Totals) tally {
-	sum := newTally(payments, o.Amount, o.Currency)
-	for _, decision := range o.Decisions {
-		if decision.Shortfall != nil && decision.Shortfall.Of == sum.total && decision.Shortfall.Currency == o.Currency {
-			sum.acceptShortfall(decision.Shortfall.Amount)
-		}
-	}
-	return sum
-}
-
 // target is the derived status. An order that the shop cancelled stays so unless money arrives.
 func (o *Order) target(sum *tally) Status {
 	status := sum.status()
@@ -169,6 +182,13 @@ func (o *Order) target(sum *tally) Status {
 		return Cancelled
 	}
 	return status
+}
+
+// loweringEndsPartialRefund reports whether an amendment has just made the refunds no more than the surplus. Unlike a
+// refund that fails, that needs no review.
+func (o *Order) loweringEndsPartialRefund(before *Order, sum *tally) bool {
+	return o.Status == PartiallyRefunded && sum.status() == Paid &&
+		before.Amount != nil && o.Amount != nil && *o.Amount < *before.Amount && sum.kept() < *before.Due()
 }
 
 // moveTowards makes the moves that the table allows, or that an operator decided on for these very facts.
@@ -224,7 +244,7 @@ func (o *Order) rememberCancellations(sum *tally) {
 
 func (o *Order) amountsDifferFrom(before *Order) bool {
 	sameTotal := o.Amount == before.Amount || o.Amount != nil && before.Amount != nil && *o.Amount == *before.Amount
-	return !sameTotal || o.Snapshot() != before.Snapshot()
+	return !sameTotal || o.Snapshot() != before.Snapshot() || o.Adjusted != before.Adjusted || o.Lost != before.Lost
 }
 
 // withKey adds a key to a sorted set.

@@ -33,11 +33,17 @@ var anyReport = rapid.Custom(func(t *rapid.T) payment.Report {
 		switch {
 		case fact.Kind == payment.KindOrderRef:
 			report.Facts[i] = payment.OrderRef(homeOrder[id])
+		case fact.Kind == payment.KindRenewal && fact.ID != "":
+			report.Facts[i].ID = "renewal of " + id
 		case fact.Kind == payment.KindAlias:
 			report.Facts[i] = payment.Alias(fact.ID)
 		case fact.Kind == payment.KindDisputeOutcome && fact.ID == "2":
 			report.Facts[i].ID = id
 		}
+	}
+	if rapid.IntRange(0, 3).Draw(t, "adjusted") == 3 {
+		kind := rapid.SampledFrom(payment.AdjustmentKinds).Draw(t, "adjustment")
+		report.Facts = append(report.Facts, priced(rapid.SampledFrom([]int64{total, 2500}).Draw(t, "price"), sizes{kind: 2500})...)
 	}
 	switch rapid.IntRange(0, 3).Draw(t, "link") {
 	case 2:
@@ -89,11 +95,20 @@ func anyHistory(t *rapid.T, policy Policy) ([]input, *WorkingSet) {
 		if policy.CreateUnknownOrders && id == "B" { // it is made from its payments
 			continue
 		}
-		terms := Terms{Revision: 1, Since: now, Amount: new(int64(total)), Currency: "USD"}
+		terms := Terms{Revision: 1, Since: now, Amount: new(int64(total)), Currency: "USD", PartialPayments: rapid.IntRange(0, 3).Draw(t, "parts") == 3}
 		add(input{OrderID: id, Terms: new(terms)})
 		if rapid.IntRange(0, 5).Draw(t, "the shop cancels") == 5 {
 			terms.Revision, terms.Cancellation = 2, 2
 			add(input{OrderID: id, Terms: &terms})
+		}
+	}
+	set.Derive(now)
+
+	for _, id := range orderIDs {
+		if amount := rapid.SampledFrom([]int64{total, total, 2500, 7500}).Draw(t, "amended to"); set.Order(id).Registered() {
+			if terms, _ := set.Amend(id, amount, operator, now); terms != nil {
+				add(input{OrderID: id, Terms: terms})
+			}
 		}
 	}
 	set.Derive(now)
@@ -140,6 +155,9 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 					o.Reviews = slices.DeleteFunc(o.Reviews, func(r Review) bool { return r.Reason == Stuck })
 				}
 			}
+			// Whether an order shipped and was taken back before it was paid does depend on arrival, and a review says so.
+			o := shuffled.Order(id)
+			o.Reviews = slices.DeleteFunc(o.Reviews, func(r Review) bool { return r.Cause.Code == CausePaidAgain })
 			got, want := outcomeOf(shuffled.Order(id)), outcomeOf(atOnce.Order(id))
 			if want.status == "" { // an order that was made from a payment stays when an operator assigns that to another
 				got.status, want.status = cmp.Or(got.status, Pending), Pending
@@ -169,6 +187,13 @@ func checkHistory(t *rapid.T, o *Order, history []Change) {
 		return
 	}
 	accepted := slices.ContainsFunc(o.Decisions, func(d Decision) bool { return d.Reason == ForbiddenTransition })
+	if len(o.Terms.Amendments) > 0 {
+		allowed[PartiallyRefunded] = append(allowed[PartiallyRefunded], Paid)
+	}
+	ships := len(slices.DeleteFunc(slices.Clone(history), func(c Change) bool { return !c.Ship }))
+	if ships > 1 || ships == 0 && (o.Status == Paid || o.Status == PartiallyRefunded) {
+		t.Fatalf("a %s order was to ship %d times in %+v", o.Status, ships, history)
+	}
 	at, sequence, paidEvents, ids := Pending, int64(0), 0, map[string]bool{}
 	for _, change := range history {
 		if change.From != at || change.To != at && !slices.Contains(allowed[at], change.To) && !accepted {

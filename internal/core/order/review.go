@@ -67,7 +67,7 @@ func (o *Order) CauseOf(reviewID string, payments []*payment.Payment) (Cause, bo
 func (o *Order) findReviews(payments []*payment.Payment, totals []payment.Totals, sum *tally) []Review {
 	reviews := o.conflictReviews(payments, totals)
 	if o.Exists() {
-		reviews = slices.Concat(reviews, o.moneyReviews(sum), o.stuckReviews(payments))
+		reviews = slices.Concat(reviews, o.moneyReviews(sum), o.moveReviews(payments, sum), o.stuckReviews(payments))
 	} else if p := firstKeepingMoney(totals); p != nil {
 		var id fingerprint
 		id.money(totals)
@@ -98,7 +98,8 @@ func (o *Order) moneyReviews(sum *tally) []Review {
 	if target := o.target(sum); o.Status != target {
 		reviews = append(reviews, o.forbiddenReview(target, sum))
 	}
-	if !sum.covered() && (sum.kept() > 0 || sum.authorized > 0) && sum.promised() < sum.due {
+	awaitsRest := o.Terms.PartialPayments && !o.CancelledByShop()
+	if !sum.covered() && (sum.anyFree || !awaitsRest && (sum.kept() > 0 || sum.authorized > 0)) && sum.promised() < sum.needed {
 		review := o.review(Underpaid, idOf(sum.counted), against(CauseUnderpaid, sum.promised()))
 		review.Approved = sum.promised()
 		reviews = append(reviews, review)
@@ -107,6 +108,12 @@ func (o *Order) moneyReviews(sum *tally) []Review {
 		id := idOf(sum.counted)
 		id.texts(string(CauseShippedUnpaid))
 		reviews = append(reviews, o.review(Conflict, id, Cause{Code: CauseShippedUnpaid}))
+	}
+	if o.PaidAgain > 0 && (o.Status == Paid || o.Status == PartiallyRefunded) {
+		var id fingerprint
+		id.texts(string(CausePaidAgain))
+		id.numbers(int64(o.PaidAgain))
+		reviews = append(reviews, o.review(Conflict, id, Cause{Code: CausePaidAgain}))
 	}
 	if sum.kept() > sum.total {
 		reviews = append(reviews, o.review(Overpaid, idOf(sum.counted), against(CauseOverpaid, sum.kept())))
@@ -137,6 +144,23 @@ func (o *Order) forbiddenReview(target Status, sum *tally) Review {
 	review := o.review(ForbiddenTransition, id, cause)
 	review.Proposed = target
 	return review
+}
+
+// moveReviews tells of each payment that an operator moved to another order, unless the review of the status does.
+func (o *Order) moveReviews(payments []*payment.Payment, sum *tally) []Review {
+	var reviews []Review
+	for i, moved := range o.Decisions {
+		if moved.Action != Detach || o.Status != o.target(sum) ||
+			slices.ContainsFunc(o.Decisions[i:], func(d Decision) bool { return d.Reason == ForbiddenTransition }) ||
+			slices.ContainsFunc(payments, func(p *payment.Payment) bool { return p.Key == *moved.Payment }) {
+			continue
+		}
+		var id fingerprint
+		id.texts(string(CausePaymentMoved), moved.Subject())
+		id.numbers(moved.At.UnixMicro())
+		reviews = append(reviews, o.review(Conflict, id, Cause{Code: CausePaymentMoved, Payment: moved.Payment.ID}))
+	}
+	return reviews
 }
 
 func (o *Order) stuckReviews(payments []*payment.Payment) []Review {

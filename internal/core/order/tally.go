@@ -10,8 +10,11 @@ type tally struct {
 	counted []payment.Totals // in the order's currency
 	foreign []payment.Totals
 
-	total         int64
-	due           int64 // what must be approved: the total, unless an operator accepted a shortfall
+	adjustments   []payment.Adjustment
+	total         int64 // what is due: the order's amount with those adjustments
+	needed        int64 // what must be approved: the total, unless a shortfall was accepted or a paid order was raised
+	waived        int64 // the accepted shortfall
+	anyFree       bool  // some payment succeeded, for nothing
 	anyPaid       bool  // some payment succeeded or captured something
 	anyAuthorized bool  // some authorization is live
 	approved      int64 // by the payments that succeeded or captured something
@@ -21,9 +24,28 @@ type tally struct {
 	lost          int64
 }
 
-// newTally adds up payments. A nil total is an order that has none, and that any capture covers.
-func newTally(payments []payment.Totals, total *int64, currency string) tally {
-	var t tally
+// tally adds up the order's payments. An order that has no total is covered by any capture.
+func (o *Order) tally(payments []payment.Totals) tally {
+	t := sumOf(payments, o.Currency)
+	t.total = t.captured
+	if o.Amount != nil {
+		t.adjustments = o.adjustments(t.counted)
+		t.total = min(max(*o.Amount+payment.Sum(t.adjustments), 0), payment.MaxAmount)
+	}
+	t.needed = t.total
+	for _, decision := range o.Decisions {
+		if s := decision.Shortfall; s != nil && o.Amount != nil && s.Of == *o.Amount && s.Currency == o.Currency {
+			t.acceptShortfall(s.Amount)
+		}
+	}
+	// An order that was covered stays so when it is raised, and each top-up then adds to what a refund can fall short of.
+	if cover := o.Terms.lastCover(); cover != nil {
+		t.needed = min(t.needed, money.Add(cover.Needed, max(t.approved-cover.Approved, 0)))
+	}
+	return t
+}
+
+func sumOf(payments []payment.Totals, currency string) (t tally) {
 	for _, p := range payments {
 		if p.Currency != currency && p.Currency != "" {
 			t.foreign = append(t.foreign, p)
@@ -33,6 +55,7 @@ func newTally(payments []payment.Totals, total *int64, currency string) tally {
 		switch {
 		case p.IsCaptured():
 			t.anyPaid, t.approved = true, money.Add(t.approved, p.Approved)
+			t.anyFree = t.anyFree || p.Approved == 0
 		case p.IsAuthorized():
 			t.anyAuthorized, t.authorized = true, money.Add(t.authorized, p.Approved)
 		}
@@ -40,37 +63,42 @@ func newTally(payments []payment.Totals, total *int64, currency string) tally {
 		t.refunded = money.Add(t.refunded, p.Refunded)
 		t.lost = money.Add(t.lost, p.Lost)
 	}
-	t.total = t.captured
-	if total != nil {
-		t.total = *total
-	}
-	t.due = t.total
 	return t
 }
 
 // acceptShortfall takes less than the total as enough, once that much is promised.
 func (t *tally) acceptShortfall(enough int64) {
 	if t.promised() >= enough {
-		t.due = min(t.due, max(enough, t.approved))
+		t.needed = min(t.needed, max(enough, t.approved))
+		t.waived = t.total - t.needed
 	}
 }
 
 func (t *tally) kept() int64 { return t.captured - money.Add(t.refunded, t.lost) }
 
-func (t *tally) covered() bool { return t.anyPaid && t.approved >= t.due }
+func (t *tally) covered() bool { return t.anyPaid && t.approved >= t.needed }
 
 // promised is what was approved, whether captured yet or not. Capturing one of two holds does not lower it.
 func (t *tally) promised() int64 { return money.Add(t.approved, t.authorized) }
 
+// outstanding is what the buyer has yet to pay or authorize.
+func (t *tally) outstanding() int64 {
+	paid := t.approved
+	if t.covered() { // of a double payment, only what was needed went towards the total
+		paid = t.needed
+	}
+	return max(t.total-t.waived-money.Add(paid, t.authorized), 0)
+}
+
 // status is the derived status: the one that the order would have if it had no history.
 func (t *tally) status() Status {
 	if !t.covered() {
-		if t.anyAuthorized && t.promised() >= t.due {
+		if t.anyAuthorized && t.promised() >= t.needed {
 			return Authorized
 		}
 		return t.latestEnding()
 	}
-	switch short := t.kept() < t.due; {
+	switch short := t.kept() < t.needed; {
 	case t.hasDispute(payment.StageOpen):
 		return Disputed
 	case t.hasDispute(payment.StageLost) && short:

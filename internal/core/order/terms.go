@@ -24,6 +24,9 @@ type Terms struct {
 	NonRefundable bool
 	// Cancellation is the revision at which the shop cancelled the order, or 0.
 	Cancellation int64
+	// PartialPayments says that the order is paid in parts, such as a deposit and the rest.
+	PartialPayments bool
+	Amendments      []Amendment // oldest first
 }
 
 // Why a shop's request is refused.
@@ -35,21 +38,28 @@ var (
 
 // A Registration is the shop's statement of what an order costs.
 type Registration struct {
-	Amount   int64
-	Currency string
-	Endpoint string          // empty leaves it as it is
-	Detail   json.RawMessage // likewise
+	Amount          int64
+	Currency        string
+	Endpoint        string          // empty leaves it as it is
+	Detail          json.RawMessage // likewise
+	PartialPayments *bool           // likewise
 }
 
 // Register returns the terms that a registration leads to, or nil if it changes nothing.
 func (o *Order) Register(r Registration, reserved bool, now time.Time) (*Terms, error) {
 	terms := o.nextTerms(now)
+	if len(terms.Amendments) > 0 && r.Amount == terms.Amendments[0].From && r.Currency == o.Currency {
+		r.Amount = *terms.Amount // a repeat of the first registration does not undo an amendment
+	}
+	if r.PartialPayments != nil {
+		terms.PartialPayments = *r.PartialPayments
+	}
 	terms.Amount, terms.Currency, terms.Endpoint = &r.Amount, r.Currency, cmp.Or(r.Endpoint, terms.Endpoint)
 	if len(r.Detail) > 0 {
 		terms.Detail = r.Detail
 	}
 	switch sameTotal := o.Registered() && *o.Amount == r.Amount && o.Currency == r.Currency; {
-	case sameTotal && terms.Endpoint == o.Terms.Endpoint && bytes.Equal(terms.Detail, o.Terms.Detail):
+	case sameTotal && terms.Endpoint == o.Terms.Endpoint && terms.PartialPayments == o.Terms.PartialPayments && bytes.Equal(terms.Detail, o.Terms.Detail):
 		return nil, nil
 	case sameTotal, !o.Registered():
 		return terms, nil
@@ -58,6 +68,7 @@ func (o *Order) Register(r Registration, reserved bool, now time.Time) (*Terms, 
 	case reserved:
 		return nil, ErrReserved
 	default:
+		terms.Amendments = nil // they were of another total
 		return terms, nil
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
@@ -54,10 +53,13 @@ var localKinds = map[payloads]event.Kind{
 func EncodeLocalEvent(e *event.Event) ([]byte, error) {
 	stored := localEvent{
 		key: key(e.Key), Type: e.Type, Endpoint: e.Endpoint, ReceivedAt: e.ReceivedAt,
-		Order: e.Order, Terms: (*terms)(e.Terms), ProviderTxn: (*providerTxn)(e.ProviderTxn),
+		Order: e.Order, ProviderTxn: (*providerTxn)(e.ProviderTxn),
 	}
 	if e.Report != nil {
 		stored.Report = &report{e.Report.Payment, Facts(e.Report.Facts)}
+	}
+	if e.Terms != nil {
+		stored.Terms = new(storedTerms(*e.Terms))
 	}
 	if e.Decision != nil {
 		stored.Decision = new(storedDecision(*e.Decision))
@@ -83,10 +85,13 @@ func decodeLocalEvent(body []byte) (event.Event, error) {
 	e := event.Event{
 		Key: event.Key(stored.key), Type: stored.Type, Endpoint: stored.Endpoint, ReceivedAt: stored.ReceivedAt, Local: true,
 		Kind:  localKinds[payloads{stored.Report != nil, stored.Terms != nil, stored.Decision != nil, stored.ProviderTxn != nil}],
-		Order: stored.Order, Terms: (*order.Terms)(stored.Terms), ProviderTxn: (*event.ProviderTxn)(stored.ProviderTxn),
+		Order: stored.Order, ProviderTxn: (*event.ProviderTxn)(stored.ProviderTxn),
 	}
 	if e.Kind == "" {
 		return event.Event{}, errors.New("its parts fit no kind of event")
+	}
+	if stored.Terms != nil {
+		e.Terms = new(stored.Terms.core())
 	}
 	if stored.Decision != nil {
 		e.Decision = new(stored.Decision.core())

@@ -16,7 +16,7 @@ import (
 // The versions that this build writes to orders.format and payments.format. Raise one with each new field, kind of
 // fact or meaning. An earlier process then waits for a newer one, and does not take the row for damaged.
 const (
-	// Version 2 added change_ids, shipped and blocked.
+	// Version 2 added change_ids, amendments, and what shipping and a catch-up need.
 	OrderVersion = 2
 	// Version 2 added the columns with the payment's totals, and several kinds of fact.
 	PaymentVersion = 2

@@ -80,7 +80,7 @@ func TestACheckpointKeepsItsStoredForm(t *testing.T) {
 	checkpoint, err := format.DecodeCheckpoint([]byte(stored))
 	Must(t, err)
 	Equal(t, "encoded again", string(format.EncodeCheckpoint(checkpoint)), stored)
-	Equal(t, "fields without an example", unsetFields("", reflect.ValueOf(checkpoint)), []string{".Terms.Detail"})
+	Equal(t, "fields without an example", unsetFields("", reflect.ValueOf(checkpoint)), []string{".Terms.Detail", ".Terms.Amendments.Author.Note"})
 }
 
 func TestLocalEventsKeepTheirStoredForm(t *testing.T) {

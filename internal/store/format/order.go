@@ -10,15 +10,19 @@ import (
 )
 
 type internal struct {
-	Terms       terms        `json:"terms,omitzero"`
-	WasPaid     bool         `json:"was_paid,omitempty"`
-	CancelledBy []key        `json:"cancelled_by,omitempty"`
-	Contested   []key        `json:"contested,omitempty"`
-	Reviews     []Review     `json:"reviews,omitempty"`
-	Decisions   []decision   `json:"decisions,omitempty"`
-	ChangeIDs   []string     `json:"change_ids,omitempty"`
-	Shipped     bool         `json:"shipped,omitempty"`
-	Blocked     order.Status `json:"blocked,omitempty"`
+	Terms          terms        `json:"terms,omitzero"`
+	WasPaid        bool         `json:"was_paid,omitempty"`
+	CancelledBy    []key        `json:"cancelled_by,omitempty"`
+	Contested      []key        `json:"contested,omitempty"`
+	Reviews        []Review     `json:"reviews,omitempty"`
+	Decisions      []decision   `json:"decisions,omitempty"`
+	ChangeIDs      []string     `json:"change_ids,omitempty"`
+	Shipped        bool         `json:"shipped,omitempty"`
+	Blocked        order.Status `json:"blocked,omitempty"`
+	AwaitsShipping bool         `json:"awaits_shipping,omitempty"`
+	PaidAgain      int          `json:"paid_again,omitempty"`
+	Adjusted       int64        `json:"adjusted,omitempty"`
+	Lost           int64        `json:"lost,omitempty"`
 }
 
 type key struct {
@@ -32,17 +36,6 @@ func storedKeys(all []payment.Key) []key {
 
 func coreKeys(all []key) []payment.Key {
 	return convert(all, func(k key) payment.Key { return payment.Key(k) })
-}
-
-type terms struct {
-	Revision      int64           `json:"revision"`
-	Since         time.Time       `json:"since"`
-	Amount        *int64          `json:"amount,omitempty"`
-	Currency      string          `json:"currency"`
-	Endpoint      string          `json:"endpoint,omitempty"`
-	Detail        json.RawMessage `json:"detail,omitempty"`
-	NonRefundable bool            `json:"final,omitempty"`
-	Cancellation  int64           `json:"cancellation,omitempty"`
 }
 
 // A Review is the JSON of an [order.Review].
@@ -98,8 +91,8 @@ func (d decision) core() order.Decision {
 // EncodeOrder returns the value of orders.memory.
 func EncodeOrder(o *order.Internal) string {
 	encoded, _ := json.Marshal(&internal{ // all of its fields encode
-		terms(o.Terms), o.WasPaid, storedKeys(o.CancelledBy), storedKeys(o.Contested), Reviews(o.Reviews),
-		convert(o.Decisions, storedDecision), o.ChangeIDs, o.Shipped, o.Blocked,
+		storedTerms(o.Terms), o.WasPaid, storedKeys(o.CancelledBy), storedKeys(o.Contested), Reviews(o.Reviews),
+		convert(o.Decisions, storedDecision), o.ChangeIDs, o.Shipped, o.Blocked, o.AwaitsShipping, o.PaidAgain, o.Adjusted, o.Lost,
 	})
 	return string(encoded)
 }
@@ -108,8 +101,9 @@ func EncodeOrder(o *order.Internal) string {
 func DecodeOrder(text string) (order.Internal, error) {
 	stored, err := decode[internal](strings.NewReader(text))
 	return order.Internal{
-		Terms: order.Terms(stored.Terms), WasPaid: stored.WasPaid, CancelledBy: coreKeys(stored.CancelledBy), Contested: coreKeys(stored.Contested),
+		Terms: stored.Terms.core(), WasPaid: stored.WasPaid, CancelledBy: coreKeys(stored.CancelledBy), Contested: coreKeys(stored.Contested),
 		Reviews:   convert(stored.Reviews, func(r Review) order.Review { return order.Review(r) }),
 		Decisions: convert(stored.Decisions, decision.core), ChangeIDs: stored.ChangeIDs, Shipped: stored.Shipped, Blocked: stored.Blocked,
+		AwaitsShipping: stored.AwaitsShipping, PaidAgain: stored.PaidAgain, Adjusted: stored.Adjusted, Lost: stored.Lost,
 	}, err
 }

@@ -1,0 +1,83 @@
+package order
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+// MaxAmendments bounds an order's terms, which each of its status events carries.
+const MaxAmendments = 50
+
+// Why an amendment is refused.
+var (
+	ErrNoTotal           = errors.New("the order has no total to amend; register it")
+	ErrTooManyAmendments = errors.New("the order has been amended 50 times, which is the limit")
+)
+
+// An Amendment is a change of an order's amount that is allowed after payment too.
+type Amendment struct {
+	Author
+	At       time.Time
+	From, To int64
+	// Cover is set if the payments covered the order at the time. It is stored, so that the order stays covered in
+	// whatever order a catch-up reads its events.
+	Cover *Cover
+}
+
+// A Cover says that an approved amount was enough for what was needed.
+type Cover struct{ Needed, Approved int64 }
+
+// Amend returns the terms under which an order has a new amount, or nil if it has that amount already.
+func (v *View) Amend(orderID string, amount int64, author Author, now time.Time) (*Terms, error) {
+	o := v.Order(orderID)
+	switch {
+	case !o.Exists():
+		return nil, ErrNoSuchOrder
+	case o.Amount == nil:
+		return nil, ErrNoTotal
+	case *o.Amount == amount:
+		return nil, nil
+	case v.Reserved(orderID, now):
+		return nil, ErrReserved
+	case len(o.Terms.Amendments) >= MaxAmendments:
+		return nil, ErrTooManyAmendments
+	}
+	amendment := Amendment{Author: author, At: now, From: *o.Amount, To: amount}
+	if sum := o.tally(o.totalsOf(v.PaymentsOf(orderID))); sum.covered() {
+		amendment.Cover = &Cover{Needed: sum.needed, Approved: sum.approved}
+	}
+	terms := o.nextTerms(now)
+	terms.Amount, terms.Amendments = &amount, append(slices.Clip(terms.Amendments), amendment)
+	return terms, nil
+}
+
+// amountsAsked returns the amounts that the order's first payment may have been for, the likeliest first. The raises are
+// those that came after it was covered, each of which a top-up may pay.
+func (t *Terms) amountsAsked(present int64) (first, raises []int64) {
+	covered := slices.IndexFunc(t.Amendments, func(a Amendment) bool { return a.Cover != nil })
+	if covered < 0 {
+		covered, first = len(t.Amendments), []int64{present}
+	} else {
+		first = []int64{t.Amendments[covered].From}
+	}
+	for _, a := range slices.Backward(t.Amendments[:covered]) {
+		first = append(first, a.From)
+	}
+	for _, a := range t.Amendments[covered:] {
+		if a.To > a.From {
+			raises = append(raises, a.To-a.From)
+		}
+	}
+	return first, raises
+}
+
+// lastCover returns that of the latest amendment which has one, or nil.
+func (t *Terms) lastCover() *Cover {
+	for _, a := range slices.Backward(t.Amendments) {
+		if a.Cover != nil {
+			return a.Cover
+		}
+	}
+	return nil
+}
