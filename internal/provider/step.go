@@ -2,6 +2,7 @@ package provider
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/payment"
@@ -25,6 +26,11 @@ type Step struct {
 	// kinds returns [ErrNoSuchStep].
 	Adjustments map[payment.AdjustmentKind]int64
 	At          time.Time
+}
+
+// AdjustmentKinds returns the kinds of the step's adjustments, without those of size 0.
+func (s Step) AdjustmentKinds() []payment.AdjustmentKind {
+	return slices.DeleteFunc(slices.Clone(payment.AdjustmentKinds), func(kind payment.AdjustmentKind) bool { return s.Adjustments[kind] == 0 })
 }
 
 // PriceBefore returns a payment's amount without its adjustments.

@@ -130,6 +130,21 @@ func TestAdyensStuckPaymentsBecomeReviews(t *testing.T) {
 	s.awaitStory("held", "authorized paid")
 }
 
+func TestAnAdyenPaymentInReviewShipsOnlyOnceAccepted(t *testing.T) {
+	s := newAdyenSystem(t, "capture: automatic").start()
+	s.register("accepted", "rejected")
+	saying := func(additional, item string) string {
+		return strings.Replace(item, `"additionalData":{`, `"additionalData":{`+additional+",", 1)
+	}
+	for _, order := range []string{"accepted", "rejected"} {
+		s.notify(nil, saying(`"fraudResultType":"AMBER"`, adyenItem("AUTHORISATION", "P"+order, "", order, total, "visa")))
+		Equal(t, "in review", s.story(order), "")
+	}
+	s.notify(nil, adyenItem("MANUAL_REVIEW_ACCEPT", "M1", "Paccepted", "", total, ""), adyenItem("MANUAL_REVIEW_REJECT", "M2", "Prejected", "", total, ""))
+	Equal(t, "accepted", s.story("accepted"), "paid")
+	Equal(t, "rejected", s.story("rejected"), "cancelled")
+}
+
 func TestSendSpeaksAdyenAndRazorpay(t *testing.T) {
 	s := newSystem(t)
 	s.Config, s.Env["SECRET"], s.Env["PASSWORD"] = `

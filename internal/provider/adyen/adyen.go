@@ -1,7 +1,7 @@
 // Package adyen adapts Adyen's Standard webhooks, in JSON.
 //
 // A payment is the pspReference of an AUTHORISATION, and later items find it by their originalReference. Only
-// eight fields of an item are signed. The others are read only if the request had Basic auth.
+// eight fields of an item are signed. The others can hold an order back, and do more only if the request had Basic auth.
 package adyen
 
 import (
@@ -24,10 +24,14 @@ type settings struct {
 	// Capture is how the account captures. No signed field tells, and a guess would ship on a mere hold or never.
 	Capture config.Enum `yaml:"capture"`
 	// ImmediateMethods are the payment methods that have no separate capture, even under manual capture.
-	ImmediateMethods []string            `yaml:"immediate_methods"`
-	EventTypes       []string            `yaml:"event_types"`
-	Accounts         []string            `yaml:"accounts"` // empty for any
-	BasicAuth        *provider.BasicAuth `yaml:"basic_auth"`
+	ImmediateMethods []string `yaml:"immediate_methods"`
+	// ManualMethods need a capture even under automatic capture, as payLaterMethods do.
+	ManualMethods []string `yaml:"manual_methods"`
+	// OrderIDKey names the metadata that holds the order's id, where merchantReference does not.
+	OrderIDKey config.Keys         `yaml:"order_id_key"`
+	EventTypes []string            `yaml:"event_types"`
+	Accounts   []string            `yaml:"accounts"` // empty for any
+	BasicAuth  *provider.BasicAuth `yaml:"basic_auth"`
 }
 
 type adapter struct {
@@ -57,5 +61,8 @@ func New(endpoint config.Endpoint, live bool) (provider.Adapter, error) {
 		endpoint.Require("capture", s.Capture == automatic || s.Capture == manual,
 			"must be automatic or manual, as the merchant account is set: Adyen's events do not tell"),
 		endpoint.Require("immediate_methods", len(s.ImmediateMethods) == 0 || s.BasicAuth != nil,
-			"needs basic_auth, since Adyen does not sign the payment method"))
+			"needs basic_auth, since Adyen does not sign the payment method"),
+		endpoint.Require("manual_methods", !slices.Contains(s.ManualMethods, ""), "may not hold an empty name"),
+		endpoint.Require("order_id_key", s.OrderIDKey == nil || s.OrderIDKey.Valid(), "must be a name, or a list of 1 to 10 names"),
+		endpoint.Require("order_id_key", s.OrderIDKey == nil || s.BasicAuth != nil, "needs basic_auth, since Adyen does not sign metadata"))
 }

@@ -7,39 +7,23 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
-	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
-// unsigned holds the fields that the signature leaves out. It is empty unless the request had Basic auth:
-// whoever has seen an item can send it again with any of them changed.
-type unsigned struct {
-	at                     int64
-	method, reason, action string
-}
-
-// Key gives the first item's. On a capture or refund, merchantReference may be that request's own reference.
-func (*adapter) Key(body []byte) string {
+// Key gives the first item's.
+func (a *adapter) Key(body []byte) string {
 	n, err := parse(body)
 	if err != nil {
 		return ""
 	}
-	return cmp.Or(n.items[0].orderRef(), n.items[0].payment())
-}
-
-// orderRef returns the order that an item names.
-func (i item) orderRef() string {
-	if i.code == authorisation || i.code == offerClosed {
-		return i.order
+	first := n.items[0]
+	if first.code == orderClosed { // it is about several payments
+		return cmp.Or(first.order, first.reference)
 	}
-	return ""
-}
-
-// payment returns the id by which the item knows its payment. Some dispute outcomes give only their dispute's.
-func (i item) payment() string {
-	if i.code == authorisation || i.code == offerClosed {
-		return i.reference
+	var more unsigned
+	if a.settings.OrderIDKey != nil { // so the request has passed Basic auth
+		more = first.unsigned(true)
 	}
-	return cmp.Or(i.original, i.reference)
+	return cmp.Or(a.orderID(first, more), first.payment())
 }
 
 func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
@@ -49,13 +33,10 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	}
 	// The mode is not signed, but all that it can do is have this copy ignored, and a genuine copy still counts.
 	live, stated := n.mode()
-	events := make([]provider.Event, len(n.items))
-	for at, item := range n.items {
+	events := make([]provider.Event, 0, len(n.items))
+	for _, item := range n.items {
 		item.fields.Require("eventCode")
-		var more unsigned
-		if message.BasicAuthOK {
-			more = item.unsigned()
-		}
+		more := item.unsigned(message.BasicAuthOK)
 		// Adyen has no event id. It calls two items the same by code and reference, but a refusal can be
 		// followed by a success under both.
 		ev := provider.Event{ID: strings.Join([]string{item.account, item.code, item.reference, item.success}, ":"), Type: item.code}
@@ -68,15 +49,31 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 		default:
 			ev.Ignored = a.types.Ignores(item.code)
 		}
-		if ev.Ignored == "" {
-			a.read(&ev, item, more)
-		}
-		events[at] = ev
+		events = append(events, a.eventsOf(ev, item, more)...)
 	}
 	return events, n.envelope.Err()
 }
 
-func (a *adapter) read(ev *provider.Event, i item, more unsigned) {
+// eventsOf completes an item's event. An abandoned order has one for each of its parts.
+func (a *adapter) eventsOf(ev provider.Event, i item, more unsigned) (events []provider.Event) {
+	for _, p := range i.abandonedParts(more) {
+		one := ev
+		one.ID += ":" + p.number
+		if one.Ignored == "" {
+			one.Report = p.report(i, more)
+		}
+		events = append(events, one)
+	}
+	if events != nil {
+		return events
+	}
+	if ev.Ignored == "" {
+		ev.Report, ev.Ignored = a.report(i, more)
+	}
+	return []provider.Event{ev}
+}
+
+func (a *adapter) report(i item, more unsigned) (payment.Report, provider.Ignored) {
 	if i.reference == "" {
 		i.fields.Fail("pspReference", "is missing")
 	}
@@ -84,32 +81,16 @@ func (a *adapter) read(ev *provider.Event, i item, more unsigned) {
 	switch _, disputed := disputeCodes[i.code]; {
 	case i.success != "true" && i.success != "false":
 		i.fields.Fail("success", `is neither "true" nor "false"`)
+	case i.code == orderOpened, i.code == orderClosed: // the parts have items of their own
 	case i.success == "false" && i.code != authorisation:
-		ev.Ignored = provider.RefusedRequest
-		return
+		return payment.Report{}, provider.RefusedRequest
 	case disputed:
-		facts = i.dispute()
+		facts = i.dispute(more)
 	default:
 		facts = a.paymentFacts(i, more)
 	}
 	if len(facts) == 0 {
-		ev.Ignored = provider.NoPayment
-		return
+		return payment.Report{}, provider.NoPayment
 	}
-	if orderID := i.orderRef(); orderID != "" {
-		facts = append(facts, payment.OrderRef(orderID))
-	}
-	ev.Report = payment.Report{Payment: i.payment(), Facts: facts}
-}
-
-// unsigned reads from a copy of the item, whose complaints are dropped: a field that only refines the signed
-// ones is not worth a quarantine.
-func (i item) unsigned() unsigned {
-	fields := jsonfield.Peek(i.fields.Raw(), "@this")
-	return unsigned{
-		at:     fields.Time("eventDate"),
-		method: fields.Text("paymentMethod"),
-		reason: fields.Text("reason"),
-		action: fields.Object("additionalData").Text("modification.action"),
-	}
+	return payment.Report{Payment: i.payment(), Facts: append(facts, a.orderFacts(i, more)...)}, ""
 }

@@ -25,6 +25,7 @@ type item struct {
 	currency, success, account       string
 
 	date, method, reason, action, signature string // not signed
+	additional                              string // more of additionalData, as in "defendable=false disputeStatus=Lost"
 }
 
 func (i item) complete() item {
@@ -34,12 +35,17 @@ func (i item) complete() item {
 
 func (i item) MarshalJSON() ([]byte, error) {
 	i = i.complete()
+	additional := provider.JSON{}.Text("modification.action", i.action).Text("hmacSignature", i.signature)
+	for pair := range strings.FieldsSeq(i.additional) {
+		name, value, _ := strings.Cut(pair, "=")
+		additional.Text(name, strings.ReplaceAll(value, "+", " "))
+	}
 	return json.Marshal(provider.JSON{}.Object("NotificationRequestItem", provider.JSON{}.
 		Text("eventCode", i.code).Text("pspReference", i.reference).Text("originalReference", i.original).
 		Text("merchantReference", i.order).Text("merchantAccountCode", i.account).Text("success", i.success).
 		Object("amount", provider.JSON{}.Number("value", i.value).Text("currency", i.currency)).
 		Text("eventDate", i.date).Text("paymentMethod", i.method).Text("reason", i.reason).
-		Object("additionalData", provider.JSON{}.Text("modification.action", i.action).Text("hmacSignature", i.signature))))
+		Object("additionalData", additional)))
 }
 
 func body(items ...item) []byte {
@@ -236,6 +242,9 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"provider: adyen":                                                   "capture must be automatic or manual",
 		"provider: adyen, capture: delayed":                                 "capture must be automatic or manual",
 		manual + ", immediate_methods: [ideal]":                             "immediate_methods needs basic_auth",
+		manual + ", order_id_key: cart":                                     "order_id_key needs basic_auth",
+		manual + login + ", order_id_key: []":                               "order_id_key must be a name",
+		automatic + ", manual_methods: ['']":                                "manual_methods may not hold an empty name",
 		manual + ", basic_auth: {username: a}":                              "basic_auth.passwords must list at least one",
 		manual + ", basic_auth: {username: 'a:b', passwords: [{env: P}]}":   "basic_auth.username may neither",
 		manual + ", basic_auth: {username: a, passwords: [{env: 'pa ss'}]}": "basic_auth.passwords[0].env must be the name",

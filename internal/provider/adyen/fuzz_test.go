@@ -21,6 +21,7 @@ func FuzzVerifySplitAndRead(f *testing.F) {
 		}
 		f.Add(body(items...))
 	}
+	f.Add(body(inReview.signed(), abandoned.signed(), tipped.signed()))
 	f.Add(body(byIdeal.signed(), recaptured.on(2).signed(), reversed.as("refund").signed()))
 	f.Add([]byte(`{"notificationItems":[{"NotificationRequestItem":{"amount":[],"eventCode":null}},7]}`))
 	f.Add([]byte(`{"notificationItems":[` + hostile.Fill(`{"NotificationRequestItem":{}},`, 99*31) + `{"NotificationRequestItem":{}}]}`))
@@ -33,7 +34,7 @@ func FuzzVerifySplitAndRead(f *testing.F) {
 		basicAuth := len(body)%2 == 0
 		verified := verifier(t.Context(), provider.Request{Body: body, ReceivedAt: now}) == nil
 		whole, unreadable := e.Read(provider.Message{Body: body, BasicAuthOK: basicAuth})
-		for at, part := range webhook.Split(body) {
+		for _, part := range webhook.Split(body) {
 			key := webhook.Key(part)
 			if verified {
 				Must(t, verifier(t.Context(), provider.Request{Body: part, ReceivedAt: now}))
@@ -43,8 +44,9 @@ func FuzzVerifySplitAndRead(f *testing.F) {
 			}
 			events, err := e.Read(provider.Message{Body: part, BasicAuthOK: basicAuth})
 			Must(t, err)
-			Equal(t, "the part's events", fmt.Sprint(events), fmt.Sprint(whole[at:at+1]))
-			if report := events[0].Report; events[0].Ignored == "" {
+			Equal(t, "the part's events", fmt.Sprint(events), fmt.Sprint(whole[:len(events)]))
+			whole = whole[len(events):]
+			if report := events[0].Report; events[0].Ignored == "" && events[0].Type != "ORDER_CLOSED" {
 				Equal(t, "key", key, cmp.Or(append(report.Orders(), report.Payment)...))
 			}
 		}

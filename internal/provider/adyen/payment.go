@@ -23,15 +23,17 @@ const (
 	refund           = "REFUND"
 	refundFailed     = "REFUND_FAILED"
 	refundedReversed = "REFUNDED_REVERSED"
+	reviewAccepted   = "MANUAL_REVIEW_ACCEPT"
+	reviewRejected   = "MANUAL_REVIEW_REJECT"
 )
 
 var paymentCodes = []string{
 	authorisation, adjustment, offerClosed, capture, captureFailed, cancellation, technicalCancel, expire,
-	cancelOrRefund, refund, refundFailed, refundedReversed,
+	cancelOrRefund, refund, refundFailed, refundedReversed, reviewAccepted, reviewRejected, orderOpened, orderClosed,
 }
 
 func (a *adapter) paymentFacts(i item, more unsigned) []payment.Fact {
-	if i.original == "" && i.code != authorisation && i.code != offerClosed && i.code != expire {
+	if i.original == "" && !slices.Contains([]string{authorisation, offerClosed, expire, reviewAccepted, reviewRejected}, i.code) {
 		i.fields.Fail("originalReference", "is missing")
 	}
 	// A cancellation's amount is left out, since it may be that of a remainder.
@@ -41,6 +43,10 @@ func (a *adapter) paymentFacts(i item, more unsigned) []payment.Fact {
 		return []payment.Fact{cancelled}
 	case cancelOrRefund:
 		return a.cancelOrRefund(i, more, cancelled)
+	case reviewAccepted:
+		return []payment.Fact{payment.Attempt(payment.StageAuthorized, money.Amount{}, 0, more.at)}
+	case reviewRejected:
+		return append(givenBack(i.money(), more), payment.FullRefund(i.reference))
 	}
 
 	var fact payment.Fact
@@ -65,14 +71,34 @@ func (a *adapter) paymentFacts(i item, more unsigned) []payment.Fact {
 
 // authorisation never says that the attempt succeeded, which nothing could undo: an automatic capture can
 // fail, and a delayed one can be cancelled.
+//
+// A payment in manual review is only pending. Its automatic capture then counts once the acceptance authorizes it.
 func (a *adapter) authorisation(amount money.Amount, more unsigned) []payment.Fact {
 	if amount.Units == 0 { // a card check
 		return nil
 	}
-	facts := []payment.Fact{payment.Attempt(payment.StageAuthorized, money.Amount{Currency: amount.Currency}, 0, more.at), payment.Approval(amount, 0)}
-	if a.settings.Capture == automatic || more.method != "" &&
-		slices.ContainsFunc(a.settings.ImmediateMethods, func(method string) bool { return strings.EqualFold(method, more.method) }) {
+	stage, inReview := payment.StageAuthorized, more.says("fraudResultType", "AMBER") || more.says("fraudManualReview", "true")
+	if inReview {
+		stage = payment.StagePending
+	}
+	facts := []payment.Fact{payment.Attempt(stage, money.Amount{Currency: amount.Currency}, 0, more.at), payment.Approval(amount, 0)}
+	immediate := a.isImmediate(more)
+	awaitsCapture := !immediate && a.alwaysNeedsCapture(more.method)
+	if immediate || a.settings.Capture == automatic && !awaitsCapture {
 		facts = append(facts, payment.AutoCapture(amount, 0))
+	}
+	if inReview || awaitsCapture {
+		facts = append(facts, payment.Delayed())
+	}
+	return append(facts, price(amount, more)...)
+}
+
+// givenBack ends a payment that Adyen reverses by itself. As its automatic capture no longer counts, a REFUND that
+// follows is the release of its amount.
+func givenBack(amount money.Amount, more unsigned) []payment.Fact {
+	facts := []payment.Fact{payment.Attempt(payment.StageCancelled, money.Amount{}, 0, more.at)}
+	if amount.Units > 0 {
+		facts = append(facts, payment.PresumedRelease(amount))
 	}
 	return facts
 }
@@ -84,7 +110,7 @@ func (a *adapter) cancelOrRefund(i item, more unsigned, cancelled payment.Fact) 
 	switch {
 	case more.action == "cancel":
 		return []payment.Fact{cancelled}
-	case more.action == "refund", a.settings.Capture == automatic:
+	case more.action == "refund", a.settings.Capture == automatic && !a.alwaysNeedsCapture(more.method):
 		return []payment.Fact{refunded}
 	default:
 		return []payment.Fact{refunded, cancelled}
@@ -106,8 +132,12 @@ func (i item) captureVersion(more unsigned) int64 {
 
 // occurrence returns what distinguishes an item from an earlier one with the same signed fields, if anything does.
 func (i item) occurrence(more unsigned) string {
-	if more.at == 0 || !i.mayRecur(more) {
+	switch {
+	case i.lostAtOnce(more):
+		return ":lost"
+	case more.at != 0 && i.mayRecur(more):
+		return ":" + strconv.FormatInt(more.at, 10)
+	default:
 		return ""
 	}
-	return ":" + strconv.FormatInt(more.at, 10)
 }

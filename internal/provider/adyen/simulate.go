@@ -1,9 +1,11 @@
 package adyen
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"strconv"
 	"time"
@@ -27,10 +29,8 @@ var simulations = map[string]struct{ automatic, manual []string }{
 }
 
 type simulatedFields struct {
-	Additional struct {
-		Signature []byte `json:"hmacSignature"`
-	} `json:"additionalData"`
-	Amount struct {
+	Additional map[string]string `json:"additionalData"`
+	Amount     struct {
 		Currency string `json:"currency"`
 		Value    int64  `json:"value"`
 	} `json:"amount"`
@@ -52,6 +52,10 @@ func (a *adapter) Simulate(step provider.Step, secret string, _ time.Time) (prov
 	if len(codes) == 0 {
 		return provider.Message{}, fmt.Errorf("%w: Adyen has no %s under %s capture", provider.ErrNoSuchStep, step.Type, a.settings.Capture)
 	}
+	adjustments, err := a.simulatedAdjustments(step, codes)
+	if err != nil {
+		return provider.Message{}, err
+	}
 	key, err := decodeKey(secret)
 	if err != nil {
 		return provider.Message{}, err
@@ -71,12 +75,34 @@ func (a *adapter) Simulate(step provider.Step, secret string, _ time.Time) (prov
 			Code: i.code, Date: step.At.Format(time.RFC3339), Account: i.account, Order: i.order,
 			Original: i.original, Method: "visa", Reference: i.reference, Success: i.success,
 		}
-		fields.Additional.Signature = i.mac(key)
+		fields.Additional = map[string]string{"hmacSignature": base64.StdEncoding.EncodeToString(i.mac(key))}
+		if code == authorisation {
+			maps.Copy(fields.Additional, adjustments)
+		}
 		fields.Amount.Currency, fields.Amount.Value = i.currency, value
 		encoded, _ := json.Marshal(fields) // strings and numbers always encode
 		items = append(items, encoded)
 	}
 	return provider.Message{Header: http.Header{}, Body: envelop(strconv.FormatBool(a.live), items...)}, nil
+}
+
+// simulatedAdjustments returns the fields of additionalData that state a step's adjustments.
+func (a *adapter) simulatedAdjustments(step provider.Step, codes []string) (map[string]string, error) {
+	fields := map[string]string{}
+	for _, kind := range step.AdjustmentKinds() {
+		switch {
+		case adjustmentFields[kind] == nil || codes[0] != authorisation:
+			return nil, fmt.Errorf("%w: Adyen states no %s on a %s", provider.ErrNoSuchStep, kind, step.Type)
+		case a.settings.BasicAuth == nil:
+			return nil, fmt.Errorf("%w: Adyen does not sign a %s, so it counts only with basic_auth", provider.ErrNoSuchStep, kind)
+		}
+		value, err := money.Rescale(step.Adjustments[kind], money.Exponent(step.Currency), exponent(step.Currency))
+		if err != nil {
+			return nil, fmt.Errorf("for Adyen, the %s %w", kind, err)
+		}
+		fields[adjustmentFields[kind][0]] = strconv.FormatInt(value, 10)
+	}
+	return fields, nil
 }
 
 func (a *adapter) simulatedItem(step provider.Step, code string, value int64) item {

@@ -165,6 +165,15 @@ func (o Object) get(name string) gjson.Result {
 	return value
 }
 
+// Names returns the names of the object's fields.
+func (o Object) Names() []string {
+	names := make([]string, len(o.fields))
+	for i, field := range o.fields {
+		names[i] = field.name
+	}
+	return names
+}
+
 // Has reports whether a field is present and not null.
 func (o Object) Has(name string) bool { return o.find(name) != "" }
 
