@@ -51,7 +51,7 @@ func samples(t *testing.T) map[config.Enum]sample {
 		"stripe":   signedWith(signature.Stripe{}, `{"id":"evt_1","object":"event","type":"invoice.sent","livemode":true,"data":{"object":{}}}`),
 		"hmac":     signedWith(signature.HMAC{}, generic),
 		"standard": signedWith(signature.Standard{}, generic),
-		"razorpay": signedWith(razorpayScheme, `{"event":"invoice.paid"}`, provider.PaymentPending),
+		"razorpay": signedWith(razorpayScheme, `{"event":"settlement.processed"}`, provider.PaymentPending),
 		"adyen": {
 			keys: "capture: manual", secret: adyenKey, lacks: []string{provider.PaymentPending},
 			unknownType: adyenBatch(adyenItem("REPORT_AVAILABLE", "P", "", "", 0, "")),

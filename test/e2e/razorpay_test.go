@@ -82,6 +82,16 @@ func TestRazorpaysLostPaymentsAreFound(t *testing.T) {
 	Equal(t, "after the late webhook", s.story("declined"), "failed paid")
 }
 
+func TestRazorpaysOfferIsFoundWhenOrderPaidIsLost(t *testing.T) {
+	s, api := startWithRazorpay(t, idleRunner, "A")
+	payment := razorpaytest.Payment("pay_1", "captured").For("A").With("amount", "4000").WithText("order_id", "order_1")
+	api.Put(payment, razorpaytest.PaidOrder("order_1", "").WithText("offer_id", "offer_1"))
+	s.razorpay("payment.captured", payment)
+	Equal(t, "while nothing explains the amount", s.story("A"), "updated ?underpaid")
+	s.reconcile("A", false)
+	Equal(t, "after the check", s.story("A"), "updated paid")
+}
+
 func TestRazorpaysLostRefundsAndDisputesAreSweptUp(t *testing.T) {
 	s, api := startWithRazorpay(t, backfillingRunner, "A")
 	payment := razorpaytest.Payment("pay_1", "captured").For("A")

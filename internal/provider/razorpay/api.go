@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"time"
 	"unicode/utf8"
 
@@ -61,9 +61,6 @@ func (a api) Ping(ctx context.Context) error {
 	return err
 }
 
-// A found is a payment, with its order if that is how it was found.
-type found struct{ payment, order jsonfield.Object }
-
 // Query returns nothing with an error: a payment without its refunds and disputes could ship an order.
 func (a api) Query(ctx context.Context, query provider.Query) ([]provider.Finding, error) {
 	payments, err := a.gather(ctx, query)
@@ -76,15 +73,18 @@ func (a api) Query(ctx context.Context, query provider.Query) ([]provider.Findin
 		return nil, err
 	}
 	var findings []provider.Finding
-	for _, f := range payments {
-		report, ignored := a.report(f.payment, f.order)
+	for _, s := range payments {
+		if err := a.complete(ctx, &s); err != nil {
+			return nil, err
+		}
+		report, ignored := a.report(s)
 		finding := provider.Finding{Report: report}
 		switch {
 		case ignored == provider.OtherMetadata:
 			continue
 		case ignored != "":
 			finding.Verdict = provider.Unclear
-		case captured(f.payment):
+		case captured(s.payment):
 			more, err := a.refundsAndDisputes(ctx, report.Payment, disputes, queried)
 			if err != nil {
 				return nil, err
@@ -93,7 +93,7 @@ func (a api) Query(ctx context.Context, query provider.Query) ([]provider.Findin
 		case report.Facts[0].Stage == payment.StagePending, report.Facts[0].Stage == payment.StageAuthorized:
 			finding.Verdict = provider.InProgress
 		}
-		if err := f.payment.Err(); err != nil {
+		if err := s.err(); err != nil {
 			return nil, fmt.Errorf("the API's answer: %w", err)
 		}
 		findings = append(findings, finding)
@@ -103,16 +103,16 @@ func (a api) Query(ctx context.Context, query provider.Query) ([]provider.Findin
 
 // gather reads the payments that a query is about: those of the Razorpay order that has the order's id as
 // its receipt, the known ones, and the other attempts at the Razorpay orders of the known ones.
-func (a api) gather(ctx context.Context, query provider.Query) (all []found, err error) {
+func (a api) gather(ctx context.Context, query provider.Query) (all []sale, err error) {
 	if query.Only != "" {
-		p, known, err := a.payment(ctx, query.Only)
+		p, known, err := a.entity(ctx, "payments", query.Only)
 		if !known {
 			return nil, err
 		}
-		return []found{{p, noOrder}}, nil
+		return []sale{saleOf(p, absent)}, nil
 	}
 	has := func(id string) bool {
-		return slices.ContainsFunc(all, func(f found) bool { return f.payment.Text("id") == id })
+		return slices.ContainsFunc(all, func(s sale) bool { return s.payment.Text("id") == id })
 	}
 	listed := map[string]bool{"": true}
 	addAttempts := func(id string, o jsonfield.Object) error {
@@ -122,8 +122,8 @@ func (a api) gather(ctx context.Context, query provider.Query) (all []found, err
 		listed[id] = true
 		attempts, err := a.children(ctx, "orders", id, "payments")
 		for _, p := range attempts {
-			if named, _ := a.orderID(p, o); named != "" && !has(p.Text("id")) {
-				all = append(all, found{p, o})
+			if named, _ := a.orderID(saleOf(p, o)); named != "" && !has(p.Text("id")) {
+				all = append(all, saleOf(p, o))
 			}
 		}
 		return cmp.Or(err, o.Err())
@@ -142,10 +142,10 @@ func (a api) gather(ctx context.Context, query provider.Query) (all []found, err
 		if has(stored.Key.ID) {
 			continue
 		}
-		p, known, err := a.payment(ctx, stored.Key.ID)
+		p, known, err := a.entity(ctx, "payments", stored.Key.ID)
 		if known {
-			all = append(all, found{p, noOrder})
-			err = addAttempts(p.Text("order_id"), noOrder)
+			all = append(all, saleOf(p, absent))
+			err = addAttempts(p.Text("order_id"), absent)
 		}
 		if err != nil {
 			return nil, err
@@ -153,9 +153,6 @@ func (a api) gather(ctx context.Context, query provider.Query) (all []found, err
 	}
 	return all, nil
 }
-
-// noOrder has no field to complain of, so it can be shared.
-var noOrder = jsonfield.Peek(nil, "order")
 
 func (a api) ordersWithReceipt(ctx context.Context, receipt string) ([]jsonfield.Object, error) {
 	if receipt == "" || utf8.RuneCountInString(receipt) > maxReceiptLength {
@@ -167,17 +164,17 @@ func (a api) ordersWithReceipt(ctx context.Context, receipt string) ([]jsonfield
 }
 
 // disputesSince reads the account's disputes from the first captured payment on. No list has those of one payment.
-func (a api) disputesSince(ctx context.Context, payments []found) ([]jsonfield.Object, error) {
+func (a api) disputesSince(ctx context.Context, payments []sale) ([]jsonfield.Object, error) {
 	var times []int64
-	for _, f := range payments {
-		if captured(f.payment) {
-			times = append(times, f.payment.Count("created_at"))
+	for _, s := range payments {
+		if captured(s.payment) {
+			times = append(times, s.payment.Count("created_at"))
 		}
 	}
 	if len(times) == 0 {
 		return nil, nil
 	}
-	return a.list(ctx, "disputes", url.Values{"from": {strconv.FormatInt(slices.Min(times), 10)}})
+	return a.disputes(ctx, slices.Min(times), math.MaxInt64)
 }
 
 // refundsAndDisputes returns the facts on a captured payment's refunds and disputes.

@@ -1,6 +1,7 @@
 package razorpay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,15 +49,27 @@ func (c client) get(ctx context.Context, path string, query url.Values) (jsonfie
 	return answer, fmt.Errorf("GET /%s: %w", path, err)
 }
 
-// payment reads a payment, if Razorpay knows it.
-func (c client) payment(ctx context.Context, id string) (p jsonfield.Object, known bool, err error) {
+// entity reads one of a collection, if Razorpay knows it.
+func (c client) entity(ctx context.Context, collection, id string) (entity jsonfield.Object, known bool, err error) {
 	if !plainID.MatchString(id) {
-		return p, false, nil
+		return absent, false, nil
 	}
-	if p, err = c.get(ctx, "payments/"+id, nil); errors.Is(err, errBadRequest) {
-		return p, false, nil
+	if entity, err = c.get(ctx, collection+"/"+id, nil); errors.Is(err, errBadRequest) {
+		return absent, false, nil
 	}
-	return p, err == nil, err
+	return entity, err == nil, err
+}
+
+// disputes reads those that were made from one Unix time to another. Razorpay documents no filter for this list.
+func (c client) disputes(ctx context.Context, from, until int64) ([]jsonfield.Object, error) {
+	all, err := c.listUntil(ctx, "disputes", url.Values{}, func(read []jsonfield.Object) bool {
+		newestFirst := slices.IsSortedFunc(read, func(a, b jsonfield.Object) int { return cmp.Compare(b.Count("created_at"), a.Count("created_at")) })
+		return newestFirst && read[len(read)-1].Count("created_at") < min(from, read[0].Count("created_at"))
+	})
+	return slices.DeleteFunc(all, func(dispute jsonfield.Object) bool {
+		made := dispute.Count("created_at")
+		return made != 0 && (made < from || made > until)
+	}), err
 }
 
 // children reads a list that belongs to an entity, such as a payment's refunds.
@@ -66,8 +80,14 @@ func (c client) children(ctx context.Context, collection, id, list string) ([]js
 	return c.list(ctx, collection+"/"+id+"/"+list, url.Values{})
 }
 
-// list reads all of a collection. Pages go by position, so an entity that is made meanwhile repeats another.
-func (c client) list(ctx context.Context, path string, filter url.Values) (all []jsonfield.Object, err error) {
+// list reads all of a collection.
+func (c client) list(ctx context.Context, path string, filter url.Values) ([]jsonfield.Object, error) {
+	return c.listUntil(ctx, path, filter, func([]jsonfield.Object) bool { return false })
+}
+
+// listUntil reads pages until there are no more, or those so far are enough. Pages go by position, so an entity that is
+// made meanwhile repeats another.
+func (c client) listUntil(ctx context.Context, path string, filter url.Values, enough func([]jsonfield.Object) bool) (all []jsonfield.Object, err error) {
 	query, seen := maps.Clone(filter), map[string]bool{}
 	query.Set("count", strconv.Itoa(pageSize))
 	for number := range maxPages {
@@ -86,7 +106,7 @@ func (c client) list(ctx context.Context, path string, filter url.Values) (all [
 		switch {
 		case page.Err() != nil:
 			return nil, fmt.Errorf("GET /%s: the answer's %w", path, page.Err())
-		case len(items) != pageSize: // more, from a list that has no pages
+		case len(items) != pageSize || enough(all): // or more than a page, from a list that has no pages
 			return all, nil
 		case len(all) == before:
 			return nil, fmt.Errorf("GET /%s: the list gives the same page again, and may have more", path)

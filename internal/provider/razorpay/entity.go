@@ -21,48 +21,58 @@ var (
 
 	// A dispute that was won can open again in a later phase.
 	phases = []string{"fraud", "retrieval", "chargeback", "pre_arbitration", "arbitration"}
+
+	// The result of a payment by one of these may take days.
+	slowMethods = []string{"bank_transfer", "emandate", "nach"}
 )
 
-// report reads a payment, with its order if that is at hand. The first fact is the attempt.
+// A sale is a payment with what it pays for, as far as that is at hand. An entity that is not has no fields.
+type sale struct{ payment, order, link, invoice, subscription jsonfield.Object }
+
+// absent has no field to complain of, so it can be shared.
+var absent = jsonfield.Peek(nil, "entity")
+
+func saleOf(p, o jsonfield.Object) sale { return sale{p, o, absent, absent, absent} }
+
+// report reads a sale. The first fact is the attempt.
 //
 // It leaves out amount_refunded, since Razorpay does not say whether that falls when a refund fails.
-func (a *adapter) report(p, o jsonfield.Object) (payment.Report, provider.Ignored) {
+func (a *adapter) report(s sale) (payment.Report, provider.Ignored) {
+	p := s.payment
 	p.Require("id", "status")
-	orderID, ours := a.orderID(p, o)
+	orderID, ours := a.orderID(s)
 	if !ours {
 		return payment.Report{}, provider.OtherMetadata
 	}
 	report := payment.Report{Payment: p.Text("id")}
-	ignored := provider.UnknownStatus
-	if stage, known := paymentStages[p.Text("status")]; known {
-		report.Facts, ignored = []payment.Fact{attempt(p, stage)}, ""
+	stage, known := paymentStages[p.Text("status")]
+	if !known {
+		if orderID != "" && !s.isRenewal() {
+			report.Facts = []payment.Fact{payment.OrderRef(orderID)}
+		}
+		return report, provider.UnknownStatus
 	}
-	if orderID != "" {
-		report.Facts = append(report.Facts, payment.OrderRef(orderID))
-	}
-	return report, ignored
-}
 
-// orderID returns the shop's id for a payment's order, and whether the notes that go with it are this shop's.
-// The payment's own notes come first because every event has them, so that all name the same order.
-func (a *adapter) orderID(p, o jsonfield.Object) (id string, ours bool) {
-	note := func(key string) string {
-		for _, entity := range []jsonfield.Object{p, o} {
-			if entity.HasObject("notes") { // empty ones are an array
-				if value := entity.Object("notes").ID(key); value != "" {
-					return value
-				}
-			}
-		}
-		return ""
+	attempt := attempt(p, stage)
+	hasMoney := attempt.Stage == payment.StageAuthorized || attempt.Stage == payment.StageSucceeded
+	report.Facts = []payment.Fact{attempt}
+	switch {
+	case s.isRenewal() && orderID != "":
+		report.Facts = append(report.Facts, payment.RenewalOrder(orderID, attempt.Money(), attempt.At))
+	case s.isRenewal():
+		report.Facts = append(report.Facts, payment.Renewal())
+	case orderID != "":
+		report.Facts = append(report.Facts, payment.OrderRef(orderID))
+	case hasMoney:
+		report.Facts = append(report.Facts, payment.UnusedKeys(s.noteKeys())...)
 	}
-	id = cmp.Or(note(a.settings.OrderIDKey), o.ID("receipt"))
-	for key, want := range a.settings.RequireMetadata {
-		if id != "" && note(key) != want {
-			return id, false
-		}
+	if hasMoney {
+		report.Facts = append(report.Facts, s.price(attempt)...)
 	}
-	return id, true
+	if (attempt.Stage == payment.StagePending || attempt.Stage == payment.StageAuthorized) && slices.Contains(slowMethods, p.Text("method")) {
+		report.Facts = append(report.Facts, payment.Delayed())
+	}
+	return report, ""
 }
 
 // amountOf returns an entity's amount and when it was made. Facts are dated by that, not by their event, so that
@@ -108,6 +118,8 @@ func dispute(entity jsonfield.Object, status string, statusAt int64) payment.Fac
 	id, phase := entity.Text("id"), slices.Index(phases, entity.Text("phase"))
 	if stage != payment.StageOpen {
 		at = cmp.Or(statusAt, at)
+	} else if entity.Text("phase") == "retrieval" { // the bank only asks for details
+		stage = payment.StageInquiry
 	}
 	if stage == payment.StageLost {
 		amount.Units = cmp.Or(entity.Count("amount_deducted"), amount.Units)

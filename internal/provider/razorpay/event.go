@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
@@ -18,6 +19,11 @@ var subjects = map[string]subject{
 	"payment.captured":                {"payment", "captured"},
 	"payment.failed":                  {"payment", "failed"},
 	"order.paid":                      {"payment", "captured"},
+	"payment_link.paid":               {"payment", "captured"},
+	"payment_link.partially_paid":     {"payment", "captured"},
+	"invoice.paid":                    {"payment", "captured"},
+	"invoice.partially_paid":          {"payment", "captured"},
+	"subscription.charged":            {"payment", "captured"},
 	"refund.created":                  {"refund", "pending"},
 	"refund.processed":                {"refund", "processed"},
 	"refund.failed":                   {"refund", "failed"},
@@ -33,11 +39,17 @@ func entity(payload jsonfield.Object, name string) jsonfield.Object {
 	return payload.Object(name).Object("entity")
 }
 
+func saleIn(payload jsonfield.Object) sale {
+	return sale{
+		payment: entity(payload, "payment"), order: entity(payload, "order"), link: entity(payload, "payment_link"),
+		invoice: entity(payload, "invoice"), subscription: entity(payload, "subscription"),
+	}
+}
+
 func (a *adapter) Key(body []byte) string {
-	payload := jsonfield.Peek(body, "payload")
-	p := entity(payload, "payment")
-	orderID, _ := a.orderID(p, entity(payload, "order"))
-	return cmp.Or(orderID, p.Text("id"))
+	s := saleIn(jsonfield.Peek(body, "payload"))
+	orderID, _ := a.orderID(s)
+	return cmp.Or(orderID, s.payment.Text("id"))
 }
 
 func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
@@ -64,6 +76,9 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	if account := envelope.Text("account_id"); account != "" && len(a.settings.Accounts) > 0 && !slices.Contains(a.settings.Accounts, account) {
 		ev.Ignored = provider.OtherAccount
 	}
+	if ev.Ignored == "" && strings.HasPrefix(ev.Type, "invoice.") && !payload.Has("payment") { // Razorpay took no money for it
+		ev.Ignored = provider.NoPayment
+	}
 	if ev.Ignored == "" {
 		own.Require("id")
 		ev.Report, ev.Ignored = a.readPayload(payload, about, at)
@@ -72,8 +87,8 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 }
 
 func (a *adapter) readPayload(payload jsonfield.Object, about subject, at int64) (payment.Report, provider.Ignored) {
-	p, own := entity(payload, "payment"), entity(payload, about.entity)
-	report, ignored := a.report(p, entity(payload, "order"))
+	s, own := saleIn(payload), entity(payload, about.entity)
+	report, ignored := a.report(s)
 	if ignored != "" || about.entity == "payment" {
 		return report, ignored
 	}
@@ -83,7 +98,7 @@ func (a *adapter) readPayload(payload jsonfield.Object, about subject, at int64)
 	switch {
 	case about.entity == "dispute":
 		report.Facts = append(report.Facts, dispute(own, about.status, at))
-	case captured(p):
+	case captured(s.payment):
 		report.Facts = append(report.Facts, refund(own, about.status))
 	case about.status != "failed": // this is how a hold is released, and the snapshot may be from just before
 		report.Facts[0].Stage = payment.StageCancelled

@@ -57,12 +57,15 @@ var stories = map[string]struct {
 	"a refund that fails":         {[][]byte{captured, refund("created", "rfnd_1", "pending", 700), refund("failed", "rfnd_1", "failed", 700)}, "paid 5000/0"},
 	"a refund brings its payment": {[][]byte{refund("processed", "rfnd_1", "processed", 5000)}, "refunded 5000/5000"},
 
-	"a dispute":               {[][]byte{captured, dispute("created", "chargeback", 3), dispute("under_review", "chargeback", 4)}, "disputed 5000/0"},
-	"one that is won":         {[][]byte{captured, dispute("action_required", "chargeback", 3), dispute("won", "chargeback", 4)}, "paid 5000/0"},
-	"a closed fraud case":     {[][]byte{captured, dispute("created", "fraud", 3), dispute("closed", "fraud", 4)}, "paid 5000/0"},
-	"one that opens again":    {[][]byte{dispute("created", "chargeback", 3), dispute("won", "chargeback", 4), dispute("created", "pre_arbitration", 5)}, "disputed 5000/0"},
-	"won, and lost on appeal": {[][]byte{captured, dispute("won", "chargeback", 4), dispute("lost", "arbitration", 4)}, "charged_back 5000/0"},
-	"won, lost and won":       {[][]byte{dispute("won", "chargeback", 4), dispute("lost", "chargeback", 5), dispute("won", "chargeback", 6)}, "paid 5000/0"},
+	"a dispute":                     {[][]byte{captured, dispute("created", "chargeback", 3), dispute("under_review", "chargeback", 4)}, "disputed 5000/0"},
+	"one that is won":               {[][]byte{captured, dispute("action_required", "chargeback", 3), dispute("won", "chargeback", 4)}, "paid 5000/0"},
+	"a request for details":         {[][]byte{captured, dispute("created", "retrieval", 3), dispute("under_review", "retrieval", 4)}, "paid 5000/0"},
+	"one that becomes a chargeback": {[][]byte{captured, dispute("created", "retrieval", 3), dispute("created", "chargeback", 4)}, "disputed 5000/0"},
+	"one that is lost":              {[][]byte{captured, dispute("created", "retrieval", 3), dispute("lost", "retrieval", 4)}, "charged_back 5000/0"},
+	"a closed fraud case":           {[][]byte{captured, dispute("created", "fraud", 3), dispute("closed", "fraud", 4)}, "paid 5000/0"},
+	"one that opens again":          {[][]byte{dispute("created", "chargeback", 3), dispute("won", "chargeback", 4), dispute("created", "pre_arbitration", 5)}, "disputed 5000/0"},
+	"won, and lost on appeal":       {[][]byte{captured, dispute("won", "chargeback", 4), dispute("lost", "arbitration", 4)}, "charged_back 5000/0"},
+	"won, lost and won":             {[][]byte{dispute("won", "chargeback", 4), dispute("lost", "chargeback", 5), dispute("won", "chargeback", 6)}, "paid 5000/0"},
 }
 
 func TestStoriesEndTheSameInEveryOrder(t *testing.T) {
@@ -134,6 +137,8 @@ func TestBadSettingsAreNamed(t *testing.T) {
 	for keys, want := range map[string]string{
 		"order_id_key: ''":                          "order_id_key may not be empty",
 		"event_types: [payment.succeeded]":          `event_types[0] is "payment.succeeded"`,
+		"order_id_key: [cart, '']":                  "order_id_key may not be empty",
+		"renewals: order":                           "renewals must be ignore or orders",
 		"tolerance: 5m":                             `unknown field "tolerance"`,
 		"api: {key_env: KEY}":                       "api.key_id must be the id of a key of the config's mode",
 		"api: {key_env: KEY, key_id: rzp_test_abc}": "which begins with rzp_live_",
@@ -148,6 +153,9 @@ func TestBadSettingsAreNamed(t *testing.T) {
 func FuzzKeyAndRead(f *testing.F) {
 	for _, story := range stories {
 		f.Add(story.events[len(story.events)-1])
+	}
+	for _, flow := range flows {
+		f.Add(flow.events[len(flow.events)-1])
 	}
 	e, webhook := Endpoint(f, razorpay)
 	checkMemory := BoundMemory(f, e, provider.DisputeOpened)

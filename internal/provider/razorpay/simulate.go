@@ -1,9 +1,12 @@
 package razorpay
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/pkg/signature"
 )
@@ -30,7 +33,7 @@ func (a *adapter) Simulate(step provider.Step, secret string, now time.Time) (pr
 		return provider.JSON{}.Text("entity", name).Text("id", id).Text("status", status).
 			Number("amount", step.Amount).Text("currency", step.Currency).Number("created_at", step.At.Unix())
 	}
-	notes := provider.JSON{}.Text(a.settings.OrderIDKey, step.Order)
+	notes := provider.JSON{}.Text(a.settings.OrderIDKey[0], step.Order)
 	for key, value := range a.settings.RequireMetadata {
 		notes.Text(key, value)
 	}
@@ -49,7 +52,15 @@ func (a *adapter) Simulate(step provider.Step, secret string, now time.Time) (pr
 		}
 	}
 
-	body := eventBody(eventType, step.At.Unix(), p.Bytes(), own.Bytes())
+	entities := provider.JSON{}.Object(about.entity, own)
+	if kinds := step.AdjustmentKinds(); len(kinds) > 0 {
+		if err := checkAdjustments(step.Type, kinds); err != nil {
+			return provider.Message{}, err
+		}
+		eventType = cmp.Or(stateAdjustments(step, p, entities), eventType)
+	}
+
+	body := eventBody(eventType, step.At.Unix(), entities.Object("payment", p))
 	header, err := signature.Sign(scheme, secret, signature.Message{Time: now, Body: body})
 	if err != nil {
 		return provider.Message{}, err
@@ -58,10 +69,56 @@ func (a *adapter) Simulate(step provider.Step, secret string, now time.Time) (pr
 	return provider.Message{Header: header, Body: body}, nil
 }
 
-// eventBody puts a payment, and the refund or dispute that a type of event is about, in an envelope.
-func eventBody(eventType string, unixTime int64, p, own []byte) []byte {
-	payload := provider.JSON{}.
-		Object(subjects[eventType].entity, provider.JSON{"entity": own}).
-		Object("payment", provider.JSON{"entity": p})
+// checkAdjustments refuses what Razorpay cannot state. Only a fee shows on the payment itself, before its order is paid.
+func checkAdjustments(stepType string, kinds []payment.AdjustmentKind) error {
+	stated := map[string][]payment.AdjustmentKind{
+		provider.PaymentAuthorized: {payment.Fee},
+		provider.PaymentSucceeded:  {payment.Fee, payment.Discount, payment.Shipping, payment.Tax},
+	}
+	for _, kind := range kinds {
+		if !slices.Contains(stated[stepType], kind) {
+			return fmt.Errorf("%w: Razorpay states no %s on a %s", provider.ErrNoSuchStep, kind, stepType)
+		}
+	}
+	return nil
+}
+
+// stateAdjustments puts a step's adjustments in its payment and in further entities. If it adds any, it returns the
+// type of the event that has them.
+func stateAdjustments(step provider.Step, p, entities provider.JSON) (eventType string) {
+	sizes := step.Adjustments
+	if sizes[payment.Fee] > 0 {
+		p.Text("fee_bearer", "customer").Number("fee", sizes[payment.Fee])
+	}
+	if step.Type != provider.PaymentSucceeded {
+		return ""
+	}
+	total := step.Amount - sizes[payment.Fee] + sizes[payment.Discount]
+	paidEntity := func(name, id string) provider.JSON {
+		return provider.JSON{}.Text("entity", name).Text("id", id).Text("status", "paid").Number("amount", total).Text("currency", step.Currency)
+	}
+	o := paidEntity("order", "order_"+step.Payment)
+	p.Text("order_id", "order_"+step.Payment)
+	if sizes[payment.Discount] > 0 {
+		o.Text("offer_id", "offer_"+step.Payment)
+	}
+	if sizes[payment.Shipping] > 0 {
+		o.Number("line_items_total", step.PriceBefore()).Number("shipping_fee", sizes[payment.Shipping])
+	}
+	entities.Object("order", o)
+	if sizes[payment.Tax] == 0 {
+		return "order.paid"
+	}
+	entities.Object("invoice", paidEntity("invoice", "inv_"+step.Payment).
+		Number("gross_amount", total-sizes[payment.Tax]).Number("tax_amount", sizes[payment.Tax]))
+	return "invoice.paid"
+}
+
+// eventBody puts entities, by their names, in an envelope.
+func eventBody(eventType string, unixTime int64, entities provider.JSON) []byte {
+	payload := provider.JSON{}
+	for name, entity := range entities {
+		payload.Object(name, provider.JSON{"entity": entity})
+	}
 	return provider.JSON{}.Text("entity", "event").Text("event", eventType).Number("created_at", unixTime).Object("payload", payload).Bytes()
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
-// An Entity is a payment, order, refund or dispute, in rupees. Its methods return changed copies.
+// An Entity is a payment, or another of Razorpay's objects, in rupees. Its methods return changed copies.
 type Entity provider.JSON
 
 // Began is when entities are made, unless a test says otherwise.
@@ -30,6 +30,28 @@ func Payment(id, status string) Entity {
 // Order returns one of Razorpay's orders.
 func Order(id, receipt string) Entity {
 	return newEntity("order", id, "attempted", 5000).WithText("receipt", receipt)
+}
+
+// PaidOrder returns an order of 5000 paise that is paid.
+func PaidOrder(id, receipt string) Entity {
+	return Order(id, receipt).WithText("status", "paid").With("amount_paid", "5000").With("offer_id", "null")
+}
+
+// PaymentLink returns a link of 5000 paise that is paid.
+func PaymentLink(id, referenceID string) Entity {
+	return newEntity("payment_link", id, "paid", 5000).WithText("reference_id", referenceID).With("notes", "null")
+}
+
+// Invoice returns an invoice of 5000 paise, without tax, that is paid.
+func Invoice(id, receipt string) Entity {
+	return newEntity("invoice", id, "paid", 5000).WithText("receipt", receipt).WithText("invoice_number", receipt).
+		With("gross_amount", "5000").With("tax_amount", "0")
+}
+
+// Subscription returns one that has been charged some times.
+func Subscription(id string, paidCount int64) Entity {
+	return Entity(provider.JSON{"notes": json.RawMessage("[]")}.Text("entity", "subscription").Text("id", id).
+		Text("status", "active").Number("paid_count", paidCount))
 }
 
 // Refund returns a refund of a payment.

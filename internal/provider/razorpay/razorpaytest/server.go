@@ -86,8 +86,13 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusMethodNotAllowed, "This server only reads")
 	case s.failing[r.URL.Path] != 0:
 		refuse(w, s.failing[r.URL.Path], "The request failed")
+	case parts[0] == "disputes" && r.FormValue("from")+r.FormValue("to") != "": // its documentation has neither
+		refuse(w, http.StatusBadRequest, "from, to is/are not required and should not be sent")
 	case len(parts) == 1:
-		s.list(w, r, parts[0], func(e Entity) bool { return strings.Contains(e.text("receipt"), r.FormValue("receipt")) })
+		s.list(w, r, parts[0], func(e Entity) bool {
+			return strings.Contains(e.text("receipt"), r.FormValue("receipt")) &&
+				(r.FormValue("subscription_id") == "" || r.FormValue("subscription_id") == e.text("subscription_id"))
+		})
 	case s.find(parts[1]) < 0:
 		refuse(w, http.StatusBadRequest, "The id provided does not exist")
 	case len(parts) == 2:
