@@ -27,6 +27,9 @@ func (a *adapter) Simulate(step provider.Step, secret string, call func(provider
 	if !known {
 		return nil, fmt.Errorf("%w: in Click's protocol there is no %s", provider.ErrNoSuchStep, step.Type)
 	}
+	if kinds := step.AdjustmentKinds(); len(kinds) > 0 {
+		return nil, fmt.Errorf("%w: Click takes only an order's whole total, and states no %s", provider.ErrNoSuchStep, kinds[0])
+	}
 	hash := sha256.Sum256([]byte(step.Payment))
 	id := strconv.FormatUint(binary.BigEndian.Uint64(hash[:])>>16, 10)
 	form := url.Values{

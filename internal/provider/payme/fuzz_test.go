@@ -55,7 +55,7 @@ func FuzzAnswer(f *testing.F) {
 	}
 	hostile.AddJSON(f, `{"id":1,"method":"CreateTransaction","params":{"id":"a","time":1,"amount":1,"account":{"order_id":"A","more":[]}}}`,
 		`{"method":"SetFiscalData","params":{"id":"a","type":"PERFORM","fiscal_data":{}}}`)
-	a := &adapter{settings: settings{OrderIDKey: "order_id", HeldCode: codeOrderHeld}}
+	a := &adapter{settings: settings{OrderIDKey: []string{"order_id"}, HeldCode: codeOrderHeld}}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		hostile.Usual.Check(t, "reject", len(body), func() { reject(provider.Unauthenticated, body) })
 		hostile.Usual.Check(t, "Handle", len(body), func() { _, _ = a.Handle(t.Context(), emptyStore{t: t}, body) })

@@ -57,7 +57,7 @@ func (c call) updateKnown(ctx context.Context, method method) (provider.Reply, e
 
 // checkOrder makes the checks that come before a new transaction, in Payme's order.
 func (c call) checkOrder(o provider.Order, amount int64) error {
-	switch field := c.settings.OrderIDKey; {
+	switch field := c.orderField(); {
 	case !o.Registered:
 		return fail(codeNoOrder, field)
 	case amount == 0 || o.Total != uzs(amount):

@@ -45,17 +45,29 @@ func (c call) time(name string) (time.Time, error) {
 	return time.UnixMilli(min(milliseconds, maxTime)).UTC(), nil
 }
 
+// orderField returns the first of the order_id_key fields that the account has filled, or else the first of all. An
+// error about the order names it, and Payme shows the buyer that field.
+func (c call) orderField() string {
+	account := c.params.Get("account")
+	for _, key := range c.settings.OrderIDKey {
+		if value := account.Get(gjson.Escape(key)); value.Type != gjson.Null && value.Raw != `""` {
+			return key
+		}
+	}
+	return c.settings.OrderIDKey[0]
+}
+
 // account returns the order that the account names, as a string or as an integer, and the account itself.
 func (c call) account() (orderID string, account json.RawMessage, err error) {
 	whole := c.params.Get("account")
-	value := whole.Get(gjson.Escape(c.settings.OrderIDKey))
+	value := whole.Get(gjson.Escape(c.orderField()))
 	orderID = value.Str
 	if value.Type == gjson.Number && isDigits(value.Raw) {
 		orderID = value.Raw
 	}
 	account = keep(whole)
 	if account == nil || payment.CheckOrderID(orderID) != nil {
-		return "", nil, fail(codeNoOrder, c.settings.OrderIDKey)
+		return "", nil, fail(codeNoOrder, c.orderField())
 	}
 	return orderID, account, nil
 }

@@ -18,9 +18,9 @@ func uzs(tiyin int64) money.Amount { return money.Amount{Units: tiyin, Currency:
 
 type settings struct {
 	config.Signed `yaml:",inline"`
-	Login         string   `yaml:"login"`
-	OrderIDKey    string   `yaml:"order_id_key"`
-	AllowFrom     []string `yaml:"allow_from"`
+	Login         string      `yaml:"login"`
+	OrderIDKey    config.Keys `yaml:"order_id_key"`
+	AllowFrom     []string    `yaml:"allow_from"`
 	// HeldCode answers a second transaction for an order. Payme's own pages and samples disagree on it.
 	HeldCode int `yaml:"held_code"`
 }
@@ -29,7 +29,7 @@ type adapter struct{ settings settings }
 
 // New makes the adapter of a "payme" endpoint.
 func New(endpoint config.Endpoint, _ bool) (provider.Adapter, error) {
-	s, err := config.Settings(endpoint, settings{Login: "Paycom", OrderIDKey: "order_id", HeldCode: codeOrderHeld})
+	s, err := config.Settings(endpoint, settings{Login: "Paycom", OrderIDKey: config.Keys{"order_id"}, HeldCode: codeOrderHeld})
 	if err != nil {
 		return provider.Adapter{}, err
 	}
@@ -37,7 +37,7 @@ func New(endpoint config.Endpoint, _ bool) (provider.Adapter, error) {
 	sync := &provider.Sync{Handle: a.Handle, Reject: reject, Facts: factsOf, Expire: expire, Simulate: a.Simulate}
 	problems := []error{
 		endpoint.Require("login", s.Login != "" && !strings.Contains(s.Login, ":"), "may neither be empty nor hold a colon"),
-		endpoint.Require("order_id_key", s.OrderIDKey != "", "may not be empty"),
+		endpoint.Require("order_id_key", s.OrderIDKey.Valid(), "may not be empty, and is a name or a list of up to 10"),
 		endpoint.Require("held_code", s.HeldCode == codeForbidden || codeOrderHeld <= s.HeldCode && s.HeldCode <= codeNoOrder,
 			"must be -31008, or from -31099 to -31050"),
 	}

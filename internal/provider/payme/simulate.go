@@ -28,13 +28,16 @@ func (a *adapter) Simulate(step provider.Step, key string, call func(provider.Me
 	if !known {
 		return nil, fmt.Errorf("%w: in Payme's protocol there is no %s", provider.ErrNoSuchStep, step.Type)
 	}
+	if kinds := step.AdjustmentKinds(); len(kinds) > 0 {
+		return nil, fmt.Errorf("%w: Payme takes only an order's whole total, and states no %s", provider.ErrNoSuchStep, kinds[0])
+	}
 	hash := sha256.Sum256([]byte(step.Payment))
 	params := provider.JSON{}.
 		Text("id", hex.EncodeToString(hash[:12])).
 		Number("time", step.At.UnixMilli()).
 		Number("amount", step.Amount).
 		Number("reason", ending.reason).
-		Object("account", provider.JSON{}.Text(a.settings.OrderIDKey, step.Order))
+		Object("account", provider.JSON{}.Text(a.settings.OrderIDKey[0], step.Order))
 	request := &http.Request{Header: http.Header{"Content-Type": {"text/json; charset=UTF-8"}}}
 	request.SetBasicAuth(a.settings.Login, key)
 	send := func(method string) (gjson.Result, error) {
