@@ -240,3 +240,12 @@ func TestCheckGivesUpOnSilentServers(t *testing.T) {
 		[]string{i.api.URL, "http://" + silent}, "--timeout", "300ms"),
 		"problems=3", "problem kafka brokers", "problem database server", "problem api shop")
 }
+
+func TestCheckTriesStripesSearchAndInvoices(t *testing.T) {
+	t.Parallel()
+	i := newInstallation(t)
+	i.api.Refuse(http.StatusBadRequest, "payment_intents/search")
+	i.api.Refuse(http.StatusForbidden, "invoice_payments")
+	expectAll(t, i.check(t, nil, nil), "problem api shop: GET /v1/payment_intents/search", "set api.no_search.")
+	expectAll(t, i.check(t, nil, []string{"rate:", "no_search: true, rate:"}), "ok=true", "warning api shop: GET /v1/invoice_payments", "→ Let the key read Invoices")
+}

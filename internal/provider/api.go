@@ -32,12 +32,21 @@ type Client struct {
 
 	// The rest is optional.
 
+	// Probe tries the other calls that a key or an account may be refused, after a Ping has passed.
+	Probe func(context.Context) []Gap
 	// Fetch finds the payment that an object belongs to, for events that only name the object.
 	Fetch func(context.Context, event.Lookup) ([]Finding, error)
 	// ListEvents yields pages of the events that were made from one time to another, both included. An error is
 	// the last thing that it yields. The list goes back as far as EventsKept.
 	ListEvents func(ctx context.Context, from, until time.Time) iter.Seq2[[]Message, error]
 	EventsKept time.Duration
+}
+
+// A Gap is a call that the API refuses although the credentials are good.
+type Gap struct {
+	Err      error
+	Fix      string // a sentence for the operator
+	Optional bool   // only some shops need the call
 }
 
 // A Query selects the payments of an order.

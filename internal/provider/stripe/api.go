@@ -48,7 +48,7 @@ func (a *adapter) connect(env config.Env, httpClient *http.Client) (*provider.Cl
 	for _, account := range append([]string{""}, a.settings.Accounts...) {
 		api.clients = append(api.clients, client{httpClient, a.settings.API.BaseURL, key, account})
 	}
-	return &provider.Client{Ping: api.Ping, Query: api.Query, Fetch: api.Fetch, ListEvents: api.ListEvents, EventsKept: eventsKept}, nil
+	return &provider.Client{Ping: api.Ping, Probe: api.Probe, Query: api.Query, Fetch: api.Fetch, ListEvents: api.ListEvents, EventsKept: eventsKept}, nil
 }
 
 func (a api) Ping(ctx context.Context) error {
@@ -59,15 +59,17 @@ func (a api) Ping(ctx context.Context) error {
 // Query searches even if the order has payments, since the buyer may have paid with another.
 func (a api) Query(ctx context.Context, query provider.Query) (findings []provider.Finding, err error) {
 	found := func(id string) bool {
-		return slices.ContainsFunc(findings, func(f provider.Finding) bool { return f.Payment == id })
+		return slices.ContainsFunc(findings, func(f provider.Finding) bool { return f.Payment == id || slices.Contains(f.Aliases(), id) })
 	}
 	read := func(clients []client, id string) error {
 		if found(id) {
 			return nil
 		}
 		more, err := a.find(ctx, clients, collectionOf(id), id)
-		if len(more) > 0 && !found(more[0].Payment) { // a Charge's or a Session's id leads to its intent
-			findings = append(findings, more...)
+		for _, finding := range more {
+			if !found(finding.Payment) { // any other id leads to its intent
+				findings = append(findings, finding)
+			}
 		}
 		return err
 	}
@@ -84,33 +86,23 @@ func (a api) Query(ctx context.Context, query provider.Query) (findings []provid
 	if a.settings.API.NoSearch {
 		return findings, nil
 	}
-	for _, c := range a.clients {
-		ids, err := a.search(ctx, c, query.Order)
-		if err != nil {
-			return findings, err
+	for _, collection := range []string{intents, invoices} {
+		if collection == invoices && (len(findings) > 0 || !a.readsInvoices()) { // Stripe rations reads
+			break
 		}
-		for _, id := range ids {
-			if err := read([]client{c}, id); err != nil {
+		for _, c := range a.clients {
+			ids, err := a.search(ctx, c, collection, query.Order)
+			if err != nil && (collection != invoices || !isRefusal(err)) {
 				return findings, err
+			}
+			for _, id := range ids {
+				if err := read([]client{c}, id); err != nil {
+					return findings, err
+				}
 			}
 		}
 	}
 	return findings, nil
-}
-
-var quotes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-
-// search returns the ids of an order's intents. The index lags, so neither what it says of them nor an empty
-// result can be relied on.
-func (a api) search(ctx context.Context, c client, orderID string) (ids []string, err error) {
-	query := `metadata["` + quotes.Replace(a.settings.OrderIDKey) + `"]:"` + quotes.Replace(orderID) + `"`
-	intents, err := c.objects(ctx, "payment_intents/search", url.Values{"query": {query}})
-	for _, intent := range intents {
-		if a.orderID(intent.Object) == orderID { // the search ignores letter case
-			ids = append(ids, intent.Text("id"))
-		}
-	}
-	return ids, err
 }
 
 func (a api) Fetch(ctx context.Context, object event.Lookup) ([]provider.Finding, error) {
@@ -120,7 +112,7 @@ func (a api) Fetch(ctx context.Context, object event.Lookup) ([]provider.Finding
 // find reads an object's payment from the first account that has the object.
 func (a api) find(ctx context.Context, clients []client, collection, id string) ([]provider.Finding, error) {
 	for _, c := range clients {
-		if findings, err := (reader{a.adapter, c}).payment(ctx, collection, id); !errors.Is(err, errMissing) {
+		if findings, err := (reader{a.adapter, c}).payments(ctx, collection, id); !errors.Is(err, errMissing) {
 			return findings, err
 		}
 	}

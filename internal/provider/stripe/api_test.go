@@ -195,18 +195,21 @@ func TestEventsAreListedForEachAccountWithinTheWindow(t *testing.T) {
 }
 
 func TestAThinEventNamesItsObject(t *testing.T) {
-	webhook := webhookWith(t, `api: {key_env: KEY, base_url: "http://127.0.0.1:1"}`)
+	webhook := webhookWith(t, `accounts: [acct_1], api: {key_env: KEY, base_url: "http://127.0.0.1:1"}`)
 	thin := func(eventType, more string) provider.Event {
 		return readOne(t, webhook, `{"id":"evt_1","object":"v2.core.event","type":"v1.`+eventType+`","related_object":{"id":"x"}`+more+`}`)
 	}
 	for eventType, kind := range map[string]string{
 		"payment_intent.canceled": "payment_intents", "charge.refunded": "charges", "charge.refund.updated": "refunds",
 		"refund.failed": "refunds", "charge.dispute.closed": "disputes", "checkout.session.expired": "checkout/sessions",
+		"invoice.payment_failed": "invoices", "invoice_payment.paid": "invoice_payments",
 	} {
 		Equal(t, eventType, *thin(eventType, "").Lookup, event.Lookup{Kind: kind, ID: "x"})
 	}
 	Equal(t, "another type", thin("customer.created", "").Ignored, provider.UnknownType)
 	Equal(t, "another account", thin("refund.failed", `,"context":"acct_9"`).Ignored, provider.OtherAccount)
+	Equal(t, "a path to a listed account", thin("refund.failed", `,"context":"acct_platform/acct_1"`).Ignored, "")
+	Equal(t, "a path through it", thin("refund.failed", `,"context":"acct_1/acct_9"`).Ignored, provider.OtherAccount)
 }
 
 // If this fails after an update of stripe-go, read Stripe's changelog before you move apiVersion.

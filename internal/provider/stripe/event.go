@@ -14,11 +14,13 @@ import (
 
 func (a *adapter) Key(body []byte) string {
 	// Most events name their order, and this finds it without reading the other fields.
-	if orderID := gjson.GetBytes(body, a.orderPath).Str; orderID != "" && namesOrder(gjson.GetBytes(body, "data.object.object").Str) {
-		return orderID
+	if orderID := gjson.GetBytes(body, a.orderPath).Str; orderID != "" {
+		if kind := gjson.GetBytes(body, "data.object.object").Str; kind == "payment_intent" || kind == "charge" || kind == "checkout.session" {
+			return orderID
+		}
 	}
 	object := jsonfield.Peek(body, "data.object")
-	return cmp.Or(a.orderID(object), paymentID(object))
+	return cmp.Or(a.orderOf(object).id, paymentID(object))
 }
 
 func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
@@ -48,7 +50,7 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 func (a *adapter) ignores(envelope jsonfield.Object, eventType string) provider.Ignored {
 	account := envelope.Text("account")
 	if isThin(envelope) {
-		account, eventType = envelope.Text("context"), strings.TrimPrefix(eventType, thinPrefix)
+		account, eventType = accountOf(envelope), strings.TrimPrefix(eventType, thinPrefix)
 	}
 	switch {
 	case envelope.Has("livemode") && envelope.Bool("livemode") != a.live:
@@ -65,8 +67,8 @@ func (a *adapter) ignores(envelope jsonfield.Object, eventType string) provider.
 // report reads a snapshot by what its object is. The event's type does not tell: charge.refund.updated
 // holds a Refund.
 func (a *adapter) report(s snapshot) (payment.Report, provider.Ignored) {
-	orderID := a.orderID(s.Object)
-	if orderID != "" && !a.hasRequiredMetadata(s.Object) {
+	order := a.orderOf(s.Object)
+	if order.id != "" && !a.hasRequiredMetadata(s.Object) {
 		return payment.Report{}, provider.OtherMetadata
 	}
 
@@ -81,6 +83,13 @@ func (a *adapter) report(s snapshot) (payment.Report, provider.Ignored) {
 			return payment.Report{}, provider.NoPayment
 		}
 		facts = s.session()
+	case "invoice":
+		if s.Text("status") == "draft" {
+			return payment.Report{}, provider.NoPayment
+		}
+		facts = s.invoice()
+	case "invoice_payment":
+		facts = s.invoicePayment()
 	case "refund":
 		facts = s.refund()
 	case "dispute":
@@ -96,64 +105,6 @@ func (a *adapter) report(s snapshot) (payment.Report, provider.Ignored) {
 	case paymentID == "": // a refund of a customer's cash balance
 		return payment.Report{}, provider.NoPayment
 	}
-	if charge := chargeID(s.Object); charge != "" && charge != paymentID {
-		facts = append(facts, payment.Alias(charge))
-	} else if charge != "" && s.Text("object") == "charge" {
-		facts = append(facts, payment.MayBeAlias(charge))
-	}
-	if orderID != "" {
-		facts = append(facts, payment.OrderRef(orderID))
-	}
-	return payment.Report{Payment: paymentID, Facts: facts}, ""
-}
-
-func (a *adapter) hasRequiredMetadata(object jsonfield.Object) bool {
-	for key, want := range a.settings.RequireMetadata {
-		if object.Object("metadata").ID(key) != want {
-			return false
-		}
-	}
-	return true
-}
-
-// orderID returns the order that an object names. The metadata of a Refund or Dispute is its own, not the
-// payment's, so those name none.
-func (a *adapter) orderID(object jsonfield.Object) string {
-	if !namesOrder(object.Text("object")) {
-		return ""
-	}
-	orderID := object.Object("metadata").ID(a.settings.OrderIDKey)
-	if a.settings.NoClientReference {
-		return orderID
-	}
-	return cmp.Or(orderID, object.Text("client_reference_id"))
-}
-
-func namesOrder(kind string) bool {
-	return kind == "payment_intent" || kind == "charge" || kind == "checkout.session"
-}
-
-func paymentID(object jsonfield.Object) string {
-	if intent := object.Link("payment_intent"); intent != "" {
-		return intent
-	}
-	if kind := object.Text("object"); kind == "refund" || kind == "dispute" {
-		return object.Link("charge")
-	}
-	object.Require("id")
-	return object.Text("id")
-}
-
-func chargeID(object jsonfield.Object) string {
-	switch object.Text("object") {
-	case "charge":
-		return object.Text("id")
-	case "payment_intent":
-		if charges := object.Object("charges").Objects("data", jsonfield.MaxItems); len(charges) > 0 { // before 2022-11-15
-			return charges[0].Text("id")
-		}
-		return object.Link("latest_charge")
-	default:
-		return object.Link("charge")
-	}
+	facts = append(facts, aliases(s.Object, paymentID)...)
+	return payment.Report{Payment: paymentID, Facts: append(facts, s.orderFacts(order, facts[0])...)}, ""
 }

@@ -65,6 +65,10 @@ func TestWhichEventsAreIgnored(t *testing.T) {
 		"an intent's new status":     {"", intent(1, "processing", "dozing", ""), provider.UnknownStatus},
 		"a refund's new status":      {"", refund(1, "re_1", "dozing", 100), provider.UnknownStatus},
 		"a dispute's new status":     {"", dispute(1, "dozing", 100), provider.UnknownStatus},
+		"a draft invoice":            {"", invoice(1, "updated", "draft", plainInvoice), provider.NoPayment},
+		"an invoice's new status":    {"", invoice(1, "updated", "dozing", plainInvoice), provider.UnknownStatus},
+		"another shop's invoice":     {"require_metadata: {shop: eu}", invoice(1, "paid", "paid", plainInvoice+named), provider.OtherMetadata},
+		"a subscription's metadata":  {"require_metadata: {shop: eu}", edit(firstInvoice(ofA), `"A"`, `"A","shop":"eu"`), ""},
 		"a setup session":            {"", envelope(1, "checkout.session.completed", `"object":"checkout.session","id":"cs_1","mode":"setup"`), provider.NoPayment},
 		"a cash balance's refund":    {"", edit(refund(1, "re_1", "succeeded", 100), links, `"charge":null`), provider.NoPayment},
 		"a thin event": {"", `{"id":"evt_1","object":"v2.core.event","type":"v1.payment_intent.succeeded",
@@ -77,15 +81,19 @@ func TestWhichEventsAreIgnored(t *testing.T) {
 func TestAnEventIsKeyedByItsOrderOrElseItsPayment(t *testing.T) {
 	refunded := refund(1, "re_1", "succeeded", 100)
 	for name, test := range map[string]struct{ keys, body, want string }{
-		"an intent":                {"", intentSucceeded, "A"},
-		"a key of the shop's own":  {"order_id_key: cart.id", edit(intentSucceeded, `"A"`, `"A","cart.id":"C"`), "C"},
-		"no metadata":              {"", anonymous(intentSucceeded), "pi_1"},
-		"a session":                {"", session(1, "completed", "paid"), "A"},
-		"a customer's reference":   {"no_client_reference: true", session(1, "completed", "paid"), "pi_1"},
-		"a refund's own metadata":  {"", edit(refunded, links, links+`,"metadata":{"order_id":"B"}`), "pi_1"},
-		"a refund with no intent":  {"", withoutIntent(refunded), "ch_1"},
-		"an expanded link":         {"", edit(refunded, `"pi_1"`, `{"id":"pi_1"}`), "pi_1"},
-		"something other than one": {"", "<html>", ""},
+		"an intent":                   {"", intentSucceeded, "A"},
+		"a key of the shop's own":     {"order_id_key: cart.id", edit(intentSucceeded, `"A"`, `"A","cart.id":"C"`), "C"},
+		"the first key that is there": {"order_id_key: [cart, order_id, ref]", edit(intentSucceeded, `"A"`, `"A","ref":"R"`), "A"},
+		"an invoice":                  {"", firstInvoice(ofA), "A"},
+		"an invoice payment":          {"", invoicePayment, "pi_1"},
+		"a renewal":                   {"", edit(renewal("subscription_cycle"), `"status"`, `"metadata":{"order_id":"A"},"status"`), "in_2"},
+		"no metadata":                 {"", anonymous(intentSucceeded), "pi_1"},
+		"a session":                   {"", session(1, "completed", "paid"), "A"},
+		"a customer's reference":      {"no_client_reference: true", session(1, "completed", "paid"), "pi_1"},
+		"a refund's own metadata":     {"", edit(refunded, links, links+`,"metadata":{"order_id":"B"}`), "pi_1"},
+		"a refund with no intent":     {"", withoutIntent(refunded), "ch_1"},
+		"an expanded link":            {"", edit(refunded, `"pi_1"`, `{"id":"pi_1"}`), "pi_1"},
+		"something other than one":    {"", "<html>", ""},
 	} {
 		Equal(t, name, webhookWith(t, test.keys).Key([]byte(test.body)), test.want)
 	}
@@ -100,7 +108,7 @@ func TestAnUnreadableEventNamesItsField(t *testing.T) {
 		{`"id":"pi_1"`, `"id":null`, "data.object.id is missing"},
 		{`"livemode":true`, `"livemode":"true"`, "livemode is neither true nor false"},
 		{`"created":2`, `"created":1800000000000`, "created is not a time in Unix seconds"},
-		{`"object":"payment_intent"`, `"object":"invoice"`, "data.object.object is not one that this type of event holds"},
+		{`"object":"payment_intent"`, `"object":"customer"`, "data.object.object is not one that this type of event holds"},
 		{`5000,"currency":"usd"`, `5050,"currency":"isk"`, "data.object.amount has more decimals than its currency"},
 	} {
 		_, err := webhook.Read(provider.Message{Body: []byte(edit(intentSucceeded, test.old, test.replacement))})

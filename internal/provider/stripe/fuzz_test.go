@@ -3,6 +3,7 @@ package stripe_test
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"testing"
 
 	"github.com/tillwire/tillwire/internal/provider"
@@ -16,6 +17,11 @@ func FuzzKeyAndRead(f *testing.F) {
 	for _, story := range stories {
 		f.Add([]byte(story.events[len(story.events)-1]))
 	}
+	for _, flow := range slices.Concat(priceFlows, invoiceFlows) {
+		f.Add([]byte(flow.events[0]))
+	}
+	hostile.AddJSON(f, `{"type":"invoice.paid","created":1,"data":{"object":{"object":"invoice","id":"i","status":"paid","amount_due":1,"currency":"usd",`+
+		`"metadata":{"k":"v"},"custom_fields":[{}],"total_taxes":[{}],"payments":{"data":[{}]}}}}`)
 	hostile.AddJSON(f, `{"type":"payment_intent.succeeded","created":1,"data":{"object":{"object":"payment_intent","id":"p","status":"succeeded","charges":{"data":[{}]}}}}`)
 	e, webhook := providertest.Endpoint(f, "provider: stripe")
 	checkMemory := providertest.BoundMemory(f, e, provider.PaymentSucceeded)

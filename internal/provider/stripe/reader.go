@@ -7,31 +7,15 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 )
 
-// The API's collections. They are also the kinds of lookup, and so a stored format.
-const (
-	intents  = "payment_intents"
-	charges  = "charges"
-	sessions = "checkout/sessions"
-	refunds  = "refunds"
-	disputes = "disputes"
-)
-
-// collectionOf returns the collection that holds a payment. Here the id's prefix is all that there is to go by.
-func collectionOf(paymentID string) string {
-	switch prefix, _, _ := strings.Cut(paymentID, "_"); prefix {
-	case "ch", "py":
-		return charges
-	case "cs":
-		return sessions
-	default:
-		return intents
-	}
+// What a Session or an invoice adds to the payment that it is a part of.
+var orderAndPriceKinds = []payment.Kind{
+	payment.KindOrderRef, payment.KindRenewal, payment.KindTrial, payment.KindUnusedKey, payment.KindAlias,
+	payment.KindPrice, payment.KindAdjustment, payment.KindConversion, payment.KindDelayed,
 }
 
 // A reader puts a payment together from the objects of one account.
@@ -40,12 +24,25 @@ type reader struct {
 	client client
 }
 
-// payment finds the payment that an object belongs to. It finds none if the endpoint would ignore its events.
-func (r reader) payment(ctx context.Context, collection, id string) ([]provider.Finding, error) {
-	root, err := r.root(ctx, collection, id)
+// payments finds the payment that an object belongs to, or all of an invoice's. It finds none if the endpoint would
+// ignore its events.
+func (r reader) payments(ctx context.Context, collection, id string) (findings []provider.Finding, err error) {
+	all, err := r.follow(ctx, collection, id, parts{})
 	if err != nil {
 		return nil, err
 	}
+	for _, p := range all {
+		found, err := r.payment(ctx, p)
+		if err != nil {
+			return findings, err
+		}
+		findings = append(findings, found...)
+	}
+	return findings, nil
+}
+
+func (r reader) payment(ctx context.Context, p parts) ([]provider.Finding, error) {
+	root := p.root
 	if root.Has("livemode") && root.Bool("livemode") != r.live {
 		return nil, errors.New("the API's key is of the other mode, live or test, than the config's")
 	}
@@ -73,59 +70,89 @@ func (r reader) payment(ctx context.Context, collection, id string) ([]provider.
 		return nil, nil
 	}
 	// The refunds are all listed singly below, which says more than their total.
-	report.Facts = slices.DeleteFunc(report.Facts, func(fact payment.Fact) bool { return fact.Kind == payment.KindRefundTotal })
+	report.Facts = without(report.Facts, payment.KindRefundTotal)
 
-	isIntent, paid := root.Text("object") == "payment_intent", charge.Text("status") == "succeeded"
-	of := url.Values{"charge": {report.Payment}}
-	if isIntent {
-		of = url.Values{"payment_intent": {report.Payment}}
-	}
-	for _, part := range []struct {
-		wanted     bool
-		collection string
-		kind       payment.Kind
-	}{
-		{isIntent && len(report.Orders()) == 0, sessions, payment.KindOrderRef}, // only the Session may name the order
-		{paid, refunds, payment.KindRefund},                                     // even if none is counted: one may have failed
-		{paid && charge.Bool("disputed"), disputes, payment.KindDispute},
-	} {
-		if !part.wanted {
-			continue
-		}
-		objects, err := r.client.objects(ctx, part.collection, of)
-		if err != nil {
+	stage := report.Facts[0].Stage
+	if len(report.Orders()) == 0 || stage == payment.StageSucceeded || stage == payment.StageAuthorized || p.invoice != nil {
+		if err := r.takeOrderAndPrice(ctx, &report, p); err != nil {
 			return nil, err
 		}
-		for _, object := range objects {
-			if err := r.take(&report, object, part.kind); err != nil {
-				return nil, err
-			}
-		}
 	}
-	if isIntent && paid { // only the Charge shows what a hold was for, and that a Refund is its release
-		if err := r.take(&report, charge, payment.KindApproval, payment.KindRelease); err != nil {
+	if charge.Text("status") == "succeeded" {
+		if err := r.takeReturns(ctx, &report, root, charge); err != nil {
 			return nil, err
 		}
 	}
 	return []provider.Finding{{Report: report, Verdict: verdictOn(root)}}, nil
 }
 
-// root follows an object's links to the one that its payment is named after.
-func (r reader) root(ctx context.Context, collection, id string) (snapshot, error) {
-	if collection == intents {
-		return r.client.object(ctx, intents, id, "latest_charge")
+// takeOrderAndPrice adds what only a payment's Session or invoice may say.
+func (r reader) takeOrderAndPrice(ctx context.Context, report *payment.Report, p parts) error {
+	if err := r.complete(ctx, &p); err != nil {
+		return err
 	}
-	object, err := r.client.object(ctx, collection, id)
-	switch {
-	case err != nil:
-		return object, err
-	case object.Link("payment_intent") != "":
-		return r.root(ctx, intents, object.Link("payment_intent"))
-	case collection != charges && object.Link("charge") != "":
-		return r.root(ctx, charges, object.Link("charge"))
-	default:
-		return object, nil
+	if p.session != nil {
+		if err := r.take(report, *p.session, orderAndPriceKinds...); err != nil {
+			return err
+		}
 	}
+	if p.invoice != nil {
+		if err := r.takeInvoice(report, p); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(report.Facts, func(f payment.Fact) bool { return f.Kind == payment.KindOrderRef || f.Kind == payment.KindRenewal }) {
+		report.Facts = without(report.Facts, payment.KindUnusedKey)
+	}
+	return nil
+}
+
+// takeInvoice adds an invoice's facts, and its attempt where the intent's does not show how it ended: it was written
+// off, or was paid outside Stripe, wholly or in part.
+func (r reader) takeInvoice(report *payment.Report, p parts) error {
+	invoice, ignored, err := r.read(*p.invoice)
+	if err != nil || ignored != "" {
+		return err
+	}
+	own, billed := &report.Facts[0], invoice.Facts[0]
+	if own.Stage == payment.StageCancelled ||
+		billed.Stage != payment.StagePending && own.Captured == 0 && own.Stage != payment.StageAuthorized ||
+		billed.Captured > own.Captured && len(intentsThatPaid(p.invoice.Object)) <= 1 {
+		*own = billed
+	}
+	addFacts(report, invoice.Facts, orderAndPriceKinds)
+	return nil
+}
+
+// takeReturns adds the refunds and disputes of a payment whose Charge has succeeded.
+func (r reader) takeReturns(ctx context.Context, report *payment.Report, root, charge snapshot) error {
+	isIntent := root.Text("object") == "payment_intent"
+	of := url.Values{"charge": {report.Payment}}
+	if isIntent {
+		of = url.Values{"payment_intent": {report.Payment}}
+	}
+	collections := []string{refunds} // even if none is counted: one may have failed
+	if charge.Bool("disputed") {
+		collections = append(collections, disputes)
+	}
+	for _, collection := range collections {
+		objects, err := r.client.objects(ctx, collection, of)
+		if err != nil {
+			return err
+		}
+		for _, object := range objects {
+			other, _, err := r.read(object)
+			if err != nil {
+				return err
+			}
+			report.Facts = append(report.Facts, without(other.Facts, payment.KindAlias)...)
+		}
+	}
+	if !isIntent {
+		return nil
+	}
+	// Only the Charge shows what a hold was for, and that a Refund is its release.
+	return r.take(report, charge, payment.KindApproval, payment.KindRelease)
 }
 
 func (r reader) read(object snapshot) (payment.Report, provider.Ignored, error) {
@@ -139,14 +166,23 @@ func (r reader) read(object snapshot) (payment.Report, provider.Ignored, error) 
 // take adds to a report what another of the payment's objects says of some kinds.
 func (r reader) take(report *payment.Report, object snapshot, kinds ...payment.Kind) error {
 	other, _, err := r.read(object)
-	for _, fact := range other.Facts {
-		if slices.Contains(kinds, fact.Kind) {
-			report.Facts = append(report.Facts, fact)
-		}
-	}
+	addFacts(report, other.Facts, kinds)
 	return err
 }
 
+func addFacts(report *payment.Report, facts []payment.Fact, kinds []payment.Kind) {
+	for _, fact := range facts {
+		if slices.Contains(kinds, fact.Kind) && !slices.Contains(report.Facts, fact) {
+			report.Facts = append(report.Facts, fact)
+		}
+	}
+}
+
+func without(facts []payment.Fact, kind payment.Kind) []payment.Fact {
+	return slices.DeleteFunc(facts, func(fact payment.Fact) bool { return fact.Kind == kind })
+}
+
+// verdictOn calls an open invoice final, since nobody is paying it yet.
 func verdictOn(root snapshot) provider.Verdict {
 	switch status := root.Text("status"); {
 	case status == "processing", status == "requires_capture", status == "pending",

@@ -3,6 +3,8 @@ package stripe
 import (
 	"cmp"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
@@ -31,6 +33,18 @@ func (s snapshot) amount(field string) int64 {
 }
 
 func (s snapshot) intent() []payment.Fact {
+	facts := s.intentAttempt()
+	switch status := s.Text("status"); {
+	case status == "succeeded", status == "requires_capture":
+		return append(facts, s.intentPrice()...)
+	case facts != nil && (status == "processing" && s.mayTakeDays() || s.eventType == "payment_intent.partially_funded"):
+		return append(facts, payment.Delayed())
+	default:
+		return facts
+	}
+}
+
+func (s snapshot) intentAttempt() []payment.Fact {
 	attempt := payment.Attempt(payment.StagePending, s.money(), s.amount("amount_received"), s.at)
 	card := s.Object.Object("payment_method_options").Object("card")
 	mayHoldLess := card.Text("request_partial_authorization") == "if_available"
@@ -56,6 +70,9 @@ func (s snapshot) intent() []payment.Fact {
 			return []payment.Fact{attempt, payment.Approval(attempt.Money(), s.at)}
 		}
 	case "canceled":
+		if s.Has("invoice") && s.Text("cancellation_reason") != "void_invoice" {
+			break // its invoice may have been paid outside Stripe, and says itself how it ended
+		}
 		attempt.Stage = payment.StageCancelled
 		return withPresumedRelease(attempt) // in any version: nothing was taken that could be paid back
 	case "requires_payment_method", "requires_source": // the second is its name before 2019-02-11
@@ -74,6 +91,9 @@ func (s snapshot) charge() []payment.Fact {
 	total := payment.RefundTotal(amountIn(s.Object, "amount_refunded", attempt.Currency), s.at)
 	switch s.Text("status") {
 	case "pending":
+		if !isImmediate(s.Object.Object("payment_method_details").Text("type")) {
+			return []payment.Fact{attempt, payment.Delayed()}
+		}
 		return []payment.Fact{attempt}
 	case "failed":
 		attempt.Stage = payment.StageFailed
@@ -146,26 +166,19 @@ func withPresumedRelease(attempt payment.Fact) []payment.Fact {
 
 func (s snapshot) booksReleases() bool { return s.apiVersion < versionWithoutPhantomRefunds }
 
-func (s snapshot) session() []payment.Fact {
-	attempt := payment.Attempt(payment.StagePending, amountIn(s.Object, "amount_total", s.Currency("currency")), 0, s.at)
-	switch paymentStatus := s.Text("payment_status"); {
-	case s.eventType == "checkout.session.expired" || s.Text("status") == "expired":
-		attempt.Stage = payment.StageCancelled
-	case s.eventType == "checkout.session.async_payment_failed":
-		attempt.Stage = payment.StageFailed
-	case paymentStatus == "paid" && s.Has("amount_total"):
-		attempt.Stage, attempt.Captured = payment.StageSucceeded, attempt.Amount
-	case paymentStatus == "no_payment_required" && s.Has("amount_total") && attempt.Amount == 0: // a discount took the whole price
-		attempt.Stage = payment.StageSucceeded
-	default: // the Session still links its order to the intent, whose own events will follow
+// mayTakeDays reports whether an intent or a Session takes any method whose result can come days later.
+func (s snapshot) mayTakeDays() bool {
+	methods := gjson.GetBytes(s.Raw(), "payment_method_types")
+	for _, method := range methods.ForEach {
+		if !isImmediate(method.Str) {
+			return true
+		}
 	}
-	if !s.Has("currency_conversion") {
-		return []payment.Fact{attempt}
-	}
-	// Adaptive Pricing before 2025-03-31: everything else about this payment is in the buyer's currency.
-	conversion := s.Object.Object("currency_conversion")
-	conversion.Require("source_currency", "amount_total")
-	return []payment.Fact{attempt, payment.Conversion(amountIn(conversion, "amount_total", conversion.Currency("source_currency")))}
+	return !methods.Get("0").Exists()
+}
+
+func isImmediate(method string) bool {
+	return method == "card" || method == "card_present" || method == "interac_present" || method == "link"
 }
 
 var refundStages = map[string]payment.Stage{

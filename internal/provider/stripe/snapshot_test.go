@@ -111,7 +111,7 @@ var stories = []story{
 	newStory("an abandoned session and a paid one", "paid 5000/0",
 		withoutIntent(session(9, "expired", "unpaid")), edit(session(3, "completed", "paid"), "cs_1", "cs_2")),
 	newStory("a payment link for a cheaper thing", "pending 100/0 underpaid", edit(session(3, "completed", "paid"), "5000", "100")),
-	newStory("a trial pays nothing", "pending 0/0", withoutIntent(edit(session(3, "completed", "no_payment_required"), "5000", "0"))),
+	newStory("a Session for nothing pays no order", "pending 0/0 underpaid", withoutIntent(edit(session(3, "completed", "no_payment_required"), "5000", "0"))),
 	newStory("adaptive pricing, half refunded", "partially_refunded 5000/2500",
 		with(inEuros(session(3, "completed", "paid")), fromUSDollars), inEuros(intentSucceeded), inEuros(refund(5, "re_1", "succeeded", 2000))),
 

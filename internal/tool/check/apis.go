@@ -40,6 +40,14 @@ func (c *checker) api(ctx context.Context, e *endpoint.Endpoint) []Finding {
 		return r.skip("offline")
 	}
 	switch err := api.Ping(ctx); {
+	case err == nil && api.Probe != nil:
+		for _, gap := range api.Probe(ctx) {
+			if gap.Optional {
+				r.warn(oneLine(gap.Err), gap.Fix)
+			} else {
+				r.problem(oneLine(gap.Err), gap.Fix)
+			}
+		}
 	case err == nil:
 	case status == http.StatusUnauthorized:
 		r.problem(oneLine(err), keyFix)

@@ -92,6 +92,7 @@ var outcomes = map[string]struct{ eventType, status, chargeStatus string }{
 // pay brings an intent and its Charge to where a step leaves them, and returns the intent.
 func (a *Account) pay(step provider.Step, charge provider.JSON) provider.JSON {
 	intent := a.object("payment_intent", step.Payment, step).Text("latest_charge", text(charge, "id"))
+	intent["payment_method_types"] = []byte(`["card"]`)
 	delete(intent, "last_payment_error")
 	var held, taken int64
 	switch step.Type {

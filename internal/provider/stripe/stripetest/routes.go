@@ -20,12 +20,12 @@ import (
 // collections holds each path, with the value of "object" in what is kept there.
 var collections = map[string]string{
 	"payment_intents": "payment_intent", "charges": "charge", "checkout/sessions": "checkout.session",
-	"refunds": "refund", "disputes": "dispute", "events": "event",
+	"refunds": "refund", "disputes": "dispute", "events": "event", "invoices": "invoice", "invoice_payments": "invoice_payment",
 }
 
 var (
 	arrayIndex    = regexp.MustCompile(`\[\d*\]$`)
-	metadataQuery = regexp.MustCompile(`^metadata\[("(?:[^"\\]|\\.)*")\]:("(?:[^"\\]|\\.)*")$`)
+	metadataQuery = regexp.MustCompile(`metadata\[("(?:[^"\\]|\\.)*")\]:("(?:[^"\\]|\\.)*")`)
 )
 
 // A query has arrays under their bare names, whether they were sent with indexes or without.
@@ -57,8 +57,8 @@ func text(object provider.JSON, field string) string { return gjson.ParseBytes(o
 func created(object provider.JSON) int64 { return gjson.ParseBytes(object["created"]).Int() }
 
 func (a *Account) get(path string, q query, searchLags bool) (status int, body []byte) {
-	if path == "payment_intents/search" {
-		return a.search(q, searchLags)
+	if path == "payment_intents/search" || path == "invoices/search" {
+		return a.search(strings.TrimSuffix(path, "s/search"), q, searchLags)
 	}
 	for collection, kind := range collections {
 		if path == collection {
@@ -79,6 +79,9 @@ func (a *Account) retrieve(kind, id string, q query) (status int, body []byte) {
 	if charge := a.find("charge", text(object, "latest_charge")); charge != nil && slices.Contains(q.Values["expand"], "latest_charge") {
 		object.Object("latest_charge", charge)
 	}
+	if kind == "invoice" && slices.Contains(q.Values["expand"], "payments") {
+		_, object["payments"] = a.list("invoice_payment", query{url.Values{"invoice": {id}}})
+	}
 	return http.StatusOK, object.Bytes()
 }
 
@@ -87,11 +90,17 @@ func (a *Account) list(kind string, q query) (status int, body []byte) {
 	if len(types) > 20 {
 		return refusal(http.StatusBadRequest, "", "You may specify at most 20 types")
 	}
+	if q.Has("payment[payment_intent]") && !q.Has("payment[type]") {
+		return refusal(http.StatusBadRequest, "parameter_missing", "Missing required param: payment[type]")
+	}
 	objects := a.newestFirst(kind, func(object provider.JSON) bool {
-		for _, link := range []string{"payment_intent", "charge"} {
+		for _, link := range []string{"payment_intent", "charge", "invoice", "subscription"} {
 			if q.Has(link) && text(object, link) != q.Get(link) {
 				return false
 			}
+		}
+		if intent := q.Get("payment[payment_intent]"); intent != "" && gjson.GetBytes(object["payment"], "payment_intent").Str != intent {
+			return false
 		}
 		at := created(object)
 		return q.number("created[gte]", at) <= at && at <= q.number("created[lte]", at) &&
@@ -101,14 +110,17 @@ func (a *Account) list(kind string, q query) (status int, body []byte) {
 	return page("list", objects, q.Get("starting_after"), q)
 }
 
-func (a *Account) search(q query, lags bool) (status int, body []byte) {
-	parts := metadataQuery.FindStringSubmatch(q.Get("query"))
-	if parts == nil {
+// search takes up to 10 clauses on metadata, joined by OR.
+func (a *Account) search(kind string, q query, lags bool) (status int, body []byte) {
+	clauses := metadataQuery.FindAllStringSubmatch(q.Get("query"), 10)
+	if clauses == nil || metadataQuery.ReplaceAllString(q.Get("query"), "") != strings.Repeat(" OR ", len(clauses)-1) {
 		return refusal(http.StatusBadRequest, "", "The search query is not valid")
 	}
-	key, value := gjson.Parse(parts[1]).Str, gjson.Parse(parts[2]).Str
-	return page("search_result", a.newestFirst("payment_intent", func(intent provider.JSON) bool {
-		return !lags && strings.EqualFold(gjson.GetBytes(intent["metadata"], gjson.Escape(key)).Str, value)
+	return page("search_result", a.newestFirst(kind, func(object provider.JSON) bool {
+		return !lags && slices.ContainsFunc(clauses, func(clause []string) bool {
+			key, value := gjson.Parse(clause[1]).Str, gjson.Parse(clause[2]).Str
+			return strings.EqualFold(gjson.GetBytes(object["metadata"], gjson.Escape(key)).Str, value)
+		})
 	}), strings.TrimPrefix(q.Get("page"), "after_"), q)
 }
 

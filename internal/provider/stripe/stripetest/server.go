@@ -35,11 +35,12 @@ type Server struct {
 	fault     int
 	faults    int
 	searchLag bool
+	refused   map[string]int
 }
 
 // New starts a server that stops with the test.
 func New(t testing.TB) *Server {
-	s := &Server{accounts: map[string]*Account{}}
+	s := &Server{accounts: map[string]*Account{}, refused: map[string]int{}}
 	s.Account = s.Connected("")
 	listener := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(listener.Close)
@@ -62,6 +63,15 @@ func (s *Server) Fail(fault, count int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.fault, s.faults = fault, count
+}
+
+// Refuse gives a status to every request for some paths, such as "invoices/search".
+func (s *Server) Refuse(status int, paths ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, path := range paths {
+		s.refused["/v1/"+path] = status
+	}
 }
 
 // LagSearch sets whether searches find nothing, as they do while Stripe's index is behind.
@@ -116,6 +126,8 @@ func (s *Server) answer(r *http.Request) (status int, body []byte) {
 		return refusal(http.StatusUnauthorized, "", "Invalid API Key provided: "+key)
 	case account == nil:
 		return refusal(http.StatusForbidden, "account_invalid", "The provided key does not have access to that account")
+	case s.refused[r.URL.Path] != 0:
+		return refusal(s.refused[r.URL.Path], "", "This is not available to the key or its account")
 	case r.Method != http.MethodGet:
 		return refusal(http.StatusForbidden, "", "The provided key does not have the required permissions")
 	}
