@@ -39,12 +39,12 @@ func TestTheFinalAgeEndsTheChecksAndFlagsMoneyUnderWay(t *testing.T) {
 	s.awaitStory("held", "authorized ?stuck")
 	Eventually(t, "the schedule is empty", func() bool { return Count(t, s.Database, "checks") == 0 })
 
-	searches := api.Requests(`"cart"`)
+	searches := api.Requests(`payment_intents/search?limit=100&query=metadata["order_id"]:"cart"`)
 	if searches < 1 || searches > 5 { // at 0.1, 0.3, 0.9, 2.7 and 3 seconds
 		t.Errorf("the cart was searched for %d times", searches)
 	}
 	awaitRise(t, "further passes", 10, func() int { return api.Requests("/v1/events") })
-	Equal(t, "searches after the final age", api.Requests(`"cart"`), searches)
+	Equal(t, "searches after the final age", api.Requests(`payment_intents/search?limit=100&query=metadata["order_id"]:"cart"`), searches)
 	Equal(t, "the cart", s.story("cart"), "")
 
 	// A new payment brings the order back.
