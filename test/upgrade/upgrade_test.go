@@ -78,6 +78,35 @@ func TestAReleasesTopicsRebuildAnEmptyDatabase(t *testing.T) {
 	})
 }
 
+func TestABackupFromBeforeTheUpgradeIsRestored(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, r release) {
+		start := func() {
+			database := harness.Database(t)
+			harness.Exec(t, database, r.dump)
+			r.startServices(database)
+			r.resume()
+		}
+		r.startBroker()
+		start()
+		r.continueStories()
+		before := map[string]admin.Order{}
+		for _, id := range r.orders() {
+			before[id] = r.order(id)
+		}
+		r.stop()
+		r.Services = nil
+
+		start()
+		for id, was := range before {
+			assert.Equal(t, "status of "+id, r.order(id).Status, was.Status)
+			assert.Equal(t, "open reviews of "+id, len(r.order(id).Reviews), len(was.Reviews))
+		}
+		r.Run("replay --republish")
+		r.Must(r.Drain(r.Ctx))
+		r.expectConsumersCanGoOn()
+	})
+}
+
 func (r release) expectEveryAnswer() {
 	r.Await("the same partitions are stopped", func() bool { return len(r.compare("/v1/status", "backlog", "open_reviews")) == 0 })
 	for path := range r.answers {
@@ -204,13 +233,17 @@ func (r release) continueStories() {
 }
 
 // expectConsumersCanGoOn reads the old and the new order-status events as a consumer does. No order is paid
-// under two ids, and the event with the highest sequence says where it stands.
+// under two ids, and the event with the highest sequence says where it stands. An order that the release ever made paid
+// never gets ship, and one that was paid since gets it once.
 func (r release) expectConsumersCanGoOn() {
 	published, err := r.StatusEvents(r.Ctx)
 	r.Must(err)
 	for _, id := range r.orders() {
-		latest, paidIDs := orderstatus.Data{Status: orderstatus.Pending}, map[string]bool{}
+		latest, paidIDs, shipIDs := orderstatus.Data{Status: orderstatus.Pending}, map[string]bool{}, map[string]bool{}
 		for _, event := range published[id] {
+			if event.Data.Ship {
+				shipIDs[event.ID] = true
+			}
 			if event.Type == orderstatus.TypePaid {
 				paidIDs[event.ID] = true
 			}
@@ -220,5 +253,11 @@ func (r release) expectConsumersCanGoOn() {
 		}
 		assert.False(r.t, id+" is paid under two ids", len(paidIDs) > 1)
 		assert.Equal(r.t, "published status of "+id, latest.Status, r.order(id).Status)
+
+		ships := len(paidIDs)
+		if gjson.GetBytes(r.answers["/v1/orders/"+id], `history.#(type=="order.paid")`).Exists() {
+			ships = 0
+		}
+		assert.Equal(r.t, "events that ship "+id, len(shipIDs), ships)
 	}
 }

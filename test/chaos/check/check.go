@@ -22,7 +22,8 @@ const (
 	PaidMissing    Kind = "paid-missing"    // a paid order has no order.paid
 	PaidTwice      Kind = "paid-twice"      // it has two ids, or two rows of history
 	PaidUnearned   Kind = "paid-unearned"   // order.paid came without the money
-	ShippedWrongly Kind = "shipped-wrongly" // a consumer shipped an order that it should not have, or too early
+	ShippedWrongly Kind = "shipped-wrongly" // a consumer shipped an order that it should not have, too early, or twice
+	NotShipped     Kind = "not-shipped"     // a paid order has no event with ship
 	TakenBack      Kind = "taken-back"      // a consumer was told that a status no longer holds, and no operator had accepted that
 	Unpublished    Kind = "unpublished"     // a row of history is not on the status topic
 	TopicDisagrees Kind = "topic-disagrees" // the status topic says what the database does not

@@ -13,7 +13,7 @@ func at(seconds int64) time.Time { return time.Unix(1_800_000_000+seconds, 0) }
 var (
 	payment, other = Event{"stripe", "evt_1"}, Event{"stripe", "evt_2"}
 	paid           = Snapshot{Status: "paid", Captured: 100}
-	paidChange     = Change{Snapshot: paid, ID: "A:paid", Type: "order.paid", Sequence: 10, At: at(10), FinalStatus: "paid"}
+	paidChange     = Change{Snapshot: paid, ID: "A:paid", Type: "order.paid", Sequence: 10, At: at(10), FinalStatus: "paid", Ship: true}
 )
 
 // A run is a sound one of a single paid order, for a case to spoil.
@@ -83,6 +83,14 @@ func (r *run) payShort() *Change {
 	return event
 }
 
+// learnWith has the event's transaction end at a status that does not ship.
+func (c *Change) learnWith(status string) { c.FinalStatus, c.Ship = status, false }
+
+func (r *run) shipAgain() *run {
+	r.move("order.updated", paid).Published["A"][1].Ship = true
+	return r
+}
+
 func (r *run) accept(seconds int64) *run {
 	r.Acceptances = map[string]time.Time{"A": at(seconds)}
 	return r
@@ -136,13 +144,21 @@ func TestEachHistoryGetsItsAnomalies(t *testing.T) {
 
 		{"order.paid delivered twice", func(r *run) { r.publish(paidChange) }, nil},
 		{"order.paid issued twice", func(r *run) { r.move("order.paid", paid); r.Published["A"][1].ID = "A:paid" }, []Kind{PaidTwice}},
-		{"order.paid under a second id", func(r *run) { r.publish(paidChange); r.Published["A"][1].ID = "A:paid:2" }, []Kind{PaidTwice}},
-		{"order.paid never published", func(r *run) { delete(r.Published, "A") }, []Kind{PaidMissing, Unpublished}},
-		{"order.paid for an unpaid story", func(r *run) { r.Stories[0].End.Paid, r.Published["A"][0].FinalStatus = false, "refunded" }, []Kind{PaidUnearned}},
-		{"order.paid ahead of the money", func(r *run) { r.payShort().FinalStatus = "disputed" }, []Kind{PaidUnearned}},
+		{"order.paid under a second id", func(r *run) {
+			r.publish(paidChange)
+			r.Published["A"][1].ID, r.Published["A"][1].Ship = "A:paid:2", false
+		}, []Kind{PaidTwice}},
+		{"order.paid never published", func(r *run) { delete(r.Published, "A") }, []Kind{NotShipped, PaidMissing, Unpublished}},
+		{"order.paid for an unpaid story", func(r *run) { r.Stories[0].End.Paid = false; r.Published["A"][0].learnWith("refunded") }, []Kind{PaidUnearned}},
+		{"order.paid ahead of the money", func(r *run) { r.payShort().learnWith("disputed") }, []Kind{NotShipped, PaidUnearned}},
 
 		{"an unpaid story ships", func(r *run) { r.Stories[0].End.Paid = false }, []Kind{ShippedWrongly}},
 		{"it ships ahead of the money", func(r *run) { r.payShort() }, []Kind{ShippedWrongly}},
+		{"it ships by the older rule alone", func(r *run) { r.payShort().Ship = false }, []Kind{ShippedWrongly}},
+		{"it ships twice", func(r *run) { r.shipAgain() }, []Kind{ShippedWrongly}},
+		{"it ships again after a restore", func(r *run) { r.restore(5, 15).shipAgain() }, []Kind{ShippedWrongly}},
+		{"a restore overtakes its first shipment", func(r *run) { r.restore(5, 15).shipAgain().Published["A"][0].Received = at(16) }, nil},
+		{"it never ships", func(r *run) { r.Published["A"][0].Ship = false }, []Kind{NotShipped}},
 		{"it ships with no decision", func(r *run) { r.Stories[0].End.NeedsAcceptance = true }, []Kind{ShippedWrongly}},
 		{"it ships before the decision", func(r *run) { r.accept(11).Stories[0].End.NeedsAcceptance = true }, []Kind{ShippedWrongly}},
 		{"it ships after the decision", func(r *run) { r.accept(9).Stories[0].End.NeedsAcceptance = true }, nil},

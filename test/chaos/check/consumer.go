@@ -4,12 +4,12 @@ import "slices"
 
 var unpaid = []string{"pending", "authorized", "failed", "cancelled"}
 
-// checkShipping: a consumer that ships on order.paid with the final status paid ships only what its story pays,
-// and not before an operator's decision if it takes one. It reports whether that held.
+// checkShipping: a consumer ships only what its story pays, and not before an operator's decision if it takes one.
+// That holds whether it goes by ship, or by order.paid with the final status paid. It reports whether it held.
 func (c *checker) checkShipping(story Story) bool {
-	shipped := false
-	for _, event := range c.Published[story.Order] {
-		if event.Type != typePaid || event.FinalStatus != "paid" {
+	var shipped *Change
+	for _, event := range c.inSequence(story.Order) {
+		if !event.Ship && (event.Type != typePaid || event.FinalStatus != "paid") {
 			continue
 		}
 		var why string
@@ -20,15 +20,21 @@ func (c *checker) checkShipping(story Story) bool {
 			why = "part of the money was missing"
 		case story.End.NeedsAcceptance && !c.acceptedBefore(story.Order, event):
 			why = "no operator had accepted its review"
+		case !event.Ship:
+			continue
+		case shipped != nil && shipped.ID != event.ID && !slices.ContainsFunc(c.Restores, shipped.overtakenBy):
+			why = "it had shipped at " + shipped.At.UTC().Format(clock)
 		default:
-			shipped = true
+			shipped = &event
 			continue
 		}
 		c.report(ShippedWrongly, story.Order, "%q shipped at %s, but %s", story.Name, event.At.UTC().Format(clock), why)
 		return false
 	}
-	if shipped {
+	if status := c.Orders[story.Order].Status; shipped != nil {
 		c.Shipped++
+	} else if story.End.Paid && (status == "paid" || status == "partially_refunded") {
+		c.report(NotShipped, story.Order, "%q is %s, and no event says to ship it", story.Name, status)
 	}
 	return true
 }

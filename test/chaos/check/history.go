@@ -120,7 +120,8 @@ type Change struct {
 	ID, Type string
 	Sequence int64
 	At       time.Time
-	// Of an event: the order's status at the end of its transaction, and when the consumer received it.
+	// Of an event: the order's status at the end of its transaction, whether it says to ship, and when the consumer received it.
 	FinalStatus string
+	Ship        bool
 	Received    time.Time
 }

@@ -18,8 +18,9 @@ import (
 // The endpoints whose config a fault changes. They get only the stories that their fault asks for, since a webhook
 // that arrived halfway through the change could rightly be read either way.
 const (
-	Misread, AlsoMisread = "misread", "also-misread"
-	rekeyed              = "rekeyed"
+	Misread     = "misread"
+	AlsoMisread = "also-misread"
+	rekeyed     = "rekeyed"
 )
 
 const (

@@ -66,6 +66,7 @@ func (c *Consumer) receive(record *kgo.Record) {
 			check.Snapshot
 			Sequence    int64
 			FinalStatus string `json:"final_status"`
+			Ship        bool
 		}
 	}
 	err := json.Unmarshal(record.Value, &event)
@@ -75,7 +76,7 @@ func (c *Consumer) receive(record *kgo.Record) {
 	c.next[record.Partition], c.malformed = record.Offset+1, errors.Join(c.malformed, err)
 	c.received[order] = append(c.received[order], check.Change{
 		Snapshot: event.Data.Snapshot, ID: event.ID, Type: event.Type, Sequence: event.Data.Sequence, At: event.Time,
-		FinalStatus: event.Data.FinalStatus, Received: time.Now(),
+		FinalStatus: event.Data.FinalStatus, Ship: event.Data.Ship, Received: time.Now(),
 	})
 }
 
