@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -61,4 +62,20 @@ func TestConfirmAcceptsAStripeInvoicesCouponAndFindsItsIntent(t *testing.T) {
 
 	s.deliver(stripeEvent("refund.created", `{"object":"refund","id":"re_1","payment_intent":"pi_1","status":"succeeded","amount":3500,"currency":"usd"}`))
 	s.awaitStory("A", "paid refunded")
+}
+
+func TestAStripeInvoiceThatIsPartlyPaidOutsideStripeStaysCoveredAfterARefund(t *testing.T) {
+	s := newSystem(t)
+	s.Config = stripeWith("")
+	s.start().register("A")
+	intent, link, invoice := billing("1", "subscription_create")
+	s.deliver(stripeEvent("invoice.paid", strings.Replace(invoice, `"status"`, `"status_transitions":{"paid_at":1700000000},"status"`, 1)))
+	s.drain()
+	s.deliver(stripeEvent("invoice_payment.paid", strings.ReplaceAll(link, "3500", "2000")))
+	s.deliver(stripeEvent("payment_intent.succeeded", strings.ReplaceAll(intent, "3500", "2000")))
+	s.deliver(stripeEvent("refund.created", `{"object":"refund","id":"re_1","payment_intent":"pi_1","status":"succeeded","amount":2000,"currency":"usd"}`))
+	s.drain()
+	Equal(t, "the order", s.story("A"), "paid partially_refunded")
+	o := s.order("A")
+	Equal(t, "due, captured and refunded", fmt.Sprint(*o.Due, o.Captured, o.Refunded), "3500 3500 2000")
 }

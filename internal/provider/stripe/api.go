@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/provider"
@@ -119,24 +121,24 @@ func (a api) find(ctx context.Context, clients []client, collection, id string) 
 	return nil, nil
 }
 
+// ListEvents reads one list for each account, since Stripe rations reads. It runs newest first, so an order is not shipped
+// just before its refund is found.
 func (a api) ListEvents(ctx context.Context, from, until time.Time) iter.Seq2[[]provider.Message, error] {
-	types := slices.DeleteFunc(slices.Clone(eventTypes), func(name string) bool { return a.types.Ignores(name) != "" })
-	slices.Reverse(types) // refunds and disputes first, so that an order is not shipped just before one is found
+	filter := url.Values{"created[gte]": {strconv.FormatInt(from.Unix(), 10)}, "created[lte]": {strconv.FormatInt(until.Unix(), 10)}}
+	if types := slices.DeleteFunc(slices.Clone(eventTypes), func(name string) bool { return a.types.Ignores(name) != "" }); len(types) <= maxTypesPerList {
+		filter["types[]"] = types
+	}
 	return func(yield func([]provider.Message, error) bool) {
 		for _, c := range a.clients {
-			for some := range slices.Chunk(types, maxTypesPerList) {
-				for page, err := range c.pages(ctx, "events", url.Values{
-					"types[]":      some,
-					"created[gte]": {strconv.FormatInt(from.Unix(), 10)},
-					"created[lte]": {strconv.FormatInt(until.Unix(), 10)},
-				}) {
-					messages := make([]provider.Message, len(page))
-					for i, body := range page {
-						messages[i].Body = body
+			for page, err := range c.pages(ctx, "events", filter) {
+				var messages []provider.Message
+				for _, body := range page {
+					if a.types.Ignores(gjson.GetBytes(body, "type").Str) == "" {
+						messages = append(messages, provider.Message{Body: body})
 					}
-					if !yield(messages, err) || err != nil {
-						return
-					}
+				}
+				if !yield(messages, err) || err != nil {
+					return
 				}
 			}
 		}

@@ -194,6 +194,21 @@ func TestEventsAreListedForEachAccountWithinTheWindow(t *testing.T) {
 	Equal(t, "events", got, want)
 }
 
+func TestAQuietWindowCostsOneRequest(t *testing.T) {
+	server, api := standIn(t, "")
+	server.Put(fmt.Sprintf(`{"object":"event","id":"evt_other","type":"customer.created","created":%d}`, time.Now().Unix()))
+	want := server.Simulate(happening(provider.PaymentSucceeded, "pi_1", "", 1))
+	got := ""
+	for page, err := range api.ListEvents(t.Context(), time.Now().Add(-time.Hour), time.Now()) {
+		Must(t, err)
+		for _, message := range page {
+			got += string(message.Body)
+		}
+	}
+	Equal(t, "events", got, want)
+	Equal(t, "requests", server.Requests(""), 1)
+}
+
 func TestAThinEventNamesItsObject(t *testing.T) {
 	webhook := webhookWith(t, `accounts: [acct_1], api: {key_env: KEY, base_url: "http://127.0.0.1:1"}`)
 	thin := func(eventType, more string) provider.Event {

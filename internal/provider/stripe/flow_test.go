@@ -200,10 +200,12 @@ func TestAForgedDiscountOrTrialIsNotConfirmed(t *testing.T) {
 
 func TestWhatMayTakeDaysIsDelayed(t *testing.T) {
 	const debit, cards = `"payment_method_types":["card","sepa_debit"]`, `"payment_method_types":["card","link"]`
+	const mandate = cards + `,"processing":{"card":{"customer_notification":{"completes_at":93600}}}`
 	pendingCharge := edit(charge(1, "pending", 0, 0), "succeeded", "pending")
 	for body, want := range map[string]bool{
 		intent(1, "processing", "processing", debit):                       true,
 		intent(1, "processing", "processing", cards):                       false,
+		intent(1, "processing", "processing", mandate):                     true,
 		intent(1, "partially_funded", "requires_action", ""):               true,
 		intent(1, "created", "requires_payment_method", debit):             false,
 		with(pendingCharge, `"payment_method_details":{"type":"au_becs"}`): true,
@@ -213,6 +215,14 @@ func TestWhatMayTakeDaysIsDelayed(t *testing.T) {
 		invoice(1, "finalized", "open", plainInvoice):                      true,
 	} {
 		Equal(t, body, new(payment.Payment).With(reportsOf(t, "", body)[0].Facts).IsDelayed(), want)
+	}
+}
+
+// An invoice may be due long after the reconciler has given its order up.
+func TestAnInvoiceThatIsOnlySentShowsNoAttemptToPay(t *testing.T) {
+	types := webhookWith(t, "").PrePaymentTypes
+	for eventType, want := range map[string]bool{"invoice.finalized": true, "invoice.sent": true, "invoice.updated": true, "invoice.paid": false} {
+		Equal(t, eventType, slices.Contains(types, eventType), want)
 	}
 }
 

@@ -2,10 +2,13 @@ package stripe
 
 import (
 	"cmp"
+	"regexp"
 
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
+
+var wholeInvoiceID = regexp.MustCompile(`^in_[0-9A-Za-z]{24}$`)
 
 // paymentID returns the id under which an object is reported: its intent's if it names one. Since 2025-03-31 neither
 // an invoice nor a subscription's Session does, so they use the invoice's id until an invoice payment links the two.
@@ -70,8 +73,14 @@ func chargeID(object jsonfield.Object) string {
 }
 
 func invoiceID(object jsonfield.Object) string {
-	if object.Text("object") == "invoice" {
+	switch kind := object.Text("object"); {
+	case kind == "invoice":
 		return object.Text("id")
+	case kind == "payment_intent" && !object.Has("invoice") && object.Text("status") == "succeeded":
+		// Stripe puts the invoice's id here without promising to, and sometimes cuts it short. Where it is whole, the
+		// two are one payment before their invoice payment comes.
+		return wholeInvoiceID.FindString(object.Object("payment_details").Text("order_reference"))
+	default:
+		return object.Link("invoice")
 	}
-	return object.Link("invoice")
 }

@@ -2,6 +2,7 @@ package stripe
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
@@ -17,16 +18,18 @@ func (s snapshot) invoice() []payment.Fact {
 	ended := func(stage payment.Stage, timeField string) {
 		attempt.Stage, attempt.At = stage, cmp.Or(s.Object.Object("status_transitions").UnixTime(timeField), s.at)
 	}
+	var more []payment.Fact
 	switch s.Text("status") {
 	case "open":
 		if s.eventType == "invoice.payment_failed" {
 			attempt.Stage = payment.StageFailed
 		}
-		return []payment.Fact{attempt, payment.Delayed()}
+		more = []payment.Fact{payment.Delayed()}
 	case "uncollectible": // it can still be paid, which a cancelled attempt cannot
 		ended(payment.StageFailed, "marked_uncollectible_at")
 	case "void":
 		ended(payment.StageCancelled, "voided_at")
+		return []payment.Fact{attempt}
 	case "paid":
 		ended(payment.StageSucceeded, "paid_at")
 		// Before 2025-03-31, amount_paid may leave out what was paid outside Stripe.
@@ -34,11 +37,16 @@ func (s snapshot) invoice() []payment.Fact {
 			attempt.Amount = paid
 		}
 		attempt.Captured = attempt.Amount
-		return append([]payment.Fact{attempt}, s.invoicePrice(attempt.At)...)
+		// Since 2025-03-31 an intent may pay a part of an invoice, or several invoices. Captures add up, and no later
+		// event of the intent replaces them.
+		if attempt.Captured > 0 && !s.Has("payment_intent") {
+			more = []payment.Fact{payment.Capture(s.Text("id"), payment.StageSucceeded, attempt.Money(), attempt.At)}
+		}
 	default:
 		return nil
 	}
-	return []payment.Fact{attempt}
+	// The price is fixed once the invoice is finalized, so it is there when the money comes.
+	return slices.Concat([]payment.Fact{attempt}, more, s.invoicePrice())
 }
 
 // invoicePayment gives an undated attempt, since it may be only a part of its intent's money or of its invoice's.

@@ -16,6 +16,7 @@ const (
 	named        = "," + byMetadata
 	ofA          = `{"order_id":"A"}` // a subscription's metadata
 	oldLinks     = `,"payment_intent":"pi_1","charge":"ch_1"`
+	wholeID      = "in_1AbCdEfGhIjKlMnOpQrStUvW" // as long as Stripe's own
 )
 
 func invoice(at int, verb, status, fields string) string {
@@ -54,6 +55,12 @@ func renewal(reason string) string {
 }
 
 func paidBy(amount int) string { return edit(invoicePayment, "5000", fmt.Sprint(amount)) }
+
+func forAmount(amount, body string) string { return strings.ReplaceAll(body, "5000", amount) }
+
+func referring(reference, body string) string {
+	return with(body, fmt.Sprintf(`"payment_details":{"order_reference":%q}`, reference))
+}
 
 // ofInvoice is an intent or a Charge from before 2025-03-31.
 func ofInvoice(body string) string { return old(with(body, `"invoice":"in_1"`)) }
@@ -98,6 +105,8 @@ var invoiceFlows = []flow{
 
 	newFlow("a trial that the Session's metadata names", "paid 0/0 discount-5000", subscribed(0, 0, byMetadata), trialInvoice("")),
 	newFlow("a trial that the subscription's metadata names", "paid 0/0 discount-5000", trialInvoice(`"order_id":"A"`)),
+	newFlow("a trial whose Session shows the plan's price", "paid 0/0 discount-5000",
+		edit(subscribed(0, 0, byMetadata), `"amount_subtotal":0`, `"amount_subtotal":5000`), trialInvoice("")),
 	newFlow("a trial that the buyer names", "pending 0/0 ?underpaid", subscribed(0, 0, byReference), trialInvoice("")),
 	newFlow("a code for the whole of a cheaper plan", "pending 0/0 ?underpaid", subscribed(100, 0, byMetadata),
 		edit(trialInvoice(`"order_id":"A"`), `"subtotal":0`, `"subtotal":0,"total_discount_amounts":[{"amount":100}]`)),
@@ -119,6 +128,20 @@ var invoiceFlows = []flow{
 	newFlow("an old one is paid outside Stripe", "paid 5000/0", old(invoice(1, "finalized", "open", plainInvoice+named+oldLinks)),
 		ofInvoice(anonymous(intentCancelled)), old(invoice(9, "paid", "paid", plainInvoice+named+oldLinks+`,"amount_paid":0,"paid_out_of_band":true`))).withoutAPI(),
 	newFlow("a part is paid outside Stripe", "paid 5000/0", paidBy(3000), took(3000), invoicePaid),
+	newFlow("and the intent's event is the later", "paid 5000/0", paidBy(3000), edit(took(3000), `"created":2`, `"created":10`), invoicePaid),
+	newFlow("and the intent is refunded", "partially_refunded 5000/3000", paidBy(3000), took(3000), invoicePaid,
+		forAmount("3000", anonymous(charge(20, "refunded", 5000, 5000))), refund(20, "re_1", "succeeded", 3000)),
+	newFlow("one intent pays two invoices of an order", "paid 5000/0", took(5000), forAmount("3000", invoicePaid), paidBy(3000),
+		edit(forAmount("2000", invoicePaid), "in_1", "in_3"), edit(edit(paidBy(2000), "in_1", "in_3"), "inpay_1", "inpay_3")),
+	newFlow("a part is paid", "pending 3000/0 ?underpaid", with(invoiceSent, `"amount_paid":3000`), paidBy(3000), took(3000)),
+	newFlow("all but its tax is paid", "pending 5000/0 tax+400 ?underpaid", invoicePayment, took(5000), invoice(1, "finalized", "open",
+		`"subtotal":5000,"total_taxes":[{"amount":400,"tax_behavior":"exclusive"}],"total":5400,"amount_due":5400`+named)),
+	newFlow("its coupon counts before invoice.paid comes", "paid 3500/0 discount-1500", ofInvoice(took(3500)), old(invoice(1, "finalized", "open",
+		`"subtotal":5000,"total_discount_amounts":[{"amount":1500}],"total":3500,"amount_due":3500`+named+oldLinks))).withoutAPI(),
+	newFlow("it and its intent both name the order of a deposit", "pending 2500/0 ?underpaid",
+		edit(forAmount("2500", invoicePaid), "in_1", wholeID), referring(wholeID, forAmount("2500", intentSucceeded)), edit(paidBy(2500), "in_1", wholeID)),
+	newFlow("a shop's own reference links nothing", "paid 5000/0",
+		referring("in_store", forAmount("2500", intentSucceeded)), referring("in_store", second(forAmount("2500", intentSucceeded)))),
 
 	newFlow("an invoice's discounts, tax and shipping", "paid 4450/0 discount-1500 tax+350 shipping+600", paidBy(4450), took(4450),
 		billed(4450, `"subtotal":4500,"total_discount_amounts":[{"amount":500},{"amount":1000}],"amount_shipping":600,"total":4450,`+
@@ -133,6 +156,9 @@ var invoiceFlows = []flow{
 	newFlow("the customer's balance pays it all", "paid 0/0 discount-5000", billed(0, `"subtotal":5000,"total":5000,"starting_balance":-8000,"ending_balance":-3000`)),
 	newFlow("the customer's debt is added", "paid 5700/0 fee+700", billed(5700, `"subtotal":5000,"total":5000,"starting_balance":700,"ending_balance":0`)),
 	newFlow("a credit note before payment", "paid 4000/0 discount-1000", invoiceSent, billed(4000, `"subtotal":5000,"total":5000,"pre_payment_credit_notes_amount":1000`)),
+	newFlow("a credit note that is voided", "paid 5000/0", invoice(2, "updated", "open",
+		`"subtotal":5000,"total":5000,"pre_payment_credit_notes_amount":1000,"amount_due":4000`+named), invoicePaid),
+	newFlow("a credit note for all of it", "pending 0/0 ?underpaid", invoiceSent, billed(0, `"subtotal":5000,"total":5000,"pre_payment_credit_notes_amount":5000`)),
 	newFlow("an amount due that no field explains", "pending 4000/0 ?underpaid", billed(4000, `"subtotal":5000,"total":5000`)),
 	newFlow("a total that no field explains", "pending 4000/0 ?underpaid", billed(4000, `"subtotal":5000,"total":4000`)),
 
@@ -199,6 +225,18 @@ func TestAnOrderIsSearchedForByEachKeyAndAmongInvoices(t *testing.T) {
 	for id, want := range map[string]string{"A": "pi_1 A succeeded 5000/0/0 final", "B": "pi_2 B succeeded 5000/0/0 final", "C": ""} {
 		Equal(t, id, summary(api.Query(t.Context(), provider.Query{Order: id})), want)
 	}
+}
+
+func TestAKeyNeedNotReadWhatOnlyExplainsAPayment(t *testing.T) {
+	server, api := standIn(t, "")
+	put(server, subscribed(5000, 5000, byReference), firstInvoice("{}"), second(intentSucceeded), edit(took(5000), "pi_1", "pi_3"))
+	read := func(id string) string { return summary(api.Query(t.Context(), provider.Query{Only: id})) }
+	server.Refuse(http.StatusForbidden, "invoices/in_1", "checkout/sessions")
+	Equal(t, "a subscription's Session", read("cs_1"), "in_1 A succeeded 5000/0/0 final")
+	Equal(t, "an intent that names its order", read("pi_2"), "pi_2 A succeeded 5000/0/0 final")
+	True(t, "one that names none needs its Session", strings.Contains(read("pi_3"), "403"))
+	gaps := api.Probe(t.Context())
+	True(t, "the probe warns of Sessions", len(gaps) == 1 && gaps[0].Optional && strings.Contains(gaps[0].Fix, "Checkout Sessions"))
 }
 
 func TestAKeyThatCannotReadInvoicesStillReadsTheRest(t *testing.T) {

@@ -109,12 +109,13 @@ func (s snapshot) orderFacts(order orderRef, first payment.Fact) []payment.Fact 
 	}
 }
 
-// beginsTrial reports whether a subscription starts with nothing to pay, even before any discount.
+// beginsTrial reports whether a subscription starts with nothing to pay, and no discount is the cause.
 func (s snapshot) beginsTrial() bool {
 	if s.Text("object") == "invoice" {
 		return s.Text("billing_reason") == "subscription_create" && signed(s.Object, "subtotal") == 0 && s.invoiceDiscounts() == 0
 	}
-	return s.Text("mode") == "subscription" && s.Count("amount_subtotal") == 0 && s.Object.Object("total_details").Count("amount_discount") == 0
+	return s.Text("mode") == "subscription" && s.Object.Object("total_details").Count("amount_discount") == 0 &&
+		(s.Count("amount_subtotal") == 0 || s.Text("payment_status") == "no_payment_required")
 }
 
 func keysOf(metadata ...jsonfield.Object) (keys []string) {

@@ -63,7 +63,10 @@ func (r reader) follow(ctx context.Context, collection, id string, p parts) (all
 	case next == "" || next == object.Text("id"):
 		return []parts{p}, nil
 	case next == object.Link("invoice"):
-		return r.followInvoice(ctx, next, p)
+		if all, err = r.followInvoice(ctx, next, p); isRefusal(err) { // the object still says what was paid
+			return []parts{p}, nil
+		}
+		return all, err
 	case next == object.Link("charge") && collection != charges:
 		return r.follow(ctx, charges, next, p)
 	default:
@@ -157,7 +160,7 @@ func (r reader) invoiceOf(ctx context.Context, p parts) (*snapshot, error) {
 	return &invoice, nil
 }
 
-// isRefusal reports whether invoices cannot be read. A shop that has none need not let its key read them.
+// isRefusal reports whether the key may not read an object, or the API does not have it.
 func isRefusal(err error) bool {
 	status, _ := errors.AsType[provider.StatusError](err)
 	return status == http.StatusForbidden || status == http.StatusNotFound || errors.Is(err, errMissing)

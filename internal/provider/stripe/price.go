@@ -14,6 +14,15 @@ import (
 
 type sizes = map[payment.AdjustmentKind]int64
 
+// Several objects of one payment may state its price. The one that knows more wins, whichever event is the later, so
+// these are the versions of a price's facts.
+const (
+	statedByIntent              = iota + 1
+	statedBySubscriptionSession // it does not show what the customer's balance paid
+	statedByInvoice
+	statedBySession // an invoice that it creates only repeats it, and may be in the buyer's currency
+)
+
 // A price is in Stripe's units. The zero price explains nothing.
 type price struct {
 	before int64
@@ -37,7 +46,7 @@ func direction(kind payment.AdjustmentKind) int64 {
 
 // restated returns the facts of a price whose two ends are known in other units, or in another currency. The sizes
 // are scaled to match, and the largest takes what rounding leaves over.
-func (p price) restated(before, final money.Amount, at int64) []payment.Fact {
+func (p price) restated(before, final money.Amount, statedBy, at int64) []payment.Fact {
 	if p.sizes == nil || p.before < 0 || (p.before == 0) != (before.Units == 0) {
 		return nil
 	}
@@ -58,7 +67,11 @@ func (p price) restated(before, final money.Amount, at int64) []payment.Fact {
 			return nil
 		}
 	}
-	return payment.Priced(before, scaled.sizes, at)
+	facts := payment.Priced(before, scaled.sizes, at)
+	for i, fact := range facts {
+		facts[i] = fact.WithVersion(statedBy)
+	}
+	return facts
 }
 
 // sessionPrice explains a Session's total by its subtotal, or not at all.
@@ -99,7 +112,7 @@ func (s snapshot) intentPrice() []payment.Fact {
 	}
 	final := max(asked, received)
 	p.before = final - p.final()
-	return p.restated(s.rounded(p.before), s.rounded(final), s.at)
+	return p.restated(s.rounded(p.before), s.rounded(final), statedByIntent, s.at)
 }
 
 // isMadeByStripe reports whether an intent shows that it belongs to a Session or an invoice.
@@ -109,13 +122,18 @@ func isMadeByStripe(intent jsonfield.Object) bool {
 }
 
 // invoicePrice explains amount_due. A renewal's order is for the invoice's total, so its price starts there.
-func (s snapshot) invoicePrice(at int64) []payment.Fact {
+func (s snapshot) invoicePrice() []payment.Fact {
 	total, due := signed(s.Object, "total"), s.Count("amount_due")
 	p := price{total, sizes{}}
 	if itemised := s.invoiceTotal(); itemised.sizes != nil && !isRenewal(s.Object) {
 		p = itemised
 	}
-	p.sizes[payment.Discount] += s.Count("pre_payment_credit_notes_amount")
+	// A credit note can be voided until the invoice is paid. One that leaves nothing to pay most often calls the order off.
+	if notes := s.Count("pre_payment_credit_notes_amount"); s.Text("status") == "paid" && due > 0 {
+		p.sizes[payment.Credit] = notes
+	} else {
+		due += notes
+	}
 	// The balance is what the customer owes. It rises when credit is used, or a small total is left for the next invoice.
 	moved := signed(s.Object, "ending_balance") - signed(s.Object, "starting_balance")
 	p.sizes[payment.Credit] += max(moved, 0)
@@ -123,15 +141,15 @@ func (s snapshot) invoicePrice(at int64) []payment.Fact {
 	if p.final() != due {
 		return nil
 	}
-	return p.restated(s.rounded(p.before), s.rounded(due), at)
+	return p.restated(s.rounded(p.before), s.rounded(due), statedByInvoice, s.at)
 }
 
 // invoiceTotal explains an invoice's total by its price before every discount, or not at all.
 func (s snapshot) invoiceTotal() price {
 	subtotal, total := signed(s.Object, "subtotal"), signed(s.Object, "total")
+	grants := s.sum("total_pretax_credit_amounts", func(entry jsonfield.Object) bool { return entry.Text("type") != "discount" })
 	p := price{sizes: sizes{
-		payment.Discount: s.invoiceDiscounts(),
-		payment.Credit:   s.sum("total_pretax_credit_amounts", func(entry jsonfield.Object) bool { return entry.Text("type") != "discount" }),
+		payment.Discount: s.invoiceDiscounts() + grants,
 		payment.Tax:      s.invoiceTax(),
 		payment.Shipping: s.Count("amount_shipping"),
 	}}
@@ -143,7 +161,7 @@ func (s snapshot) invoiceTotal() price {
 	}
 	p.before = total - p.final()
 	// The subtotal is after the discounts on single items, and the list of discounts has those too.
-	if onItems := p.before - subtotal; onItems < 0 || onItems > p.sizes[payment.Discount]+p.sizes[payment.Credit] {
+	if onItems := p.before - subtotal; onItems < 0 || onItems > p.sizes[payment.Discount] {
 		return price{}
 	}
 	return p

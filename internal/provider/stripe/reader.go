@@ -88,7 +88,8 @@ func (r reader) payment(ctx context.Context, p parts) ([]provider.Finding, error
 
 // takeOrderAndPrice adds what only a payment's Session or invoice may say.
 func (r reader) takeOrderAndPrice(ctx context.Context, report *payment.Report, p parts) error {
-	if err := r.complete(ctx, &p); err != nil {
+	// A shop that has no Checkout need not let its key read Sessions, if its intents name their orders.
+	if err := r.complete(ctx, &p); err != nil && (!isRefusal(err) || len(report.Orders()) == 0) {
 		return err
 	}
 	if p.session != nil {
@@ -115,10 +116,13 @@ func (r reader) takeInvoice(report *payment.Report, p parts) error {
 		return err
 	}
 	own, billed := &report.Facts[0], invoice.Facts[0]
-	if own.Stage == payment.StageCancelled ||
-		billed.Stage != payment.StagePending && own.Captured == 0 && own.Stage != payment.StageAuthorized ||
-		billed.Captured > own.Captured && len(intentsThatPaid(p.invoice.Object)) <= 1 {
+	switch {
+	case own.Stage == payment.StageCancelled, billed.Stage != payment.StagePending && own.Captured == 0 && own.Stage != payment.StageAuthorized:
 		*own = billed
+	case billed.Captured > own.Captured && len(intentsThatPaid(p.invoice.Object)) <= 1:
+		billed.At = own.At // or the intent's own events, with their smaller amount, would be the newer
+		*own = billed
+		addFacts(report, invoice.Facts, []payment.Kind{payment.KindCapture})
 	}
 	addFacts(report, invoice.Facts, orderAndPriceKinds)
 	return nil

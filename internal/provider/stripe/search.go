@@ -32,17 +32,21 @@ func (a api) search(ctx context.Context, c client, collection, orderID string) (
 	return ids, err
 }
 
-// Probe tries the search and the invoices, which a good key may still be refused.
+// Probe tries the search, the Sessions and the invoices, which a good key may still be refused.
 func (a api) Probe(ctx context.Context) (gaps []provider.Gap) {
 	if !a.settings.API.NoSearch {
 		if _, err := a.search(ctx, a.clients[0], intents, "tillwire-check"); err != nil {
 			gaps = append(gaps, provider.Gap{Err: err, Fix: "Let the key read PaymentIntents. If Stripe offers this account no search, set api.no_search."})
 		}
 	}
-	if a.readsInvoices() {
-		if _, err := a.clients[0].get(ctx, invoicePayments, url.Values{"limit": {"1"}}); err != nil {
-			gaps = append(gaps, provider.Gap{Err: err, Optional: true, Fix: "Let the key read Invoices, unless the shop has neither invoices nor subscriptions."})
+	try := func(collection, fix string) {
+		if _, err := a.clients[0].get(ctx, collection, url.Values{"limit": {"1"}}); err != nil {
+			gaps = append(gaps, provider.Gap{Err: err, Optional: true, Fix: fix})
 		}
+	}
+	try(sessions, "Let the key read Checkout Sessions, unless the shop has neither Checkout nor Payment Links and every intent names its order.")
+	if a.readsInvoices() {
+		try(invoicePayments, "Let the key read Invoices, unless the shop has neither invoices nor subscriptions.")
 	}
 	return gaps
 }

@@ -20,9 +20,9 @@ func (s snapshot) session() []payment.Fact {
 	default: // the Session still links its order to the intent, whose own events will follow
 	}
 	// Only a subscription's invoice shows what the customer's balance paid, so its amounts must win over the Session's.
-	priceAt := s.at
+	statedBy := int64(statedBySession)
 	if s.Text("mode") == "subscription" && s.Has("invoice") {
-		priceAt = 0
+		statedBy = statedBySubscriptionSession
 		if attempt.Stage == payment.StageSucceeded {
 			attempt.At = 0
 		}
@@ -47,5 +47,5 @@ func (s snapshot) session() []payment.Fact {
 	if attempt.Stage == payment.StagePending && s.Text("payment_status") == "unpaid" && s.mayTakeDays() {
 		facts = append(facts, payment.Delayed())
 	}
-	return slices.Concat(facts, price.restated(subtotal, total, priceAt))
+	return slices.Concat(facts, price.restated(subtotal, total, statedBy, s.at))
 }

@@ -34,10 +34,11 @@ func (s snapshot) amount(field string) int64 {
 
 func (s snapshot) intent() []payment.Fact {
 	facts := s.intentAttempt()
+	awaitsNotice := s.Object.Object("processing").Object("card").Has("customer_notification") // an Indian card's mandate takes 26 hours
 	switch status := s.Text("status"); {
 	case status == "succeeded", status == "requires_capture":
 		return append(facts, s.intentPrice()...)
-	case facts != nil && (status == "processing" && s.mayTakeDays() || s.eventType == "payment_intent.partially_funded"):
+	case facts != nil && (status == "processing" && (awaitsNotice || s.mayTakeDays()) || s.eventType == "payment_intent.partially_funded"):
 		return append(facts, payment.Delayed())
 	default:
 		return facts

@@ -32,6 +32,11 @@ var eventTypes = []string{
 	"invoice_payment.paid",
 }
 
+var prePaymentTypes = []string{
+	"payment_intent.created", "payment_intent.requires_action",
+	"invoice.finalized", "invoice.sent", "invoice.updated", "invoice.payment_action_required",
+}
+
 // The values of the setting "renewals".
 const (
 	renewalsAreIgnored = "ignore"
@@ -80,7 +85,7 @@ func New(endpoint config.Endpoint, live bool) (provider.Adapter, error) {
 		Secrets: s.Secrets, NewVerifier: provider.VerifyScheme(signature.Stripe{}, s.Tolerance.Duration),
 		Webhook: &provider.Webhook{
 			Headers: signature.Stripe{}.Headers(), Key: a.Key, Read: a.Read, Simulate: a.Simulate,
-			PrePaymentTypes: []string{"payment_intent.created", "payment_intent.requires_action"},
+			PrePaymentTypes: prePaymentTypes,
 		},
 	}
 	if s.API != nil {
