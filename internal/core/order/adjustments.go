@@ -14,11 +14,11 @@ func (o *Order) adjustments(payments []payment.Totals) []payment.Adjustment {
 	if o.Amount == nil || !slices.ContainsFunc(payments, func(p payment.Totals) bool { return p.Price.Adjustments != nil || p.Price.Trial }) {
 		return nil
 	}
-	paying := slices.DeleteFunc(slices.Clone(payments), func(p payment.Totals) bool { return !p.IsCaptured() && !p.IsAuthorized() })
+	paying := slices.DeleteFunc(slices.Clone(payments), func(p payment.Totals) bool { return !p.Pays() })
 	// Of two payments for one amount, the one that the shop keeps says what the order cost.
 	slices.SortStableFunc(paying, func(a, b payment.Totals) int { return cmp.Compare(rankAsPrice(&a), rankAsPrice(&b)) })
 
-	first, raises := o.Terms.amountsAsked(*o.Amount)
+	asked := o.Terms.amountsAsked(*o.Amount)
 	unused := slices.Clone(paying)
 	take := func(amount int64) (adjustments []payment.Adjustment, found bool) {
 		for i, p := range unused {
@@ -29,16 +29,21 @@ func (o *Order) adjustments(payments []payment.Totals) []payment.Adjustment {
 		}
 		return adjustments, found
 	}
-	for _, amount := range first {
-		if counted, found := take(amount); found {
-			for _, raise := range raises {
-				more, _ := take(raise)
-				counted = slices.Concat(counted, more)
-			}
-			return byKind(counted)
+	for _, amount := range asked.first {
+		counted, found := take(amount)
+		if !found {
+			continue
 		}
+		if topUps := priceOfParts(unused); slices.Contains(asked.later, money.Add(amount, topUps.before)) {
+			return byKind(slices.Concat(counted, topUps.adjustments))
+		}
+		for _, raise := range asked.raises {
+			more, _ := take(raise)
+			counted = slices.Concat(counted, more)
+		}
+		return byKind(counted)
 	}
-	return byKind(o.adjustmentsOfParts(paying, append(first, *o.Amount)))
+	return byKind(o.adjustmentsOfParts(paying, slices.Concat(asked.first, asked.later)))
 }
 
 func rankAsPrice(p *payment.Totals) int {
@@ -58,17 +63,42 @@ func adjustmentsFor(p *payment.Totals, amount int64) ([]payment.Adjustment, bool
 }
 
 // adjustmentsOfParts is for an order that several payments share. All their adjustments count if their prices add up to
-// one of some amounts, or while an order with partial payments waits for the rest.
-func (o *Order) adjustmentsOfParts(paying []payment.Totals, amounts []int64) (all []payment.Adjustment) {
-	var before, final int64
-	for _, p := range paying {
-		before, final = money.Add(before, p.Price.Before), money.Add(final, max(p.Price.Final(), 0))
-		all = append(all, p.Price.Adjustments...)
+// one of some amounts, or while an order with partial payments waits for the rest. A part that was paid again after its
+// refund counts once.
+func (o *Order) adjustmentsOfParts(paying []payment.Totals, amounts []int64) []payment.Adjustment {
+	all := priceOfParts(paying)
+	kept := priceOfParts(slices.DeleteFunc(paying, func(p payment.Totals) bool { return p.IsCaptured() && p.Kept() <= 0 }))
+	for _, price := range []sharedPrice{all, kept} {
+		for _, amount := range amounts {
+			switch amount {
+			case price.before:
+				return price.adjustments
+			case price.final:
+				return nil
+			}
+		}
 	}
-	if slices.Contains(amounts, before) || o.Terms.PartialPayments && max(before, final) < *o.Amount {
-		return all
+	if o.Terms.PartialPayments && kept.before < *o.Amount {
+		return kept.adjustments
 	}
 	return nil
+}
+
+// A sharedPrice is the prices of several payments, added up.
+type sharedPrice struct {
+	before, final int64
+	adjustments   []payment.Adjustment
+}
+
+// priceOfParts leaves out free payments: a buyer must not pay a large order with several free small ones.
+func priceOfParts(parts []payment.Totals) (sum sharedPrice) {
+	for _, p := range parts {
+		if p.Approved > 0 {
+			sum.before, sum.final = money.Add(sum.before, p.Price.Before), money.Add(sum.final, max(p.Price.Final(), 0))
+			sum.adjustments = append(sum.adjustments, p.Price.Adjustments...)
+		}
+	}
+	return sum
 }
 
 // byKind adds adjustments up, with one for each kind that an order shows.
@@ -101,7 +131,7 @@ type Bill struct {
 // Bill returns the order's bill, given its payments.
 func (o *Order) Bill(payments []*payment.Payment) Bill {
 	sum := o.tally(o.totalsOf(sortedByKey(slices.Clone(payments))))
-	bill := Bill{Adjustments: sum.adjustments, Outstanding: sum.outstanding(), Lost: sum.lost}
+	bill := Bill{Adjustments: sum.adjustments, Outstanding: sum.outstanding(o.Status), Lost: sum.lost}
 	if o.Amount != nil {
 		bill.Due = &sum.total
 	}

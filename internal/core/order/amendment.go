@@ -25,7 +25,8 @@ type Amendment struct {
 	Cover *Cover
 }
 
-// A Cover says that an approved amount was enough for what was needed.
+// A Cover says that an approved amount was enough for what was needed. What is approved beyond it is a top-up, also if
+// it came before the amendment.
 type Cover struct{ Needed, Approved int64 }
 
 // Amend returns the terms under which an order has a new amount, or nil if it has that amount already.
@@ -45,31 +46,37 @@ func (v *View) Amend(orderID string, amount int64, author Author, now time.Time)
 	}
 	amendment := Amendment{Author: author, At: now, From: *o.Amount, To: amount}
 	if sum := o.tally(o.totalsOf(v.PaymentsOf(orderID))); sum.covered() {
-		amendment.Cover = &Cover{Needed: sum.needed, Approved: sum.approved}
+		amendment.Cover = &Cover{Needed: sum.needed, Approved: sum.approved - max(sum.kept()-sum.needed, 0)}
 	}
 	terms := o.nextTerms(now)
 	terms.Amount, terms.Amendments = &amount, append(slices.Clip(terms.Amendments), amendment)
 	return terms, nil
 }
 
-// amountsAsked returns the amounts that the order's first payment may have been for, the likeliest first. The raises are
-// those that came after it was covered, each of which a top-up may pay.
-func (t *Terms) amountsAsked(present int64) (first, raises []int64) {
+// amountsAsked holds the amounts that an order's payments may have been for.
+type amountsAsked struct {
+	first  []int64 // those from before it was covered, the likeliest first
+	later  []int64 // those from afterwards
+	raises []int64 // the steps up among the later ones, each of which a top-up may pay
+}
+
+func (t *Terms) amountsAsked(present int64) (asked amountsAsked) {
 	covered := slices.IndexFunc(t.Amendments, func(a Amendment) bool { return a.Cover != nil })
 	if covered < 0 {
-		covered, first = len(t.Amendments), []int64{present}
+		covered, asked.first = len(t.Amendments), []int64{present}
 	} else {
-		first = []int64{t.Amendments[covered].From}
+		asked.first = []int64{t.Amendments[covered].From}
 	}
 	for _, a := range slices.Backward(t.Amendments[:covered]) {
-		first = append(first, a.From)
+		asked.first = append(asked.first, a.From)
 	}
 	for _, a := range t.Amendments[covered:] {
+		asked.later = append(asked.later, a.To)
 		if a.To > a.From {
-			raises = append(raises, a.To-a.From)
+			asked.raises = append(asked.raises, a.To-a.From)
 		}
 	}
-	return first, raises
+	return asked
 }
 
 // lastCover returns that of the latest amendment which has one, or nil.

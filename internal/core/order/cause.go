@@ -16,6 +16,7 @@ const (
 	CauseCancelledByShop   CauseCode = "cancelled_by_shop"
 	CauseCancelledPayment  CauseCode = "cancelled_payment"
 	CauseChangedByRestore  CauseCode = "changed_by_restore"
+	CauseRefundedPart      CauseCode = "refunded_part"
 	CauseUnderpaid         CauseCode = "underpaid"
 	CauseOverpaid          CauseCode = "overpaid"
 	CauseOtherCurrency     CauseCode = "other_currency"
@@ -55,6 +56,8 @@ func (c Cause) Text(format money.Formatter) string {
 		return fmt.Sprintf("the payments say %s, but the shop cancelled the order", c.To)
 	case CauseCancelledPayment:
 		return fmt.Sprintf("the payments say %s, but through a payment that was cancelled", c.To)
+	case CauseRefundedPart:
+		return fmt.Sprintf("the payments say %s, but one was refunded before another was made, so the order was never paid in full", c.To)
 	case CauseChangedByRestore:
 		return fmt.Sprintf("since a restore the payments say %s, but nothing shows that consumers were told more than %s; "+
 			"was the config or the version changed?", c.To, c.From)

@@ -70,7 +70,7 @@ func (w *WorkingSet) Restore(p Published) (lost bool) {
 	lost = p.Sequence > o.Sequence
 	if p.Checkpoint == nil {
 		if lost {
-			w.touch(o.ID).Shipped = o.Shipped || p.Type == TypePaid && !o.WasPaid
+			w.touch(o.ID).Shipped = o.Shipped || p.Type == TypePaid && !o.WasPaid || p.Ship
 		}
 		return lost
 	}

@@ -188,7 +188,7 @@ func (o *Order) target(sum *tally) Status {
 // refund that fails, that needs no review.
 func (o *Order) loweringEndsPartialRefund(before *Order, sum *tally) bool {
 	return o.Status == PartiallyRefunded && sum.status() == Paid &&
-		before.Amount != nil && o.Amount != nil && *o.Amount < *before.Amount && sum.kept() < *before.Due()
+		before.Amount != nil && o.Amount != nil && *o.Amount < *before.Amount && sum.kept() < *before.Amount+o.Adjusted
 }
 
 // moveTowards makes the moves that the table allows, or that an operator decided on for these very facts.
@@ -217,7 +217,7 @@ func (o *Order) moveTowards(target Status, guard Guard, sum *tally, now time.Tim
 }
 
 func (o *Order) mayMove(next Status, sum *tally) bool {
-	if !o.Status.leadsTo(next) {
+	if !o.Status.leadsTo(next) || o.awaitsRefundedPart(sum) {
 		return false
 	}
 	if o.Status != Cancelled {
@@ -228,6 +228,12 @@ func (o *Order) mayMove(next Status, sum *tally) bool {
 	})
 	without := o.tally(others)
 	return !o.CancelledByShop() && Cancelled.stepTowards(without.status()) == next
+}
+
+// awaitsRefundedPart reports whether the order stays unpaid because a part of it was refunded. That limits a move and not
+// the derived status, since a provider's later events can make a payment look later than it was.
+func (o *Order) awaitsRefundedPart(sum *tally) bool {
+	return o.Status.Unpaid() && !o.shipped() && sum.restsOnRefundedPart()
 }
 
 func (o *Order) rememberCancellations(sum *tally) {

@@ -149,9 +149,9 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 		}
 
 		for _, id := range orderIDs {
-			// A stuck review needs an unpaid order, so it differs while a forbidden move back waits for a decision.
-			if o := shuffled.Order(id); o.Status != outcomeOf(o).status {
-				for _, o := range []*Order{o, atOnce.Order(id)} {
+			// A stuck review needs an unpaid order, so it differs while a forbidden move waits for a decision.
+			if both := []*Order{shuffled.Order(id), atOnce.Order(id)}; both[0].Status != both[1].Status {
+				for _, o := range both {
 					o.Reviews = slices.DeleteFunc(o.Reviews, func(r Review) bool { return r.Reason == Stuck })
 				}
 			}

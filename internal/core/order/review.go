@@ -99,7 +99,7 @@ func (o *Order) moneyReviews(sum *tally) []Review {
 		reviews = append(reviews, o.forbiddenReview(target, sum))
 	}
 	awaitsRest := o.Terms.PartialPayments && !o.CancelledByShop()
-	if !sum.covered() && (sum.anyFree || !awaitsRest && (sum.kept() > 0 || sum.authorized > 0)) && sum.promised() < sum.needed {
+	if !sum.covered() && (sum.anyFree || !awaitsRest && (sum.held() > sum.inReview || sum.authorized > 0)) && sum.promised() < sum.needed {
 		review := o.review(Underpaid, idOf(sum.counted), against(CauseUnderpaid, sum.promised()))
 		review.Approved = sum.promised()
 		reviews = append(reviews, review)
@@ -115,8 +115,8 @@ func (o *Order) moneyReviews(sum *tally) []Review {
 		id.numbers(int64(o.PaidAgain))
 		reviews = append(reviews, o.review(Conflict, id, Cause{Code: CausePaidAgain}))
 	}
-	if sum.kept() > sum.total {
-		reviews = append(reviews, o.review(Overpaid, idOf(sum.counted), against(CauseOverpaid, sum.kept())))
+	if sum.surplus() {
+		reviews = append(reviews, o.review(Overpaid, idOf(sum.counted), against(CauseOverpaid, sum.held())))
 	}
 	if p := firstKeepingMoney(sum.foreign); p != nil {
 		reviews = append(reviews, o.review(CurrencyMismatch, idOf(sum.foreign),
@@ -138,6 +138,8 @@ func (o *Order) forbiddenReview(target Status, sum *tally) Review {
 		cause.Code = CauseChangedByRestore
 	case o.Status == Cancelled && o.CancelledByShop():
 		cause.Code = CauseCancelledByShop
+	case o.awaitsRefundedPart(sum):
+		cause.Code = CauseRefundedPart
 	case o.Status == Cancelled && target != Pending:
 		cause.Code = CauseCancelledPayment
 	}
@@ -150,7 +152,7 @@ func (o *Order) forbiddenReview(target Status, sum *tally) Review {
 func (o *Order) moveReviews(payments []*payment.Payment, sum *tally) []Review {
 	var reviews []Review
 	for i, moved := range o.Decisions {
-		if moved.Action != Detach || o.Status != o.target(sum) ||
+		if moved.Action != Detach || o.statusIsInReview(sum) ||
 			slices.ContainsFunc(o.Decisions[i:], func(d Decision) bool { return d.Reason == ForbiddenTransition }) ||
 			slices.ContainsFunc(payments, func(p *payment.Payment) bool { return p.Key == *moved.Payment }) {
 			continue
@@ -161,6 +163,11 @@ func (o *Order) moveReviews(payments []*payment.Payment, sum *tally) []Review {
 		reviews = append(reviews, o.review(Conflict, id, Cause{Code: CausePaymentMoved, Payment: moved.Payment.ID}))
 	}
 	return reviews
+}
+
+func (o *Order) statusIsInReview(sum *tally) bool {
+	target := o.target(sum)
+	return o.Status != target && o.DecisionOn(o.forbiddenReview(target, sum).ID) == nil
 }
 
 func (o *Order) stuckReviews(payments []*payment.Payment) []Review {

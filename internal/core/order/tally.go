@@ -22,12 +22,16 @@ type tally struct {
 	captured      int64
 	refunded      int64
 	lost          int64
+	cleared       int64 // captured by the payments that may pay the order
+	returned      int64 // of what was approved, by refunds and lost disputes
+	withheld      int64 // captured and not returned, by payments that may not pay the order
+	inReview      int64 // the part of that which may yet be cleared
 }
 
 // tally adds up the order's payments. An order that has no total is covered by any capture.
 func (o *Order) tally(payments []payment.Totals) tally {
 	t := sumOf(payments, o.Currency)
-	t.total = t.captured
+	t.total = t.cleared
 	if o.Amount != nil {
 		t.adjustments = o.adjustments(t.counted)
 		t.total = min(max(*o.Amount+payment.Sum(t.adjustments), 0), payment.MaxAmount)
@@ -53,9 +57,15 @@ func sumOf(payments []payment.Totals, currency string) (t tally) {
 		}
 		t.counted = append(t.counted, p)
 		switch {
+		case p.IsWithheld():
+			t.withheld = money.Add(t.withheld, max(p.Kept(), 0))
+			if p.Stage != payment.StageCancelled {
+				t.inReview = money.Add(t.inReview, max(p.Kept(), 0))
+			}
 		case p.IsCaptured():
 			t.anyPaid, t.approved = true, money.Add(t.approved, p.Approved)
 			t.anyFree = t.anyFree || p.Approved == 0
+			t.cleared, t.returned = money.Add(t.cleared, p.Captured), money.Add(t.returned, money.Add(p.Refunded, p.Lost))
 		case p.IsAuthorized():
 			t.anyAuthorized, t.authorized = true, money.Add(t.authorized, p.Approved)
 		}
@@ -74,17 +84,49 @@ func (t *tally) acceptShortfall(enough int64) {
 	}
 }
 
-func (t *tally) kept() int64 { return t.captured - money.Add(t.refunded, t.lost) }
+// held is all that the shop has of the buyer's money.
+func (t *tally) held() int64 { return t.captured - money.Add(t.refunded, t.lost) }
+
+// kept is the part of that which pays for the order.
+func (t *tally) kept() int64 { return t.held() - t.withheld }
+
+// surplus reports whether the shop has too much. Money that is withheld is too much only once other money covers the order.
+func (t *tally) surplus() bool { return t.kept() > t.total || t.covered() && t.held() > t.total }
 
 func (t *tally) covered() bool { return t.anyPaid && t.approved >= t.needed }
 
 // promised is what was approved, whether captured yet or not. Capturing one of two holds does not lower it.
 func (t *tally) promised() int64 { return money.Add(t.approved, t.authorized) }
 
-// outstanding is what the buyer has yet to pay or authorize.
-func (t *tally) outstanding() int64 {
-	paid := t.approved
-	if t.covered() { // of a double payment, only what was needed went towards the total
+// restsOnRefundedPart reports whether the payments cover the order only with money that was refunded before another of
+// them was made. The order was then never paid in full. Where the provider's times do not show that, it was.
+func (t *tally) restsOnRefundedPart() bool {
+	if status := t.status(); status.Unpaid() || status == Refunded || t.kept() >= t.needed {
+		return false
+	}
+	var lastPaidAt, early int64
+	var last payment.Key
+	for _, p := range t.counted {
+		if p.Pays() && p.IsCaptured() && p.Attempt.At > lastPaidAt {
+			lastPaidAt, last = p.Attempt.At, p.Key
+		}
+	}
+	for _, p := range t.counted {
+		switch {
+		case !p.Pays():
+		case p.Approved >= t.needed && p.Kept() > 0: // it needs no other
+			return false
+		case p.Key != last && p.FirstRefundAt != 0 && p.FirstRefundAt < lastPaidAt:
+			early = money.Add(early, p.Refunded)
+		}
+	}
+	return t.approved-early < t.needed
+}
+
+// outstanding is what the buyer has yet to pay or authorize. Money that went back is missing only from an unpaid order.
+func (t *tally) outstanding(status Status) int64 {
+	paid := max(t.approved-t.returned, 0)
+	if t.covered() && !status.Unpaid() { // of a double payment, only what was needed went towards the total
 		paid = t.needed
 	}
 	return max(t.total-t.waived-money.Add(paid, t.authorized), 0)

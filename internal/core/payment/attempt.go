@@ -36,6 +36,10 @@ func Reservation(until int64) Fact { return Fact{Kind: KindReservation, At: unti
 // invoice does.
 func Delayed() Fact { return Fact{Kind: KindDelayed} }
 
+// Clearance says whether the payment's money may pay an order, captured or not. While it is pending, as during a fraud
+// review, the money waits. Once it has failed, the provider gives the money back, and it never counts.
+func Clearance(stage Stage) Fact { return Fact{Kind: KindClearance, Stage: stage} }
+
 // IsDelayed reports whether the payment has a [Delayed] fact.
 func (p *Payment) IsDelayed() bool { return p.Facts.current(KindDelayed, "").Kind != "" }
 

@@ -56,6 +56,17 @@ func describeReservation(f Fact, _ money.Formatter) string {
 	return "The order is reserved for it until " + time.UnixMicro(f.At).UTC().Format("2 Jan, 15:04")
 }
 
+func describeClearance(f Fact, _ money.Formatter) string {
+	switch f.Stage {
+	case StagePending:
+		return "Its money counts once the provider's review accepts it"
+	case StageSucceeded:
+		return "The provider's review accepted it"
+	default:
+		return "The provider gives it back, so it pays for nothing"
+	}
+}
+
 func describeUnsignedFailure(f Fact, _ money.Formatter) string {
 	if f.Stage == StageOpen {
 		return "An unsigned call says that the payment failed after it had succeeded"

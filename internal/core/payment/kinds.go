@@ -20,6 +20,7 @@ const (
 	KindConversion  Kind = "conversion"
 	KindReservation Kind = "reservation"
 	KindDelayed     Kind = "delayed"
+	KindClearance   Kind = "clearance"
 
 	KindPrice          Kind = "price"
 	KindAdjustment     Kind = "adjustment"
@@ -98,6 +99,7 @@ var kinds = map[Kind]*Spec{
 	KindConversion:  {describe: withAmount("In the shop's currency it is %s")},
 	KindReservation: {describe: describeReservation},
 	KindDelayed:     {news: never, describe: sentence("Its result may take days")},
+	KindClearance:   {Stages: transferStages, describe: describeClearance},
 
 	KindPrice:          {news: ifAmountChanges, describe: withAmount("The price before adjustments is %s")},
 	KindAdjustment:     {ID: AdjustmentID, news: ifAmountChanges, describe: describeAdjustment},

@@ -1,6 +1,7 @@
 package payment
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tillwire/tillwire/internal/core/money"
@@ -59,4 +60,14 @@ func (t *Totals) refunded(facts Facts) int64 {
 		return max(singles, running, t.Captured)
 	}
 	return max(singles, running)
+}
+
+// firstRefundAt returns the earliest time by which some of the money is known to have been refunded, or 0.
+func (t *Totals) firstRefundAt(facts Facts) (first int64) {
+	for _, refund := range append(slices.Clip(t.Refunds), facts.current(KindRefundTotal, "")) {
+		if at := cmp.Or(refund.Began, refund.At); refund.Stage != StageFailed && refund.Amount > 0 && at != 0 {
+			first = min(at, cmp.Or(first, at))
+		}
+	}
+	return first
 }

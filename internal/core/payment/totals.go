@@ -22,6 +22,9 @@ type Totals struct {
 	Refunds  []Fact
 	Disputes []Fact
 
+	Clearance     Stage // empty if it needs none
+	FirstRefundAt int64 // 0 if no refund is dated
+
 	MixedCurrency    bool // some refund, capture or dispute is in another currency, and was not counted
 	AmbiguousOutcome bool // a dispute outcome may belong to any of several disputes
 }
@@ -46,9 +49,17 @@ func (p *Payment) Totals(currency string) Totals {
 	if captures > 0 {
 		t.Stage = StageSucceeded
 	}
+	switch t.Clearance = p.Facts.current(KindClearance, "").Stage; t.Clearance {
+	case StageFailed:
+		t.Stage = StageCancelled
+	case StagePending:
+		t.Stage = cmp.Or(attempt.Stage, StagePending)
+	}
 	t.Captured = max(attempt.Captured, captures)
 	t.Approved = max(attempt.Amount, t.count(approval), t.Captured)
-	t.Refunded = t.refunded(p.Facts)
+	if t.Refunded = t.refunded(p.Facts); t.Refunded > 0 {
+		t.FirstRefundAt = t.firstRefundAt(p.Facts)
+	}
 	t.addDisputes(p.Facts)
 
 	if conversion.Currency == currency && t.Currency != currency && t.Approved > 0 && conversion.Amount > 0 {
@@ -98,11 +109,17 @@ func (t *Totals) convert(to Fact) {
 func (t *Totals) Kept() int64 { return t.Captured - money.Add(t.Refunded, t.Lost) }
 
 // IsCaptured reports whether the payment succeeded or captured something. Its whole approval then counts
-// towards its order's total.
+// towards its order's total, unless it [Totals.IsWithheld].
 func (t *Totals) IsCaptured() bool { return t.Stage == StageSucceeded || t.Captured > 0 }
 
 // IsAuthorized reports whether the payment is a live authorization with nothing captured yet.
 func (t *Totals) IsAuthorized() bool { return t.Stage == StageAuthorized && !t.IsCaptured() }
+
+// IsWithheld reports whether the payment's money may not pay an order: see [Clearance].
+func (t *Totals) IsWithheld() bool { return t.Clearance == StagePending || t.Clearance == StageFailed }
+
+// Pays reports whether the payment's approval goes towards its order's total, captured yet or not.
+func (t *Totals) Pays() bool { return !t.IsWithheld() && (t.IsCaptured() || t.IsAuthorized()) }
 
 // MovedMoney reports whether the payment took, holds or returned money, or has a dispute.
 func (t *Totals) MovedMoney() bool {

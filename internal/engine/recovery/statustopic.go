@@ -115,7 +115,7 @@ func (w Watcher) decode(record *kgo.Record) (published order.Published, ok bool)
 		OrderID: e.Data.OrderID, Currency: e.Data.Currency, Captured: e.Data.Captured, Refunded: e.Data.Refunded,
 		Change: order.Change{
 			ID: e.ID, Type: e.Type, From: order.Status(e.Data.PreviousStatus), To: order.Status(e.Data.Status),
-			Version: e.Data.Version, Sequence: e.Data.Sequence, At: e.Time,
+			Version: e.Data.Version, Sequence: e.Data.Sequence, At: e.Time, Ship: e.Data.Ship,
 		},
 	}
 	if checkpoint, err := format.DecodeCheckpoint(w.Keys.OpenStatus(record)); err == nil {

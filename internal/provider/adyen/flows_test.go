@@ -61,11 +61,14 @@ func TestFlowsEndTheSameInEveryOrder(t *testing.T) {
 		"pay later, accepted":               {automatic, []item{inReview.by("klarna"), accepted}, "authorized 0/0", ""},
 		"an immediate method in review":     {manual + ", immediate_methods: [ideal]", []item{inReview.by("ideal")}, "pending 0/0", ""},
 		"an immediate method, accepted":     {manual + ", immediate_methods: [ideal]", []item{inReview.by("ideal"), accepted}, "paid 5000/0", "authorized 0/0"},
-		"captured without a decision":       {manual, []item{inReview, captured}, "paid 5000/0", ""},
+		"captured without a decision":       {manual, []item{inReview, captured}, "pending 5000/0", ""},
+		"a delayed capture in review":       {automatic, []item{inReview, captured}, "pending 5000/0", ""},
+		"a tip, captured in review":         {manual, []item{tipped.saying("fraudResultType=AMBER"), captured.of(5600)}, "pending 5600/0", ""},
+		"captured in review, and paid too":  {automatic, []item{inReview, captured, paying("Q", 5000)}, "paid 10000/0 ?overpaid", ""},
 		"rejected":                          {automatic, []item{inReview, rejected}, "cancelled 0/0", ""},
 		"rejected, and reversed":            {automatic, []item{inReview, rejected, reversed.as("refund")}, "cancelled 0/0", ""},
 		"rejected, and refunded":            {automatic, []item{inReview, rejected, refunded.of(5000)}, "cancelled 0/0", ""},
-		"rejected after a capture":          {manual, []item{inReview, captured, rejected}, "refunded 5000/5000", ""},
+		"rejected after a capture":          {manual, []item{inReview, captured, rejected}, "cancelled 5000/5000", ""},
 		"accepted, and then rejected":       {automatic, []item{inReview, accepted, rejected}, "cancelled 0/0", ""},
 		"rejected, and paid another way":    {automatic, []item{inReview, rejected, paying("Q", 5000)}, "paid 5000/0", ""},
 		"a chargeback that is lost at once": {automatic, []item{authorised, chargeback.saying("disputeStatus=Lost defendable=false")}, "charged_back 5000/0", ""},
@@ -80,8 +83,11 @@ func TestFlowsEndTheSameInEveryOrder(t *testing.T) {
 		"an abandoned one":                  {automatic, []item{opened, giftCard, abandoned}, "cancelled 0/0", ""},
 		"abandoned, with a refund":          {automatic, []item{giftCard, abandoned, refunded.of(3000)}, "cancelled 0/0", ""},
 		"abandoned, with a reversal":        {automatic, []item{giftCard, abandoned, reversed}, "cancelled 0/0", ""},
-		"abandoned after a capture":         {manual, []item{giftCard, captured.of(3000), abandoned}, "pending 3000/3000", "pending 3000/0 ?underpaid"},
-		"abandoned, and begun again":        {automatic, []item{giftCard, abandoned, paying("Q", 5000)}, "paid 5000/0", ""},
+		"abandoned after a capture":         {manual, []item{giftCard, captured.of(3000), abandoned}, "cancelled 3000/3000", "cancelled 3000/0 ?underpaid"},
+		"a later part, after that": {
+			automatic, []item{giftCard, captured.of(3000), abandoned, paying("Q", 2000)}, "cancelled 5000/3000 ?underpaid", "cancelled 5000/0 ?underpaid",
+		},
+		"abandoned, and begun again": {automatic, []item{giftCard, abandoned, paying("Q", 5000)}, "paid 5000/0", ""},
 		"two parts abandoned": {
 			automatic, []item{giftCard, paying("Q", 1000), abandoned.saying("order-2-pspReference=Q order-2-paymentAmount=plenty")}, "cancelled 0/0", "",
 		},
@@ -100,6 +106,15 @@ func TestFlowsEndTheSameInEveryOrder(t *testing.T) {
 			EndsAs(t, e, "EUR", messages(flow.items, true), flow.want)
 			EndsAs(t, e, "EUR", messages(flow.items, false), cmp.Or(flow.plain, flow.want))
 		})
+	}
+}
+
+func TestARefundIsDatedOnlyWithBasicAuth(t *testing.T) {
+	e, _ := Endpoint(t, automatic+login)
+	for _, authenticated := range []bool{true, false} {
+		events, err := e.Read(provider.Message{Body: body(refunded.on(2)), BasicAuthOK: authenticated})
+		Must(t, err)
+		Equal(t, "dated", new(payment.Payment).With(events[0].Report.Facts).Totals("EUR").FirstRefundAt != 0, authenticated)
 	}
 }
 
@@ -124,7 +139,8 @@ func TestAnAbandonedOrderEndsOnlyThePartsThatSucceeded(t *testing.T) {
 	for _, ev := range events {
 		got = append(got, ev.ID+" "+Summary(ev.Report))
 	}
-	Equal(t, "events", fmt.Sprint(got), "[Shop:ORDER_CLOSED:O:false:1 P: attempt cancelled, release 3000 EUR Shop:ORDER_CLOSED:O:false:3 R: attempt cancelled]")
+	Equal(t, "events", fmt.Sprint(got), "[Shop:ORDER_CLOSED:O:false:1 P: attempt cancelled, clearance failed, release 3000 EUR "+
+		"Shop:ORDER_CLOSED:O:false:3 R: attempt cancelled, clearance failed]")
 	Equal(t, "key", webhook.Key(sent), "A")
 	for _, i := range []item{opened, completed, opened.with(func(i *item) { i.code = "ORDER_CLOSED" }).refused()} {
 		Equal(t, i.code, Outcome(e, provider.Message{Body: body(i)}), "no_payment")

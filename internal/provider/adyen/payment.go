@@ -44,7 +44,7 @@ func (a *adapter) paymentFacts(i item, more unsigned) []payment.Fact {
 	case cancelOrRefund:
 		return a.cancelOrRefund(i, more, cancelled)
 	case reviewAccepted:
-		return []payment.Fact{payment.Attempt(payment.StageAuthorized, money.Amount{}, 0, more.at)}
+		return []payment.Fact{payment.Attempt(payment.StageAuthorized, money.Amount{}, 0, more.at), payment.Clearance(payment.StageSucceeded)}
 	case reviewRejected:
 		return append(givenBack(i.money(), more), payment.FullRefund(i.reference))
 	}
@@ -62,7 +62,7 @@ func (a *adapter) paymentFacts(i item, more unsigned) []payment.Fact {
 	case i.code == captureFailed:
 		fact = payment.Capture(i.reference, payment.StageFailed, amount, 0).WithVersion(i.captureVersion(more))
 	case i.code == refund:
-		fact = payment.Refund(i.reference, payment.StageSucceeded, amount, 0, 0)
+		fact = payment.Refund(i.reference, payment.StageSucceeded, amount, 0, more.at)
 	default:
 		fact = payment.Refund(i.reference, payment.StageFailed, amount, 0, 0)
 	}
@@ -72,7 +72,8 @@ func (a *adapter) paymentFacts(i item, more unsigned) []payment.Fact {
 // authorisation never says that the attempt succeeded, which nothing could undo: an automatic capture can
 // fail, and a delayed one can be cancelled.
 //
-// A payment in manual review is only pending. Its automatic capture then counts once the acceptance authorizes it.
+// A payment in manual review is only pending. Its automatic capture then counts once the acceptance authorizes it, and
+// a CAPTURE pays nothing until then.
 func (a *adapter) authorisation(amount money.Amount, more unsigned) []payment.Fact {
 	if amount.Units == 0 { // a card check
 		return nil
@@ -87,6 +88,9 @@ func (a *adapter) authorisation(amount money.Amount, more unsigned) []payment.Fa
 	if immediate || a.settings.Capture == automatic && !awaitsCapture {
 		facts = append(facts, payment.AutoCapture(amount, 0))
 	}
+	if inReview {
+		facts = append(facts, payment.Clearance(payment.StagePending))
+	}
 	if inReview || awaitsCapture {
 		facts = append(facts, payment.Delayed())
 	}
@@ -96,7 +100,7 @@ func (a *adapter) authorisation(amount money.Amount, more unsigned) []payment.Fa
 // givenBack ends a payment that Adyen reverses by itself. As its automatic capture no longer counts, a REFUND that
 // follows is the release of its amount.
 func givenBack(amount money.Amount, more unsigned) []payment.Fact {
-	facts := []payment.Fact{payment.Attempt(payment.StageCancelled, money.Amount{}, 0, more.at)}
+	facts := []payment.Fact{payment.Attempt(payment.StageCancelled, money.Amount{}, 0, more.at), payment.Clearance(payment.StageFailed)}
 	if amount.Units > 0 {
 		facts = append(facts, payment.PresumedRelease(amount))
 	}

@@ -91,6 +91,13 @@ func TestFlowsEndTheSameInEveryOrder(t *testing.T) {
 	}
 }
 
+func TestAnOfferReachesItsOrderOnlyWithItsDiscount(t *testing.T) {
+	e, _ := Endpoint(t, razorpay)
+	events := sold("order.paid", of(ordered, 4000), offered)
+	EndsAs(t, e, "INR", webhooks(events[:1]), "pending 0/0")
+	EndsAs(t, e, "INR", webhooks(events[1:]), "paid 4000/0")
+}
+
 func TestWhatNamesTheOrder(t *testing.T) {
 	const money = "pay_1: attempt succeeded 5000 INR"
 	noting := func(notes string) Entity { return bare.With("notes", notes) }
