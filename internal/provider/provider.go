@@ -53,6 +53,8 @@ type Webhook struct {
 	// Simulate makes the message that the provider would send for a step, signed with the secret at now. If the
 	// provider sends none, the error is [ErrNoSuchStep].
 	Simulate func(step Step, secret string, now time.Time) (Message, error)
+	// Flows are those that Simulate plays. It must be given no other.
+	Flows []Flow
 }
 
 // StoredHeaders returns those of a request's headers that are stored with its body.

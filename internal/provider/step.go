@@ -25,8 +25,21 @@ type Step struct {
 	// Adjustments are the sizes of those that a payment's Amount includes. A provider that cannot state one of their
 	// kinds returns [ErrNoSuchStep].
 	Adjustments map[payment.AdjustmentKind]int64
-	At          time.Time
+	// Flow is empty for an ordinary payment, or else one of the webhook's [Webhook.Flows].
+	Flow Flow
+	At   time.Time
 }
+
+// A Flow is a way to pay that a provider reports differently from an ordinary payment.
+type Flow string
+
+// The flows. FlowDelayed goes with [PaymentPending], and the others with [PaymentSucceeded].
+const (
+	FlowInvoice Flow = "invoice"
+	FlowTrial   Flow = "trial" // for an amount of 0
+	FlowRenewal Flow = "renewal"
+	FlowDelayed Flow = "delayed" // such as a bank debit
+)
 
 // AdjustmentKinds returns the kinds of the step's adjustments, without those of size 0.
 func (s Step) AdjustmentKinds() []payment.AdjustmentKind {

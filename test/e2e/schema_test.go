@@ -98,6 +98,7 @@ func TestTheGenericSchemaAgreesWithTheAdapter(t *testing.T) {
 		}
 	}
 
+	const paidWith = `"type": "payment.succeeded", "order_id": "B", "amount": 5, "currency": "USD", "payment_facts": `
 	var unreadable int64
 	for body, valid := range map[string]bool{
 		`{"id": 1, "type": "payment.succeeded", "order_id": 7, "amount": 0, "currency": "usd"}`:      true,
@@ -107,6 +108,11 @@ func TestTheGenericSchemaAgreesWithTheAdapter(t *testing.T) {
 		`{"id": 5, "type": "refund.succeeded", "order_id": "A", "amount": 5, "currency": "USD"}`:     false,
 		`{"id": 6, "type": "payment.failed", "order_id": "A", "amount": 5}`:                          false,
 		`{"id": 7, "type": "payment.failed", "order_id": "A", "occurred_at": "2027-01-05 10:00:00"}`: false,
+		`{"id": 9, ` + paidWith + `{"price_before": 6, "discount": 1, "trial": false}}`:              true,
+		`{"id": 10, ` + paidWith + `{"tax": 0, "delayed": true}}`:                                    true,
+		`{"id": 11, ` + paidWith + `{"discount": 1}}`:                                                false,
+		`{"id": 12, ` + paidWith + `{"price_before": 6, "discount": -1}}`:                            false,
+		`{"id": 13, ` + paidWith + `{"delayed": "yes"}}`:                                             false,
 		`{"id": 8, "type": "payment.failed"}`:                                                        false,
 	} {
 		Equal(t, "the schema takes "+body, validate(t, schema, []byte(body)) == nil, valid)

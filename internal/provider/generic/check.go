@@ -42,11 +42,13 @@ func (m *mapping) checkComplete(endpoint config.Endpoint, ours string, headerID 
 	}
 	// A payment without an id goes by its order's, and so would be another than the one that other events name.
 	paymentsHaveIDs := slices.ContainsFunc(slices.Collect(maps.Values(m.layouts)), func(l layout) bool { return l.has(fieldPayment) })
+	priced := meaning.item == "" && meaning.needsMoney
 	return errors.Join(
 		need("id", l.has(fieldID) || headerID),
 		need("order_id or payment_id", l.has(fieldOrder) || paymentsHaveIDs),
 		need("payment_id", l.has(fieldPayment) || !paymentsHaveIDs),
 		need(string(meaning.item), meaning.item == "" || l.has(meaning.item)),
+		need("price_before beside its adjustments", !priced || l.has(fieldPriceBefore) || !slices.ContainsFunc(adjustmentFields, l.has)),
 		need("amount", l.has(fieldAmount) || !meaning.needsMoney),
 		need("currency (and there is no fixed_currency)", l.has(fieldCurrency) || m.currency != "" || !l.has(fieldAmount)),
 		endpoint.Require(l[fieldCurrency].key, !l.has(fieldCurrency) || m.currency == "", "and mapping.fixed_currency are both set; keep one"),

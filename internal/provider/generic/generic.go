@@ -19,7 +19,7 @@ type Settings struct {
 	config.Signed `yaml:",inline"`
 	Tolerance     config.Duration  `yaml:"tolerance"`
 	EventTypes    []string         `yaml:"event_types"`
-	OrderIDKey    string           `yaml:"order_id_key"`
+	OrderIDKey    config.Keys      `yaml:"order_id_key"`
 	Mapping       *mappingSettings `yaml:"mapping"`
 }
 
@@ -32,7 +32,7 @@ type hmacSettings struct {
 	BodyOnly        bool        `yaml:"body_only"`
 }
 
-var defaults = Settings{Tolerance: config.Duration{Duration: signature.DefaultTolerance}, OrderIDKey: "order_id"}
+var defaults = Settings{Tolerance: config.Duration{Duration: signature.DefaultTolerance}, OrderIDKey: config.Keys{string(fieldOrder)}}
 
 // NewStandard makes the adapter of a "standard" endpoint.
 func NewStandard(endpoint config.Endpoint, _ bool) (provider.Adapter, error) {
@@ -89,6 +89,9 @@ func newAdapter(endpoint config.Endpoint, s Settings, headerID bool, scheme sign
 	return provider.Adapter{
 		Settings: s.Common, Types: mapping.theirTypes(),
 		Secrets: s.Secrets, NewVerifier: provider.VerifyScheme(scheme, s.Tolerance.Duration),
-		Webhook: &provider.Webhook{Headers: scheme.Headers(), Key: a.Key, Read: a.Read, Simulate: a.Simulate},
+		Webhook: &provider.Webhook{
+			Headers: scheme.Headers(), Key: a.Key, Read: a.Read, Simulate: a.Simulate,
+			Flows: []provider.Flow{provider.FlowTrial, provider.FlowRenewal, provider.FlowDelayed},
+		},
 	}, errors.Join(err, endpoint.Require("tolerance", s.Tolerance.Duration > 0, "must be above zero"))
 }

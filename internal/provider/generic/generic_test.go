@@ -153,6 +153,7 @@ func FuzzKeyAndRead(f *testing.F) {
 		f.Add(story.second.Body)
 	}
 	f.Add([]byte(acmePaid))
+	f.Add(ofOrderA(provider.PaymentSucceeded, "p", 0, `"price_before":5,"discount":5,"trial":true,"delayed":true`).Body)
 	builtIn, _ := providertest.Endpoint(f, "provider: hmac")
 	other, err := mapped()
 	Must(f, err)

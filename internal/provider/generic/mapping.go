@@ -30,9 +30,12 @@ const (
 	fieldTime     field = "occurred_at"
 )
 
-var fields = []field{
-	fieldID, fieldType, fieldOrder, fieldPayment, fieldRefund, fieldDispute, fieldAmount, fieldCurrency, fieldVersion, fieldTime,
-}
+var (
+	topFields = []field{
+		fieldID, fieldType, fieldOrder, fieldPayment, fieldRefund, fieldDispute, fieldAmount, fieldCurrency, fieldVersion, fieldTime,
+	}
+	fields = slices.Concat(topFields, factFields)
+)
 
 // mappingSettings are the keys under "mapping". One that is left out is as in the built-in payload.
 type mappingSettings struct {
@@ -62,7 +65,8 @@ type layout map[field]place
 
 type place struct {
 	source
-	key string // of the endpoint's config, for complaints
+	key    string   // of the endpoint's config, for complaints
+	trueIf []string // the values that make a flag true; nil if it is a boolean
 }
 
 // newMapping reads the settings. With headerID, a signed header can stand in for the event's id.
@@ -110,23 +114,30 @@ func (m *mapping) setTypes(endpoint config.Endpoint, given map[string]config.Enu
 	return errors.Join(problems...)
 }
 
-func (m *mapping) setCommon(endpoint config.Endpoint, given map[field]string, orderIDKey string) error {
+func (m *mapping) setCommon(endpoint config.Endpoint, given map[field]string, orderIDKeys config.Keys) error {
 	m.common = layout{}
 	if given != nil {
 		return errors.Join(m.common.set(endpoint, "mapping.paths", given),
-			endpoint.Require("order_id_key", orderIDKey == string(fieldOrder), "has no effect beside mapping.paths; give order_id a path there"))
+			endpoint.Require("order_id_key", slices.Equal(orderIDKeys, defaults.OrderIDKey), "has no effect beside mapping.paths; give order_id a path there"))
 	}
-	for _, f := range fields {
-		m.common[f] = place{source{{string(f)}}, "mapping"}
+	for _, f := range topFields {
+		m.common[f] = place{source: source{{string(f)}}, key: "mapping"}
 	}
-	m.common[fieldOrder] = place{source{{orderIDKey}}, "order_id_key"}
+	for _, f := range factFields {
+		m.common[f] = place{source: source{{factsObject, string(f)}}, key: "mapping"}
+	}
+	order, taken := place{key: "order_id_key"}, false
+	for _, key := range orderIDKeys {
+		order.source = append(order.source, path{key})
+		// It may be payment_id, for a sender that has one id for both.
+		taken = taken || field(key) != fieldOrder && field(key) != fieldPayment && slices.Contains(topFields, field(key))
+	}
+	m.common[fieldOrder] = order
 	if m.currency != "" {
 		delete(m.common, fieldCurrency)
 	}
-	// It may be payment_id, for a sender that has one id for both.
-	taken := field(orderIDKey) != fieldOrder && field(orderIDKey) != fieldPayment && slices.Contains(fields, field(orderIDKey))
 	return errors.Join(
-		endpoint.Require("order_id_key", orderIDKey != "", "may not be empty"),
+		endpoint.Require("order_id_key", orderIDKeys.Valid(), "may not be empty: it takes a name, or a list of up to 10"),
 		endpoint.Require("order_id_key", !taken, "names a field that has another meaning"))
 }
 
@@ -162,7 +173,11 @@ func (l layout) set(endpoint config.Endpoint, under string, given map[field]stri
 	var problems []error
 	for _, f := range slices.Sorted(maps.Keys(given)) {
 		key := config.Key(under, string(f))
-		paths, err := parseSource(given[f])
+		text, trueIf := given[f], []string(nil)
+		if slices.Contains(flagFields, f) {
+			text, trueIf = parseCondition(text)
+		}
+		paths, err := parseSource(text)
 		switch {
 		case !slices.Contains(fields, f):
 			problems = append(problems, endpoint.Require(key, false, fmt.Sprintf("is none of the fields %v", fields)))
@@ -172,8 +187,10 @@ func (l layout) set(endpoint config.Endpoint, under string, given map[field]stri
 			problems = append(problems, endpoint.Require(key, false, err.Error()))
 		case len(paths) > 1 && f != fieldID && f != fieldType:
 			problems = append(problems, endpoint.Require(key, false, "takes one path; only id and type can join several"))
+		case slices.Contains(trueIf, ""):
+			problems = append(problems, endpoint.Require(key, false, "must have a value after each = and |, as in: data.reason = cycle | retry"))
 		default:
-			l[f] = place{paths, key}
+			l[f] = place{paths, key, trueIf}
 		}
 	}
 	return errors.Join(problems...)

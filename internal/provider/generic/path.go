@@ -10,7 +10,8 @@ import (
 // A path is the names that lead from the top of a body to a value.
 type path []string
 
-// A source is where a field is read: at no path, at one, or at several whose values are joined.
+// A source is where a field is read: at no path, at one, or at several. Of the order's id the first that is present
+// counts, and any other field's values are joined.
 type source []path
 
 // joiner stands between the paths of a source, and between their values.
@@ -31,6 +32,17 @@ func parseSource(text string) (source, error) {
 		paths = append(paths, splitPath(part))
 	}
 	return paths, nil
+}
+
+// parseCondition splits "path = a | b" into the path and the values. A path alone has none.
+func parseCondition(text string) (pathText string, values []string) {
+	pathText, listed, compared := strings.Cut(text, "=")
+	if compared {
+		for value := range strings.SplitSeq(listed, "|") {
+			values = append(values, strings.TrimSpace(value))
+		}
+	}
+	return pathText, values
 }
 
 // splitPath splits a well-formed path at the dots that no backslash escapes.

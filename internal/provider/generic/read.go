@@ -61,19 +61,32 @@ func (m *mapping) open(body jsonfield.Object) (p payload, theirType string) {
 
 // find returns where a field is, if it has a path and the body has a value there.
 func (p payload) find(f field) (holder jsonfield.Object, name string, found bool) {
-	if !p.layout.has(f) {
+	paths := p.layout[f].source
+	if len(paths) == 0 || !p.Has(paths[0][0]) { // most events lack most fields, and following a path allocates
 		return holder, "", false
 	}
-	holder, name = p.Follow(p.layout[f].source[0])
+	holder, name = p.Follow(paths[0])
 	return holder, name, holder.Has(name)
 }
 
 func (p payload) require(needed ...field) {
 	for _, f := range needed {
 		if _, _, found := p.find(f); !found && p.layout.has(f) {
-			p.Fail(p.layout[f].source[0].String(), "is missing")
+			p.fail(f, "is missing")
 		}
 	}
+}
+
+// fail complains of a field that has a path.
+func (p payload) fail(f field, complaint string) { p.Fail(p.layout[f].source[0].String(), complaint) }
+
+func (p payload) orderID() string {
+	for _, path := range p.layout[fieldOrder].source {
+		if id := jsonfield.Object.ID(p.Follow(path)); id != "" {
+			return id
+		}
+	}
+	return ""
 }
 
 func (p payload) id(f field) string {
@@ -103,7 +116,7 @@ func (p payload) eventID() string {
 
 func (a *adapter) Key(body []byte) string {
 	p, _ := a.mapping.open(jsonfield.Peek(body, "@this"))
-	if orderID := p.id(fieldOrder); orderID != "" {
+	if orderID := p.orderID(); orderID != "" {
 		return orderID
 	}
 	return p.id(fieldPayment)
@@ -131,10 +144,17 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 
 func (p payload) report(meaning meaning) payment.Report {
 	facts := p.facts(meaning)
-	orderID := p.id(fieldOrder)
+	orderID := p.orderID()
 	paymentID := cmp.Or(p.id(fieldPayment), orderID)
-	if paymentID == "" {
-		p.Fail(cmp.Or(p.layout[fieldOrder].String(), p.layout[fieldPayment].String()), "is missing")
+	switch {
+	case paymentID != "":
+	case p.layout.has(fieldOrder):
+		p.fail(fieldOrder, "is missing")
+	default:
+		p.fail(fieldPayment, "is missing")
+	}
+	if meaning.item == "" {
+		facts = append(facts, p.paymentFacts(facts[0], paymentID, orderID)...)
 	}
 	if orderID != "" {
 		facts = slices.Insert(facts, 1, payment.OrderRef(orderID))

@@ -32,9 +32,21 @@ func (m *mapping) write(step provider.Step) ([]byte, error) {
 	}
 
 	l, body := m.layouts[step.Type], &draft{}
+	for _, kind := range step.AdjustmentKinds() {
+		if !l.has(field(kind)) {
+			return nil, fmt.Errorf("%w: mapping.paths has no path for %s", provider.ErrNoSuchStep, kind)
+		}
+	}
+	flag := field(step.Flow) // each flow has the field of its name
+	if flag != "" && (!l.has(flag) || l[fieldType].has(l[flag].source[0])) {
+		return nil, fmt.Errorf("%w: mapping.paths gives %s no path of its own", provider.ErrNoSuchStep, flag)
+	}
 	put := func(f field, write func(holder provider.JSON, name string)) {
 		for _, path := range l[f].source {
 			write(body.reach(path))
+			if f == fieldOrder {
+				break
+			}
 		}
 	}
 	text := func(f field, value string) {
@@ -46,7 +58,21 @@ func (m *mapping) write(step provider.Step) ([]byte, error) {
 	text(fieldPayment, step.Payment)
 	text(fieldOrder, step.Order)
 	text(fieldCurrency, step.Currency)
-	put(fieldAmount, func(holder provider.JSON, name string) { m.writeAmount(holder, name, step.Amount, step.Currency) })
+	amount := func(f field, units int64) {
+		put(f, func(holder provider.JSON, name string) { m.writeAmount(holder, name, units, step.Currency) })
+	}
+	for _, kind := range step.AdjustmentKinds() {
+		amount(fieldPriceBefore, step.PriceBefore())
+		amount(field(kind), step.Adjustments[kind])
+	}
+	amount(fieldAmount, step.Amount)
+	put(flag, func(holder provider.JSON, name string) {
+		if values := l[flag].trueIf; values != nil {
+			holder.Text(name, values[0])
+		} else {
+			holder.Bool(name, true)
+		}
+	})
 	parts := strings.SplitN(theirs[at], joiner, len(l[fieldType].source))
 	for i, path := range l[fieldType].source {
 		if holder, name := body.reach(path); i < len(parts) {

@@ -180,6 +180,13 @@ func (o Object) Has(name string) bool { return o.find(name) != "" }
 // HasObject reports whether a field holds an object.
 func (o Object) HasObject(name string) bool { return strings.HasPrefix(o.find(name), "{") }
 
+// HasID reports whether a field holds an integer, or a string that is not empty. It never complains.
+func (o Object) HasID(name string) bool {
+	return slices.ContainsFunc(o.fields, func(f field) bool {
+		return f.name == name && (f.raw != `""` && strings.HasPrefix(f.raw, `"`) || f.raw != "" && strings.TrimLeft(f.raw, "-0123456789") == "")
+	})
+}
+
 // Require complains about each of the fields that is absent.
 func (o Object) Require(names ...string) {
 	for _, name := range names {
