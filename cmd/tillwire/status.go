@@ -22,7 +22,14 @@ func printStatus(out io.Writer, status admin.Status) {
 		[]string{"Records deferred", number(status.Deferred)},
 		[]string{"Records in quarantine", number(status.Quarantined)},
 		[]string{"Open reviews", number(status.OpenReviews)},
+		[]string{"Unattached payments", number(status.Unattached)},
 	)
+	if status.Unattached > 0 {
+		fmt.Fprintln(out, "\nUnattached payments hold money that counts for no order. `tillwire payments` lists them.")
+		for _, source := range status.UnattachedSources {
+			fmt.Fprintln(out, source.LikelyCause)
+		}
+	}
 	if status.CatchingUp {
 		fmt.Fprintln(out, "\nThe database has lost commits, and is catching up from the topic.")
 	}

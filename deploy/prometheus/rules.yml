@@ -170,6 +170,14 @@ groups:
         expr: |
           max(tillwire_oldest_review_age_seconds and on (instance) tillwire_server_up{server="postgresql"} == 1)
           or max(tillwire_oldest_review_age_seconds)
+      - record: tillwire:unattached_payments:max
+        expr: |
+          max(tillwire_unattached_payments and on (instance) tillwire_server_up{server="postgresql"} == 1)
+          or max(tillwire_unattached_payments)
+      - record: tillwire:oldest_unattached_age_seconds:max
+        expr: |
+          max(tillwire_oldest_unattached_age_seconds and on (instance) tillwire_server_up{server="postgresql"} == 1)
+          or max(tillwire_oldest_unattached_age_seconds)
 
       - alert: TillwireBacklogAgeing
         expr: tillwire:oldest_unprocessed_age_seconds:max > 300
@@ -271,6 +279,17 @@ groups:
         annotations:
           summary: "A review has been open for over a day."
           runbook: docs/operations/alerts.md#tillwirereviewsageing
+
+      # The age decides, since in a busy shop some payment is always waiting for the event that names its order.
+      - alert: TillwirePaymentsUnattached
+        expr: |
+          tillwire:unattached_payments:max > 0 and tillwire:oldest_unattached_age_seconds:max > 600
+          unless on () tillwire:catching_up:max == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Payments that hold money for no order: {{ $value }}."
+          runbook: docs/operations/alerts.md#tillwirepaymentsunattached
 
   - name: tillwire-reconciler
     rules:

@@ -449,6 +449,37 @@ tests:
               summary: "A review has been open for over a day."
               runbook: docs/operations/alerts.md#tillwirereviewsageing
 
+  - name: payments wait seconds for their orders, then some find none, and then they are attached
+    interval: 1m
+    input_series:
+      - series: tillwire_unattached_payments{instance="p1"}
+        values: 2x29 3x29 0x10
+      - series: tillwire_oldest_unattached_age_seconds{instance="p1"}
+        values: 4x29 0+60x29 0x10
+    alert_rule_test:
+      - {alertname: TillwirePaymentsUnattached, eval_time: 29m, exp_alerts: []}
+      - {alertname: TillwirePaymentsUnattached, eval_time: 44m, exp_alerts: []}
+      - alertname: TillwirePaymentsUnattached
+        eval_time: 48m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "Payments that hold money for no order: 3."
+              runbook: docs/operations/alerts.md#tillwirepaymentsunattached
+      - {alertname: TillwirePaymentsUnattached, eval_time: 62m, exp_alerts: []}
+
+  - name: a catch-up has yet to read the events that name the orders
+    interval: 1m
+    input_series:
+      - series: tillwire_unattached_payments{instance="p1"}
+        values: 500x30
+      - series: tillwire_oldest_unattached_age_seconds{instance="p1"}
+        values: 0+60x30
+      - series: tillwire_catching_up{instance="p1"}
+        values: 1x30
+    alert_rule_test:
+      - {alertname: TillwirePaymentsUnattached, eval_time: 30m, exp_alerts: []}
+
   - name: every sweep fails, also after the lease has moved
     interval: 5m
     input_series:

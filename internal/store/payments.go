@@ -24,6 +24,11 @@ type paymentRow struct {
 	// The totals, in the payment's own currency. They are null in an alias's row.
 	stage, currency                    pgtype.Text
 	approved, captured, refunded, lost pgtype.Int8
+
+	renewal    bool
+	unattached bool // it holds money for no order
+	// An unattached payment's latest change. Its creation can be weeks before its money, as for an invoice.
+	unattachedAt pgtype.Timestamptz
 }
 
 var paymentTable = newTable("payments",
@@ -40,6 +45,9 @@ var paymentTable = newTable("payments",
 	col("captured", "bigint", derivedColumn, func(r *paymentRow) *pgtype.Int8 { return &r.captured }),
 	col("refunded", "bigint", derivedColumn, func(r *paymentRow) *pgtype.Int8 { return &r.refunded }),
 	col("lost", "bigint", derivedColumn, func(r *paymentRow) *pgtype.Int8 { return &r.lost }),
+	col("renewal", "boolean", derivedColumn, func(r *paymentRow) *bool { return &r.renewal }),
+	col("unattached", "boolean", derivedColumn, func(r *paymentRow) *bool { return &r.unattached }),
+	col("unattached_at", "timestamptz", derivedColumn, func(r *paymentRow) *pgtype.Timestamptz { return &r.unattachedAt }),
 )
 
 func rowOfPayment(p *payment.Payment, now time.Time) paymentRow {
@@ -52,6 +60,8 @@ func rowOfPayment(p *payment.Payment, now time.Time) paymentRow {
 		units := func(amount int64) pgtype.Int8 { return pgtype.Int8{Int64: amount, Valid: true} }
 		r.stage, r.currency = nullIfEmpty(string(totals.Stage)), nullIfEmpty(totals.Currency)
 		r.approved, r.captured, r.refunded, r.lost = units(totals.Approved), units(totals.Captured), units(totals.Refunded), units(totals.Lost)
+		r.renewal, r.unattached = isRenewal(p), isUnattached(p, &totals)
+		r.unattachedAt = pgtype.Timestamptz{Time: now, Valid: r.unattached}
 	}
 	return r
 }

@@ -51,13 +51,13 @@ func (s *Store) FindPayments(ctx context.Context, id string) (found []FoundPayme
 	return found, err
 }
 
-// PaymentsWithoutOrder lists the payments for which no event has named an order, newest first. A page's id
-// is the payment's source, a space and its id.
+// PaymentsWithoutOrder lists the payments for which no event has named an order, apart from renewals, newest first.
+// A page's id is the payment's source, a space and its id.
 func (s *Store) PaymentsWithoutOrder(ctx context.Context, page Page) (found []FoundPayment, err error) {
 	err = s.snapshot(ctx, "list payments", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
 			SELECT `+paymentTable.columns+` FROM payments
-			WHERE order_id IS NULL AND joined_to IS NULL AND facts::text <> '[]'
+			WHERE order_id IS NULL AND joined_to IS NULL AND NOT renewal AND facts::text <> '[]'
 				AND created_at <= $1 AND (created_at, source || ' ' || payment_id) < ($1, $2)
 			ORDER BY created_at DESC, source || ' ' || payment_id DESC LIMIT $3`, page.before(), page.BeforeID, page.Limit,
 		), appendTo(&found, scanListedPayment))

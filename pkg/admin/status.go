@@ -20,6 +20,16 @@ type Status struct {
 	Parked             int64           `json:"parked" doc:"Outgoing messages that the broker has refused, and that wait for an operator"`
 	OldestParked       []ParkedMessage `json:"oldest_parked" doc:"Up to 20 of them. The rejections list all"`
 	StatusTopicMissing bool            `json:"status_topic_missing" doc:"The topic orders.status has been deleted. Its events wait in the outbox"`
+
+	Unattached        int64              `json:"unattached" doc:"Payments that hold money and name no order. Renewals are not among them"`
+	UnattachedSources []UnattachedSource `json:"unattached_sources" doc:"Where the newest of them come from"`
+}
+
+// An UnattachedSource is a source of payments that hold money and name no order.
+type UnattachedSource struct {
+	Source      string   `json:"source"`
+	Keys        []string `json:"keys" doc:"Up to 10 keys that those payments do carry, the most frequent first. One may hold the order's id"`
+	LikelyCause string   `json:"likely_cause" doc:"For people"`
 }
 
 // A ParkedMessage is an outgoing message that the broker has refused.

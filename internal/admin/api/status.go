@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/tillwire/tillwire/internal/admin/ops"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
@@ -21,7 +22,12 @@ func (a *API) getStatus(ctx context.Context, _ *struct{}) (*response[admin.Statu
 		OpenReviews: status.AllReviews().Count, Stopped: views(status.Stopped(), stopView),
 		Deferred: status.Deferred.Count, Quarantined: status.Quarantined, Parked: status.Parked, OldestParked: views(status.OldestParked, parkedView),
 		StatusTopicMissing: status.StatusTopicMissing,
+		Unattached:         status.Unattached.Count, UnattachedSources: views(status.Unattached.Sources, unattachedSourceView),
 	}}, cmp.Or(status.KafkaErr, err)
+}
+
+func unattachedSourceView(s store.UnattachedSource) admin.UnattachedSource {
+	return admin.UnattachedSource{Source: s.Source, Keys: append([]string{}, s.Keys...), LikelyCause: ops.UnattachedCause(s)}
 }
 
 func stopView(o store.Offset) admin.Stop {

@@ -17,14 +17,15 @@ const (
 )
 
 type healthView struct {
-	Now       time.Time
-	Period    period
-	Problems  []problem
-	Backlog   *store.Queue // nil if Kafka does not respond
-	Outbox    store.Queue
-	Reviews   store.Queue
-	Charts    []chart
-	Endpoints []endpointHealth
+	Now        time.Time
+	Period     period
+	Problems   []problem
+	Backlog    *store.Queue // nil if Kafka does not respond
+	Outbox     store.Queue
+	Reviews    store.Queue
+	Unattached int64
+	Charts     []chart
+	Endpoints  []endpointHealth
 }
 
 type endpointHealth struct {
@@ -56,7 +57,8 @@ func (c *Console) health(r *request) error {
 	if err != nil {
 		return err
 	}
-	h.Problems = slices.Concat(h.delays(status.Progress), rejectionProblems(rejections))
+	h.Problems = slices.Concat(h.delays(status.Progress), unattachedProblems(status.Unattached), rejectionProblems(rejections))
+	h.Unattached = status.Unattached.Count
 	h.Charts = []chart{
 		h.Period.chart(chart{Name: "Accepted", Meaning: "Signed and stored", Tone: good},
 			traffic.Buckets, func(n store.Counts) int64 { return n.Accepted }),
@@ -134,6 +136,18 @@ func (h healthView) delays(progress store.Progress) (found []problem) {
 			Text: "Your services have not received it. The processors' logs say why the outbox is not being emptied."})
 	}
 	return found
+}
+
+// unattachedProblems warns only of recent payments, since an old one that belongs to no order stays unattached.
+func unattachedProblems(unattached store.Unattached) []problem {
+	if unattached.OldestRecent.IsZero() {
+		return nil
+	}
+	text := "The money counts for no order, so nothing ships for it."
+	for _, source := range unattached.Sources {
+		text += " " + ops.UnattachedCause(source)
+	}
+	return []problem{{Tone: warn, Title: plural(unattached.Count, "unattached payment"), Text: text, Link: link("payments")}}
 }
 
 // rejectionProblems leaves out requests for unknown endpoints, since scanners send those to any public port all day.

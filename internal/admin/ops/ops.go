@@ -4,7 +4,10 @@ package ops
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/engine"
@@ -32,6 +35,7 @@ type Status struct {
 	KafkaErr error // why the backlog is unknown, or nil
 
 	StatusTopicMissing bool
+	Unattached         store.Unattached
 }
 
 // Status reads Kafka's end offsets before the database's progress. In that order, an empty backlog and an empty
@@ -43,5 +47,23 @@ func (s Service) Status(ctx context.Context, kafkaTimeout time.Duration) (Status
 	log, kafkaErr := s.Cluster.RawLog(kafkaCtx)
 	missing := kafkaErr == nil && s.Cluster.IsMissing(kafkaCtx, s.Cluster.Status)
 	progress, err := s.Store.Progress(ctx)
-	return Status{progress, health.MeasureBacklog(log, progress), kafkaErr, missing}, err
+	if err != nil {
+		return Status{}, err
+	}
+	unattached, err := s.Store.Unattached(ctx)
+	return Status{progress, health.MeasureBacklog(log, progress), kafkaErr, missing, unattached}, err
+}
+
+// UnattachedCause says, in sentences, why a source's payments are likely to name no order.
+func UnattachedCause(source store.UnattachedSource) string {
+	if len(source.Keys) == 0 {
+		return fmt.Sprintf("Those of %s carry no key that could hold an order's id. Check that your checkout sets one, "+
+			"and that the endpoint gets the event that has it.", source.Source)
+	}
+	quoted := make([]string, len(source.Keys))
+	for i, key := range source.Keys {
+		quoted[i] = strconv.Quote(key)
+	}
+	return fmt.Sprintf("Those of %s carry %s. If that is where the order's id is, correct the endpoint's order_id_key or mapping.",
+		source.Source, strings.Join(quoted, ", "))
 }

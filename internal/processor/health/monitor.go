@@ -32,9 +32,9 @@ type Monitor struct {
 
 	kafka, postgresql server
 
-	backlog, outbox, stopped, catchingUp, quarantined, parked, deferred prometheus.Gauge
-	reviews, toCatchUp                                                  *prometheus.GaugeVec
-	oldestUnprocessed, oldestOutbox, oldestReview                       *age
+	backlog, outbox, stopped, catchingUp, quarantined, parked, deferred, unattached prometheus.Gauge
+	reviews, toCatchUp                                                              *prometheus.GaugeVec
+	oldestUnprocessed, oldestOutbox, oldestReview, oldestUnattached                 *age
 }
 
 // A server is Kafka or PostgreSQL.
@@ -85,6 +85,8 @@ func NewMonitor(cluster *kafka.Cluster, db *store.Store, registry prometheus.Reg
 		oldestOutbox:      ageGauge("tillwire_outbox_age_seconds", "Age of the oldest message that is not yet published."),
 		reviews:           gauges("tillwire_open_reviews", "Open reviews.", "reason"),
 		oldestReview:      ageGauge("tillwire_oldest_review_age_seconds", "Age of the oldest open review."),
+		unattached:        gauge("tillwire_unattached_payments", "Payments that hold money and name no order, without renewals."),
+		oldestUnattached:  ageGauge("tillwire_oldest_unattached_age_seconds", "Longest time since an unattached payment changed, of those that changed in the last 7 days."),
 	}
 	for _, reason := range order.Reasons {
 		m.reviews.WithLabelValues(string(reason))
@@ -173,6 +175,13 @@ func (m *Monitor) measureDatabase(ctx context.Context) error {
 		return err
 	}
 	m.quarantined.Set(float64(quarantined))
+
+	unattached, err := m.store.Unattached(ctx)
+	if err != nil {
+		return err
+	}
+	m.unattached.Set(float64(unattached.Count))
+	m.oldestUnattached.set(unattached.OldestRecent)
 	return nil
 }
 
