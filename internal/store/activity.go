@@ -81,13 +81,24 @@ func (s *Store) Traffic(ctx context.Context, since time.Time, bucket time.Durati
 			err = row.Scan(&a.At, &a.Endpoint, &a.Accepted, &a.Duplicate, &a.Stale, &a.Ignored, &a.Rejected)
 			return a, err
 		}))
-		eachRow(batch.Queue(`SELECT endpoint, received_at FROM last_events`), func(row pgx.Row) error {
-			var endpoint string
-			var at time.Time
-			err := row.Scan(&endpoint, &at)
-			traffic.LastEvent[endpoint] = at
-			return err
-		})
+		queueLastWebhooks(batch, traffic.LastEvent)
 	})
 	return traffic, err
+}
+
+// LastWebhooks returns when each endpoint last received an event.
+func (s *Store) LastWebhooks(ctx context.Context) (map[string]time.Time, error) {
+	last := map[string]time.Time{}
+	err := s.snapshot(ctx, "read the endpoints' last events", func(batch *pgx.Batch) { queueLastWebhooks(batch, last) })
+	return last, err
+}
+
+func queueLastWebhooks(batch *pgx.Batch, last map[string]time.Time) {
+	eachRow(batch.Queue(`SELECT endpoint, received_at FROM last_events`), func(row pgx.Row) error {
+		var endpoint string
+		var at time.Time
+		err := row.Scan(&endpoint, &at)
+		last[endpoint] = at
+		return err
+	})
 }

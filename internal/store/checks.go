@@ -96,14 +96,15 @@ func (s *Store) LastEvents(ctx context.Context, payments []*payment.Payment) (ev
 // OldestDue holds the time since which the oldest work of each of the reconciler's tasks has waited.
 type OldestDue struct{ Check, Lookup, Backfill time.Time }
 
-// OldestDue reads the checks, the lookups and the backfill cursors of the given endpoints. For a task with nothing
-// waiting, it returns now.
-func (s *Store) OldestDue(ctx context.Context, endpoints []string, now time.Time) (oldest OldestDue, err error) {
+// OldestDue reads the checks, the lookups and the backfill cursors of the given endpoints. A cursor waits only
+// since the backfill last skipped its endpoint as idle. For a task with nothing waiting, it returns now.
+func (s *Store) OldestDue(ctx context.Context, endpoints []string, lastSkips []time.Time, now time.Time) (oldest OldestDue, err error) {
 	err = s.snapshot(ctx, "read the reconciler's lag", func(batch *pgx.Batch) {
 		batch.Queue(`SELECT
 			least($1, (SELECT min(due_at) FROM checks WHERE has_payment), (SELECT min(due_at) FROM checks WHERE NOT has_payment)),
 			least($1, (SELECT min(asked_at) FROM lookups)),
-			least($1, (SELECT min(swept_until) FROM sweeps WHERE endpoint = ANY($2)))`, now, endpoints,
+			least($1, (SELECT min(greatest(swept_until, skipped_at))
+				FROM sweeps JOIN unnest($2::text[], $3::timestamptz[]) AS e(endpoint, skipped_at) USING (endpoint)))`, now, endpoints, lastSkips,
 		).QueryRow(func(row pgx.Row) error { return row.Scan(&oldest.Check, &oldest.Lookup, &oldest.Backfill) })
 	})
 	return oldest, err

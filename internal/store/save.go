@@ -46,7 +46,7 @@ func (tx *Tx) Save(w Writes) {
 	tx.writeProviderTxns(w.Entries)
 	tx.insertHistory(w.Derivations)
 	tx.writeReviews(w.Derivations, w.At)
-	tx.queueLookups(w.Entries, w.At)
+	tx.queueLookups(w.Work)
 	tx.insertOutbox(w.Outbox, w.At)
 	if w.DeriveLater {
 		tx.addOrdersToDerive(w.Derivations)

@@ -30,11 +30,22 @@ func (r *Reconciler) endpointsWithEventList() []string {
 	})
 }
 
-// backfillAll applies each endpoint's missed events, from its cursor on.
-func (j *job) backfillAll(ctx context.Context) (failures error) {
+// backfillAll applies each endpoint's missed events, from its cursor on. It leaves out the idle endpoints that are not due.
+func (j *job) backfillAll(ctx context.Context, pace *backfillPace) (failures error) {
+	lastWebhooks, err := j.Store.LastWebhooks(ctx)
+	if err != nil {
+		return err
+	}
 	for _, name := range j.endpointsWithEventList() {
+		now := time.Now()
+		if pace.skip(name, lastWebhooks[name], now) {
+			continue
+		}
 		if err := j.backfillEndpoint(ctx, j.Endpoints[name]); err != nil {
 			failures = errors.Join(failures, fmt.Errorf("endpoint %s: %w", name, err))
+			pace.passed(name, time.Time{})
+		} else {
+			pace.passed(name, now)
 		}
 	}
 	return failures

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -23,6 +24,10 @@ const (
 	lookupWorkers    = 4
 )
 
+// A refund or a dispute often overtakes its payment's own event. That event gets this long to arrive, or one interval if that
+// is shorter.
+const lateEventWait = 20 * time.Second
+
 // runLookups runs the lookups that are due. One that fails is postponed, and the others continue.
 func (j *job) runLookups(ctx context.Context) error {
 	for {
@@ -34,14 +39,15 @@ func (j *job) runLookups(ctx context.Context) error {
 		workers.SetLimit(lookupWorkers)
 		for _, lookup := range lookups {
 			workers.Go(func() error {
-				failure := j.runLookup(ctx, lookup)
-				if failure == nil {
+				due, failure := j.runLookup(ctx, lookup)
+				if failure != nil {
+					due = retryAt(firstLookupRetry, maxLookupRetry, lookup.Failures)
+					lookup.Failures++
+				}
+				if due.IsZero() {
 					return j.Store.FinishLookup(ctx, lookup) // a crash before this only repeats the request
 				}
-				if err := j.Store.PostponeLookup(ctx, lookup, retryAt(firstLookupRetry, maxLookupRetry, lookup.Failures)); err != nil {
-					return err
-				}
-				return failure
+				return cmp.Or(j.Store.PostponeLookup(ctx, lookup, due), failure)
 			})
 		}
 		if err := workers.Wait(); err != nil {
@@ -50,46 +56,51 @@ func (j *job) runLookups(ctx context.Context) error {
 	}
 }
 
-func (j *job) runLookup(ctx context.Context, lookup store.Lookup) error {
+// runLookup returns the time to try again, if it is too early for the lookup.
+func (j *job) runLookup(ctx context.Context, lookup store.Lookup) (due time.Time, err error) {
 	ep, api := j.Endpoints[lookup.Endpoint], j.apis[lookup.Endpoint]
 	if lookup.Kind == store.PaymentLookup {
 		if api == nil { // the payment's order keeps its review, or gets one at its check
-			return nil
+			return time.Time{}, nil
 		}
-		return j.refreshPayment(ctx, ep, lookup.ID)
+		return j.refreshPayment(ctx, ep, lookup)
 	}
 
 	if api == nil || api.Fetch == nil { // dropping it would lose an event that was acknowledged
-		return fmt.Errorf("an event of endpoint %s waits for its object, but the config gives that endpoint no api", lookup.Endpoint)
+		return time.Time{}, fmt.Errorf("an event of endpoint %s waits for its object, but the config gives that endpoint no api", lookup.Endpoint)
 	}
 	q := &query{job: j, startedAt: time.Now()}
 	q.fetch(ep, func(*provider.Client) ([]provider.Finding, error) { return api.Fetch(ctx, lookup.Lookup) })
 	if q.failure == nil && len(q.payments) == 0 {
 		j.Log.Info("an event's object is unknown to the API, or belongs to no relevant payment", "endpoint", ep.Name, "object", lookup.ID)
 	}
-	return q.commit(ctx)
+	return time.Time{}, q.commit(ctx)
 }
 
 // refreshPayment queries the API about one payment, if it still needs that. After a catch-up few do, since the results
 // of earlier queries are read back from the topic too.
-func (j *job) refreshPayment(ctx context.Context, ep *endpoint.Endpoint, id string) error {
-	key := payment.Key{Source: ep.Source, ID: id}
+func (j *job) refreshPayment(ctx context.Context, ep *endpoint.Endpoint, lookup store.Lookup) (due time.Time, err error) {
+	key := payment.Key{Source: ep.Source, ID: lookup.ID}
 	var p *payment.Payment
 	var request provider.Query
-	err := j.engine.View(ctx, order.Scope{Payments: []payment.Key{key}}, func(view *order.View, _ time.Time) {
+	err = j.engine.View(ctx, order.Scope{Payments: []payment.Key{key}}, func(view *order.View, _ time.Time) {
 		p = view.Payment(key).With(nil)
 		request = provider.Query{Order: p.OrderID, Payments: []*payment.Payment{p}, Only: p.Key.ID}
 		if p.OrderID != "" {
 			request.Payments = copies(ofSource(view.PaymentsOf(p.OrderID), ep.Source))
 		}
 	})
-	if err != nil || !p.NeedsAPICheck() {
-		return err
+	if err != nil || !p.NeedsAPICheck() && !store.Unexplained(p) {
+		return time.Time{}, err
+	}
+	due = lookup.QueuedAt.Add(min(lateEventWait, j.Settings.Interval.Duration))
+	if !p.NeedsAPICheck() && time.Now().Before(due) {
+		return due, nil
 	}
 	q, err := j.newQuery(ctx, []*payment.Payment{p})
 	if err != nil {
-		return err
+		return time.Time{}, err
 	}
 	q.fetch(ep, func(api *provider.Client) ([]provider.Finding, error) { return api.Query(ctx, request) })
-	return q.commit(ctx)
+	return time.Time{}, q.commit(ctx)
 }

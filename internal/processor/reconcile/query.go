@@ -14,11 +14,12 @@ import (
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/store"
 )
 
 // The types of the reconciler's events. Their source is the payment's.
 const (
-	typeFound = "reconciler.found" // facts from a provider's API
+	typeFound = store.TypeFound    // facts from a provider's API
 	typeStuck = "reconciler.stuck" // only the fact that a payment is stuck
 )
 
@@ -144,7 +145,7 @@ func (q *query) eventOf(qp *queriedPayment, view *order.View, now time.Time) eve
 	// If a webhook changed the payment during the query, the response may be older than that webhook. It must not then
 	// mark the payment as stuck.
 	superseded := qp.before != nil && qp.before.ReportedAttempt() != p.ReportedAttempt() || qp.before == nil && after.AwaitsConfirmation()
-	if stuck := qp.isStuck(after, q.Settings, q.startedAt); stuck != after.IsStuck() && (!stuck || !superseded) {
+	if stuck := qp.isStuck(after, view.Order(after.OrderID), q.Settings, q.startedAt); stuck != after.IsStuck() && (!stuck || !superseded) {
 		if len(newFacts) == 0 && stuck {
 			e.Type = typeStuck
 		}

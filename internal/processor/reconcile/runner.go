@@ -50,10 +50,11 @@ func (r *Reconciler) start(ctx context.Context) (stop func()) {
 	r.metrics.runner.Set(1)
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
+	pace := newBackfillPace(r.Settings.Interval.Duration)
 	every := func(interval time.Duration, task, what string, pass func(context.Context, *job) error) {
 		running.Go(func() {
 			retry.Every(ctx, r.Log, what, interval, func(ctx context.Context) error {
-				err := pass(ctx, r.newJob(r.Engine, func(work event.Work) { r.recordFindings(task, work) }))
+				err := pass(ctx, r.newJob(r.Engine, func(work event.Work) { r.recordFindings(task, work, pace) }))
 				if err != nil && ctx.Err() == nil {
 					r.metrics.failures.WithLabelValues(task).Inc()
 				}
@@ -63,9 +64,11 @@ func (r *Reconciler) start(ctx context.Context) (stop func()) {
 	}
 	var orders schedule
 	every(r.Settings.Interval.Duration, taskOrders, "check unpaid orders", orders.pass)
-	every(r.Settings.Interval.Duration, taskBackfill, "backfill missed events", func(ctx context.Context, j *job) error { return j.backfillAll(ctx) })
+	every(r.Settings.Interval.Duration, taskBackfill, "backfill missed events", func(ctx context.Context, j *job) error { return j.backfillAll(ctx, pace) })
 	every(lookupInterval, taskLookups, "run lookups", func(ctx context.Context, j *job) error { return j.runLookups(ctx) })
-	running.Go(func() { retry.Every(ctx, r.Log, "measure the reconciler's lag", leaseRenewal, r.measureLag) })
+	running.Go(func() {
+		retry.Every(ctx, r.Log, "measure the reconciler's lag", leaseRenewal, func(ctx context.Context) error { return r.measureLag(ctx, pace) })
+	})
 
 	return func() {
 		cancel()
@@ -74,21 +77,23 @@ func (r *Reconciler) start(ctx context.Context) (stop func()) {
 	}
 }
 
-func (r *Reconciler) recordFindings(task string, work event.Work) {
+func (r *Reconciler) recordFindings(task string, work event.Work, pace *backfillPace) {
 	for _, entry := range work.Entries {
 		if entry.Outcome == event.Stale || entry.Type == typeStuck {
 			continue
 		}
 		r.metrics.findings.WithLabelValues(entry.Endpoint, task).Inc()
 		if task != taskLookups { // a lookup is routine, and no sign of a lost webhook
+			pace.found(entry.Endpoint, work.At)
 			r.Log.Info("found an event that no webhook delivered", "endpoint", entry.Endpoint, "type", entry.Type, "payment", entry.Subject())
 		}
 	}
 }
 
-func (r *Reconciler) measureLag(ctx context.Context) error {
+func (r *Reconciler) measureLag(ctx context.Context, pace *backfillPace) error {
 	now := time.Now().Truncate(time.Microsecond)
-	oldest, err := r.Store.OldestDue(ctx, r.endpointsWithEventList(), now)
+	endpoints := r.endpointsWithEventList()
+	oldest, err := r.Store.OldestDue(ctx, endpoints, pace.lastSkips(endpoints), now)
 	if err != nil {
 		return err
 	}
