@@ -997,6 +997,15 @@ components:
           items:
             $ref: "#/components/schemas/Stop"
           type: array
+        unattached:
+          description: Payments that hold money and name no order. Renewals are not among them
+          format: int64
+          type: integer
+        unattached_sources:
+          description: Where the newest of them come from
+          items:
+            $ref: "#/components/schemas/UnattachedSource"
+          type: array
       required:
         - backlog
         - catching_up
@@ -1008,6 +1017,8 @@ components:
         - parked
         - oldest_parked
         - status_topic_missing
+        - unattached
+        - unattached_sources
       type: object
     Stop:
       properties:
@@ -1027,6 +1038,23 @@ components:
         - offset
         - reason
         - detail
+      type: object
+    UnattachedSource:
+      properties:
+        keys:
+          description: Up to 10 keys that those payments do carry, the most frequent first. One may hold the order's id
+          items:
+            type: string
+          type: array
+        likely_cause:
+          description: For people
+          type: string
+        source:
+          type: string
+      required:
+        - source
+        - keys
+        - likely_cause
       type: object
   securitySchemes:
     token:
@@ -1100,6 +1128,31 @@ paths:
               - refunded
               - disputed
               - charged_back
+            type: string
+        - description: An ISO 4217 code, in any letter case
+          explode: false
+          in: query
+          name: currency
+          schema:
+            description: An ISO 4217 code, in any letter case
+            pattern: ^[A-Za-z]{3}$
+            patternDescription: a three-letter code
+            type: string
+        - description: Only orders that were created at this time or later
+          explode: false
+          in: query
+          name: since
+          schema:
+            description: Only orders that were created at this time or later
+            format: date-time
+            type: string
+        - description: Only orders that were created before this time
+          explode: false
+          in: query
+          name: until
+          schema:
+            description: Only orders that were created before this time
+            format: date-time
             type: string
       responses:
         "200":

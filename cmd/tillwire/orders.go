@@ -11,7 +11,7 @@ import (
 )
 
 type ordersCommand struct {
-	List       listOrdersCommand    `cmd:"" default:"withargs" help:"List orders, newest first." example:"tillwire orders list --status disputed"`
+	List       listOrdersCommand    `cmd:"" default:"withargs" help:"List orders, newest first." example:"tillwire orders list --status disputed\ntillwire orders list --currency EUR --since 2027-01-01 --until 2027-02-01"`
 	Show       showOrderCommand     `cmd:"" help:"Show an order with its payments, history and reviews." example:"tillwire orders show A-1001"`
 	Register   registerOrderCommand `cmd:"" help:"Register an order with its total." example:"tillwire orders register A-1001 5000 USD"`
 	Amend      amendOrderCommand    `cmd:"" help:"Change an order's total, also once it is paid." example:"tillwire orders amend A-1001 6500 --note 'One more chair'"`
@@ -21,12 +21,16 @@ type ordersCommand struct {
 
 type listOrdersCommand struct {
 	paging
-	Status string `help:"Only those with this status."`
+	Status   string   `help:"Only those with this status."`
+	Currency string   `help:"Only those in this currency."`
+	Since    timeFlag `placeholder:"TIME" help:"Only those created from this time: RFC 3339, a date in UTC, or an age such as 36h."`
+	Until    timeFlag `placeholder:"TIME" help:"Only those created before this time."`
 }
 
 func (c *listOrdersCommand) Run(ctx context.Context, s *session) error {
 	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.List[admin.OrderSummary], error) {
-		return api.Orders(ctx, admin.OrderFilter{Status: strings.ToLower(c.Status)}, c.page())
+		filter := admin.OrderFilter{Status: strings.ToLower(c.Status), Currency: c.Currency, Since: c.Since.Time, Until: c.Until.Time}
+		return api.Orders(ctx, filter, c.page())
 	}, orderLayout.printList)
 }
 
@@ -86,11 +90,11 @@ func (c *refundableCommand) Run(ctx context.Context, s *session) error {
 }
 
 var orderLayout = layout[admin.OrderSummary]{
-	[]string{"ORDER", "STATUS", "TOTAL", "CAPTURED", "REFUNDED", "CREATED"},
+	[]string{"ORDER", "STATUS", "TOTAL", "DUE", "CAPTURED", "REFUNDED", "OUTSTANDING", "CREATED"},
 	func(o admin.OrderSummary) []string {
 		return []string{
-			o.ID, string(o.Status), total(o.Amount, o.Currency),
-			money.Format(o.Captured, o.Currency), money.Format(o.Refunded, o.Currency), when(o.CreatedAt),
+			o.ID, string(o.Status), total(o.Amount, o.Currency), total(o.Due, o.Currency),
+			money.Format(o.Captured, o.Currency), money.Format(o.Refunded, o.Currency), money.Format(o.Outstanding, o.Currency), when(o.CreatedAt),
 		}
 	},
 }

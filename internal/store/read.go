@@ -66,16 +66,30 @@ func (s *Store) Order(ctx context.Context, id string) (view OrderView, err error
 	return view, err
 }
 
-// Orders lists the registered orders that have one of the statuses, newest first.
-func (s *Store) Orders(ctx context.Context, statuses []order.Status, page Page) (orders []*order.Order, err error) {
+// An OrderFilter chooses among the registered orders.
+type OrderFilter struct {
+	Statuses []order.Status // none for all
+	Currency string         // in upper case; empty for all
+	Created  Span
+}
+
+// Orders lists the registered orders that match a filter, newest first.
+func (s *Store) Orders(ctx context.Context, filter OrderFilter, page Page) (orders []*order.Order, err error) {
+	if len(filter.Statuses) == 0 {
+		filter.Statuses = order.Statuses
+	}
 	// One walk of the index for each status, so that the list of all orders needs no index of its own.
 	err = s.snapshot(ctx, "list orders", func(batch *pgx.Batch) {
+		batch.Queue(`SET LOCAL enable_seqscan = off`) // for a rare currency, the planner may prefer the whole table
 		eachRow(batch.Queue(`
 			SELECT o.* FROM unnest($4::text[]) AS wanted(status), LATERAL (
 				SELECT `+orderTable.columns+` FROM orders
 				WHERE status = wanted.status AND created_at <= $1 AND (created_at, id) < ($1, $2)
+					AND created_at >= $5 AND created_at < $6 AND ($7 = '' OR currency = $7)
 				ORDER BY created_at DESC, id DESC LIMIT $3) o
-			ORDER BY created_at DESC, id DESC LIMIT $3`, page.before(), page.BeforeID, page.Limit, statuses,
+			ORDER BY created_at DESC, id DESC LIMIT $3`,
+			page.before(), page.BeforeID, page.Limit, filter.Statuses,
+			filter.Created.Since, Page{Before: filter.Created.Until}.before(), filter.Currency,
 		), appendTo(&orders, scanListedOrder))
 	})
 	return orders, err

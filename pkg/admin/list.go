@@ -3,6 +3,7 @@ package admin
 import (
 	"net/url"
 	"strconv"
+	"time"
 )
 
 // A List is one page of a list, newest first.
@@ -31,4 +32,11 @@ func (p Page) query(filters ...string) string {
 		}
 	}
 	return "?" + values.Encode()
+}
+
+func timeFilter(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.UTC().Format(time.RFC3339Nano)
 }

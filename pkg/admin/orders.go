@@ -73,7 +73,10 @@ type Change struct {
 
 // OrderFilter filters a list of orders. An empty field matches all.
 type OrderFilter struct {
-	Status string
+	Status   string
+	Currency string
+	// Since and Until bound the time of creation. An order from exactly Until is left out.
+	Since, Until time.Time
 }
 
 // Order returns one order. While it is unregistered the error is a [*Problem] of status 404.
@@ -83,7 +86,8 @@ func (c *Client) Order(ctx context.Context, id string) (Order, error) {
 
 // Orders lists orders.
 func (c *Client) Orders(ctx context.Context, filter OrderFilter, page Page) (List[OrderSummary], error) {
-	return call[List[OrderSummary]](ctx, c, http.MethodGet, "/v1/orders"+page.query("status", filter.Status), noBody)
+	query := page.query("status", filter.Status, "currency", filter.Currency, "since", timeFilter(filter.Since), "until", timeFilter(filter.Until))
+	return call[List[OrderSummary]](ctx, c, http.MethodGet, "/v1/orders"+query, noBody)
 }
 
 // CancelOrder cancels an unpaid order, permanently.

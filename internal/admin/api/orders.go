@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"errors"
+	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -73,18 +75,21 @@ func (a *API) getOrder(ctx context.Context, in *OrderPath) (*response[admin.Orde
 
 type listOrdersInput struct {
 	Paging
-	Status order.Status `query:"status" enum:"pending,authorized,failed,cancelled,paid,partially_refunded,refunded,disputed,charged_back"`
+	Status   order.Status `query:"status" enum:"pending,authorized,failed,cancelled,paid,partially_refunded,refunded,disputed,charged_back"`
+	Currency string       `query:"currency" pattern:"^[A-Za-z]{3}$" patternDescription:"a three-letter code" doc:"An ISO 4217 code, in any letter case"`
+	Since    time.Time    `query:"since" doc:"Only orders that were created at this time or later"`
+	Until    time.Time    `query:"until" doc:"Only orders that were created before this time"`
 }
 
 func (a *API) listOrders(ctx context.Context, in *listOrdersInput) (*response[admin.List[admin.OrderSummary]], error) {
-	statuses := order.Statuses
+	filter := store.OrderFilter{Currency: strings.ToUpper(in.Currency), Created: store.Span{Since: in.Since, Until: in.Until}}
 	if in.Status != "" {
-		statuses = []order.Status{in.Status}
+		filter.Statuses = []order.Status{in.Status}
 	}
 	var payments map[string][]*payment.Payment
 	return list(in.Paging,
 		func(page store.Page) ([]*order.Order, error) {
-			orders, err := a.Store.Orders(ctx, statuses, page)
+			orders, err := a.Store.Orders(ctx, filter, page)
 			if err == nil {
 				payments, err = a.Store.PaymentsOfOrders(ctx, orders)
 			}

@@ -25,9 +25,9 @@ type orderList struct {
 var ordersPage = newPage[orderList]("orders", "orders")
 
 func (c *Console) orders(r *request) (err error) {
-	body, wanted := orderList{Statuses: order.Statuses}, order.Statuses
+	body, wanted := orderList{Statuses: order.Statuses}, store.OrderFilter{}
 	if status := order.Status(r.FormValue("status")); slices.Contains(order.Statuses, status) {
-		body.Status, wanted = status, []order.Status{status}
+		body.Status, wanted.Statuses = status, []order.Status{status}
 	}
 	body.list, err = readList(r,
 		func(page store.Page) ([]*order.Order, error) { return c.Store.Orders(r.Context(), wanted, page) },

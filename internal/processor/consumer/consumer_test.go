@@ -12,7 +12,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/tillwire/tillwire/internal/admin/ops"
-	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/engine/metrics"
 	"github.com/tillwire/tillwire/internal/processor/consumer"
 	. "github.com/tillwire/tillwire/internal/processor/processortest"
@@ -90,7 +89,7 @@ func TestARecordThatCannotBeAppliedIsQuarantinedAlone(t *testing.T) {
 			start(f)
 			f.Await(paidOrders, 2)
 			Equal(t, "quarantined", f.Count(`rejections WHERE (reason, partition, "offset") = ('unreadable', 0, 1)`), 1)
-			orders, err := f.Store.Orders(t.Context(), order.Statuses, store.Page{Limit: 10})
+			orders, err := f.Store.Orders(t.Context(), store.OrderFilter{}, store.Page{Limit: 10})
 			Must(t, err)
 			True(t, "the other orders are listed", len(orders) >= 2)
 		})

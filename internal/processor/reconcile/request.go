@@ -43,14 +43,11 @@ func (r *Reconciler) Since(ctx context.Context, since time.Time, dryRun bool) (R
 // queryOrdersSince continues after an API's failure, and returns the first one.
 func (j *job) queryOrdersSince(ctx context.Context, since time.Time) (failure error) {
 	for page := (store.Page{Limit: checkBatchSize}); ; {
-		orders, err := j.Store.Orders(ctx, awaitingPayment, page)
+		orders, err := j.Store.Orders(ctx, store.OrderFilter{Statuses: awaitingPayment, Created: store.Span{Since: since}}, page)
 		if err != nil || len(orders) == 0 {
 			return cmp.Or(err, failure)
 		}
 		for _, o := range orders {
-			if o.CreatedAt.Before(since) {
-				return failure
-			}
 			q, err := j.newOrderQuery(ctx, o.ID)
 			if err == nil && slices.Contains(awaitingPayment, q.order.Status) {
 				err = q.run(ctx)
