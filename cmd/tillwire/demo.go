@@ -111,7 +111,7 @@ func (d *demo) play(ctx context.Context, scenario demoScenario) (o admin.Order, 
 		step := provider.Step{
 			EventID: fmt.Sprintf("evt_%s_%d", scenario.order, delivery.nth), Type: delivery.step, Order: scenario.order,
 			Payment: "pay_" + scenario.order, Item: "item_1", Amount: delivery.amount, Currency: scenario.currency,
-			At: began.Add(time.Duration(delivery.nth) * time.Second),
+			Adjustments: scenario.adjustments, At: began.Add(time.Duration(delivery.nth) * time.Second),
 		}
 		if err := d.deliver(ctx, from, step, delivery.forged); err != nil {
 			return o, err

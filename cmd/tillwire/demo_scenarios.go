@@ -1,12 +1,16 @@
 package main
 
-import "github.com/tillwire/tillwire/internal/provider"
+import (
+	"github.com/tillwire/tillwire/internal/core/payment"
+	"github.com/tillwire/tillwire/internal/provider"
+)
 
 type demoScenario struct {
 	order, endpoint, title string
 	total                  int64
 	currency               string
-	deliveries             []demoDelivery // in the order in which they arrive
+	adjustments            map[payment.AdjustmentKind]int64 // of its payment
+	deliveries             []demoDelivery                   // in the order in which they arrive
 	expected               string
 }
 
@@ -59,5 +63,11 @@ var demoScenarios = []demoScenario{
 			{1, provider.PaymentSucceeded, 15_000_000, false},
 			{1, provider.PaymentSucceeded, 15_000_000, false},
 		},
+	},
+	{
+		order: "A-1006", endpoint: "standard", total: 5000, currency: "USD", expected: "paid",
+		title:       "a coupon takes 15.00 USD off, so less is due and no review opens",
+		adjustments: map[payment.AdjustmentKind]int64{payment.Discount: 1500},
+		deliveries:  []demoDelivery{{1, provider.PaymentSucceeded, 3500, false}},
 	},
 }

@@ -27,7 +27,7 @@ type commands struct {
 	Dev        devCommand        `cmd:"" help:"Run both services, a broker and a PostgreSQL until stopped." example:"tillwire dev\ntillwire dev --config tillwire.yaml --data ./data"`
 	Check      checkCommand      `cmd:"" help:"Report problems with the config, the secrets and the servers, and how to fix them. Changes nothing." example:"tillwire check --config tillwire.yaml\ntillwire check --service ingest --strict --json"`
 	Verify     verifyCommand     `cmd:"" help:"Explain why a saved request's signature fails, and how its body is read." example:"tillwire verify body.json --endpoint stripe --headers headers.txt --at 2h\ntillwire verify sample.json --unsigned"`
-	Send       sendCommand       `cmd:"" help:"Send a signed webhook, or make a payment's calls, as a provider would." example:"tillwire send payment.succeeded A-1001 --times 2\ntillwire send refund.succeeded A-1001 --amount 700 --endpoint stripe"`
+	Send       sendCommand       `cmd:"" help:"Send a signed webhook, or make a payment's calls, as a provider would." example:"tillwire send payment.succeeded A-1001 --times 2\ntillwire send payment.succeeded A-1002 --discount 1500 --tax 284\ntillwire send refund.succeeded A-1001 --amount 700 --endpoint stripe"`
 	Orders     ordersCommand     `cmd:"" help:"List, show, register and cancel orders."`
 	Events     eventsCommand     `cmd:"" help:"List an order's events, or show one with its bytes."`
 	Reviews    reviewsCommand    `cmd:"" help:"List, show, accept and dismiss reviews."`

@@ -79,7 +79,7 @@ func (term terminal) dev() (await func(string), stop func()) {
 
 func TestDemo(t *testing.T) {
 	t.Parallel()
-	out := terminal{t, t.TempDir()}.expect("demo", "duplicate", "stale", "held", "rejected", "shipped: A-1001, A-1004, A-1005")
+	out := terminal{t, t.TempDir()}.expect("demo", "duplicate", "stale", "held", "rejected", "coupon", "shipped: A-1001, A-1004, A-1005, A-1006")
 	if lines := strings.Count(out, "\n"); lines > 40 {
 		t.Errorf("%d lines are more than a screenful", lines)
 	}
@@ -100,6 +100,24 @@ func TestANewcomersFirstSteps(t *testing.T) {
 	term.expect("send payment.succeeded B-2")
 	await("held: order B-2 is not registered")
 	term.expectError("send payment.succeeded A-1 --forge", "400 Bad Request")
+
+	term.expect("orders register C-3 5000 usd")
+	term.expectError("send payment.succeeded C-3 --discount=-1", "without a sign")
+	term.expectError("send payment.succeeded C-3 --discount 5001", "--amount")
+	term.expectError("send payment.succeeded C-3 --amount 1 --tax 2", "must include them")
+	term.expectError("send refund.succeeded C-3 --tax 2", "goes only with payment.succeeded")
+	term.expectError("send payment.succeeded C-3 --tip 2 --endpoint payme", "no adjustments")
+	term.expect("send payment.succeeded C-3 --discount 1500 --tax 284", "200 OK")
+	await("applied: order C-3 is paid")
+	term.expect("orders show C-3", "Discount", "-15.00 USD", "Due", "37.84 USD")
+
+	term.expectError("send payment.succeeded C-3 --flow gift", "none of")
+	term.expectError("send payment.succeeded C-3 --flow delayed", "goes only with payment.pending")
+	term.expectError("send payment.succeeded C-3 --flow trial --amount 1", "an amount of 0")
+	term.expectError("send payment.succeeded C-3 --flow invoice --endpoint click", "cannot be simulated")
+	term.expect("orders register D-4 5000 usd")
+	term.expect("send payment.succeeded D-4 --flow trial --endpoint stripe", "200 OK")
+	await("applied: order D-4 is paid")
 
 	term.expect("orders --status Paid", "A-1")
 	term.expect("orders show A-1", "pay_A-1", "order.paid")

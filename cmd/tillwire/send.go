@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -19,17 +18,20 @@ import (
 )
 
 type sendCommand struct {
-	Type     string     `arg:"" enum:"${steps}" help:"What happened: ${enum}."`
-	Order    string     `arg:"" help:"The order's id."`
-	Amount   minorUnits `default:"5000" help:"Of the payment, refund or dispute, in minor units."`
-	Currency string     `default:"USD" help:"An ISO 4217 code."`
-	Endpoint string     `help:"The endpoint to call, in its provider's format. Default: the first by name of those with webhooks for the most types."`
-	Payment  string     `help:"The payment's id. Default: pay_ and the order's id."`
-	Item     string     `help:"The id of the refund or dispute. Default: item_ and the order's id."`
-	ID       string     `help:"The event's id, where the provider signs one. Default: a new one."`
-	Times    int        `default:"1" help:"Send it this many times, up to 1000."`
-	Forge    bool       `help:"Sign with a wrong secret."`
-	Live     bool       `help:"Allow a config in live mode, where a made-up payment ships real goods."`
+	Type     string        `arg:"" enum:"${steps}" help:"What happened: ${enum}."`
+	Order    string        `arg:"" help:"The order's id."`
+	Amount   *minorUnits   `help:"Of the payment, refund or dispute, in minor units. It includes any adjustments. Default: a price of 5000 with them."`
+	Currency string        `default:"USD" help:"An ISO 4217 code."`
+	Flow     provider.Flow `help:"Play an invoice, a trial or a renewal with payment.succeeded, or a delayed bank debit with payment.pending." placeholder:"invoice|trial|renewal|delayed"`
+	Endpoint string        `help:"The endpoint to call, in its provider's format. Default: the first by name of those with webhooks for the most types."`
+	Payment  string        `help:"The payment's id. Default: pay_ and the order's id, or a new one for a renewal."`
+	Item     string        `help:"The id of the refund or dispute. Default: item_ and the order's id."`
+	ID       string        `help:"The event's id, where the provider signs one. Default: a new one."`
+	Times    int           `default:"1" help:"Send it this many times, up to 1000."`
+	Forge    bool          `help:"Sign with a wrong secret."`
+	Live     bool          `help:"Allow a config in live mode, where a made-up payment ships real goods."`
+
+	Adjustments adjustmentFlags `embed:"" group:"Adjustments of a payment's price, in minor units"`
 }
 
 type sent struct {
@@ -45,6 +47,10 @@ func (c *sendCommand) Run(ctx context.Context, s *session) error {
 		return fmt.Errorf("--currency %q is not a three-letter code", c.Currency)
 	case c.Times < 1 || c.Times > 1000:
 		return fmt.Errorf("--times %d is not from 1 to 1000", c.Times)
+	}
+	step, err := c.step(currency)
+	if err != nil {
+		return err
 	}
 	to, err := c.endpoint(s)
 	if err != nil {
@@ -63,11 +69,6 @@ func (c *sendCommand) Run(ctx context.Context, s *session) error {
 		from = from.Forger()
 	}
 
-	step := provider.Step{
-		EventID: cmp.Or(c.ID, "evt_"+strings.ToLower(rand.Text()[:14])),
-		Type:    c.Type, Order: c.Order, Payment: cmp.Or(c.Payment, "pay_"+c.Order), Item: cmp.Or(c.Item, "item_"+c.Order),
-		Amount: int64(c.Amount), Currency: currency, At: time.Now(),
-	}
 	for range c.Times {
 		answer, err := from.Send(ctx, step)
 		if err != nil {

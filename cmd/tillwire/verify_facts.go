@@ -1,11 +1,14 @@
 package main
 
 import (
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/internal/store/format"
@@ -55,6 +58,7 @@ func (e readEvent) print(out io.Writer) {
 	var rows [][]string
 	for _, row := range [][]string{
 		{"Event", e.ID}, {"Type", e.Type}, {"Payment", e.Payment}, {"Order", strings.Join(e.Orders, ", ")},
+		{"Price", e.price()}, {"Notes", e.notes()}, {"Unused keys", strings.Join(e.payment().UnusedKeys(), ", ")},
 		{"Looks up", e.Lookup}, {"Ignored", provider.Explanations[e.Ignored]}, {"Unreadable", e.Unreadable},
 	} {
 		if row[1] != "" {
@@ -62,7 +66,46 @@ func (e readEvent) print(out io.Writer) {
 		}
 	}
 	printTable(out, rows...)
-	factLayout.printSection(out, e.Facts)
+	factLayout.printSection(out, slices.DeleteFunc(slices.Clone(e.Facts), func(f format.Fact) bool { return f.Kind == payment.KindUnusedKey }))
+}
+
+// payment returns the payment as this event alone would leave it.
+func (e readEvent) payment() *payment.Payment {
+	p := &payment.Payment{}
+	for _, fact := range e.Facts {
+		if fact.Kind != payment.KindUnconfirmed { // it would hide the price until the API has confirmed it
+			p.Merge([]payment.Fact{payment.Fact(fact)}, "")
+		}
+	}
+	return p
+}
+
+// price returns a line such as "50.00 USD - 15.00 USD discount = 35.00 USD", or nothing if there are no adjustments.
+func (e readEvent) price() string {
+	totals := e.payment().Totals("")
+	if len(totals.Price.Adjustments) == 0 {
+		return ""
+	}
+	text := money.Format(totals.Price.Before, totals.Currency)
+	for _, a := range totals.Price.Adjustments {
+		sign := "+"
+		if a.Kind.Lowers() {
+			sign = "-"
+		}
+		text += fmt.Sprintf(" %s %s %s", sign, money.Format(max(a.Amount, -a.Amount), totals.Currency), a.Kind)
+	}
+	return text + " = " + money.Format(totals.Price.Final(), totals.Currency)
+}
+
+// notes explains the facts whose rows have nothing but a name.
+func (e readEvent) notes() string {
+	var notes []string
+	for _, fact := range e.Facts {
+		if fact.Kind == payment.KindTrial || fact.Kind == payment.KindRenewal || fact.Kind == payment.KindDelayed {
+			notes = append(notes, payment.Fact(fact).Describe(money.Format)+".")
+		}
+	}
+	return strings.Join(notes, " ")
 }
 
 var factLayout = layout[format.Fact]{

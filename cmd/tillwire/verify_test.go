@@ -215,3 +215,13 @@ func TestTheMappingInTheDocsGivesWhatTheySay(t *testing.T) {
 	Must(t, err)
 	Equal(t, command, out, want)
 }
+
+func TestVerifyWorksOutAPriceAndNamesUnusedKeys(t *testing.T) {
+	body := FileHolding(t, `{"id":1,"type":"payment.succeeded","payment_id":"p","cart":"A","amount":3784,"currency":"USD",
+		"payment_facts":{"price_before":5000,"discount":1500,"tax":284,"delayed":true}}`)
+	out, err := runIn(t, newBench(t).env, "verify", body, "--endpoint", "hmac", "--unsigned")
+	Must(t, err)
+	for _, want := range []string{"Price 50.00 USD - 15.00 USD discount + 2.84 USD tax = 37.84 USD", "Notes Its result may take days.", "Unused keys cart"} {
+		Contains(t, "the output", strings.Join(strings.Fields(out), " "), want)
+	}
+}

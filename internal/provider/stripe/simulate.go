@@ -1,6 +1,7 @@
 package stripe
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,6 +25,11 @@ var simulations = map[string]struct{ eventType, object, status, amountField stri
 	provider.DisputeOpened:     {"charge.dispute.created", "dispute", "needs_response", ""},
 	provider.DisputeWon:        {"charge.dispute.closed", "dispute", "won", ""},
 	provider.DisputeLost:       {"charge.dispute.closed", "dispute", "lost", ""},
+}
+
+// billingReasons has the flows that an invoice plays.
+var billingReasons = map[provider.Flow]string{
+	provider.FlowInvoice: "manual", provider.FlowTrial: "subscription_create", provider.FlowRenewal: "subscription_cycle",
 }
 
 // invoiceVersion is the last in which an invoice names its intent, so that one event can play a whole payment.
@@ -54,7 +60,7 @@ func (a *adapter) Simulate(step provider.Step, secret string, now time.Time) (pr
 	switch paid := step.Type == provider.PaymentSucceeded; {
 	case !strings.HasPrefix(step.Type, "payment."):
 		s.plain().Text("id", step.Item).Text("payment_intent", step.Payment)
-	case paid && s.has(payment.Credit):
+	case paid && (s.has(payment.Credit) || billingReasons[s.Flow] != ""):
 		err = s.invoice(metadata)
 	case paid && !s.has(payment.Tip) && s.has(payment.AdjustmentKinds...):
 		s.session(metadata)
@@ -110,6 +116,9 @@ func (s *simulated) intent(metadata provider.JSON) error {
 	}
 	s.plain().Text("id", s.Payment).Object("metadata", metadata)
 	s.object["payment_method_types"] = []byte(`["card"]`)
+	if s.Flow == provider.FlowDelayed {
+		s.object["payment_method_types"] = []byte(`["sepa_debit"]`)
+	}
 	if s.has(payment.AdjustmentKinds...) {
 		s.object.Object("amount_details", provider.JSON{}.
 			Number("discount_amount", s.Adjustments[payment.Discount]).
@@ -150,6 +159,6 @@ func (s *simulated) invoice(metadata provider.JSON) error {
 		Number("starting_balance", -credit).Number("ending_balance", 0).Number("amount_due", s.Amount).Number("amount_paid", s.Amount)
 	s.object["total_discount_amounts"] = fmt.Appendf(nil, `[{"amount":%d}]`, s.Adjustments[payment.Discount])
 	s.object["total_tax_amounts"] = fmt.Appendf(nil, `[{"amount":%d,"inclusive":false}]`, s.Adjustments[payment.Tax])
-	s.object.Text("billing_reason", "manual").Object("metadata", metadata)
+	s.object.Text("billing_reason", cmp.Or(billingReasons[s.Flow], "manual")).Object("metadata", metadata)
 	return nil
 }

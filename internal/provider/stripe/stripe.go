@@ -86,6 +86,7 @@ func New(endpoint config.Endpoint, live bool) (provider.Adapter, error) {
 		Webhook: &provider.Webhook{
 			Headers: signature.Stripe{}.Headers(), Key: a.Key, Read: a.Read, Simulate: a.Simulate,
 			PrePaymentTypes: prePaymentTypes,
+			Flows:           []provider.Flow{provider.FlowInvoice, provider.FlowTrial, provider.FlowRenewal, provider.FlowDelayed},
 		},
 	}
 	if s.API != nil {

@@ -65,6 +65,9 @@ func (s *Sender) Forger() *Sender {
 
 // Send sends a step to the endpoint. An error means that there was no answer.
 func (s *Sender) Send(ctx context.Context, step provider.Step) (Answer, error) {
+	if step.Flow != "" && (s.to.Webhook == nil || !slices.Contains(s.to.Webhook.Flows, step.Flow)) {
+		return Answer{}, fmt.Errorf("the flow %s cannot be simulated for endpoint %s", step.Flow, s.to.Name)
+	}
 	if s.to.Sync != nil && s.to.Sync.Simulate != nil {
 		return s.call(ctx, step)
 	}
@@ -81,6 +84,9 @@ func (s *Sender) Send(ctx context.Context, step provider.Step) (Answer, error) {
 }
 
 func (s *Sender) call(ctx context.Context, step provider.Step) (Answer, error) {
+	if len(step.Adjustments) > 0 {
+		return Answer{}, fmt.Errorf("%w: endpoint %s takes only an order's whole total, with no adjustments", provider.ErrNoSuchStep, s.to.Name)
+	}
 	calls, err := s.to.Sync.Simulate(step, s.secret, func(message provider.Message) ([]byte, error) {
 		status, body, err := s.post(ctx, message)
 		if err == nil && status != http.StatusOK {
