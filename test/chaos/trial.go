@@ -17,7 +17,8 @@ import (
 	"github.com/tillwire/tillwire/test/chaos/site"
 )
 
-const trialTimeout = 15 * time.Minute
+// A trial that takes longer than this has stalled.
+const trialTimeout, timeoutPerEvent = 20 * time.Minute, 3 * time.Millisecond
 
 // A trial is one load and one plan of faults, on a site of its own.
 type trial struct {
@@ -95,7 +96,7 @@ func (t trial) run(ctx context.Context, dir string, servers *site.Servers) (r re
 
 // strain sends the load for at least as long as the faults go on, and then lets the site drain.
 func (t trial) strain(ctx context.Context, s *site.Site, traffic *load.Load, r *result) error {
-	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	ctx, cancel := context.WithTimeout(ctx, trialTimeout+time.Duration(t.events)*timeoutPerEvent)
 	defer cancel()
 	healed := make(chan struct{})
 	both, bothCtx := errgroup.WithContext(ctx)

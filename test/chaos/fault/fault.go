@@ -48,6 +48,7 @@ type Lane struct {
 type Plan struct {
 	Lanes []Lane
 	// Repeats is how many more faults to inject. A lane that is through its own begins again, unless it is that of the repairs.
+	// They are spread over the load.
 	Repeats int
 }
 
@@ -108,8 +109,15 @@ func (p Plan) Inject(ctx context.Context, s *site.Site, traffic *load.Load, seed
 					return err
 				}
 			}
-			again := slices.DeleteFunc(slices.Clone(lane.Faults), func(f Fault) bool { return lane.Part == Repairs || f.Name == addsPartitions })
-			for i := 0; len(again) > 0 && repeated.Add(1) <= int64(p.Repeats); i++ {
+			again := slices.DeleteFunc(slices.Clone(lane.Faults), func(f Fault) bool {
+				return lane.Part == Repairs || f.Name == addsPartitions || f.Name == rollsSealKey
+			})
+			for i := 0; len(again) > 0; i++ {
+				number := repeated.Add(1)
+				if number > int64(p.Repeats) {
+					break
+				}
+				traffic.AwaitShare(ctx, float64(number)/float64(p.Repeats+1))
 				if err := inject(again[i%len(again)]); err != nil {
 					return err
 				}

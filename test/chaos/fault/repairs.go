@@ -29,17 +29,19 @@ var repairFaults = []Fault{
 const (
 	// Enough for a reprocess to need several transactions.
 	misreadStories = 450
-	commandTimeout = time.Minute
+	commandTimeout = 2 * time.Minute
 )
 
 // reprocess follows the runbook for a bad deploy, for an endpoint whose mapping was wrong from the start.
 func (t *turn) reprocess(ctx context.Context, endpoint string, killed bool) error {
 	s := t.site
 	t.Target = fmt.Sprint(misreadStories, " orders")
-	replay := []string{"replay", "--reprocess", "--endpoint", endpoint, "--since", time.Now().UTC().Format(time.RFC3339)}
+	since := time.Now()
 	if err := t.load.PlayMisread(ctx, t.random, endpoint, misreadStories); err != nil {
 		return err
 	}
+	replay := []string{"replay", "--reprocess", "--endpoint", endpoint,
+		"--since", since.Format(time.RFC3339), "--until", time.Now().Add(time.Second).Format(time.RFC3339)}
 	if err := s.AwaitApplied(ctx); err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/tillwire/tillwire/test/harness"
 )
 
+const rollsSealKey = "roll out a new seal key" // which takes ten restarts, and so is never repeated
+
 var serviceFaults = []Fault{
 	{"kill an ingest", func(ctx context.Context, t *turn) error { return t.kill(ctx, t.pick(t.site.Ingests)) }},
 	{"kill a processor", func(ctx context.Context, t *turn) error { return t.kill(ctx, t.pick(t.site.Processors)) }},
@@ -25,7 +27,7 @@ var serviceFaults = []Fault{
 		return t.pause(ctx, t.pick(t.site.Processors), 13*time.Second, 18*time.Second)
 	}},
 	{"rebalance", rebalance},
-	{"roll out a new seal key", rollSealKey},
+	{rollsSealKey, rollSealKey},
 }
 
 func (t *turn) kill(ctx context.Context, service *site.Service) error {

@@ -47,6 +47,7 @@ type Load struct {
 	unregistered    chan registration
 	registered      map[string]admin.OrderRegistration
 	overloaded      atomic.Bool
+	begun           atomic.Int64 // the events of the stories that have begun
 	backups         atomic.Int64 // odd from a backup until its restore
 
 	mu      sync.Mutex
@@ -92,11 +93,19 @@ func (l *Load) Run(ctx context.Context, enough <-chan struct{}) error {
 			}
 			s := write(random, number, began)
 			events += s.events
+			l.begun.Store(int64(events))
 			stories.Go(func() error { return l.play(ctx, s) })
 		}
 		return stories.Wait()
 	})
 	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+// AwaitShare waits until a share of the events, from 0 to 1, has begun.
+func (l *Load) AwaitShare(ctx context.Context, share float64) {
+	for float64(l.begun.Load()) < share*float64(l.Events) && ctx.Err() == nil {
+		sleep(ctx, shopInterval)
+	}
 }
 
 // watchBacklog lets the load go on while the backlog is unknown, as in an outage.
