@@ -143,6 +143,14 @@ func TestAnAdyenPaymentInReviewShipsOnlyOnceAccepted(t *testing.T) {
 	s.notify(nil, adyenItem("MANUAL_REVIEW_ACCEPT", "M1", "Paccepted", "", total, ""), adyenItem("MANUAL_REVIEW_REJECT", "M2", "Prejected", "", total, ""))
 	Equal(t, "accepted", s.story("accepted"), "paid")
 	Equal(t, "rejected", s.story("rejected"), "cancelled")
+
+	s.register("captured")
+	s.notify(nil, adyenItem("CAPTURE", "C", "P", "", total, ""))
+	s.drain()
+	s.notify(nil, saying(`"fraudResultType":"AMBER"`, adyenItem("AUTHORISATION", "P", "", "captured", total, "visa")))
+	Equal(t, "captured in review", s.story("captured"), "updated")
+	s.notify(nil, adyenItem("MANUAL_REVIEW_ACCEPT", "M3", "P", "", total, ""))
+	Equal(t, "captured, and accepted", s.story("captured"), "updated paid")
 }
 
 func TestSendSpeaksAdyenAndRazorpay(t *testing.T) {
