@@ -100,7 +100,7 @@ func (s *system) describeOrders(orders ...string) string {
 	var text strings.Builder
 	for _, id := range orders {
 		order := s.order(id)
-		order.Version, order.History = 0, nil
+		order.Version, order.History, order.UpdatedAt = 0, nil, order.CreatedAt
 		for i := range order.Reviews {
 			order.Reviews[i] = admin.Review{ID: order.Reviews[i].ID, Reason: order.Reviews[i].Reason}
 		}
