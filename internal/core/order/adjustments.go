@@ -57,9 +57,15 @@ func adjustmentsFor(p *payment.Totals, amount int64) ([]payment.Adjustment, bool
 		return []payment.Adjustment{{Kind: payment.Discount, Amount: -amount}}, true
 	case p.Price.Before == amount:
 		return p.Price.Adjustments, true
-	default:
-		return nil, p.Price.Final() == amount
+	case p.Price.Final() == amount:
+		return nil, true
 	}
+	// Credit is a way to pay, so a shop that registers the final price does not know of it.
+	credit := slices.DeleteFunc(slices.Clone(p.Price.Adjustments), func(a payment.Adjustment) bool { return a.Kind != payment.Credit })
+	if p.Price.Final()-payment.Sum(credit) == amount {
+		return credit, true
+	}
+	return nil, false
 }
 
 // adjustmentsOfParts is for an order that several payments share. All their adjustments count if their prices add up to

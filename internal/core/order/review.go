@@ -98,7 +98,8 @@ func (o *Order) moneyReviews(sum *tally) []Review {
 	if target := o.target(sum); o.Status != target {
 		reviews = append(reviews, o.forbiddenReview(target, sum))
 	}
-	awaitsRest := o.Terms.PartialPayments && !o.CancelledByShop()
+	// The rest may have come already, and only its link be missing.
+	awaitsRest := o.Terms.PartialPayments && !o.CancelledByShop() && (sum.repeated == 0 || money.Add(sum.approved, sum.repeated) < sum.needed)
 	if !sum.covered() && (sum.anyFree || !awaitsRest && (sum.held() > sum.inReview || sum.authorized > 0)) && sum.promised() < sum.needed {
 		review := o.review(Underpaid, idOf(sum.counted), against(CauseUnderpaid, sum.promised()))
 		review.Approved = sum.promised()

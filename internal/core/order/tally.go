@@ -1,6 +1,8 @@
 package order
 
 import (
+	"slices"
+
 	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/payment"
 )
@@ -18,6 +20,7 @@ type tally struct {
 	anyPaid       bool  // some payment succeeded or captured something
 	anyAuthorized bool  // some authorization is live
 	approved      int64 // by the payments that succeeded or captured something
+	repeated      int64 // what is left out of that, because it may be reported twice
 	authorized    int64 // by live authorizations
 	captured      int64
 	refunded      int64
@@ -73,7 +76,33 @@ func sumOf(payments []payment.Totals, currency string) (t tally) {
 		t.refunded = money.Add(t.refunded, p.Refunded)
 		t.lost = money.Add(t.lost, p.Lost)
 	}
+	t.repeated = repeated(t.counted)
+	t.approved -= t.repeated
 	return t
+}
+
+// repeated adds up the payments whose link is pending, and that may be another of the payments under a second id.
+func repeated(payments []payment.Totals) (sum int64) {
+	type charge struct {
+		source string
+		amount int64
+	}
+	if !slices.ContainsFunc(payments, func(p payment.Totals) bool { return p.Link == payment.StagePending }) {
+		return 0
+	}
+	unlinked := map[charge]int{}
+	for _, p := range payments {
+		if p.Link == "" && p.Pays() && p.IsCaptured() {
+			unlinked[charge{p.Key.Source, p.Approved}]++
+		}
+	}
+	for _, p := range payments {
+		if same := (charge{p.Key.Source, p.Approved}); p.Link == payment.StagePending && p.Pays() && p.IsCaptured() && unlinked[same] > 0 {
+			unlinked[same]--
+			sum = money.Add(sum, p.Approved)
+		}
+	}
+	return sum
 }
 
 // acceptShortfall takes less than the total as enough, once that much is promised.

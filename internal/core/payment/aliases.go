@@ -9,6 +9,18 @@ func Alias(id string) Fact { return Fact{Kind: KindAlias, ID: id} }
 // PaymentIntent. Without it, a report of an attempt says that its id is a payment of its own.
 func MayBeAlias(ownID string) Fact { return Alias(ownID) }
 
+// Link says whether it is known which payment took the money that is reported under an id, such as an invoice's. While
+// that is pending, the same money may be reported under another id too.
+func Link(id string, stage Stage) Fact { return Fact{Kind: KindLink, ID: id, Stage: stage} }
+
+// link returns the stage of the payment's [Link], or "" if it has none. One that has moved under another id is linked.
+func (p *Payment) link() Stage {
+	if own := p.Facts.current(KindLink, p.Key.ID); own.Stage != "" || len(p.Facts.currentOfKind(KindLink)) == 0 {
+		return own.Stage
+	}
+	return StageSucceeded
+}
+
 // IsOwnPayment reports whether the report says that its id is a payment of its own: see [MayBeAlias].
 func (r Report) IsOwnPayment() bool {
 	return slices.ContainsFunc(r.Facts, func(f Fact) bool { return f.Kind == KindAttempt }) && !slices.Contains(r.Aliases(), r.Payment)

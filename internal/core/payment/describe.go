@@ -56,6 +56,13 @@ func describeReservation(f Fact, _ money.Formatter) string {
 	return "The order is reserved for it until " + time.UnixMicro(f.At).UTC().Format("2 Jan, 15:04")
 }
 
+func describeLink(f Fact, _ money.Formatter) string {
+	if f.Stage == StagePending {
+		return "The provider has yet to say how " + f.ID + " is paid"
+	}
+	return "The provider has said how " + f.ID + " is paid"
+}
+
 func describeClearance(f Fact, _ money.Formatter) string {
 	switch f.Stage {
 	case StagePending:

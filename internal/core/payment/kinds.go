@@ -41,6 +41,7 @@ const (
 	KindRenewal       Kind = "renewal"
 	KindUnusedKey     Kind = "unused_key"
 	KindAlias         Kind = "alias"
+	KindLink          Kind = "link"
 	KindSharedAlias   Kind = "shared_alias"
 	KindJoinedPayment Kind = "joined_payment"
 
@@ -121,6 +122,7 @@ var kinds = map[Kind]*Spec{
 	KindRenewal:       {ID: OptionalOrderID, describe: sentence("It renews a subscription")},
 	KindUnusedKey:     {ID: ProviderID, news: never},
 	KindAlias:         {ID: ProviderID, news: never},
+	KindLink:          {ID: ProviderID, Stages: []Stage{StagePending, StageSucceeded}, describe: describeLink},
 	KindSharedAlias:   {ID: ProviderID, describe: sentence("Another payment has one of its ids")},
 	KindJoinedPayment: {ID: ProviderID, describe: sentence("One of its ids is also a payment of its own")},
 

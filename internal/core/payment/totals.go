@@ -23,6 +23,7 @@ type Totals struct {
 	Disputes []Fact
 
 	Clearance     Stage // empty if it needs none
+	Link          Stage // the same
 	FirstRefundAt int64 // 0 if no refund is dated
 
 	MixedCurrency    bool // some refund, capture or dispute is in another currency, and was not counted
@@ -38,6 +39,7 @@ func (p *Payment) Totals(currency string) Totals {
 		Stage:    cmp.Or(attempt.Stage, StagePending),
 		Currency: p.currency(attempt),
 		Attempt:  attempt,
+		Link:     p.link(),
 		Refunds:  p.Facts.currentOfKind(KindRefund),
 	}
 

@@ -53,6 +53,12 @@ func aliases(object jsonfield.Object, paymentID string) (facts []payment.Fact) {
 	default:
 		facts = append(facts, payment.MayBeAlias(invoice))
 	}
+	switch {
+	case kind == "invoice_payment", invoice == paymentID && (charge != "" || object.Has("payments") || object.Bool("paid_out_of_band")):
+		facts = append(facts, payment.Link(invoice, payment.StageSucceeded))
+	case invoice == paymentID:
+		facts = append(facts, payment.Link(invoice, payment.StagePending))
+	}
 	return facts
 }
 
