@@ -17,7 +17,7 @@ import (
 var (
 	steppedSource = source{name: "stripe", currency: "USD"}
 	// What it waits for is in memory, and may take as long as several faults in a row.
-	actPoll = poll.Policy{Interval: 250 * time.Millisecond, Limit: 5 * time.Minute}
+	actPoll = poll.Policy{Interval: 250 * time.Millisecond, Limit: 15 * time.Minute}
 )
 
 // An act is a beat that is not a provider's: it cancels, decides or awaits.

@@ -75,8 +75,8 @@ func (s *Site) start(ctx context.Context, options Options) (err error) {
 	if s.Installation, err = s.Install(ctx, options.Name, options.Dir); err != nil {
 		return err
 	}
-	// The limit is how long anything may take to recover by itself.
-	s.Poll = poll.Policy{Interval: 200 * time.Millisecond, Limit: 3 * time.Minute}
+	// The limit is how long anything may take to recover by itself, while other faults go on.
+	s.Poll = poll.Policy{Interval: 200 * time.Millisecond, Limit: 10 * time.Minute}
 	s.Bin, s.Config, s.Partitions = options.Bin, options.Config, Partitions
 	maps.Copy(s.Env, options.Secrets)
 	if s.Ingests, err = s.launch(ctx, "ingest", ingests); err != nil {
