@@ -48,7 +48,7 @@ func samples(t *testing.T) map[config.Enum]sample {
 	}
 	const generic = `{"id":"evt_1","type":"invoice.sent"}`
 	return map[config.Enum]sample{
-		"stripe":   signedWith(signature.Stripe{}, `{"id":"evt_1","object":"event","type":"invoice.sent","livemode":true,"data":{"object":{}}}`),
+		"stripe":   signedWith(signature.Stripe{}, `{"id":"evt_1","object":"event","type":"customer.created","livemode":true,"data":{"object":{}}}`),
 		"hmac":     signedWith(signature.HMAC{}, generic),
 		"standard": signedWith(signature.Standard{}, generic),
 		"razorpay": signedWith(razorpayScheme, `{"event":"settlement.processed"}`, provider.PaymentPending),
