@@ -94,6 +94,19 @@ components:
         - to
         - at
       type: object
+    Changes:
+      properties:
+        data:
+          description: CloudEvents as in order-status.schema.json, each order's oldest first
+          items: {}
+          type: array
+        next:
+          description: The cursor after them, also if there are none
+          type: string
+      required:
+        - data
+        - next
+      type: object
     Correction:
       properties:
         captured:
@@ -159,6 +172,133 @@ components:
         - action
         - by
         - at
+      type: object
+    Delivery:
+      properties:
+        attempts:
+          format: int64
+          type: integer
+        destination:
+          type: string
+        event_id:
+          type: string
+        last_answer:
+          description: The start of the receiver's text, or why there was no answer
+          type: string
+        last_attempt_at:
+          format: date-time
+          type: string
+        last_status:
+          description: The HTTP status of the last attempt; absent if there was no answer
+          format: int64
+          type: integer
+        next_attempt_at:
+          description: The earliest time of the next attempt; absent while it waits behind another event of its order
+          format: date-time
+          type: string
+        order_id:
+          type: string
+        published_at:
+          format: date-time
+          type: string
+        type:
+          type: string
+        webhook_id:
+          description: The header webhook-id of its requests
+          type: string
+      required:
+        - destination
+        - order_id
+        - event_id
+        - webhook_id
+        - type
+        - published_at
+        - attempts
+      type: object
+    DeliveryAction:
+      properties:
+        action:
+          enum:
+            - retry
+            - skip
+            - pause
+            - resume
+            - acknowledge
+          type: string
+        at:
+          format: date-time
+          type: string
+        by:
+          type: string
+        event_id:
+          type: string
+        note:
+          type: string
+        order_id:
+          type: string
+      required:
+        - at
+        - action
+        - by
+      type: object
+    DeliveryChange:
+      properties:
+        destination:
+          type: string
+        events:
+          description: The waiting events that a retry brought forward, or that a skip gave up
+          format: int64
+          type: integer
+      required:
+        - destination
+        - events
+      type: object
+    Destination:
+      properties:
+        actions:
+          description: The last 10 acts of operators, newest first
+          items:
+            $ref: "#/components/schemas/DeliveryAction"
+          type: array
+        backlog:
+          description: Records of the status topic that are not yet delivered, left out or waiting
+          format: int64
+          type: integer
+        gap:
+          description: How the status topic lost events that it may not have got. It stays until it is acknowledged
+          type: string
+        gap_at:
+          format: date-time
+          type: string
+        name:
+          type: string
+        oldest_at:
+          description: When its oldest undelivered event was published; absent if there is none
+          format: date-time
+          type: string
+        paused:
+          description: An operator has paused it
+          type: boolean
+        state:
+          description: It is paused once its last request has ended, and stopped while no processor delivers to it
+          enum:
+            - up
+            - failing
+            - down
+            - paused
+            - stopped
+          type: string
+        waiting:
+          description: Events that wait in the database, which the deliveries list
+          format: int64
+          type: integer
+      required:
+        - name
+        - state
+        - paused
+        - waiting
+        - backlog
+        - actions
       type: object
     ErrorDetail:
       properties:
@@ -321,6 +461,36 @@ components:
         - status
         - amount
         - currency
+      type: object
+    ListDelivery:
+      properties:
+        data:
+          items:
+            $ref: "#/components/schemas/Delivery"
+          type: array
+        next:
+          description: The cursor of the next page; null on the last
+          type:
+            - string
+            - "null"
+      required:
+        - data
+        - next
+      type: object
+    ListDestination:
+      properties:
+        data:
+          items:
+            $ref: "#/components/schemas/Destination"
+          type: array
+        next:
+          description: The cursor of the next page; null on the last
+          type:
+            - string
+            - "null"
+      required:
+        - data
+        - next
       type: object
     ListEvent:
       properties:
@@ -816,6 +986,16 @@ components:
         - first_at
         - at
       type: object
+    Remark:
+      properties:
+        by:
+          description: Who decides, if the token is the admin token. A named token always decides under its own name
+          maxLength: 100
+          type: string
+        note:
+          maxLength: 2000
+          type: string
+      type: object
     Resent:
       properties:
         messages:
@@ -867,6 +1047,19 @@ components:
         - offset
         - reason
         - detail
+      type: object
+    Retry:
+      properties:
+        by:
+          description: Who decides, if the token is the admin token. A named token always decides under its own name
+          maxLength: 100
+          type: string
+        note:
+          maxLength: 2000
+          type: string
+        order_id:
+          description: Only this order's
+          type: string
       type: object
     Review:
       properties:
@@ -955,6 +1148,25 @@ components:
         - reason
         - detail
         - opened_at
+      type: object
+    Skip:
+      properties:
+        by:
+          description: Who decides, if the token is the admin token. A named token always decides under its own name
+          maxLength: 100
+          type: string
+        event_id:
+          minLength: 1
+          type: string
+        note:
+          maxLength: 2000
+          type: string
+        order_id:
+          minLength: 1
+          type: string
+      required:
+        - order_id
+        - event_id
       type: object
     Status:
       properties:
@@ -1067,6 +1279,279 @@ info:
   version: "1"
 openapi: 3.1.0
 paths:
+  /v1/changes:
+    get:
+      operationId: list-changes
+      parameters:
+        - description: The value of next in the previous answer. Without it, the feed begins at the oldest event
+          explode: false
+          in: query
+          name: cursor
+          schema:
+            description: The value of next in the previous answer. Without it, the feed begins at the oldest event
+            type: string
+        - explode: false
+          in: query
+          name: limit
+          schema:
+            default: 100
+            format: int64
+            maximum: 1000
+            minimum: 1
+            type: integer
+        - description: How long to hold an empty answer back, up to 30s. A bare number is seconds
+          explode: false
+          in: query
+          name: wait
+          schema:
+            description: How long to hold an empty answer back, up to 30s. A bare number is seconds
+            examples:
+              - 25s
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Changes"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - read
+      summary: Read the status events after a cursor, oldest first
+  /v1/deliveries:
+    get:
+      operationId: list-deliveries
+      parameters:
+        - description: The value of next in the previous page
+          explode: false
+          in: query
+          name: cursor
+          schema:
+            description: The value of next in the previous page
+            type: string
+        - explode: false
+          in: query
+          name: limit
+          schema:
+            default: 50
+            format: int64
+            maximum: 1000
+            minimum: 1
+            type: integer
+        - explode: false
+          in: query
+          name: destination
+          schema:
+            type: string
+        - explode: false
+          in: query
+          name: order_id
+          schema:
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ListDelivery"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - read
+      summary: List the events that wait for a destination
+  /v1/destinations:
+    get:
+      operationId: list-destinations
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ListDestination"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - read
+      summary: List the destinations, by name
+  /v1/destinations/{name}/acknowledge:
+    post:
+      operationId: acknowledge-gap
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Remark"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/DeliveryChange"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - operate
+      summary: Clear a destination's gap
+  /v1/destinations/{name}/pause:
+    post:
+      operationId: pause-destination
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Remark"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/DeliveryChange"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - operate
+      summary: Stop the requests to a destination
+  /v1/destinations/{name}/resume:
+    post:
+      operationId: resume-destination
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Remark"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/DeliveryChange"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - operate
+      summary: End a destination's pause
+  /v1/destinations/{name}/retry:
+    post:
+      operationId: retry-deliveries
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Retry"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/DeliveryChange"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - operate
+      summary: Try failed deliveries again now
+  /v1/destinations/{name}/skip:
+    post:
+      operationId: skip-delivery
+      parameters:
+        - in: path
+          name: name
+          required: true
+          schema:
+            type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Skip"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/DeliveryChange"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - operate
+      summary: Give one waiting event up
   /v1/events:
     get:
       operationId: find-events

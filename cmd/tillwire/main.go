@@ -32,6 +32,7 @@ type commands struct {
 	Events     eventsCommand     `cmd:"" help:"List an order's events, or show one with its bytes."`
 	Reviews    reviewsCommand    `cmd:"" help:"List, show, accept and dismiss reviews."`
 	Payments   paymentsCommand   `cmd:"" help:"Find payments, and attach those that have no order."`
+	Deliveries deliveriesCommand `cmd:"" help:"List, retry and skip the events that wait for a destination, and pause or resume one."`
 	Rejections rejectionsCommand `cmd:"" help:"List rejected requests and quarantined records." example:"tillwire rejections --limit 10"`
 	Reconcile  reconcileCommand  `cmd:"" help:"Query the providers' APIs for missed events and payments." example:"tillwire reconcile --order A-1001\ntillwire reconcile --since 36h --dry-run"`
 	Status     statusCommand     `cmd:"" help:"Show how much work is waiting." example:"tillwire status --json"`

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/order"
@@ -26,6 +27,8 @@ type Config struct {
 	Retention Retention  `yaml:"retention"`
 	Tokens    Tokens     `yaml:"tokens"`
 	Endpoints []Endpoint `yaml:"-"` // sorted by name
+
+	Destinations Destinations `yaml:"destinations"`
 }
 
 // Orders holds the choices that change what the rules do.
@@ -41,6 +44,8 @@ type Kafka struct {
 	// ReplicationFactor is 0 for three replicas, or one on each broker where there are fewer.
 	ReplicationFactor int16    `yaml:"replication_factor"`
 	Retention         Duration `yaml:"retention"`
+	// Compression is the codec of all that Tillwire produces. Consumers of the status topic must support it.
+	Compression Enum `yaml:"compression"`
 }
 
 // Ingest holds the limits of the public port.
@@ -70,7 +75,7 @@ func Default() Config {
 		Mode:     "live",
 		LogLevel: "info",
 		Orders:   Orders{Unknown: "hold"},
-		Kafka:    Kafka{Partitions: 12, Retention: Duration{7 * 24 * time.Hour}},
+		Kafka:    Kafka{Partitions: 12, Retention: Duration{7 * 24 * time.Hour}, Compression: "snappy"},
 		Ingest: Ingest{
 			MaxBodyBytes:   1 << 20,
 			MaxConnections: 6000,
@@ -122,6 +127,8 @@ func (c *Config) validate(root Section) error {
 		within(root, "kafka.partitions", c.Kafka.Partitions, 1, 1000),
 		within(root, "kafka.replication_factor", c.Kafka.ReplicationFactor, 0, 9),
 		root.Require("kafka.retention", c.Kafka.Retention.Duration >= time.Hour, "must be 1h or more"),
+		root.Require("kafka.compression", slices.Contains([]Enum{"none", "gzip", "snappy", "lz4", "zstd"}, c.Kafka.Compression),
+			"must be none, gzip, snappy, lz4 or zstd"),
 		within(root, "ingest.max_body_bytes", c.Ingest.MaxBodyBytes, 1<<10, 8<<20),
 		within(root, "ingest.max_connections", c.Ingest.MaxConnections, 10, 1_000_000),
 		within(root, "ingest.ack_timeout", c.Ingest.AckTimeout.Duration, 100*time.Millisecond, 30*time.Second),
@@ -132,6 +139,7 @@ func (c *Config) validate(root Section) error {
 		within(root, "processor.workers", c.Processor.Workers, 1, 12),
 		c.Reconcile.validate(root),
 		c.Tokens.validate(root),
+		c.Destinations.complete(root),
 		c.Retention.complete(root, c.Kafka.Retention.Duration, c.Reconcile.GiveUpAfter.Duration),
 		root.Require("endpoints", len(c.Endpoints) > 0, "must name at least one endpoint"),
 	)

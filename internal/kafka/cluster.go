@@ -25,6 +25,11 @@ const (
 	maxDecompressBytes  = 64 << 20
 )
 
+var codecs = map[config.Enum]kgo.CompressionCodec{
+	"none": kgo.NoCompression(), "gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(),
+	"lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
+}
+
 // Names are the topics and consumer groups of one installation.
 type Names struct {
 	Raw, Rejected, Status          string
@@ -45,6 +50,7 @@ type Cluster struct {
 	client         *kgo.Client
 	admin          *kadm.Client
 	log            *slog.Logger
+	recentStatus   recentLog
 }
 
 // Connect prepares to talk to the brokers that the environment names. It does not wait for them.
@@ -85,7 +91,7 @@ func Connect(cfg *config.Config, env config.Env, log *slog.Logger) (*Cluster, er
 	// Only the producers get a latency histogram: a fetch is a long poll, so its duration means nothing.
 	c.producerMetrics = clientMetrics(c.Metrics, "producer", kprom.RequestDurationE2E)
 	c.memberMetrics, c.otherMetrics = clientMetrics(c.Metrics, "consumer"), clientMetrics(c.Metrics, "other")
-	if c.client, err = c.newClient(c.otherMetrics); err != nil {
+	if c.client, err = c.newClient(c.otherMetrics, kgo.MaxDecompressBatchBytes(maxDecompressBytes)); err != nil {
 		return nil, err
 	}
 	c.admin = kadm.NewClient(c.client)
@@ -118,6 +124,7 @@ func (c *Cluster) newProducer(timeout time.Duration, options ...kgo.Opt) (*kgo.C
 		kgo.RequiredAcks(kgo.AllISRAcks()),
 		kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)), // murmur2, as Java's clients
 		kgo.ProducerLinger(0),                                // under load, records gather while the request before is in flight
+		kgo.ProducerBatchCompression(codecs[c.settings.Compression]),
 		kgo.ProducerBatchMaxBytes(c.maxRecordBytes),
 		kgo.MaxBufferedBytes(maxBufferedBytes),
 		kgo.RecordDeliveryTimeout(timeout),

@@ -9,12 +9,15 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // A Log is what a topic holds at one moment.
 type Log struct {
 	TopicID    string // changes when the topic is deleted and created again
 	Partitions map[int32]Span
+
+	metadata kmsg.MetadataResponseTopic
 }
 
 // A Span is the offsets from Start up to, but not including, End.
@@ -36,20 +39,18 @@ func (c *Cluster) RawLog(ctx context.Context) (Log, error) { return c.readLog(ct
 func (c *Cluster) StatusLog(ctx context.Context) (Log, error) { return c.readLog(ctx, c.Status) }
 
 // StatusTopicID returns the status topic's id.
-func (c *Cluster) StatusTopicID(ctx context.Context) (string, error) { return c.topicID(ctx, c.Status) }
-
-func (c *Cluster) topicID(ctx context.Context, topic string) (string, error) {
-	metadata, err := c.describeTopic(ctx, topic)
+func (c *Cluster) StatusTopicID(ctx context.Context) (string, error) {
+	metadata, err := c.describeTopic(ctx, c.Status)
 	if err != nil {
-		return "", fmt.Errorf("describe %s: %w", topic, err)
+		return "", fmt.Errorf("describe %s: %w", c.Status, err)
 	}
 	return kadm.TopicID(metadata.TopicID).String(), nil
 }
 
 func (c *Cluster) readLog(ctx context.Context, topic string) (Log, error) {
-	id, err := c.topicID(ctx, topic)
+	metadata, err := c.describeTopic(ctx, topic)
 	if err != nil {
-		return Log{}, err
+		return Log{}, fmt.Errorf("describe %s: %w", topic, err)
 	}
 	starts, startErr := c.admin.ListStartOffsets(ctx, topic)
 	ends, endErr := c.admin.ListEndOffsets(ctx, topic)
@@ -61,7 +62,7 @@ func (c *Cluster) readLog(ctx context.Context, topic string) (Log, error) {
 		return Log{}, fmt.Errorf("list the offsets of %s: %s", topic, err.Error())
 	}
 
-	log := Log{TopicID: id, Partitions: map[int32]Span{}}
+	log := Log{TopicID: kadm.TopicID(metadata.TopicID).String(), Partitions: map[int32]Span{}, metadata: metadata}
 	ends.Each(func(end kadm.ListedOffset) {
 		start, _ := starts.Lookup(topic, end.Partition)
 		log.Partitions[end.Partition] = Span{Start: start.Offset, End: end.Offset}

@@ -20,6 +20,8 @@ import (
 	"github.com/tillwire/tillwire/internal/identity"
 	"github.com/tillwire/tillwire/internal/processor/consumer"
 	"github.com/tillwire/tillwire/internal/processor/decode"
+	"github.com/tillwire/tillwire/internal/processor/delivery"
+	"github.com/tillwire/tillwire/internal/processor/feed"
 	"github.com/tillwire/tillwire/internal/processor/health"
 	"github.com/tillwire/tillwire/internal/processor/outbox"
 	"github.com/tillwire/tillwire/internal/processor/reconcile"
@@ -53,6 +55,12 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 	if err != nil {
 		return err
 	}
+	deliveries, err := delivery.New(delivery.Options{
+		Destinations: s.Config.Destinations, Env: s.Env, Cluster: s.Cluster, Store: db, Registry: s.Registry, Log: s.Log,
+	})
+	if err != nil {
+		return err
+	}
 	listener, err := s.Listen(ctx, config.AdminAddr, config.DefaultAdminAddr)
 	if err != nil {
 		return err
@@ -68,6 +76,9 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 		return retry.Until(ctx, s.Log, "store the installation's identity", guard.Check)
 	})
 	s.BeforeReady(func(ctx context.Context) error {
+		return retry.Until(ctx, s.Log, "add the destinations", deliveries.AddDestinations)
+	})
+	s.BeforeReady(func(ctx context.Context) error {
 		if !guard.Allows() {
 			return nil
 		}
@@ -78,8 +89,10 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 		return retry.Until(ctx, s.Log, "check the database", restartGate.Check)
 	})
 
-	actions := ops.Service{Store: db, Engine: eng, Cluster: s.Cluster, Endpoints: s.Endpoints, Reconciler: reconciler, Log: s.Log}
-	api := &api.API{Service: actions, Tokens: tokens}
+	actions := ops.Service{
+		Store: db, Engine: eng, Cluster: s.Cluster, Endpoints: s.Endpoints, Reconciler: reconciler, Delivery: deliveries, Log: s.Log,
+	}
+	api := &api.API{Service: actions, Tokens: tokens, Feed: feed.New(s.Cluster, s.Log)}
 	web := &console.Console{Service: actions, Live: s.Config.Live(), Sessions: auth.Sessions{Tokens: tokens, Store: db}}
 	counter := health.NewActivityCounter(db, s.Log)
 	observe := func(readings []decode.Reading, result engine.Result) {
@@ -105,7 +118,7 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 	collector := &health.RejectionCollector{Cluster: s.Cluster, Store: db, Keys: s.Keys, Log: s.Log}
 	pruner := retention.Pruner{Ages: s.Config.Retention, Cluster: s.Cluster, Store: db, Log: s.Log}
 	workers := []func(context.Context){
-		events.Run, collector.Run, reconciler.Run, pruner.Run, counter.Prune, restartGate.Run,
+		events.Run, collector.Run, reconciler.Run, pruner.Run, counter.Prune, restartGate.Run, deliveries.Run, deliveries.Monitor,
 		func(ctx context.Context) { database.Recovery.Run(ctx, eng) },
 		func(ctx context.Context) { upgrade.Run(ctx, db, s.Log) },
 	}
@@ -121,6 +134,7 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 	})
 	s.Go(func(ctx context.Context) error {
 		writers, ctx := errgroup.WithContext(ctx)
+		context.AfterFunc(ctx, api.Feed.Close)
 		writers.Go(func() error { return s.Serve(ctx, listener, s.OnceReady(web.Handler(api.Handler()))) })
 		if s.WaitReady(ctx) {
 			defer app.InBackground(ctx, counter.Run)()

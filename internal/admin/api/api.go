@@ -15,6 +15,8 @@ import (
 	"github.com/tillwire/tillwire/internal/admin/auth"
 	"github.com/tillwire/tillwire/internal/admin/ops"
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/processor/feed"
+	"github.com/tillwire/tillwire/internal/store"
 )
 
 const (
@@ -28,6 +30,7 @@ func init() { huma.DefaultArrayNullable = false } // an empty array is [], never
 type API struct {
 	ops.Service
 	Tokens *auth.Tokens
+	Feed   *feed.Feed
 }
 
 // Handler returns the API's routes, behind bearer authentication.
@@ -35,10 +38,14 @@ func (a *API) Handler() http.Handler {
 	mux := http.NewServeMux()
 	a.register(mux)
 	return a.authenticate(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, pattern := mux.Handler(r); pattern == "" {
+		timeout := requestTimeout
+		switch _, pattern := mux.Handler(r); pattern {
+		case "":
 			w = noRoute{w}
+		case changesRoute:
+			timeout += feed.MaxWait
 		}
-		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+		ctx, cancel := context.WithTimeout(r.Context(), timeout)
 		defer cancel()
 		mux.ServeHTTP(w, r.WithContext(ctx))
 	}))
@@ -88,6 +95,14 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 	route(operate, "POST /v1/payments/{source}/{id}/attach", "attach-payment", "Count a payment for a registered order", a.attachPayment)
 	route(operate, "POST /v1/stops/{partition}/{offset}/resume", "resume-partition", "Resume a stopped partition", a.resumePartition)
 	route(operate, "POST /v1/outbox/resend", "resend-parked", "Send the parked messages again", a.resendParked)
+	route(read, changesRoute, "list-changes", "Read the status events after a cursor, oldest first", a.listChanges)
+	route(read, "GET /v1/deliveries", "list-deliveries", "List the events that wait for a destination", a.listDeliveries)
+	route(read, "GET /v1/destinations", "list-destinations", "List the destinations, by name", a.listDestinations)
+	route(operate, "POST /v1/destinations/{name}/retry", "retry-deliveries", "Try failed deliveries again now", a.retryDeliveries)
+	route(operate, "POST /v1/destinations/{name}/skip", "skip-delivery", "Give one waiting event up", a.skipDelivery)
+	route(operate, "POST /v1/destinations/{name}/pause", "pause-destination", "Stop the requests to a destination", a.plainAction(store.PauseDestination))
+	route(operate, "POST /v1/destinations/{name}/resume", "resume-destination", "End a destination's pause", a.plainAction(store.ResumeDestination))
+	route(operate, "POST /v1/destinations/{name}/acknowledge", "acknowledge-gap", "Clear a destination's gap", a.plainAction(store.AcknowledgeGap))
 	route(read, "GET /v1/rejections", "list-rejections", "List rejected requests and quarantined records", a.listRejections)
 	route(read, "GET /v1/status", "get-status", "Get the amount of waiting work", a.getStatus)
 	return api

@@ -12,6 +12,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/identity"
+	"github.com/tillwire/tillwire/internal/processor/feed"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -30,6 +31,8 @@ var statuses = map[error]int{
 	ops.ErrNotStopped:          http.StatusConflict,
 	order.ErrReserved:          http.StatusConflict,
 	identity.ErrMismatch:       http.StatusServiceUnavailable,
+	feed.ErrBadCursor:          http.StatusBadRequest,
+	feed.ErrGone:               http.StatusGone,
 }
 
 func problemOf(err error, log *slog.Logger) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/processor/delivery"
 	"github.com/tillwire/tillwire/internal/processor/health"
 	"github.com/tillwire/tillwire/internal/processor/reconcile"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
@@ -25,6 +26,7 @@ type Service struct {
 	Cluster    *kafka.Cluster
 	Endpoints  endpoint.Set
 	Reconciler *reconcile.Reconciler
+	Delivery   *delivery.Service
 	Log        *slog.Logger
 }
 

@@ -59,7 +59,7 @@ func Run(ctx context.Context, options Options) []Finding {
 	c := &checker{Options: options}
 	findings := slices.Concat(c.readConfig(), c.environment(), c.secrets())
 
-	var broker, database, apis []Finding
+	var broker, database, apis, destinations []Finding
 	var brokersAnswer bool
 	var running sync.WaitGroup
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
@@ -76,8 +76,9 @@ func Run(ctx context.Context, options Options) []Finding {
 		})
 	})
 	running.Go(func() { apis = c.apis(ctx) })
+	running.Go(func() { destinations = c.destinations(ctx) })
 	running.Wait()
-	return slices.Concat(findings, broker, database, apis)
+	return slices.Concat(findings, broker, database, apis, destinations)
 }
 
 // readConfig leaves the defaults in place of a file that cannot be read, so that the servers are still checked.

@@ -44,6 +44,7 @@ func (c *checker) database(ctx context.Context, brokersAnswer func() bool) []Fin
 	findings = append(findings, migrations...)
 	if current && c.Processor {
 		findings = append(findings, partitions(ctx, db)...)
+		findings = append(findings, c.storedDestinations(ctx, db)...)
 	}
 	if schema, err := db.Schema(ctx); err == nil && schema.Applied >= firstReleasesMigrations && c.Processor {
 		findings = append(findings, c.sources(ctx, db)...)

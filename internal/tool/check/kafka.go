@@ -50,6 +50,9 @@ func (c *checker) kafka(ctx context.Context) (findings []Finding, answers bool) 
 	for _, name := range topics {
 		findings = append(findings, c.topic(ctx, cluster, name, brokers)...)
 	}
+	if c.Processor {
+		findings = append(findings, c.deliveryGroups(ctx, cluster)...)
+	}
 	return findings, true
 }
 
@@ -80,9 +83,12 @@ func (c *checker) topic(ctx context.Context, cluster *kafka.Cluster, name string
 	if topic.UnderReplicated > 0 {
 		r.warn(fmt.Sprintf("%d of its partitions have a replica out of sync", topic.UnderReplicated), "Find the broker that is down or behind.")
 	}
-	if topic.ReadDenied && name == cluster.Status {
-		r.warn("this Kafka user may not read it, so after a restore the catch-up would stop",
-			"Grant the processors' Kafka user Read on "+name+". A catch-up reads there what consumers were told.")
+	if grant := "Grant the processors' Kafka user Read on " + name + "."; topic.ReadDenied && name == cluster.Status {
+		if len(c.config.Destinations) > 0 {
+			r.problem("this Kafka user may not read it, so no destination gets its events", grant)
+		}
+		r.warn("this Kafka user may not read it, so after a restore the catch-up would stop, and GET /v1/changes fails",
+			grant+" A catch-up reads there what consumers were told.")
 	}
 	if topic.ConfigDenied {
 		r.warn("its settings are unchecked, since this Kafka user lacks DescribeConfigs", grantACLs)

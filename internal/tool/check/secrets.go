@@ -51,6 +51,7 @@ func (c *checker) secrets() []Finding {
 
 func (c *checker) endpointSecrets(e *endpoint.Endpoint) []Finding {
 	r := newReport("secrets", e.Name)
+	const rejected = "every request is rejected"
 	named := e.Secrets
 	for _, secret := range named {
 		value := c.value(r, secret)
@@ -71,12 +72,12 @@ func (c *checker) endpointSecrets(e *endpoint.Endpoint) []Finding {
 			r.warn(secret.Env+" is short enough to be guessed", "Change it at the provider to a long random one.")
 		}
 	}
-	checkExpiry(r, "secret", named)
+	checkExpiry(r, "secret", "the provider's current secret", rejected, named)
 	if e.BasicAuth != nil {
 		for _, password := range e.BasicAuth.Passwords {
 			c.value(r, password)
 		}
-		checkExpiry(r, "password", e.BasicAuth.Passwords)
+		checkExpiry(r, "password", "the provider's current password", rejected, e.BasicAuth.Passwords)
 	}
 	return r.orOK("set and well formed; `tillwire verify` tries them on a real request")
 }
@@ -93,20 +94,20 @@ func (c *checker) value(r *report, secret config.Secret) string {
 	return value
 }
 
-func checkExpiry(r *report, kind string, secrets []config.Secret) {
+func checkExpiry(r *report, kind, replacement, outcome string, secrets []config.Secret) {
 	if len(secrets) == 0 {
 		return
 	}
 	goodAt := func(at time.Time) func(config.Secret) bool {
 		return func(secret config.Secret) bool { return secret.NotAfter.IsZero() || secret.NotAfter.After(at) }
 	}
-	now, fix := time.Now(), fmt.Sprintf("Add the provider's current %s to the list, with no not_after.", kind)
+	now, fix := time.Now(), "Add "+replacement+" to the list, with no not_after."
 	if !slices.ContainsFunc(secrets, goodAt(now)) {
-		r.problem(fmt.Sprintf("every %s is past its not_after, so every request is rejected", kind), fix)
+		r.problem(fmt.Sprintf("every %s is past its not_after, so %s", kind, outcome), fix)
 		return
 	}
 	if !slices.ContainsFunc(secrets, goodAt(now.Add(expiryNotice))) {
-		r.warn(fmt.Sprintf("every %s expires within 30 days, and then every request is rejected", kind), fix)
+		r.warn(fmt.Sprintf("every %s expires within 30 days, and then %s", kind, outcome), fix)
 	}
 	for _, secret := range secrets {
 		if !goodAt(now)(secret) {

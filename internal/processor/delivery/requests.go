@@ -1,0 +1,76 @@
+package delivery
+
+import (
+	"context"
+	"time"
+)
+
+// startRequests sends the first event of as many ready orders as there is room for.
+func (s *session) startRequests(ctx context.Context) {
+	if time.Since(s.lastStep) > claimTerm/2 { // the process was frozen, and another may have taken over
+		return
+	}
+	for s.inFlight < s.settings.Concurrency {
+		q := s.queues.takeReady()
+		if q == nil {
+			return
+		}
+		s.inFlight++
+		first := q.events[0]
+		go func() { // run waits for its result
+			began := time.Now()
+			got := s.sender.send(ctx, first.EventID, first.Body)
+			s.metrics.observe(s.claim.Destination, got, time.Since(began))
+			s.results <- result{q, got, got.status == 0 && ctx.Err() != nil}
+		}()
+	}
+}
+
+// finish notes the end of a request. Dying before the next step only repeats the event.
+func (s *session) finish(r result) {
+	s.inFlight--
+	q := r.queue
+	if r.aborted {
+		s.queues.makeReady(q)
+		return
+	}
+	wasDown := s.breaker.state() == Down
+	s.breaker.observe(q.orderID, r.answer, time.Now())
+	if r.delivered() {
+		s.delivered(q)
+	} else {
+		s.failed(q, r.answer)
+	}
+	if !wasDown && s.breaker.state() == Down {
+		s.holdBackReady()
+	}
+	if q.origin != fromTopic || s.state() != s.savedState {
+		s.stepSoon()
+	}
+}
+
+func (s *session) delivered(q *queue) {
+	if q.origin != fromTopic {
+		s.unsaved.Delivered = append(s.unsaved.Delivered, q.events[0].Delivery)
+	}
+	s.queues.dropFirst(q)
+	if len(q.events) == 0 || len(q.events) > maxQueueEvents || s.holdsAll() {
+		s.holdBack(q)
+	} else {
+		s.queues.makeReady(q)
+	}
+}
+
+// failed leaves the event, and those behind it, to the database. Nothing waits out a retry in memory.
+func (s *session) failed(q *queue, got answer) {
+	first := &q.events[0]
+	first.Attempts++
+	first.LastStatus, first.LastAnswer, first.RetryIn = got.status, got.text, got.retryIn(first.Attempts)
+	if q.origin != fromTopic {
+		s.unsaved.Failed = append(s.unsaved.Failed, first.Delivery)
+	}
+	s.holdBack(q)
+	s.failureLog.Do(func() { // without the receiver's text, which only the admin API shows
+		s.log.Warn("a delivery failed, and will be tried again; `tillwire deliveries` lists all", "order", q.orderID, "status", got.status, "attempts", first.Attempts)
+	})
+}
