@@ -34,7 +34,8 @@ type Fixture struct {
 	Decoder decode.Decoder
 	Log     *slog.Logger
 
-	t *testing.T
+	t         *testing.T
+	published time.Time // the timestamp of the last status event
 }
 
 // New returns a fixture that lasts as long as the test, which it makes parallel.
