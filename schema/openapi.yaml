@@ -201,6 +201,9 @@ components:
         published_at:
           format: date-time
           type: string
+        ship:
+          description: It is the event that says to ship its order
+          type: boolean
         type:
           type: string
         webhook_id:
@@ -212,6 +215,7 @@ components:
         - event_id
         - webhook_id
         - type
+        - ship
         - published_at
         - attempts
       type: object

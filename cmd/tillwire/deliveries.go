@@ -40,6 +40,9 @@ var deliveryLayout = layout[admin.Delivery]{
 		if d.NextAttemptAt != nil {
 			next = when(*d.NextAttemptAt)
 		}
+		if d.Ship {
+			d.Type += " (ship)"
+		}
 		if d.LastStatus != 0 {
 			answer = fmt.Sprint(d.LastStatus, " ", answer)
 		}

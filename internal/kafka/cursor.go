@@ -2,10 +2,12 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -22,11 +24,13 @@ type Position struct {
 	// LastMilli is the timestamp of the record before Next, or 0 if that is unknown. After a truncation new records
 	// take the offsets of the lost ones, and only their timestamps tell them apart.
 	LastMilli int64
+	// LastEpoch is that record's leader epoch, which shows a broker that no longer leads the partition.
+	LastEpoch int32
 }
 
 // After returns the position that follows a record.
 func After(record *kgo.Record) Position {
-	return Position{Next: record.Offset + 1, LastMilli: record.Timestamp.UnixMilli()}
+	return Position{Next: record.Offset + 1, LastMilli: record.Timestamp.UnixMilli(), LastEpoch: record.LeaderEpoch}
 }
 
 // Clone returns a cursor that can be moved by itself.
@@ -96,7 +100,13 @@ func (c *Cluster) findGap(ctx context.Context, log Log, from Cursor) error {
 	for _, partition := range log.sortedPartitions() {
 		switch next, span := from.Positions[partition].Next, log.Partitions[partition]; {
 		case next > span.End:
-			return c.truncated(ctx, log, from, partition)
+			// A new leader may report an older end for a moment, and a deposed one for long. Only a fetch proves a loss.
+			_, _, err := c.fetch(ctx, log, partition, next, from.Positions[partition].LastEpoch)
+			if errors.Is(err, kerr.OffsetOutOfRange) {
+				return c.truncated(ctx, log, from, partition)
+			} else if err != nil && !errors.Is(err, errNothingFetched) {
+				return fmt.Errorf("read partition %d of %s: %w", partition, c.Status, err)
+			}
 		case next < span.Start:
 			expired, resume.Positions[partition] = append(expired, partition), Position{Next: span.Start}
 		}

@@ -78,12 +78,12 @@ func (c *Cluster) fetchAfter(ctx context.Context, log Log, cursor Cursor, partit
 		offset--
 	}
 	for offset < span.End {
-		records, following, err := c.fetch(ctx, log, partition, offset)
+		records, following, err := c.fetch(ctx, log, partition, offset, -1)
 		if err != nil {
 			return nil, err
 		}
 		if len(records) > 0 && records[0].Offset < at.Next {
-			if After(records[0]) != at {
+			if records[0].Timestamp.UnixMilli() != at.LastMilli {
 				return nil, errReplaced
 			}
 			records = records[1:]
@@ -98,14 +98,15 @@ func (c *Cluster) fetchAfter(ctx context.Context, log Log, cursor Cursor, partit
 	return nil, nil
 }
 
-// fetch asks a partition's leader for the records from an offset on, which must be before the end.
-func (c *Cluster) fetch(ctx context.Context, log Log, partition int32, offset int64) (records []*kgo.Record, following int64, err error) {
+// fetch asks a partition's leader for the records from an offset on. A broker whose leader epoch is below minEpoch refuses.
+func (c *Cluster) fetch(ctx context.Context, log Log, partition int32, offset int64, minEpoch int32) (records []*kgo.Record, following int64, err error) {
 	at := slices.IndexFunc(log.metadata.Partitions, func(p kmsg.MetadataResponseTopicPartition) bool { return p.Partition == partition })
 	if at < 0 || log.metadata.Partitions[at].Leader < 0 {
 		return nil, 0, kerr.LeaderNotAvailable
 	}
 	wanted := kmsg.NewFetchRequestTopicPartition()
 	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = partition, offset, partitionFetchBytes
+	wanted.CurrentLeaderEpoch = max(log.metadata.Partitions[at].LeaderEpoch, minEpoch)
 	request := kmsg.NewPtrFetchRequest()
 	request.MaxBytes = partitionFetchBytes
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: c.Status, TopicID: log.metadata.TopicID, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}

@@ -66,7 +66,7 @@ func (s *Store) ActOnDestination(ctx context.Context, name string, action Delive
 	return events, err
 }
 
-// A WaitingDelivery is a row of deliveries, without its body.
+// A WaitingDelivery is a row of deliveries, as it is listed.
 type WaitingDelivery struct {
 	Delivery
 	ID                           int64
@@ -80,12 +80,12 @@ func (s *Store) Deliveries(ctx context.Context, destination, orderID string, pag
 	err = s.snapshot(ctx, "list deliveries", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
 			SELECT w.* FROM destinations d, LATERAL (
-				SELECT id, destination, order_id, event_id, type, sequence, published_at, attempts, last_status, last_answer, last_attempt_at, next_attempt_at
+				SELECT id, destination, order_id, event_id, type, body, published_at, attempts, last_status, last_answer, last_attempt_at, next_attempt_at
 				FROM deliveries WHERE destination = d.name AND ($2 = '' OR order_id = $2) AND published_at <= $3 AND (published_at, id) < ($3, $4)
 				ORDER BY published_at DESC, id DESC LIMIT $5) w
 			WHERE $1 = '' OR d.name = $1 ORDER BY published_at DESC, id DESC LIMIT $5`, destination, orderID, page.before(), beforeID, page.Limit,
 		), appendTo(&found, func(row pgx.Row) (d WaitingDelivery, err error) {
-			err = row.Scan(&d.ID, &d.Destination, &d.OrderID, &d.EventID, &d.Type, &d.Sequence, &d.PublishedAt,
+			err = row.Scan(&d.ID, &d.Destination, &d.OrderID, &d.EventID, &d.Type, &d.Body, &d.PublishedAt,
 				&d.Attempts, &d.LastStatus, &d.LastAnswer, &d.LastAttemptAt, &d.NextAttemptAt)
 			return d, err
 		}))

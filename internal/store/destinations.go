@@ -16,6 +16,7 @@ const actionsListed = 10
 type StatusPosition struct {
 	Next      int64 `json:"next"`
 	LastMilli int64 `json:"last_ms"` // the timestamp of the record before it, or 0
+	LastEpoch int32 `json:"last_epoch"`
 }
 
 // A StatusCursor is a place in the status topic.

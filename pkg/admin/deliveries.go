@@ -14,6 +14,7 @@ type Delivery struct {
 	EventID       string     `json:"event_id"`
 	WebhookID     string     `json:"webhook_id" doc:"The header webhook-id of its requests"`
 	Type          string     `json:"type"`
+	Ship          bool       `json:"ship" doc:"It is the event that says to ship its order"`
 	PublishedAt   time.Time  `json:"published_at"`
 	Attempts      int        `json:"attempts"`
 	LastAttemptAt *time.Time `json:"last_attempt_at,omitempty"`

@@ -8,6 +8,7 @@ import (
 	"github.com/tillwire/tillwire/internal/processor/delivery"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
+	"github.com/tillwire/tillwire/pkg/orderstatus"
 )
 
 type listDeliveriesInput struct {
@@ -36,10 +37,11 @@ func deliveryView(d store.WaitingDelivery) admin.Delivery {
 		}
 		return new(at.UTC())
 	}
+	event, _ := orderstatus.Parse(d.Body) // it was parsed before it was stored
 	return admin.Delivery{
 		Destination: d.Destination, OrderID: d.OrderID, EventID: d.EventID, WebhookID: delivery.WebhookID(d.EventID), Type: d.Type,
 		PublishedAt: d.PublishedAt.UTC(), Attempts: d.Attempts, LastStatus: d.LastStatus, LastAnswer: d.LastAnswer,
-		LastAttemptAt: inUTC(d.LastAttemptAt), NextAttemptAt: inUTC(d.NextAttemptAt),
+		Ship: event.Data.Ship, LastAttemptAt: inUTC(d.LastAttemptAt), NextAttemptAt: inUTC(d.NextAttemptAt),
 	}
 }
 

@@ -99,6 +99,7 @@ func TestACursorThatWouldSkipIsGone(t *testing.T) {
 	}
 	True(t, "one beyond the end is gone", gone(edited(kafka.Position{Next: 3})))
 	True(t, "one whose last record was replaced is gone", gone(edited(kafka.Position{Next: 1, LastMilli: 1})))
+	False(t, "one from a newer leader than this broker is gone", gone(edited(kafka.Position{Next: 3, LastEpoch: 99})))
 
 	f.ExpireStatus(0, 1)
 	True(t, "one that retention has passed is gone", gone(first))
