@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log"
 	"maps"
 	"net"
 	"net/http"
@@ -22,6 +23,7 @@ import (
 	"github.com/tillwire/tillwire/internal/tool/check"
 	. "github.com/tillwire/tillwire/test/harness"
 	. "github.com/tillwire/tillwire/test/harness/assert"
+	"github.com/tillwire/tillwire/test/harness/receiver"
 )
 
 // runIn runs a command in an environment, and returns what it prints.
@@ -248,4 +250,27 @@ func TestCheckTriesStripesSearchAndInvoices(t *testing.T) {
 	i.api.Refuse(http.StatusForbidden, "invoice_payments")
 	expectAll(t, i.check(t, nil, nil), "problem api shop: GET /v1/payment_intents/search", "set api.no_search.")
 	expectAll(t, i.check(t, nil, []string{"rate:", "no_search: true, rate:"}), "ok=true", "warning api shop: GET /v1/invoice_payments", "→ Let the key read Invoices")
+}
+
+func TestCheckConnectsToEachDestinationAndSendsNothing(t *testing.T) {
+	t.Parallel()
+	i, sound := newInstallation(t), receiver.Start()
+	defer sound.Close()
+	untrusted := httptest.NewUnstartedServer(http.NotFoundHandler())
+	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
+	untrusted.StartTLS()
+	defer untrusted.Close()
+	i.env["RECEIVER_SECRET"] = receiver.Secret
+	i.config += "destinations:\n" + sound.Config("sound", "") + fmt.Sprintf(`
+  untrusted: {url: "%s/hush?key=hush", secrets: [{env: RECEIVER_SECRET}]}
+  dead: {url: "https://%s/hush", secrets: [{env: RECEIVER_SECRET}]}
+  malformed: {url: %[3]q, secrets: [{env: SECRET}]}
+  expired: {url: %[3]q, secrets: [{env: RECEIVER_SECRET, not_after: 2020-01-01T00:00:00Z}]}
+`, untrusted.URL, deadServer(t), sound.URL)
+
+	expectAll(t, i.check(t, nil, nil), "problems=4", "ok destination sound: "+sound.URL+" takes connections",
+		"problem destination untrusted: tls: failed to verify certificate", "problem destination dead: ",
+		"problem destination malformed: destination malformed: SECRET: ", "so every delivery fails")
+	Equal(t, "requests", sound.Counts(), receiver.Counts{})
+	expectAll(t, i.check(t, config.Env{"RECEIVER_SECRET": ""}, nil, "--service", "ingest"), "ok=true")
 }

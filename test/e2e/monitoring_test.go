@@ -58,12 +58,13 @@ func shippedPanels(t *testing.T) []panel {
 	return dashboard.Panels
 }
 
-// newMonitoredSystem has each kind of endpoint that brings metrics of its own.
+// newMonitoredSystem has a destination, and each kind of endpoint that brings metrics of its own.
 func newMonitoredSystem(t *testing.T) *system {
 	t.Helper()
 	s := newSystem(t)
 	s.withStripeAPI(idleRunner, "")
 	s.Config += "  payme: {provider: payme, secrets: [{env: SECRET}]}\n"
+	s.withDestination()
 	return s.start()
 }
 

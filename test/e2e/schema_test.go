@@ -21,10 +21,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 	"github.com/tillwire/tillwire/pkg/signature"
 	. "github.com/tillwire/tillwire/test/harness"
 	. "github.com/tillwire/tillwire/test/harness/assert"
+	"github.com/tillwire/tillwire/test/harness/receiver"
 )
 
 func TestOrderStatusEventsKeepToTheirSchemaAndToCloudEvents(t *testing.T) {
@@ -128,8 +130,9 @@ func TestTheGenericSchemaAgreesWithTheAdapter(t *testing.T) {
 }
 
 func TestEveryAdminRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
-	s := newSystem(t).start()
-	s.register("A")
+	s := newSystem(t)
+	s.withDestination().Answer(receiver.Always(http.StatusInternalServerError))
+	s.start().register("A")
 	s.send("hmac", paid("A"), step(provider.RefundSucceeded, "A"), step(provider.DisputeOpened, "A"), paid("unregistered"))
 	s.post("hmac", provider.Message{})
 	s.post("stripe", s.signed("not JSON"))
@@ -152,6 +155,7 @@ func TestEveryAdminRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 	short.Amount = 1
 	s.send("stripe", short, unnamed)
 	s.drain()
+	s.awaitDestination("A's events wait", func(d admin.Destination) bool { return d.Backlog == 0 })
 	underpaid, unknown := s.review("short"), s.review("unregistered")
 	s.stopPartitionOf("A")
 	stop := s.awaitStop("unknown_key")
@@ -186,6 +190,16 @@ func TestEveryAdminRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 		{route: "PUT /v1/orders/{id}/refundable", id: "A", body: `{"refundable": false}`, status: http.StatusOK},
 		{route: "POST /v1/stops/{partition}/{offset}/resume", id: fmt.Sprint(stop.Partition, "/", stop.Offset), status: http.StatusOK},
 		{route: "POST /v1/outbox/resend", status: http.StatusOK},
+		{route: "POST /v1/orders/{id}/amend", id: "C", body: `{"amount": 2, "note": "postage"}`, status: http.StatusOK},
+		{route: "GET /v1/changes", status: http.StatusOK},
+		{route: "GET /v1/changes", query: "?cursor=x", status: http.StatusBadRequest},
+		{route: "GET /v1/deliveries", status: http.StatusOK},
+		{route: "POST /v1/destinations/{name}/retry", id: "warehouse", body: `{}`, status: http.StatusOK},
+		{route: "POST /v1/destinations/{name}/skip", id: "warehouse", body: `{"order_id": "A", "event_id": "A:paid"}`, status: http.StatusOK},
+		{route: "POST /v1/destinations/{name}/pause", id: "warehouse", body: `{"note": "stocktaking"}`, status: http.StatusOK},
+		{route: "POST /v1/destinations/{name}/resume", id: "warehouse", body: `{}`, status: http.StatusOK},
+		{route: "POST /v1/destinations/{name}/acknowledge", id: "warehouse", body: `{}`, status: http.StatusOK},
+		{route: "GET /v1/destinations", status: http.StatusOK},
 		{route: "GET /v1/rejections", status: http.StatusOK},
 		{route: "GET /v1/status", status: http.StatusOK},
 	} {

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -190,6 +191,7 @@ func TestWithoutReadOnTheStatusTopicOnlyACatchUpWaits(t *testing.T) {
 	s.send("hmac", paid("A"))
 	Equal(t, "history", s.story("A"), "paid")
 	s.with(asProcessor, func() { s.tillwire("check").says("Grant the processors' Kafka user Read on") })
+	Contains(t, "the feed", s.admin(http.MethodGet, "/v1/changes", "").body, "grant it Read on")
 
 	s.processor.stop()
 	s.restoreToNothing()
@@ -198,6 +200,28 @@ func TestWithoutReadOnTheStatusTopicOnlyACatchUpWaits(t *testing.T) {
 	s.grant(readsStatus)
 	s.awaitCatchUp()
 	Equal(t, "history after the restore", s.story("A"), "paid updated")
+}
+
+func TestADestinationWaitsForItsRightsAndThenMissesNothing(t *testing.T) {
+	s := newSecuredSystem(t)
+	warehouse := s.withDestination()
+	s.createTopics(nil)
+	s.grant(leastRights...)
+	asProcessor := s.certified(s.Authority, ProcessorUser)
+	s.startIngest()
+	s.with(asProcessor, func() { s.startProcessor() })
+	s.register("A")
+	s.send("hmac", paid("A"))
+	Equal(t, "history", s.story("A"), "paid")
+	s.with(asProcessor, func() { Contains(t, "the check", s.tillwire("check").stdout, "Read on the groups with the prefix") })
+
+	s.grant(right{user: ProcessorUser, group: "tillwire-delivery-warehouse", operation: kadm.OpRead})
+	s.awaitDelivery(0)
+	Equal(t, "the events", actedOn(warehouse, "A"), "paid")
+	Eventually(t, "Kafka has the watermark", func() bool {
+		_, known, err := s.processor.Cluster.Watermark(t.Context(), "warehouse")
+		return err == nil && known
+	})
 }
 
 func TestARefusalByKafkaStopsTheStartAndNamesItsCause(t *testing.T) {

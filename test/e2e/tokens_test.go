@@ -34,7 +34,9 @@ func TestEveryAdminRouteDeclaresAScopeAndHoldsToIt(t *testing.T) {
 	changes := map[string]string{
 		"register-order": "register", "register-orders": "register", "cancel-order": "register", "set-refundable": "register",
 		"reconcile-order": "operate", "resolve-review": "operate", "attach-review": "operate", "attach-payment": "operate",
-		"resume-partition": "operate", "resend-parked": "operate",
+		"resume-partition": "operate", "resend-parked": "operate", "amend-order": "register",
+		"retry-deliveries": "operate", "skip-delivery": "operate", "pause-destination": "operate", "resume-destination": "operate",
+		"acknowledge-gap": "operate",
 	}
 	var description struct {
 		Paths map[string]map[string]struct {
