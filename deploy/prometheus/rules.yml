@@ -291,6 +291,29 @@ groups:
           summary: "Payments that hold money for no order: {{ $value }}."
           runbook: docs/operations/alerts.md#tillwirepaymentsunattached
 
+  # These gauges need both servers. As above, a processor that lacks one counts only if no other has both.
+  - name: tillwire-delivery
+    rules:
+      - record: tillwire:oldest_undelivered_age_seconds:max
+        expr: |
+          max by (destination) (tillwire_oldest_undelivered_age_seconds unless on (instance) tillwire_server_up == 0)
+          or max by (destination) (tillwire_oldest_undelivered_age_seconds)
+
+      - alert: TillwireDeliveryBehind
+        expr: tillwire:oldest_undelivered_age_seconds:max > 900
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "An event has waited over 15 minutes for {{ $labels.destination }}."
+          runbook: docs/operations/alerts.md#tillwiredeliverybehind
+
+      - alert: TillwireDeliveryGap
+        expr: max by (destination) (tillwire_delivery_gap) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The status topic has lost events that {{ $labels.destination }} may not have got."
+          runbook: docs/operations/alerts.md#tillwiredeliverygap
+
   - name: tillwire-reconciler
     rules:
       # The number of failures is not compared: the task lookups runs four times a second, and the other tasks once in minutes.
