@@ -30,6 +30,9 @@ type report struct {
 	Registration comparison         `json:"registration,omitzero"`
 	Replay       run                `json:"replay,omitzero"`
 	Reprocess    run                `json:"replay_reprocess,omitzero"`
+
+	Delivery             deliveryRun   `json:"delivery,omitzero"`
+	DeliveryBesideOutage []deliveryRun `json:"delivery_beside_outage,omitzero"`
 }
 
 func (r *report) writeJSON(w io.Writer) error {
@@ -85,6 +88,12 @@ func (r *report) writeText(w io.Writer) error {
 	}
 	if r.Replay.PerSecond > 0 {
 		fmt.Fprintf(table, "replay: %.0f records a second, and %.0f with --reprocess\n", r.Replay.PerSecond, r.Reprocess.PerSecond)
+	}
+	if r.Delivery.Events > 0 {
+		fmt.Fprintf(table, "delivery to a receiver that takes %s: %s\n", receiverDelay, r.Delivery)
+	}
+	for _, measured := range r.DeliveryBesideOutage {
+		fmt.Fprintf(table, "delivery beside a destination that is down: %s\n", measured)
 	}
 	for _, l := range r.Latencies {
 		fmt.Fprintf(table, "at %.0f a second: ack p50 %.1f ms, p99 %.1f ms; status event p50 %.1f ms, p99 %.1f ms\n",

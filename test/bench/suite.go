@@ -39,6 +39,8 @@ var parts = []part{
 	{"far", (*suite).farDatabase},
 	{"registration", (*suite).registrations},
 	{"replay", (*suite).replays},
+	{"delivery", (*suite).delivery},
+	{"delivery-outage", (*suite).deliveryBesideOutage},
 	{"aged", (*suite).agedVsFresh},
 }
 
