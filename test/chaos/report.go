@@ -31,8 +31,8 @@ func (r result) count(kind check.Kind) (n int) {
 func (r result) stalled() bool { return r.count(check.Stalled) > 0 }
 
 func (r result) print() {
-	fmt.Printf("  orders: %d, shipped: %d, acknowledged events: %d, faults: %d, drained in %.1f s, anomalies: %d\n",
-		len(r.Stories), r.Shipped, r.Acknowledged, len(r.Faults), r.Recovery.Seconds(), len(r.Anomalies))
+	fmt.Printf("  orders: %d, shipped: %d, acknowledged events: %d, delivered: %d, faults: %d, drained in %.1f s, anomalies: %d\n",
+		len(r.Stories), r.Shipped, r.Acknowledged, r.Deliveries, len(r.Faults), r.Recovery.Seconds(), len(r.Anomalies))
 	shown := map[check.Kind]int{}
 	for _, anomaly := range r.Anomalies {
 		if shown[anomaly.Kind]++; shown[anomaly.Kind] == 1 {
@@ -47,7 +47,7 @@ func (r result) print() {
 // A tally sums the seeds up.
 type tally struct {
 	seeds, orders, acknowledged, faults, undone, reregistered int
-	withFsync, shipped, destroyed                             int
+	withFsync, shipped, destroyed, delivered                  int
 
 	attempts map[check.Outcome]int
 	sources  map[string]int // the attempts that were ok
@@ -68,6 +68,7 @@ func (t *tally) add(r result) {
 	t.undone += r.Undone
 	t.reregistered += r.Reregistered
 	t.shipped += r.Shipped
+	t.delivered += r.Deliveries
 	if r.Fsync {
 		t.withFsync++
 	}
@@ -117,8 +118,9 @@ func (t *tally) print(took time.Duration) {
 	}
 	row("Attempts that failed", t.attempts[check.Failed])
 	row("Attempts of unknown outcome", t.attempts[check.Unknown])
+	row("Status events that the receiver took", t.delivered)
 	others := t.anomalies()
-	for _, kind := range []check.Kind{check.Lost, check.Doubled, check.ShippedWrongly, check.TakenBack, check.Stalled} {
+	for _, kind := range []check.Kind{check.Lost, check.Doubled, check.ShippedWrongly, check.TakenBack, check.Undelivered, check.Reordered, check.Stalled} {
 		row("Anomalies: "+string(kind), t.found[kind])
 		others -= t.found[kind]
 	}

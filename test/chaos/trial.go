@@ -120,7 +120,10 @@ func (t trial) strain(ctx context.Context, s *site.Site, traffic *load.Load, r *
 	if err := traffic.RegisterAgain(ctx); err != nil {
 		return err
 	}
-	return s.Drain(ctx)
+	if err := s.Drain(ctx); err != nil {
+		return err
+	}
+	return s.AwaitDelivered(ctx)
 }
 
 func (r result) save(path string) error {

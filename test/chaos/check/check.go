@@ -11,22 +11,25 @@ type Kind string
 
 // The kinds of anomaly.
 const (
-	Lost           Kind = "lost"            // an acknowledged event is not among its order's
-	Doubled        Kind = "doubled"         // an event was applied more than once
-	Invented       Kind = "invented"        // something is there that nobody sent, or that was certainly refused
-	Quarantined    Kind = "quarantined"     // a sound record was left in quarantine
-	WrongEnd       Kind = "wrong-end"       // an order's status, money or reviews are not its story's
-	Forgotten      Kind = "forgotten"       // a registration vanished, and no restore accounts for it
-	Refused        Kind = "refused"         // a synchronous provider was told no in a story that should succeed
-	Renumbered     Kind = "renumbered"      // a transaction was given two numbers, or two were given one
-	PaidMissing    Kind = "paid-missing"    // a paid order has no order.paid
-	PaidTwice      Kind = "paid-twice"      // it has two ids, or two rows of history
-	PaidUnearned   Kind = "paid-unearned"   // order.paid came without the money
-	ShippedWrongly Kind = "shipped-wrongly" // a consumer shipped an order that it should not have, too early, or twice
-	NotShipped     Kind = "not-shipped"     // a paid order has no event with ship
-	TakenBack      Kind = "taken-back"      // a consumer was told that a status no longer holds, and no operator had accepted that
-	Unpublished    Kind = "unpublished"     // a row of history is not on the status topic
-	TopicDisagrees Kind = "topic-disagrees" // the status topic says what the database does not
+	Lost           Kind = "lost"             // an acknowledged event is not among its order's
+	Doubled        Kind = "doubled"          // an event was applied more than once
+	Invented       Kind = "invented"         // something is there that nobody sent, or that was certainly refused
+	Quarantined    Kind = "quarantined"      // a sound record was left in quarantine
+	WrongEnd       Kind = "wrong-end"        // an order's status, money or reviews are not its story's
+	Forgotten      Kind = "forgotten"        // a registration vanished, and no restore accounts for it
+	Refused        Kind = "refused"          // a synchronous provider was told no in a story that should succeed
+	Renumbered     Kind = "renumbered"       // a transaction was given two numbers, or two were given one
+	PaidMissing    Kind = "paid-missing"     // a paid order has no order.paid
+	PaidTwice      Kind = "paid-twice"       // it has two ids, or two rows of history
+	PaidUnearned   Kind = "paid-unearned"    // order.paid came without the money
+	ShippedWrongly Kind = "shipped-wrongly"  // a consumer shipped an order that it should not have, too early, or twice
+	NotShipped     Kind = "not-shipped"      // a paid order has no event with ship
+	TakenBack      Kind = "taken-back"       // a consumer was told that a status no longer holds, and no operator had accepted that
+	Unpublished    Kind = "unpublished"      // a row of history is not on the status topic
+	TopicDisagrees Kind = "topic-disagrees"  // the status topic says what the database does not
+	Undelivered    Kind = "undelivered"      // an event of the status topic never reached the receiver
+	Reordered      Kind = "reordered"        // the receiver took an event before an earlier one of its order
+	WrongWebhookID Kind = "wrong-webhook-id" // an event came under two webhook ids, or two came under one
 	// Stalled is found by the run itself: a fault did not heal, a process ended, or the backlog did not drain.
 	Stalled Kind = "stalled"
 )
@@ -45,6 +48,8 @@ type Verdict struct {
 	Acknowledged int
 	// Shipped counts the orders that a consumer shipped.
 	Shipped int
+	// Deliveries counts the distinct events that the receiver took.
+	Deliveries int
 	// Undone counts the published changes, and Reregistered the registrations, that a restore took back.
 	Undone, Reregistered int
 }
@@ -62,6 +67,7 @@ func Check(history History, state State) Verdict {
 	c.checkDialogues()
 	c.checkRegistrations()
 	c.checkStrays()
+	c.checkWebhookIDs()
 	for _, story := range c.Stories {
 		c.checkEnd(story)
 		if c.checkShipping(story) {
@@ -69,6 +75,7 @@ func Check(history History, state State) Verdict {
 		}
 		c.checkTakenBack(story)
 		c.checkTopic(story.Order)
+		c.checkDeliveries(story.Order)
 	}
 	slices.SortFunc(c.Anomalies, func(a, b Anomaly) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Order, b.Order), cmp.Compare(a.Evidence, b.Evidence))

@@ -190,15 +190,21 @@ func TestEachHistoryGetsItsAnomalies(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			r := soundRun()
 			c.spoil(r)
-			var got []Kind
-			anomalies := Check(r.History, r.State).Anomalies
-			for _, anomaly := range anomalies {
-				got = append(got, anomaly.Kind)
-			}
-			if !slices.Equal(got, c.want) {
-				t.Errorf("got %+v, want %v", anomalies, c.want)
-			}
+			r.deliverAll()
+			r.expect(t, c.want)
 		})
+	}
+}
+
+func (r *run) expect(t *testing.T, want []Kind) {
+	t.Helper()
+	var got []Kind
+	anomalies := Check(r.History, r.State).Anomalies
+	for _, anomaly := range anomalies {
+		got = append(got, anomaly.Kind)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %+v, want %v", anomalies, want)
 	}
 }
 
@@ -209,6 +215,7 @@ func TestTheVerdictCountsEventsAndNotAttempts(t *testing.T) {
 	undone := Change{ID: "A:failed", Type: "order.failed", Sequence: 5, At: at(5)}
 	r.publish(undone)
 	r.publish(undone)
+	r.deliverAll()
 	if got := Check(r.History, r.State); len(got.Anomalies) > 0 || got.Acknowledged != 2 || got.Undone != 1 || got.Reregistered != 1 {
 		t.Errorf("got %+v, want 2 acknowledged, 1 undone and 1 registered again", got)
 	}

@@ -84,10 +84,11 @@ type Restore struct{ BackupAt, RestoredAt time.Time }
 
 // State is what was read back once everything had drained.
 type State struct {
-	Orders    map[string]Order    // the registered ones
-	Events    map[string][]Event  // by order, registered or not
-	Reviews   map[string][]Review // the open ones, by order
-	Published map[string][]Change // what a consumer of the status topic received, by order
+	Orders    map[string]Order      // the registered ones
+	Events    map[string][]Event    // by order, registered or not
+	Reviews   map[string][]Review   // the open ones, by order
+	Published map[string][]Change   // what a consumer of the status topic received, by order
+	Delivered map[string][]Delivery // what the receiver took, by order, as it arrived
 	// Copied holds the time of each order's earliest registration on the raw topic.
 	Copied map[string]time.Time
 	// Unattached holds the payments that belong to no order, in words. No story leaves any.
@@ -124,4 +125,13 @@ type Change struct {
 	FinalStatus string
 	Ship        bool
 	Received    time.Time
+	// Destroyed says that its topic was deleted when delivery may not have read it yet.
+	Destroyed bool
+}
+
+// A Delivery is a request that the receiver verified and took.
+type Delivery struct {
+	WebhookID, ID string
+	Sequence      int64
+	Ship          bool
 }

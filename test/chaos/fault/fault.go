@@ -33,6 +33,7 @@ const (
 	Services Part = iota
 	Kafka
 	Database
+	Receiver
 	// Repairs is no part of the site. Its faults take the others for as long as they need them, and each waits for
 	// the recovery from the one before.
 	Repairs
@@ -55,7 +56,7 @@ type Plan struct {
 // NewPlan has each fault whose name matches once, with the lanes shuffled, and repeats some to reach a least number.
 func NewPlan(seed uint64, names *regexp.Regexp, least int) Plan {
 	random, plan := rand.New(rand.NewPCG(seed, 0)), Plan{Repeats: least}
-	for part, faults := range [][]Fault{Services: serviceFaults, Kafka: kafkaFaults, Database: databaseFaults, Repairs: repairFaults} {
+	for part, faults := range [][]Fault{Services: serviceFaults, Kafka: kafkaFaults, Database: databaseFaults, Receiver: receiverFaults, Repairs: repairFaults} {
 		faults = slices.Clone(faults)
 		random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 		faults = slices.DeleteFunc(faults, func(f Fault) bool { return !names.MatchString(f.Name) })

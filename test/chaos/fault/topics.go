@@ -91,10 +91,14 @@ func deleteStatusTopic(ctx context.Context, t *turn) error {
 	if err != nil {
 		return err
 	}
+	positions, err := s.DeliveryPositions(ctx)
+	if err != nil {
+		return err
+	}
 	for _, link := range s.BrokerLinks {
 		link.Stop()
 	}
-	err = s.DeleteStatusTopic(ctx)
+	err = s.DeleteStatusTopic(ctx, positions)
 	for _, link := range s.BrokerLinks {
 		err = errors.Join(err, link.Start())
 	}
@@ -107,6 +111,9 @@ func deleteStatusTopic(ctx context.Context, t *turn) error {
 		return err
 	}
 	release()
+	if err := t.acknowledgeGap(ctx); err != nil {
+		return err
+	}
 	// The restore of a backup from before this would rightly stop.
 	return s.Await(ctx, "the database knows the new topic", fmt.Sprintf(`SELECT topic_id NOT IN ('', '%s') FROM status_topic`, oldID))
 }

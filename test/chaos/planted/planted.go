@@ -39,7 +39,11 @@ var Bugs = []Bug{
 		check.Lost, "internal/engine", "*Engine", "Apply"},
 	{"no-cancel", nil, check.ShippedWrongly, "internal/engine", "*Engine", "Cancel"},
 	{"any-transition", nil, check.TakenBack, "internal/core/order", "Status", "leadsTo"},
+	{"any-answer", refusals, check.Undelivered, "internal/processor/delivery", "answer", "delivered"},
+	{"no-holding-back", refusals, check.Reordered, "internal/store", "*Store", "StepDelivery"},
 }
+
+var refusals = []fault.Lane{{Part: fault.Receiver, Faults: []fault.Fault{fault.RefuseRequests}}}
 
 // Plant writes the bug's overlay into a directory, and returns the flag that has go build use it.
 func (b Bug) Plant(ctx context.Context, dir string) (flag string, err error) {

@@ -25,7 +25,14 @@ type Consumer struct {
 	mu        sync.Mutex
 	received  map[string][]check.Change // by order
 	next      map[int32]int64
+	places    map[position]place // of the present topic's records
 	malformed error
+}
+
+// A place is where an event is in what a consumer has received.
+type place struct {
+	order string
+	index int
 }
 
 func startConsumer(in *harness.Installation) (*Consumer, error) {
@@ -35,7 +42,7 @@ func startConsumer(in *harness.Installation) (*Consumer, error) {
 
 // start reads the topic from its first record.
 func (c *Consumer) start() error {
-	c.stop, c.next = func() {}, map[int32]int64{}
+	c.stop, c.next, c.places = func() {}, map[int32]int64{}, map[position]place{}
 	client, err := c.in.KafkaClient(kgo.ConsumeTopics(c.in.Prefix+harness.StatusTopic),
 		kgo.FetchMinBytes(1<<20), kgo.FetchMaxWait(250*time.Millisecond), kgo.MetadataMinAge(time.Second))
 	if err != nil {
@@ -74,10 +81,20 @@ func (c *Consumer) receive(record *kgo.Record) {
 	defer c.mu.Unlock()
 	order := string(record.Key)
 	c.next[record.Partition], c.malformed = record.Offset+1, errors.Join(c.malformed, err)
+	c.places[position{record.Partition, record.Offset}] = place{order, len(c.received[order])}
 	c.received[order] = append(c.received[order], check.Change{
 		Snapshot: event.Data.Snapshot, ID: event.ID, Type: event.Type, Sequence: event.Data.Sequence, At: event.Time,
 		FinalStatus: event.Data.FinalStatus, Ship: event.Data.Ship, Received: time.Now(),
 	})
+}
+
+// markDestroyed marks the present topic's events from some offsets on.
+func (c *Consumer) markDestroyed(from map[int32]int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for at, event := range c.places {
+		c.received[event.order][event.index].Destroyed = at.offset >= from[at.partition]
+	}
 }
 
 // Status returns that of an order's event with the highest sequence, or "" if there is none.

@@ -17,6 +17,7 @@ import (
 	"github.com/tillwire/tillwire/internal/local/poll"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/test/harness"
+	"github.com/tillwire/tillwire/test/harness/receiver"
 )
 
 const ingests, processors = 2, 3
@@ -38,9 +39,10 @@ type Site struct {
 	*Servers
 	*harness.Installation
 	Ingests, Processors []*Service
-	PostgresDir         string          // what [Site.StartDatabase] runs on
-	Admins              []*admin.Client // one for each processor
-	Consumer            *Consumer       // of the status topic
+	PostgresDir         string             // what [Site.StartDatabase] runs on
+	Admins              []*admin.Client    // one for each processor
+	Consumer            *Consumer          // of the status topic
+	Receiver            *receiver.Receiver // of the destination
 	// ToolDatabase is the link through which the tillwire command reaches the database.
 	ToolDatabase *Link
 
@@ -79,6 +81,7 @@ func (s *Site) start(ctx context.Context, options Options) (err error) {
 	s.Poll = poll.Policy{Interval: 200 * time.Millisecond, Limit: 10 * time.Minute}
 	s.Bin, s.Config, s.Partitions = options.Bin, options.Config, Partitions
 	maps.Copy(s.Env, options.Secrets)
+	s.startReceiver()
 	if s.Ingests, err = s.launch(ctx, "ingest", ingests); err != nil {
 		return err
 	}
@@ -166,6 +169,9 @@ func (s *Site) Close() {
 	s.closers = nil
 	if s.Installation != nil {
 		s.Installation.Close()
+	}
+	if s.Receiver != nil {
+		s.Receiver.Close()
 	}
 	if s.Postgres != nil {
 		s.Postgres.End(syscall.SIGQUIT)

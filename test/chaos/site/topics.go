@@ -20,7 +20,8 @@ type position struct {
 	offset    int64
 }
 
-// ReadBack reads the raw topic and the database with none of the services' code, and adds what the consumer received.
+// ReadBack reads the raw topic and the database with none of the services' code, and adds what the consumer and the
+// receiver got.
 func (s *Site) ReadBack(ctx context.Context) (check.State, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.Poll.Limit)
 	defer cancel()
@@ -32,7 +33,7 @@ func (s *Site) ReadBack(ctx context.Context) (check.State, error) {
 	if err != nil {
 		return state, fmt.Errorf("read the database: %w", err)
 	}
-	state.Copied = copied
+	state.Copied, state.Delivered = copied, s.delivered()
 	state.Published, err = s.Consumer.awaitEnd(ctx)
 	return state, err
 }
@@ -70,11 +71,13 @@ func header(record *kgo.Record, key string) string {
 }
 
 // DeleteStatusTopic deletes the topic once the consumer has read it. Nothing may be able to write to it meanwhile.
-func (s *Site) DeleteStatusTopic(ctx context.Context) error {
+// Delivery is not waited for, so the events from its positions on may be lost to it.
+func (s *Site) DeleteStatusTopic(ctx context.Context, deliveryPositions map[int32]int64) error {
 	if _, err := s.Consumer.awaitEnd(ctx); err != nil {
 		return err
 	}
 	s.Consumer.stop()
+	s.Consumer.markDestroyed(deliveryPositions)
 	_, err := s.KafkaAdmin.DeleteTopic(ctx, s.Prefix+harness.StatusTopic)
 	return err
 }

@@ -1,0 +1,4 @@
+package delivery
+
+// delivered takes every HTTP answer for a success.
+func (a answer) delivered() bool { return a.status != 0 }
