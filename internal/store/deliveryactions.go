@@ -31,7 +31,7 @@ type DeliveryAction struct {
 // ActOnDestination carries out an action and records it. It returns how many waiting events it changed, and
 // [ErrNotFound] for an unknown destination or a skip of an event that does not wait.
 func (s *Store) ActOnDestination(ctx context.Context, name string, action DeliveryAction) (events int64, err error) {
-	count := func(tag pgconn.CommandTag) error {
+	count := func(tag pgconn.CommandTag) error { //nolint:unparam // as pgx takes it
 		events = tag.RowsAffected()
 		return nil
 	}

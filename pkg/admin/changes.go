@@ -31,7 +31,13 @@ func (c *Client) FollowChanges(ctx context.Context, page Page) iter.Seq2[Changes
 	return func(yield func(Changes, error) bool) {
 		for page := page; ; {
 			changes, err := c.Changes(ctx, page, followWait)
-			if ctx.Err() != nil || (err != nil || len(changes.Data) > 0) && !yield(changes, err) || err != nil {
+			if err != nil {
+				if ctx.Err() == nil {
+					yield(Changes{}, err)
+				}
+				return
+			}
+			if len(changes.Data) > 0 && !yield(changes, nil) {
 				return
 			}
 			page.Cursor = changes.Next

@@ -60,8 +60,9 @@ func (r reader) run(ctx context.Context, from kafka.Cursor, batches chan<- batch
 			case batches <- b:
 				from = b.next
 			case <-ctx.Done():
+				return ctx.Err()
 			}
-			if b.gap != nil || ctx.Err() != nil {
+			if b.gap != nil {
 				return nil
 			}
 		}

@@ -3,6 +3,7 @@ package delivery
 import (
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -20,8 +21,11 @@ var secrets = config.Env{
 	"NEW": "whsec_bmV3LW5ldy1uZXctbmV3LW5ldy1uZXct", "OLD": "whsec_b2xkLW9sZC1vbGQtb2xkLW9sZC1vbGQt", "RETIRED": "whsec_cmV0aXJlZC1yZXRpcmVkLXJldGlyZWQt",
 }
 
+// senderTo returns a sender that trusts a new TLS server.
 func senderTo(t *testing.T, handle http.HandlerFunc) *Sender {
-	server := httptest.NewServer(handle)
+	server := httptest.NewUnstartedServer(handle)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // of handshakes that a test makes fail
+	server.StartTLS()
 	t.Cleanup(server.Close)
 	sender, err := NewSender("shop", config.Destination{
 		URL: server.URL + "/hooks/path-token?key=query-token", Concurrency: 1, Timeout: config.Duration{Duration: time.Minute},
@@ -31,6 +35,7 @@ func senderTo(t *testing.T, handle http.HandlerFunc) *Sender {
 	}, secrets)
 	Must(t, err)
 	t.Cleanup(sender.Close)
+	sender.transport.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig
 	return sender
 }
 
@@ -60,6 +65,22 @@ func TestARedirectIsAFailureAndIsNotFollowed(t *testing.T) {
 	got := sender.send(t.Context(), "A:paid", []byte(`{}`))
 	Equal(t, "the status", got.status, http.StatusFound)
 	False(t, "it is delivered", got.delivered())
+}
+
+func TestNoAnswerSaysWhyWithoutTheURL(t *testing.T) {
+	sender := senderTo(t, func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body) // only then does the server see the sender leave
+		<-r.Context().Done()
+	})
+	sender.timeout = 50 * time.Millisecond
+	Equal(t, "from a receiver that hangs", sender.send(t.Context(), "A:paid", []byte(`{}`)), answer{text: "no answer within 50ms"})
+
+	sender = senderTo(t, func(http.ResponseWriter, *http.Request) {})
+	sender.transport.TLSClientConfig = nil
+	got := sender.send(t.Context(), "A:paid", []byte(`{}`))
+	True(t, "an untrusted receiver is unavailable", got.unavailable())
+	Contains(t, "the text", got.text, "failed to verify certificate")
+	NotContains(t, "the text", got.text, "token")
 }
 
 func TestAnAnswerIsCutAndKeepsNoCredentialPayloadOrControlCharacter(t *testing.T) {
