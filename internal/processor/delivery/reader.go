@@ -63,7 +63,7 @@ func (r reader) run(ctx context.Context, from kafka.Cursor, batches chan<- batch
 				return ctx.Err()
 			}
 			if b.gap != nil {
-				return nil
+				return nil //nolint:nilerr // the session has the gap, and deals with it
 			}
 		}
 	})

@@ -3,8 +3,10 @@ package site
 import (
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,6 +28,8 @@ func TestTheReadBackFitsTheSchema(t *testing.T) {
 	s := &Site{Installation: harness.NewInstallation(strings.ToLower(rand.Text())+".", t.TempDir(), harness.Kafka(t), harness.Database(t))}
 	t.Cleanup(s.Installation.Close)
 	s.Config, s.Env["SECRET"] = "endpoints: {stripe: {provider: stripe, secrets: [{env: SECRET}]}}", "whsec_site"
+	s.startReceiver()
+	t.Cleanup(s.Receiver.Close)
 	var services []*harness.Service
 	for _, program := range []string{"ingest", "processor"} {
 		s.Bin = filepath.Dir(harness.Binary(t, "cmd/"+program))
@@ -58,6 +62,8 @@ func TestTheReadBackFitsTheSchema(t *testing.T) {
 	post(fmt.Sprintf(payment, "orphan", ""))
 	post("not JSON")
 	assert.Must(t, s.Drain(ctx))
+	s.Admins = []*admin.Client{s.API}
+	assert.Must(t, s.AwaitDelivered(ctx))
 
 	state, err := s.ReadBack(ctx)
 	assert.Must(t, err)
@@ -73,6 +79,10 @@ func TestTheReadBackFitsTheSchema(t *testing.T) {
 	assert.Equal(t, "quarantined records", len(state.Quarantined), 1)
 	assert.Equal(t, "the quarantined body", state.Quarantined[0].Fingerprint, check.Fingerprint([]byte("not JSON")))
 	assert.False(t, "its registration has no copy", state.Copied["A"].IsZero())
+	assert.Equal(t, "what the receiver took", state.Delivered["A"][0].ID, "A:paid")
+	positions, err := s.DeliveryPositions(ctx)
+	assert.Must(t, err)
+	assert.Equal(t, "the furthest position", slices.Max(slices.Collect(maps.Values(positions))), 1)
 }
 
 // linked returns a link to a new database that has an empty table t, a way to connect through it, and a
