@@ -145,9 +145,9 @@ func (r ReplayRecord) gave(stored *event.Event) bool {
 		(stored.Position == nil || stored.ReceivedAt.UnixMicro() == r.ReceivedAt.UnixMicro())
 }
 
-func sameReading(a, b *event.Event) bool {
-	return a.Key == b.Key && a.Subject() == b.Subject() && (a.Report == nil) == (b.Report == nil) &&
-		(a.Report == nil || slices.Equal(a.Report.Facts, b.Report.Facts))
+func sameReading(read, stored *event.Event) bool {
+	return read.Key == stored.Key && read.Subject() == stored.Subject() && (read.Report == nil) == (stored.Report == nil) &&
+		(read.Report == nil || read.Report.Restates(*stored.Report))
 }
 
 // NeedReprocess counts the events that the replay leaves out because applying them would count them twice.

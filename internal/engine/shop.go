@@ -34,17 +34,21 @@ func (e *Engine) Register(ctx context.Context, orderID string, registration orde
 // RegisterAll is [Engine.Register] for distinct orders, in one transaction. One that is refused does not
 // hold the others back. Nor does one with a damaged row, whose refusal is a [SkippedError]; the others then take
 // several transactions.
-func (e *Engine) RegisterAll(ctx context.Context, registrations []OrderRegistration) (all []Registered, err error) {
+func (e *Engine) RegisterAll(ctx context.Context, registrations []OrderRegistration) ([]Registered, error) {
+	return registerIsolated(registrations, func(part []OrderRegistration) ([]Registered, Result, error) { return e.register(ctx, part) })
+}
+
+func registerIsolated[Item OrderRegistration | order.Import](items []Item, register func([]Item) ([]Registered, Result, error)) (all []Registered, err error) {
 	how := reported()
-	err = IsolateWith(how, registrations, func(part []OrderRegistration) error {
-		results, result, err := e.register(ctx, part)
+	err = IsolateWith(how, items, func(part []Item) error {
+		results, result, err := register(part)
 		if err != nil {
 			return err
 		}
 		how.Rules.Committed(result)
 		all = append(all, results...)
 		return nil
-	}, func(_ OrderRegistration, why error) error {
+	}, func(_ Item, why error) error {
 		all = append(all, Registered{Refusal: SkippedError{why}})
 		return nil
 	})

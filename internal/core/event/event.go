@@ -38,6 +38,7 @@ const (
 	KindDecision   Kind = "decision"   // Order and Decision, from an operator
 	KindAttachment Kind = "attachment" // as a decision, with the Report that assigns the payment
 	KindCall       Kind = "call"       // Order, Terms, Report and ProviderTxn, from a synchronous call
+	KindImport     Kind = "import"     // Order, Terms and Report, from an import
 )
 
 // An Event says something about a payment, an order, or both. Make one with a constructor, such as [OfReport].
@@ -113,6 +114,25 @@ func OfCall(source, eventType, endpoint string, report payment.Report, txn Provi
 	return e
 }
 
+// PaymentImported is the type of an import's reports.
+const PaymentImported = "shop.imported"
+
+// OfImport returns the events of what an import adds to an order. The terms go with the first report, which saves an
+// event for most orders.
+func OfImport(orderID string, change order.ImportChange) (events []Event) {
+	for _, r := range change.Reports {
+		events = append(events, OfReport(Key{r.Source, revisionID(r.Report.Payment, r.Report.Facts[0].Version)}, PaymentImported, "", r.Report))
+	}
+	switch {
+	case change.Terms == nil:
+	case events == nil:
+		events = []Event{OfTerms(OrderRegistered, orderID, change.Terms)}
+	default:
+		events[0].Kind, events[0].Order, events[0].Terms = KindImport, orderID, change.Terms
+	}
+	return events
+}
+
 // DecisionID returns the id of a decision's event.
 func DecisionID(decision order.Decision) string {
 	return revisionID(decision.Subject(), decision.At.UnixMicro())
@@ -157,9 +177,9 @@ func (e *Event) MergeInto(set *order.WorkingSet) bool {
 	case KindAttachment:
 		decided := set.AddDecision(e.Order, *e.Decision)
 		return set.Merge(e.Source, *e.Report) || decided
-	case KindCall:
+	case KindCall, KindImport:
 		set.SetTerms(e.Order, *e.Terms)
 		set.Merge(e.Source, *e.Report)
 	}
-	return true // a lookup and a call each store something of their own
+	return true // a lookup and a call each store something of their own, and an import is made only if it is news
 }

@@ -17,6 +17,7 @@ const (
 	CauseCancelledPayment  CauseCode = "cancelled_payment"
 	CauseChangedByRestore  CauseCode = "changed_by_restore"
 	CauseRefundedPart      CauseCode = "refunded_part"
+	CauseMayBeHistorical   CauseCode = "may_be_historical"
 	CauseUnderpaid         CauseCode = "underpaid"
 	CauseOverpaid          CauseCode = "overpaid"
 	CauseOtherCurrency     CauseCode = "other_currency"
@@ -58,6 +59,9 @@ func (c Cause) Text(format money.Formatter) string {
 		return fmt.Sprintf("the payments say %s, but through a payment that was cancelled", c.To)
 	case CauseRefundedPart:
 		return fmt.Sprintf("the payments say %s, but one was refunded before another was made, so the order was never paid in full", c.To)
+	case CauseMayBeHistorical:
+		return fmt.Sprintf("the payments say %s, but may be so old that the order has already shipped; "+
+			"accept to ship it, or else register it as shipped", c.To)
 	case CauseChangedByRestore:
 		return fmt.Sprintf("since a restore the payments say %s, but nothing shows that consumers were told more than %s; "+
 			"was the config or the version changed?", c.To, c.From)

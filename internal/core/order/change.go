@@ -41,7 +41,7 @@ func (o *Order) record(to Status, sum *tally, now time.Time) Change {
 
 func (o *Order) changeType(to Status) string {
 	switch {
-	case to == o.Status:
+	case to == o.Status, to == Paid && !o.WasPaid && o.Historical:
 		return TypeUpdated
 	case to == Paid && !o.WasPaid:
 		return TypePaid

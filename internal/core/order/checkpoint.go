@@ -21,6 +21,7 @@ type Checkpoint struct {
 	Payments       []payment.Key // those that count for the order
 	AwaitsShipping bool
 	PaidAgain      int
+	Historical     bool
 }
 
 // Checkpoint returns the order's checkpoint as of one of the derivation's changes.
@@ -30,7 +31,7 @@ func (d Derivation) Checkpoint(change int) Checkpoint {
 	paidLater := slices.ContainsFunc(d.Changes[change+1:], func(c Change) bool { return c.Type == TypePaid })
 	shipsLater := slices.ContainsFunc(d.Changes[change+1:], func(c Change) bool { return c.Ship })
 	c := Checkpoint{
-		AwaitsShipping: o.AwaitsShipping || shipsLater, PaidAgain: o.PaidAgain,
+		AwaitsShipping: o.AwaitsShipping || shipsLater, PaidAgain: o.PaidAgain, Historical: o.Historical,
 		Terms: o.Terms, WasPaid: o.WasPaid && !paidLater, Shipped: o.Shipped, Blocked: o.Blocked,
 		CancelledBy: o.CancelledBy[:min(len(o.CancelledBy), maxCheckpointKeys)], Payments: d.counted,
 	}
@@ -99,7 +100,7 @@ func (o *Order) adopt(p Published) {
 	}
 	o.Status, o.Sequence = p.To, p.Sequence
 	o.Amount, o.Currency, o.Captured, o.Refunded = c.Terms.Amount, p.Currency, p.Captured, p.Refunded
-	o.WasPaid, o.Shipped = o.WasPaid || c.WasPaid, o.Shipped || c.Shipped
+	o.WasPaid, o.Shipped, o.Historical = o.WasPaid || c.WasPaid, o.Shipped || c.Shipped, o.Historical || c.Historical
 	o.Blocked, o.CancelledBy, o.AwaitsShipping, o.PaidAgain = c.Blocked, c.CancelledBy, c.AwaitsShipping, c.PaidAgain
 	if o.CreatedAt.IsZero() {
 		o.CreatedAt = p.At

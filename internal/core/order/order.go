@@ -45,6 +45,10 @@ type Internal struct {
 	PaidAgain int
 	// Adjusted and Lost are the sums of its adjustments and of its lost disputes, as consumers were last told.
 	Adjusted, Lost int64
+	// Historical says that the order is another system's to ship. It is never cleared.
+	Historical bool
+	// MayBeHistorical says that the facts do not tell, so the order is not paid without a review.
+	MayBeHistorical bool
 }
 
 // A Snapshot is an order's status and money at one moment.
@@ -94,6 +98,7 @@ func (o *Order) derive(payments []*payment.Payment, policy Policy, republish boo
 
 	var changes []Change
 	if o.Exists() {
+		o.markHistorical(payments, totals, policy)
 		o.Captured, o.Refunded, o.Lost, o.Adjusted = sum.captured, sum.refunded, sum.lost, 0
 		if o.Amount != nil {
 			o.Adjusted = sum.total - *o.Amount
@@ -217,7 +222,7 @@ func (o *Order) moveTowards(target Status, guard Guard, sum *tally, now time.Tim
 }
 
 func (o *Order) mayMove(next Status, sum *tally) bool {
-	if !o.Status.leadsTo(next) || o.awaitsRefundedPart(sum) {
+	if !o.Status.leadsTo(next) || o.awaitsRefundedPart(sum) || o.MayBeHistorical && next == Paid {
 		return false
 	}
 	if o.Status != Cancelled {
@@ -233,7 +238,7 @@ func (o *Order) mayMove(next Status, sum *tally) bool {
 // awaitsRefundedPart reports whether the order stays unpaid because a part of it was refunded. That limits a move and not
 // the derived status, since a provider's later events can make a payment look later than it was.
 func (o *Order) awaitsRefundedPart(sum *tally) bool {
-	return o.Status.Unpaid() && !o.shipped() && sum.restsOnRefundedPart()
+	return o.Status.Unpaid() && !o.shipped() && !o.Historical && sum.restsOnRefundedPart()
 }
 
 func (o *Order) rememberCancellations(sum *tally) {

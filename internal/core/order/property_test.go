@@ -96,6 +96,7 @@ func anyHistory(t *rapid.T, policy Policy) ([]input, *WorkingSet) {
 			continue
 		}
 		terms := Terms{Revision: 1, Since: now, Amount: new(int64(total)), Currency: "USD", PartialPayments: rapid.IntRange(0, 3).Draw(t, "parts") == 3}
+		terms.Shipped = rapid.IntRange(0, 7).Draw(t, "shipped") == 7
 		add(input{OrderID: id, Terms: new(terms)})
 		if rapid.IntRange(0, 5).Draw(t, "the shop cancels") == 5 {
 			terms.Revision, terms.Cancellation = 2, 2
@@ -131,7 +132,7 @@ func anyHistory(t *rapid.T, policy Policy) ([]input, *WorkingSet) {
 func TestArrivalOrderDoesNotMatter(t *testing.T) {
 	reached := map[Status]bool{}
 	rapid.Check(t, func(t *rapid.T) {
-		policy := Policy{CreateUnknownOrders: rapid.Bool().Draw(t, "creates unknown orders")}
+		policy := Policy{CreateUnknownOrders: rapid.Bool().Draw(t, "creates unknown orders"), CutOver: rapid.SampledFrom([]int64{0, 0, 2}).Draw(t, "cut-over")}
 		inputs, atOnce := anyHistory(t, policy)
 		repeats := rapid.SliceOfN(rapid.SampledFrom(inputs), 0, 5).Draw(t, "repeats")
 		arrivals := rapid.Permutation(slices.Concat(inputs, repeats)).Draw(t, "arrivals")
@@ -143,6 +144,9 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 				continue
 			}
 			for _, d := range shuffled.Derive(now) {
+				if d.Order.Historical && slices.ContainsFunc(d.Changes, func(c Change) bool { return c.Ship || c.Type == TypePaid }) {
+					t.Fatalf("a historical order is to ship: %+v", d.Changes)
+				}
 				histories[d.Order.ID] = append(histories[d.Order.ID], d.Changes...)
 				checkHistory(t, d.Order, histories[d.Order.ID])
 			}
@@ -191,7 +195,7 @@ func checkHistory(t *rapid.T, o *Order, history []Change) {
 		allowed[PartiallyRefunded] = append(allowed[PartiallyRefunded], Paid)
 	}
 	ships := len(slices.DeleteFunc(slices.Clone(history), func(c Change) bool { return !c.Ship }))
-	if ships > 1 || ships == 0 && (o.Status == Paid || o.Status == PartiallyRefunded) {
+	if ships > 1 || ships == 0 && !o.Historical && (o.Status == Paid || o.Status == PartiallyRefunded) {
 		t.Fatalf("a %s order was to ship %d times in %+v", o.Status, ships, history)
 	}
 	at, sequence, paidEvents, ids := Pending, int64(0), 0, map[string]bool{}
@@ -210,7 +214,7 @@ func checkHistory(t *rapid.T, o *Order, history []Change) {
 		}
 		at, sequence, ids[change.ID] = change.To, change.Sequence, true
 	}
-	if at != o.Status || paidEvents > 1 || (paidEvents == 0) != at.Unpaid() && !accepted {
+	if at != o.Status || paidEvents > 1 || (paidEvents == 0) != at.Unpaid() && !accepted && !o.Historical {
 		t.Fatalf("a %s order has the history %+v", o.Status, history)
 	}
 }

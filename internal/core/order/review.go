@@ -135,6 +135,9 @@ func (o *Order) forbiddenReview(target Status, sum *tally) Review {
 	id.numbers(o.Terms.Cancellation)
 	cause := Cause{Code: CauseNoTransition, From: o.Status, To: target}
 	switch {
+	case o.MayBeHistorical && !o.CancelledByShop():
+		cause.Code = CauseMayBeHistorical
+		id.texts(string(cause.Code)) // a dismissal must not hold the order back once the doubt has ended
 	case o.Blocked != "":
 		cause.Code = CauseChangedByRestore
 	case o.Status == Cancelled && o.CancelledByShop():

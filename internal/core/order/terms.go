@@ -27,6 +27,8 @@ type Terms struct {
 	// PartialPayments says that the order is paid in parts, such as a deposit and the rest.
 	PartialPayments bool
 	Amendments      []Amendment // oldest first
+	// Shipped says that another system has shipped the order.
+	Shipped bool
 }
 
 // Why a shop's request is refused.
@@ -43,6 +45,7 @@ type Registration struct {
 	Endpoint        string          // empty leaves it as it is
 	Detail          json.RawMessage // likewise
 	PartialPayments *bool           // likewise
+	Shipped         bool            // likewise: it cannot be taken back
 }
 
 // Register returns the terms that a registration leads to, or nil if it changes nothing.
@@ -54,12 +57,14 @@ func (o *Order) Register(r Registration, reserved bool, now time.Time) (*Terms, 
 	if r.PartialPayments != nil {
 		terms.PartialPayments = *r.PartialPayments
 	}
+	terms.Shipped = terms.Shipped || r.Shipped
 	terms.Amount, terms.Currency, terms.Endpoint = &r.Amount, r.Currency, cmp.Or(r.Endpoint, terms.Endpoint)
 	if len(r.Detail) > 0 {
 		terms.Detail = r.Detail
 	}
 	switch sameTotal := o.Registered() && *o.Amount == r.Amount && o.Currency == r.Currency; {
-	case sameTotal && terms.Endpoint == o.Terms.Endpoint && terms.PartialPayments == o.Terms.PartialPayments && bytes.Equal(terms.Detail, o.Terms.Detail):
+	case sameTotal && terms.Endpoint == o.Terms.Endpoint && terms.PartialPayments == o.Terms.PartialPayments &&
+		terms.Shipped == o.Terms.Shipped && bytes.Equal(terms.Detail, o.Terms.Detail):
 		return nil, nil
 	case sameTotal, !o.Registered():
 		return terms, nil

@@ -12,6 +12,8 @@ import (
 type Policy struct {
 	// CreateUnknownOrders makes an unregistered order from its first payment, instead of holding the money.
 	CreateUnknownOrders bool
+	// CutOver is when Tillwire took shipping over from another system, in Unix microseconds, or 0.
+	CutOver int64
 }
 
 // A WorkingSet holds the payments and orders of one transaction while its events are applied. First all events

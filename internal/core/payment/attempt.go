@@ -49,7 +49,8 @@ func (p *Payment) ReportedAttempt() Fact { return p.Facts.current(KindAttempt, "
 // ReportedStage returns the stage that events give the attempt, confirmed or not.
 func (p *Payment) ReportedStage() Stage {
 	attempt := p.ReportedAttempt()
-	if attempt.Stage == StageAuthorized && (&Totals{Stage: attempt.Stage, Currency: p.currency(attempt)}).captures(p.Facts) > 0 {
+	if p.Imported().Stage == StageSucceeded ||
+		attempt.Stage == StageAuthorized && (&Totals{Stage: attempt.Stage, Currency: p.currency(attempt)}).captures(p.Facts, Fact{}) > 0 {
 		return StageSucceeded
 	}
 	return cmp.Or(attempt.Stage, StagePending)
@@ -68,19 +69,20 @@ func (p *Payment) ReservedUntil() time.Time {
 	return time.Time{}
 }
 
-// captures adds up the single captures, or takes the automatic one if that is more.
-func (t *Totals) captures(facts Facts) int64 {
-	var singles, automatic int64
+// captures adds the single captures to the imported total, or takes the automatic one if that is more.
+func (t *Totals) captures(facts Facts, imported Fact) int64 {
+	var automatic int64
+	singles := runningSum{imported: imported.Captured, asOf: imported.At}
 	if t.Stage == StageAuthorized {
 		automatic = t.count(facts.current(KindAutoCapture, ""))
 	}
 	for _, capture := range facts.currentOfKind(KindCapture) {
 		switch capture.Stage {
 		case StageSucceeded:
-			singles = money.Add(singles, t.count(capture))
+			singles.add(capture, t.count(capture))
 		case StageFailed:
 			automatic = max(automatic-capture.Amount, 0)
 		}
 	}
-	return max(singles, automatic)
+	return max(singles.total(), automatic)
 }

@@ -113,7 +113,7 @@ func (p *Payment) NewFacts(answer Report, confirm bool) []Fact {
 		before := p.Facts.current(fact.Kind, fact.ID)
 		after := p.With([]Fact{fact}).Facts.current(fact.Kind, fact.ID)
 		after.At = before.At
-		return fact.Kind == KindAlias || after == before
+		return fact.Kind == KindAlias || fact.Kind == KindSuccessTime && p.hasExactSuccessTime() || after == before
 	})
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/money"
 )
 
-// Describe returns the fact as a sentence without its full stop. It is empty for a fact that only links ids,
+// Describe returns the fact as a sentence without its full stop. It is empty for a fact that only links ids or gives a time,
 // or whose amount is zero.
 func (f Fact) Describe(format money.Formatter) string {
 	if describe := kinds[f.Kind].describe; describe != nil {

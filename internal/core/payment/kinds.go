@@ -11,7 +11,8 @@ import (
 type Kind string
 
 // The kinds. Each has a constructor of the same name without "Kind", and a row in the table below.
-// Those of Assignment and Stuck are methods of [Payment], and [Priced] makes a price with its adjustments.
+// Those of Assignment and Stuck are methods of [Payment], [Priced] makes a price with its adjustments, and
+// successtime.go has those of a success time.
 const (
 	KindAttempt     Kind = "attempt"
 	KindApproval    Kind = "approval"
@@ -21,6 +22,10 @@ const (
 	KindReservation Kind = "reservation"
 	KindDelayed     Kind = "delayed"
 	KindClearance   Kind = "clearance"
+
+	KindSuccessTime Kind = "success_time"
+	KindDiscovered  Kind = "discovered"
+	KindImported    Kind = "imported"
 
 	KindPrice          Kind = "price"
 	KindAdjustment     Kind = "adjustment"
@@ -82,7 +87,7 @@ type Spec struct {
 	latestWins          bool // the stage has no rank, and only the time decides
 	earliestFailureWins bool // of two failures, the earlier one wins
 	news                newsRule
-	// describe returns a sentence for an operator. It is nil for a kind that only links ids.
+	// describe returns a sentence for an operator. It is nil for a kind that only links ids or gives a time.
 	describe func(f Fact, format money.Formatter) string
 }
 
@@ -101,6 +106,10 @@ var kinds = map[Kind]*Spec{
 	KindReservation: {describe: describeReservation},
 	KindDelayed:     {news: never, describe: sentence("Its result may take days")},
 	KindClearance:   {Stages: transferStages, describe: describeClearance},
+
+	KindSuccessTime: {news: never},
+	KindDiscovered:  {news: never, describe: sentence("No webhook had reported it")},
+	KindImported:    {Stages: []Stage{StagePending, StageSucceeded}, describe: describeImported},
 
 	KindPrice:          {news: ifAmountChanges, describe: withAmount("The price before adjustments is %s")},
 	KindAdjustment:     {ID: AdjustmentID, news: ifAmountChanges, describe: describeAdjustment},

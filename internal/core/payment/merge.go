@@ -62,6 +62,9 @@ func compareFacts(a, b Fact) int {
 	}
 	spec := kinds[a.Kind]
 	byTime := cmp.Compare(a.At, b.At)
+	if a.Kind == KindSuccessTime {
+		byTime = compareSuccessTimes(a, b)
+	}
 	if spec.earliestFailureWins && a.Stage == StageFailed && a.At != 0 && b.At != 0 {
 		byTime = -byTime
 	}

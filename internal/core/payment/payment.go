@@ -3,7 +3,7 @@
 // An adapter turns an event into a [Report] of [Fact]s. Facts merge into a [Payment] with the same result in
 // any arrival order (merge.go), and [Payment.Totals] adds them up. kinds.go has a table of all that varies by
 // kind of fact. Each subject has a file with its constructors and its rules: attempt.go, refunds.go,
-// disputes.go, price.go, links.go, aliases.go and confirmation.go.
+// disputes.go, price.go, links.go, aliases.go, confirmation.go, successtime.go and imported.go.
 package payment
 
 import (

@@ -49,7 +49,7 @@ func TestMergingIsCommutativeAssociativeAndIdempotent(t *testing.T) {
 	Equal(t, "kinds that were drawn", len(drawn), len(Kinds()))
 }
 
-func TestEveryKindButALinkHasASentence(t *testing.T) {
+func TestEveryKindButALinkOrATimeHasASentence(t *testing.T) {
 	for _, kind := range Kinds() {
 		stages := kind.Spec().Stages
 		if stages == nil {
@@ -58,7 +58,7 @@ func TestEveryKindButALinkHasASentence(t *testing.T) {
 		for _, stage := range stages {
 			text := Fact{Kind: kind, Stage: stage, Amount: 100, Currency: "USD"}.Describe(money.Format)
 			isLink := kind == KindOrderRef || kind == KindAssignment || kind == KindAlias || kind == KindOverruled || kind == KindUnusedKey
-			if (text == "") != isLink || strings.HasSuffix(text, " ") {
+			if (text == "") != (isLink || kind == KindSuccessTime) || strings.HasSuffix(text, " ") {
 				t.Errorf("%s at stage %q is described as %q", kind, stage, text)
 			}
 		}

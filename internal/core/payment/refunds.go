@@ -27,8 +27,8 @@ func Release(amount money.Amount, at int64) Fact { return Fact{Kind: KindRelease
 // PresumedRelease is a [Release] that the adapter infers. It is undated, so any reported one replaces it.
 func PresumedRelease(amount money.Amount) Fact { return Release(amount, 0) }
 
-// refunded counts each refund once, whether it was reported singly, in a running total, or both.
-func (t *Totals) refunded(facts Facts) int64 {
+// refunded counts each refund once, whether it was reported singly, in a running total, by an import, or by several.
+func (t *Totals) refunded(facts Facts, imported Fact) int64 {
 	released := t.count(facts.current(KindRelease, ""))
 	if released > t.Approved-t.Captured {
 		released = 0 // a later fact shows that this money was captured after all
@@ -39,33 +39,34 @@ func (t *Totals) refunded(facts Facts) int64 {
 	if running >= released { // a smaller total cannot include the release
 		running -= released
 	}
-	var singles int64
+	singles := runningSum{imported: imported.Amount, asOf: imported.At}
 	for _, refund := range t.Refunds {
 		amount := t.count(refund)
 		switch {
 		case refund.Stage == StageFailed:
+			singles.fail(refund, amount)
 			if refund.Began <= total.At && total.At <= refund.At {
 				running = max(running-amount, 0)
 			}
 		case amount == released:
 			released = 0 // this one is the release; a second of the same amount is real
 		default:
-			singles = money.Add(singles, amount)
+			singles.add(refund, amount)
 		}
 	}
 
 	if slices.ContainsFunc(facts.currentOfKind(KindFullRefund), func(full Fact) bool {
 		return facts.current(KindRefund, full.ID).Stage != StageFailed
 	}) {
-		return max(singles, running, t.Captured)
+		return max(singles.total(), running, t.Captured)
 	}
-	return max(singles, running)
+	return max(singles.total(), running)
 }
 
 // firstRefundAt returns the earliest time by which some of the money is known to have been refunded, or 0.
 func (t *Totals) firstRefundAt(facts Facts) (first int64) {
 	for _, refund := range append(slices.Clip(t.Refunds), facts.current(KindRefundTotal, "")) {
-		if at := cmp.Or(refund.Began, refund.At); refund.Stage != StageFailed && refund.Amount > 0 && at != 0 {
+		if at := refund.madeAt(); refund.Stage != StageFailed && refund.Amount > 0 && at != 0 {
 			first = min(at, cmp.Or(first, at))
 		}
 	}

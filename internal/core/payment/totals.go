@@ -43,12 +43,13 @@ func (p *Payment) Totals(currency string) Totals {
 		Refunds:  p.Facts.currentOfKind(KindRefund),
 	}
 
-	captures := t.captures(p.Facts)
+	imported := t.countImported(p.Facts)
+	captures := t.captures(p.Facts, imported)
 	approval, conversion := p.Facts.current(KindApproval, ""), p.Facts.current(KindConversion, "")
 	if p.mustBeConfirmed() { // no confirmation covers these, and each, if forged, could make a cent pay for any order
-		captures, approval, conversion = 0, Fact{}, Fact{}
+		captures, approval, conversion = imported.Captured, Fact{}, Fact{}
 	}
-	if captures > 0 {
+	if captures > 0 || imported.Stage == StageSucceeded {
 		t.Stage = StageSucceeded
 	}
 	switch t.Clearance = p.Facts.current(KindClearance, "").Stage; t.Clearance {
@@ -59,7 +60,7 @@ func (p *Payment) Totals(currency string) Totals {
 	}
 	t.Captured = max(attempt.Captured, captures)
 	t.Approved = max(attempt.Amount, t.count(approval), t.Captured)
-	if t.Refunded = t.refunded(p.Facts); t.Refunded > 0 {
+	if t.Refunded = t.refunded(p.Facts, imported); t.Refunded > 0 {
 		t.FirstRefundAt = t.firstRefundAt(p.Facts)
 	}
 	t.addDisputes(p.Facts)
@@ -74,8 +75,8 @@ func (p *Payment) Totals(currency string) Totals {
 }
 
 func (p *Payment) currency(attempt Fact) string {
-	if attempt.Currency != "" {
-		return attempt.Currency
+	if currency := cmp.Or(attempt.Currency, p.Imported().Currency); currency != "" {
+		return currency
 	}
 	for _, fact := range p.Facts {
 		if fact.Currency != "" && fact.Kind != KindConversion {

@@ -142,6 +142,9 @@ func (q *query) eventOf(qp *queriedPayment, view *order.View, now time.Time) eve
 	if len(p.Facts) == 0 && after.ReportedStage() == payment.StagePending && (qp.finding == nil || qp.finding.Verdict == provider.Final) {
 		return e // an abandoned checkout that no webhook reported
 	}
+	if p.ReportedAttempt().Kind == "" && p.Imported().Kind == "" && after.ReportedStage() == payment.StageSucceeded {
+		newFacts = append(newFacts, payment.Discovered())
+	}
 	// If a webhook changed the payment during the query, the response may be older than that webhook. It must not then
 	// mark the payment as stuck.
 	superseded := qp.before != nil && qp.before.ReportedAttempt() != p.ReportedAttempt() || qp.before == nil && after.AwaitsConfirmation()

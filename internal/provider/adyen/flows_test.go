@@ -189,3 +189,20 @@ func TestSimulatedAdjustments(t *testing.T) {
 	refused("a discount", automatic+login, provider.Step{Type: provider.PaymentSucceeded, Adjustments: sizes{payment.Discount: 1}})
 	refused("a tip on a refund", automatic+login, provider.Step{Type: provider.RefundSucceeded, Adjustments: sizes{payment.Tip: 1}})
 }
+
+func TestASuccessIsDatedByItsCapture(t *testing.T) {
+	cutOver := time.Date(2027, 1, 5, 0, 0, 0, 0, time.UTC)
+	for name, story := range map[string]struct {
+		keys  string
+		items []item
+		want  payment.Answer
+	}{
+		"an old automatic capture":       {automatic + login, []item{authorised.on(1), refunded.on(9)}, payment.Yes},
+		"an old capture":                 {manual + login, []item{authorised.on(1), captured.on(2)}, payment.Yes},
+		"an old hold, captured later":    {manual + login, []item{authorised.on(1), captured.on(9)}, payment.No},
+		"dates that nothing vouches for": {automatic, []item{authorised.on(1)}, payment.No},
+	} {
+		e, _ := Endpoint(t, story.keys)
+		Equal(t, name, SucceededBefore(t, e, cutOver, messages(story.items, story.keys != automatic)...), story.want)
+	}
+}

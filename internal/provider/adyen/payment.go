@@ -58,7 +58,7 @@ func (a *adapter) paymentFacts(i item, more unsigned) []payment.Fact {
 	case i.code == adjustment: // it replaces the authorization's approval, which is undated
 		fact = payment.Approval(amount, payment.AfterUndated(more.at))
 	case i.code == capture:
-		fact = payment.Capture(i.reference, payment.StageSucceeded, amount, 0).WithVersion(i.captureVersion(more))
+		fact = payment.Capture(i.reference, payment.StageSucceeded, amount, more.at).WithVersion(i.captureVersion(more))
 	case i.code == captureFailed:
 		fact = payment.Capture(i.reference, payment.StageFailed, amount, 0).WithVersion(i.captureVersion(more))
 	case i.code == refund:

@@ -95,6 +95,18 @@ func ending(t testing.TB, currency string, arrivals []provider.Event) string {
 	return fmt.Sprintf("%s %d/%d%s", status, o.Captured, o.Refunded, reviews)
 }
 
+// SucceededBefore says whether the payment that some messages report succeeded before a time.
+func SucceededBefore(t testing.TB, e *endpoint.Endpoint, limit time.Time, messages ...provider.Message) payment.Answer {
+	t.Helper()
+	var p payment.Payment
+	for _, message := range messages {
+		events, err := e.Read(message)
+		assert.Must(t, err)
+		p.Merge(events[0].Report.Facts, "")
+	}
+	return p.SucceededBefore(limit.UnixMicro())
+}
+
 // PublicPayload reads a file that a provider published. Those are theirs to license, so the repository has none,
 // and the test is skipped unless TILLWIRE_PUBLIC_PAYLOADS names a directory with a folder for each provider.
 func PublicPayload(t testing.TB, path string) []byte {
@@ -109,10 +121,13 @@ func PublicPayload(t testing.TB, path string) []byte {
 }
 
 // Summary returns what a report says in a line, such as "pay_1: attempt authorized 5000 EUR, claim A".
-// It uses the stored names, where "claim" is an order reference.
+// It uses the stored names, where "claim" is an order reference, and leaves out all times.
 func Summary(report payment.Report) string {
 	var facts []string
 	for _, fact := range report.Facts {
+		if fact.Kind == payment.KindSuccessTime {
+			continue
+		}
 		text := fmt.Sprintln(fact.Kind, fact.ID, fact.Stage)
 		if fact.Amount != 0 {
 			text += fmt.Sprintln(fact.Amount, fact.Currency)

@@ -89,7 +89,7 @@ func (a api) Query(ctx context.Context, query provider.Query) ([]provider.Findin
 			if err != nil {
 				return nil, err
 			}
-			finding.Facts = append(finding.Facts, more...)
+			finding.Facts = append(append(finding.Facts, more...), payment.ChargeSucceeded(s.payment.UnixTime("created_at"), queried))
 		case report.Facts[0].Stage == payment.StagePending, report.Facts[0].Stage == payment.StageAuthorized:
 			finding.Verdict = provider.InProgress
 		}

@@ -90,8 +90,8 @@ func (a api) paymentEvents(ctx context.Context, window url.Values) (messages []p
 		}
 	}
 	add := func(eventType string, s sale) {
-		if a.types.Ignores(eventType) == "" {
-			messages = append(messages, provider.Message{Body: eventBody(eventType, s.payment.Count("created_at"), s.entities())})
+		if a.types.Ignores(eventType) == "" { // undated, since the API does not say when a payment was captured
+			messages = append(messages, provider.Message{Body: eventBody(eventType, 0, s.entities())})
 		}
 	}
 	for _, p := range payments {

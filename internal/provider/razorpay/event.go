@@ -68,10 +68,9 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	own := entity(payload, about.entity)
 	// Razorpay's id for the event is in a header that is not signed, and a captured body passes under any.
 	ev.ID = ev.Type + ":" + own.Text("id")
-	var at int64
+	sentAt := cmp.Or(envelope.UnixTime("created_at"), payload.UnixTime("created_at"))
 	if about.entity == "dispute" { // its events recur
-		at = cmp.Or(envelope.UnixTime("created_at"), payload.UnixTime("created_at"))
-		ev.ID += fmt.Sprintf(":%s:%d", own.Text("phase"), at/1e6)
+		ev.ID += fmt.Sprintf(":%s:%d", own.Text("phase"), sentAt/1e6)
 	}
 	if account := envelope.Text("account_id"); account != "" && len(a.settings.Accounts) > 0 && !slices.Contains(a.settings.Accounts, account) {
 		ev.Ignored = provider.OtherAccount
@@ -81,9 +80,20 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 	}
 	if ev.Ignored == "" {
 		own.Require("id")
-		ev.Report, ev.Ignored = a.readPayload(payload, about, at)
+		ev.Report, ev.Ignored = a.readPayload(payload, about, sentAt)
+	}
+	if ev.Ignored == "" && captured(entity(payload, "payment")) {
+		ev.Report.Facts = append(ev.Report.Facts, successTime(entity(payload, "payment"), about, sentAt))
 	}
 	return []provider.Event{ev}, envelope.Err()
+}
+
+// successTime says when a payment was captured. Its entity has only the time of its creation.
+func successTime(p jsonfield.Object, about subject, sentAt int64) payment.Fact {
+	if about == (subject{"payment", "captured"}) && sentAt != 0 {
+		return payment.SucceededAt(sentAt)
+	}
+	return payment.ChargeSucceeded(p.UnixTime("created_at"), sentAt)
 }
 
 func (a *adapter) readPayload(payload jsonfield.Object, about subject, at int64) (payment.Report, provider.Ignored) {

@@ -236,3 +236,11 @@ func TestSimulatedAdjustments(t *testing.T) {
 		True(t, fmt.Sprint(stepType, " with a ", kind, " is refused"), errors.Is(err, provider.ErrNoSuchStep))
 	}
 }
+
+func TestOnlyTheEventOfACaptureDatesIt(t *testing.T) {
+	e, _ := Endpoint(t, razorpay)
+	cutOver, refunded := Began.Add(30*time.Second), refund("processed", "rfnd_1", "processed", 700)
+	Equal(t, "an old hold, captured later", SucceededBefore(t, e, cutOver, webhooks([][]byte{authorized, captured, refunded})...), payment.No)
+	Equal(t, "a refund alone", SucceededBefore(t, e, cutOver, webhooks([][]byte{refunded})...), payment.Maybe)
+	Equal(t, "an old capture", SucceededBefore(t, e, cutOver.Add(time.Minute), webhooks([][]byte{captured, refunded})...), payment.Yes)
+}

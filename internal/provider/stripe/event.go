@@ -105,6 +105,6 @@ func (a *adapter) report(s snapshot) (payment.Report, provider.Ignored) {
 	case paymentID == "": // a refund of a customer's cash balance
 		return payment.Report{}, provider.NoPayment
 	}
-	facts = append(facts, aliases(s.Object, paymentID)...)
+	facts = slices.Concat(facts, s.successTime(facts[0]), aliases(s.Object, paymentID))
 	return payment.Report{Payment: paymentID, Facts: append(facts, s.orderFacts(order, facts[0])...)}, ""
 }

@@ -16,12 +16,13 @@ type checkpoint struct {
 	Payments       []key        `json:"payments,omitempty"`
 	AwaitsShipping bool         `json:"awaits_shipping,omitempty"`
 	PaidAgain      int          `json:"paid_again,omitempty"`
+	Historical     bool         `json:"historical,omitempty"`
 }
 
 // EncodeCheckpoint returns the value of a status event's checkpoint header.
 func EncodeCheckpoint(c order.Checkpoint) []byte {
 	encoded, _ := json.Marshal(&checkpoint{ // all of its fields encode
-		storedTerms(c.Terms), c.WasPaid, c.Shipped, c.Blocked, storedKeys(c.CancelledBy), storedKeys(c.Payments), c.AwaitsShipping, c.PaidAgain,
+		storedTerms(c.Terms), c.WasPaid, c.Shipped, c.Blocked, storedKeys(c.CancelledBy), storedKeys(c.Payments), c.AwaitsShipping, c.PaidAgain, c.Historical,
 	})
 	return encoded
 }
@@ -32,5 +33,6 @@ func DecodeCheckpoint(text []byte) (order.Checkpoint, error) {
 	return order.Checkpoint{
 		Terms: stored.Terms.core(), WasPaid: stored.WasPaid, Shipped: stored.Shipped, Blocked: stored.Blocked,
 		CancelledBy: coreKeys(stored.CancelledBy), Payments: coreKeys(stored.Payments), AwaitsShipping: stored.AwaitsShipping, PaidAgain: stored.PaidAgain,
+		Historical: stored.Historical,
 	}, err
 }

@@ -42,10 +42,11 @@ type providerTxn struct {
 type payloads struct{ report, terms, decision, providerTxn bool }
 
 var localKinds = map[payloads]event.Kind{
-	{report: true}:                 event.KindReport,
-	{terms: true}:                  event.KindTerms,
-	{decision: true}:               event.KindDecision,
-	{decision: true, report: true}: event.KindAttachment,
+	{report: true}:                                 event.KindReport,
+	{terms: true}:                                  event.KindTerms,
+	{decision: true}:                               event.KindDecision,
+	{decision: true, report: true}:                 event.KindAttachment,
+	{report: true, terms: true}:                    event.KindImport,
 	{providerTxn: true, report: true, terms: true}: event.KindCall,
 }
 

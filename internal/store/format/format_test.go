@@ -85,7 +85,7 @@ func TestACheckpointKeepsItsStoredForm(t *testing.T) {
 
 func TestLocalEventsKeepTheirStoredForm(t *testing.T) {
 	var events []event.Event
-	for _, kind := range []event.Kind{event.KindReport, event.KindTerms, event.KindDecision, event.KindAttachment, event.KindCall} {
+	for _, kind := range []event.Kind{event.KindReport, event.KindTerms, event.KindDecision, event.KindAttachment, event.KindCall, event.KindImport} {
 		stored := golden(t, "event-"+string(kind)+".json")
 		e, err := format.DecodeLocalEvent([]byte(stored))
 		Must(t, err)

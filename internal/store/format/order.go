@@ -10,19 +10,21 @@ import (
 )
 
 type internal struct {
-	Terms          terms        `json:"terms,omitzero"`
-	WasPaid        bool         `json:"was_paid,omitempty"`
-	CancelledBy    []key        `json:"cancelled_by,omitempty"`
-	Contested      []key        `json:"contested,omitempty"`
-	Reviews        []Review     `json:"reviews,omitempty"`
-	Decisions      []decision   `json:"decisions,omitempty"`
-	ChangeIDs      []string     `json:"change_ids,omitempty"`
-	Shipped        bool         `json:"shipped,omitempty"`
-	Blocked        order.Status `json:"blocked,omitempty"`
-	AwaitsShipping bool         `json:"awaits_shipping,omitempty"`
-	PaidAgain      int          `json:"paid_again,omitempty"`
-	Adjusted       int64        `json:"adjusted,omitempty"`
-	Lost           int64        `json:"lost,omitempty"`
+	Terms           terms        `json:"terms,omitzero"`
+	WasPaid         bool         `json:"was_paid,omitempty"`
+	CancelledBy     []key        `json:"cancelled_by,omitempty"`
+	Contested       []key        `json:"contested,omitempty"`
+	Reviews         []Review     `json:"reviews,omitempty"`
+	Decisions       []decision   `json:"decisions,omitempty"`
+	ChangeIDs       []string     `json:"change_ids,omitempty"`
+	Shipped         bool         `json:"shipped,omitempty"`
+	Blocked         order.Status `json:"blocked,omitempty"`
+	AwaitsShipping  bool         `json:"awaits_shipping,omitempty"`
+	PaidAgain       int          `json:"paid_again,omitempty"`
+	Adjusted        int64        `json:"adjusted,omitempty"`
+	Lost            int64        `json:"lost,omitempty"`
+	Historical      bool         `json:"historical,omitempty"`
+	MayBeHistorical bool         `json:"may_be_historical,omitempty"`
 }
 
 type key struct {
@@ -93,6 +95,7 @@ func EncodeOrder(o *order.Internal) string {
 	encoded, _ := json.Marshal(&internal{ // all of its fields encode
 		storedTerms(o.Terms), o.WasPaid, storedKeys(o.CancelledBy), storedKeys(o.Contested), Reviews(o.Reviews),
 		convert(o.Decisions, storedDecision), o.ChangeIDs, o.Shipped, o.Blocked, o.AwaitsShipping, o.PaidAgain, o.Adjusted, o.Lost,
+		o.Historical, o.MayBeHistorical,
 	})
 	return string(encoded)
 }
@@ -105,5 +108,6 @@ func DecodeOrder(text string) (order.Internal, error) {
 		Reviews:   convert(stored.Reviews, func(r Review) order.Review { return order.Review(r) }),
 		Decisions: convert(stored.Decisions, decision.core), ChangeIDs: stored.ChangeIDs, Shipped: stored.Shipped, Blocked: stored.Blocked,
 		AwaitsShipping: stored.AwaitsShipping, PaidAgain: stored.PaidAgain, Adjusted: stored.Adjusted, Lost: stored.Lost,
+		Historical: stored.Historical, MayBeHistorical: stored.MayBeHistorical,
 	}, err
 }

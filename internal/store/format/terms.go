@@ -18,6 +18,7 @@ type terms struct {
 	Cancellation    int64           `json:"cancellation,omitempty"`
 	PartialPayments bool            `json:"partial_payments,omitempty"`
 	Amendments      []amendment     `json:"amendments,omitempty"`
+	Shipped         bool            `json:"shipped,omitempty"`
 }
 
 type amendment struct {
@@ -37,13 +38,13 @@ func storedTerms(t order.Terms) terms {
 	return terms{t.Revision, t.Since, t.Amount, t.Currency, t.Endpoint, t.Detail, t.NonRefundable, t.Cancellation, t.PartialPayments,
 		convert(t.Amendments, func(a order.Amendment) amendment {
 			return amendment{author(a.Author), a.At, a.From, a.To, (*cover)(a.Cover)}
-		})}
+		}), t.Shipped}
 }
 
 func (t terms) core() order.Terms {
 	return order.Terms{
 		Revision: t.Revision, Since: t.Since, Amount: t.Amount, Currency: t.Currency, Endpoint: t.Endpoint, Detail: t.Detail,
-		NonRefundable: t.NonRefundable, Cancellation: t.Cancellation, PartialPayments: t.PartialPayments,
+		NonRefundable: t.NonRefundable, Cancellation: t.Cancellation, PartialPayments: t.PartialPayments, Shipped: t.Shipped,
 		Amendments: convert(t.Amendments, func(a amendment) order.Amendment {
 			return order.Amendment{Author: order.Author(a.author), At: a.At, From: a.From, To: a.To, Cover: (*order.Cover)(a.Cover)}
 		}),
