@@ -449,6 +449,114 @@ components:
         - refunds
         - disputes
       type: object
+    Import:
+      properties:
+        as_of:
+          description: "When the totals were true. Default: the time of each payment's first import"
+          format: date-time
+          type: string
+        dry_run:
+          description: Only check the orders against what is stored
+          type: boolean
+        orders:
+          description: With up to 800 payments in all
+          items:
+            $ref: "#/components/schemas/ImportedOrder"
+          maxItems: 800
+          type: array
+        other_sources:
+          description: Sources to take although no endpoint has them
+          items:
+            type: string
+          maxItems: 50
+          type: array
+      required:
+        - orders
+      type: object
+    ImportResult:
+      properties:
+        detail:
+          description: Why it was refused
+          type: string
+        field:
+          description: The field at fault, of that payment or else of the order
+          type: string
+        id:
+          type: string
+        outcome:
+          enum:
+            - created
+            - unchanged
+            - updated
+            - refused
+          type: string
+        payment:
+          description: The index of the payment at fault
+          format: int64
+          type: integer
+      required:
+        - id
+        - outcome
+      type: object
+    ImportResults:
+      properties:
+        results:
+          description: One for each order, in the order of the request
+          items:
+            $ref: "#/components/schemas/ImportResult"
+          type: array
+      required:
+        - results
+      type: object
+    ImportedOrder:
+      properties:
+        amount:
+          format: int64
+          maximum: 9007199254740991
+          minimum: 0
+          type: integer
+        currency:
+          type: string
+        id:
+          type: string
+        partial_payments:
+          type: boolean
+        payments:
+          items:
+            $ref: "#/components/schemas/ImportedPayment"
+          maxItems: 100
+          type: array
+      required:
+        - id
+        - amount
+        - currency
+      type: object
+    ImportedPayment:
+      properties:
+        captured:
+          format: int64
+          maximum: 9007199254740991
+          minimum: 0
+          type: integer
+        id:
+          description: The provider's
+          type: string
+        paid_at:
+          format: date-time
+          type: string
+        refunded:
+          format: int64
+          maximum: 9007199254740991
+          minimum: 0
+          type: integer
+        source:
+          description: That of the endpoint which gets its provider's webhooks
+          type: string
+      required:
+        - source
+        - id
+        - captured
+      type: object
     Item:
       properties:
         amount:
@@ -611,6 +719,9 @@ components:
             - "null"
         endpoint:
           type: string
+        historical:
+          description: "It is another system's to ship: it was registered as shipped, imported as paid, or paid before the cut-over"
+          type: boolean
         history:
           description: Oldest first
           items:
@@ -671,6 +782,7 @@ components:
         - adjustments
         - amendments
         - partial_payments
+        - historical
         - id
         - status
         - amount
@@ -683,6 +795,16 @@ components:
         - outstanding
         - lost
         - updated_at
+      type: object
+    OrderIDs:
+      properties:
+        ids:
+          items:
+            type: string
+          maxItems: 1000
+          type: array
+      required:
+        - ids
       type: object
     OrderRegistration:
       properties:
@@ -704,6 +826,9 @@ components:
           type: string
         partial_payments:
           description: It is paid in parts, so a deposit opens no review. Left out, it stays as it is
+          type: boolean
+        shipped:
+          description: Another system has shipped it, so Tillwire never does. That cannot be taken back
           type: boolean
       required:
         - id
@@ -894,6 +1019,9 @@ components:
           type: string
         partial_payments:
           description: It is paid in parts, so a deposit opens no review. Left out, it stays as it is
+          type: boolean
+        shipped:
+          description: Another system has shipped it, so Tillwire never does. That cannot be taken back
           type: boolean
       required:
         - amount
@@ -1583,6 +1711,32 @@ paths:
         - token:
             - read
       summary: Find events by their id
+  /v1/import:
+    post:
+      operationId: import-orders
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Import"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ImportResults"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - operate
+      summary: Import old orders with their payments, in one transaction
   /v1/orders:
     get:
       operationId: list-orders
@@ -1685,6 +1839,32 @@ paths:
         - token:
             - register
       summary: Register up to 1,000 orders in one transaction
+  /v1/orders/lookup:
+    post:
+      operationId: look-up-orders
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/OrderIDs"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ListOrderSummary"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - read
+      summary: Get those of up to 1,000 orders that are registered
   /v1/orders/{id}:
     get:
       operationId: get-order
@@ -2086,7 +2266,7 @@ paths:
       security:
         - token:
             - read
-      summary: List rejected requests and quarantined records
+      summary: List rejected requests, quarantined and deferred records, and parked messages
   /v1/reviews:
     get:
       operationId: list-reviews

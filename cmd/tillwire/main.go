@@ -29,11 +29,13 @@ type commands struct {
 	Verify     verifyCommand     `cmd:"" help:"Explain why a saved request's signature fails, and how its body is read." example:"tillwire verify body.json --endpoint stripe --headers headers.txt --at 2h\ntillwire verify sample.json --unsigned"`
 	Send       sendCommand       `cmd:"" help:"Send a signed webhook, or make a payment's calls, as a provider would." example:"tillwire send payment.succeeded A-1001 --times 2\ntillwire send payment.succeeded A-1002 --discount 1500 --tax 284\ntillwire send refund.succeeded A-1001 --amount 700 --endpoint stripe"`
 	Orders     ordersCommand     `cmd:"" help:"List, show, register and cancel orders."`
+	Import     importCommand     `cmd:"" help:"Import a shop's old orders and their payments from CSV. Those that were paid never ship." example:"tillwire import orders.csv --as-of 2027-01-30T02:00:00Z --dry-run"`
+	Compare    compareCommand    `cmd:"" help:"List the orders on which another system's CSV file and Tillwire differ." example:"tillwire compare statuses.csv --all"`
 	Events     eventsCommand     `cmd:"" help:"List an order's events, or show one with its bytes."`
 	Reviews    reviewsCommand    `cmd:"" help:"List, show, accept and dismiss reviews."`
 	Payments   paymentsCommand   `cmd:"" help:"Find payments, and attach those that have no order."`
 	Deliveries deliveriesCommand `cmd:"" help:"List, retry and skip the events that wait for a destination, and pause or resume one."`
-	Rejections rejectionsCommand `cmd:"" help:"List rejected requests and quarantined records." example:"tillwire rejections --limit 10"`
+	Rejections rejectionsCommand `cmd:"" help:"List rejected requests, quarantined and deferred records, and parked messages." example:"tillwire rejections --limit 10"`
 	Reconcile  reconcileCommand  `cmd:"" help:"Query the providers' APIs for missed events and payments." example:"tillwire reconcile --order A-1001\ntillwire reconcile --since 36h --dry-run"`
 	Status     statusCommand     `cmd:"" help:"Show how much work is waiting." example:"tillwire status --json"`
 	Tail       tailCommand       `cmd:"" help:"Print order-status events as they are published." example:"tillwire tail --from-start --order A-1001"`

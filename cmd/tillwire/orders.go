@@ -48,11 +48,14 @@ type registerOrderCommand struct {
 	Currency        string     `arg:"" help:"An ISO 4217 code."`
 	Endpoint        string     `help:"The endpoint whose provider API to query about the order."`
 	PartialPayments *bool      `negatable:"" help:"The order is paid in parts, so a deposit opens no review."`
+	Shipped         bool       `help:"Another system has shipped the order, so Tillwire never does. That cannot be taken back."`
 }
 
 func (c *registerOrderCommand) Run(ctx context.Context, s *session) error {
 	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Order, error) {
-		return api.RegisterOrder(ctx, c.Order, admin.Registration{Amount: int64(c.Amount), Currency: c.Currency, Endpoint: c.Endpoint, PartialPayments: c.PartialPayments})
+		return api.RegisterOrder(ctx, c.Order, admin.Registration{
+			Amount: int64(c.Amount), Currency: c.Currency, Endpoint: c.Endpoint, PartialPayments: c.PartialPayments, Shipped: c.Shipped,
+		})
 	}, printOrder)
 }
 
@@ -122,6 +125,9 @@ var changeLayout = layout[admin.Change]{
 
 func printOrder(out io.Writer, o admin.Order) {
 	orderLayout.print(out, []admin.OrderSummary{o.OrderSummary})
+	if o.Historical {
+		fmt.Fprintln(out, "\nIt is historical, so Tillwire never ships it.")
+	}
 	if !o.Refundable {
 		fmt.Fprintln(out, "\nThe shop has made it non-refundable.")
 	}

@@ -35,6 +35,8 @@ type Config struct {
 type Orders struct {
 	// Unknown is what becomes of a payment for an unregistered order: "hold" it, or "create" the order.
 	Unknown Enum `yaml:"unknown"`
+	// CutOver is when Tillwire takes shipping over from another system. An order that earlier payments cover never ships.
+	CutOver Time `yaml:"cut_over"`
 }
 
 // Kafka names the topics, and shapes those that Tillwire has to create.
@@ -97,7 +99,11 @@ func (c *Config) Live() bool { return c.Mode == "live" }
 
 // Policy returns the choices that the rules obey.
 func (c *Config) Policy() order.Policy {
-	return order.Policy{CreateUnknownOrders: c.Orders.Unknown == "create"}
+	policy := order.Policy{CreateUnknownOrders: c.Orders.Unknown == "create"}
+	if !c.Orders.CutOver.IsZero() {
+		policy.CutOver = c.Orders.CutOver.UnixMicro()
+	}
+	return policy
 }
 
 // ReadingID differs between two configs, or two versions of Tillwire, that may read a webhook differently.

@@ -92,7 +92,7 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 	actions := ops.Service{
 		Store: db, Engine: eng, Cluster: s.Cluster, Endpoints: s.Endpoints, Reconciler: reconciler, Delivery: deliveries, Log: s.Log,
 	}
-	api := &api.API{Service: actions, Tokens: tokens, Feed: feed.New(s.Cluster, s.Log)}
+	api := &api.API{Service: actions, Tokens: tokens, ImportMetrics: api.NewImportMetrics(s.Registry), Feed: feed.New(s.Cluster, s.Log)}
 	web := &console.Console{Service: actions, Live: s.Config.Live(), Sessions: auth.Sessions{Tokens: tokens, Store: db}}
 	counter := health.NewActivityCounter(db, s.Log)
 	observe := func(readings []decode.Reading, result engine.Result) {

@@ -80,7 +80,7 @@ func scanEntry(row pgx.Row, extra ...any) (event.Entry, error) {
 		entry.Order = r.subject
 	case event.KindLookup:
 		entry.Lookup = &event.Lookup{ID: r.subject}
-	case event.KindReport, event.KindAttachment, event.KindCall:
+	case event.KindReport, event.KindAttachment, event.KindCall, event.KindImport:
 		entry.Report = &payment.Report{Payment: r.subject}
 		err = format.ErrUnreadable
 		if r.facts != nil {

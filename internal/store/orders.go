@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"time"
 
@@ -68,6 +69,14 @@ func scanListedOrder(row pgx.Row) (*order.Order, error) {
 	stored, err := orderTable.scan(row)
 	o, _ := stored.order()
 	return o, err
+}
+
+// OrdersByID returns those of some orders that are registered.
+func (s *Store) OrdersByID(ctx context.Context, ids []string) (orders []*order.Order, err error) {
+	err = s.snapshot(ctx, "look orders up", func(batch *pgx.Batch) {
+		eachRow(batch.Queue(`SELECT `+orderTable.columns+` FROM orders WHERE id = ANY($1) AND status IS NOT NULL`, ids), appendTo(&orders, scanListedOrder))
+	})
+	return orders, err
 }
 
 func scanOrder(row pgx.Row) (*order.Order, error) {

@@ -26,12 +26,13 @@ const sampledEvents = `
 
 const rememberedSources = ` UNION ALL SELECT source, endpoint, last_at FROM sources WHERE last_at >= (SELECT min(received_at) FROM events)`
 
-// StoredSources lists the providers' sources that have stored events. Its cost does not grow with the table.
+// StoredSources lists the providers' sources that have stored events of an endpoint, which imported ones are not.
+// Its cost does not grow with the table.
 func (s *Store) StoredSources(ctx context.Context) ([]StoredSource, error) {
 	list := func(from string) ([]StoredSource, error) {
 		rows, _ := s.pool.Query(ctx, `
 			SELECT DISTINCT ON (source) source, endpoint, received_at FROM (`+from+`) found
-			WHERE source <> $1 ORDER BY source, endpoint = '', received_at DESC`, event.LocalSource)
+			WHERE source <> $1 AND endpoint <> '' ORDER BY source, received_at DESC`, event.LocalSource)
 		return collect(rows, "list the sources", pgx.RowToStructByPos[StoredSource])
 	}
 	sources, err := list(sampledEvents + rememberedSources)

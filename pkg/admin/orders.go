@@ -60,6 +60,7 @@ type Order struct {
 	Adjustments     []Adjustment    `json:"adjustments"`
 	Amendments      []Amended       `json:"amendments" doc:"Oldest first"`
 	PartialPayments bool            `json:"partial_payments"`
+	Historical      bool            `json:"historical" doc:"It is another system's to ship: it was registered as shipped, imported as paid, or paid before the cut-over"`
 }
 
 // A Change is one row of an order's history. Each was published as an order-status event.
@@ -88,6 +89,15 @@ func (c *Client) Order(ctx context.Context, id string) (Order, error) {
 func (c *Client) Orders(ctx context.Context, filter OrderFilter, page Page) (List[OrderSummary], error) {
 	query := page.query("status", filter.Status, "currency", filter.Currency, "since", timeFilter(filter.Since), "until", timeFilter(filter.Until))
 	return call[List[OrderSummary]](ctx, c, http.MethodGet, "/v1/orders"+query, noBody)
+}
+
+// LookUpOrders returns those of up to 1,000 orders that are registered, in no particular order.
+func (c *Client) LookUpOrders(ctx context.Context, ids []string) ([]OrderSummary, error) {
+	type request struct {
+		IDs []string `json:"ids"`
+	}
+	found, err := call[List[OrderSummary]](ctx, c, http.MethodPost, "/v1/orders/lookup", &request{append([]string{}, ids...)})
+	return found.Data, err
 }
 
 // CancelOrder cancels an unpaid order, permanently.

@@ -13,6 +13,7 @@ type Registration struct {
 	Endpoint        string          `json:"endpoint,omitempty" doc:"The endpoint whose provider API to query about the order"`
 	Detail          json.RawMessage `json:"detail,omitempty" doc:"The fiscal receipt for Payme: an object of up to 32 KiB, passed on unchanged"`
 	PartialPayments *bool           `json:"partial_payments,omitempty" doc:"It is paid in parts, so a deposit opens no review. Left out, it stays as it is"`
+	Shipped         bool            `json:"shipped,omitempty" doc:"Another system has shipped it, so Tillwire never does. That cannot be taken back"`
 }
 
 // An OrderRegistration is one of many registrations.

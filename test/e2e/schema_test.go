@@ -191,6 +191,10 @@ func TestEveryAdminRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 		{route: "POST /v1/stops/{partition}/{offset}/resume", id: fmt.Sprint(stop.Partition, "/", stop.Offset), status: http.StatusOK},
 		{route: "POST /v1/outbox/resend", status: http.StatusOK},
 		{route: "POST /v1/orders/{id}/amend", id: "C", body: `{"amount": 2, "note": "postage"}`, status: http.StatusOK},
+		{route: "POST /v1/import", status: http.StatusOK, body: `{"orders": [
+			{"id": "old", "amount": 1, "currency": "USD", "payments": [{"source": "hmac", "id": "old", "captured": 1}]},
+			{"id": "wrong", "amount": 1, "currency": "USD", "payments": [{"source": "typo", "id": "old", "captured": 1}]}]}`},
+		{route: "POST /v1/orders/lookup", body: `{"ids": ["old", "wrong", "\u0000"]}`, status: http.StatusOK},
 		{route: "GET /v1/changes", status: http.StatusOK},
 		{route: "GET /v1/changes", query: "?cursor=x", status: http.StatusBadRequest},
 		{route: "GET /v1/deliveries", status: http.StatusOK},

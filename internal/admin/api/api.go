@@ -29,8 +29,9 @@ func init() { huma.DefaultArrayNullable = false } // an empty array is [], never
 // An API serves the routes under /v1.
 type API struct {
 	ops.Service
-	Tokens *auth.Tokens
-	Feed   *feed.Feed
+	Tokens        *auth.Tokens
+	ImportMetrics ImportMetrics
+	Feed          *feed.Feed
 }
 
 // Handler returns the API's routes, behind bearer authentication.
@@ -78,6 +79,8 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 	register.Responses["201"] = &created
 
 	route(shop, "POST /v1/orders", "register-orders", "Register up to 1,000 orders in one transaction", a.registerOrders)
+	route(operate, "POST /v1/import", "import-orders", "Import old orders with their payments, in one transaction", a.importOrders)
+	route(read, "POST /v1/orders/lookup", "look-up-orders", "Get those of up to 1,000 orders that are registered", a.lookUpOrders)
 	route(shop, "POST /v1/orders/{id}/amend", "amend-order", "Change an order's total, also once it is paid", a.amendOrder)
 	route(shop, "POST /v1/orders/{id}/cancel", "cancel-order", "Cancel an unpaid order, permanently", a.cancelOrder)
 	route(shop, "PUT /v1/orders/{id}/refundable", "set-refundable", "Allow or refuse refunds by a synchronous provider", a.setRefundable)
@@ -103,7 +106,7 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 	route(operate, "POST /v1/destinations/{name}/pause", "pause-destination", "Stop the requests to a destination", a.plainAction(store.PauseDestination))
 	route(operate, "POST /v1/destinations/{name}/resume", "resume-destination", "End a destination's pause", a.plainAction(store.ResumeDestination))
 	route(operate, "POST /v1/destinations/{name}/acknowledge", "acknowledge-gap", "Clear a destination's gap", a.plainAction(store.AcknowledgeGap))
-	route(read, "GET /v1/rejections", "list-rejections", "List rejected requests and quarantined records", a.listRejections)
+	route(read, "GET /v1/rejections", "list-rejections", "List rejected requests, quarantined and deferred records, and parked messages", a.listRejections)
 	route(read, "GET /v1/status", "get-status", "Get the amount of waiting work", a.getStatus)
 	return api
 }

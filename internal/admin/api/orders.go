@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -98,4 +99,22 @@ func (a *API) listOrders(ctx context.Context, in *listOrdersInput) (*response[ad
 		func(o *order.Order) (admin.OrderSummary, cursor) {
 			return summaryView(o, o.Bill(payments[o.ID])), cursor{o.CreatedAt, o.ID}
 		})
+}
+
+type orderIDs struct {
+	IDs []string `json:"ids" maxItems:"1000"`
+}
+
+type lookUpOrdersInput struct {
+	Body orderIDs
+}
+
+func (a *API) lookUpOrders(ctx context.Context, in *lookUpOrdersInput) (*response[admin.List[admin.OrderSummary]], error) {
+	orders, err := a.Store.OrdersByID(ctx, slices.DeleteFunc(in.Body.IDs, func(id string) bool { return payment.CheckOrderID(id) != nil }))
+	if err != nil {
+		return nil, err
+	}
+	payments, err := a.Store.PaymentsOfOrders(ctx, orders)
+	found := views(orders, func(o *order.Order) admin.OrderSummary { return summaryView(o, o.Bill(payments[o.ID])) })
+	return &response[admin.List[admin.OrderSummary]]{admin.List[admin.OrderSummary]{Data: found}}, err
 }

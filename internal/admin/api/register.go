@@ -133,5 +133,7 @@ func (a *API) registration(given admin.OrderRegistration) (r order.Registration,
 	case jsonfield.DeeperThan(detail, maxDetailDepth):
 		return r, &huma.ErrorDetail{Location: "detail", Message: fmt.Sprintf("is nested more than %d levels deep", maxDetailDepth)}
 	}
-	return order.Registration{Amount: given.Amount, Currency: currency, Endpoint: given.Endpoint, Detail: detail, PartialPayments: given.PartialPayments}, nil
+	return order.Registration{
+		Amount: given.Amount, Currency: currency, Endpoint: given.Endpoint, Detail: detail, PartialPayments: given.PartialPayments, Shipped: given.Shipped,
+	}, nil
 }

@@ -41,6 +41,7 @@ func orderView(view store.OrderView) admin.Order {
 		}),
 		Amendments:      views(view.Order.Terms.Amendments, amendmentView),
 		PartialPayments: view.Order.Terms.PartialPayments,
+		Historical:      view.Order.Historical,
 	}
 }
 
