@@ -43,12 +43,7 @@ func (s *site) latency(ctx context.Context, l *load.Load, perSecond float64) (la
 	if err != nil {
 		return latency{}, err
 	}
-	firstToPay := map[string]int{}
-	for i, e := range slices.Backward(l.Events) {
-		if e.Pays() {
-			firstToPay[l.OrderID(e.Order)] = i
-		}
-	}
+	firstToPay := firstPayingEvents(l)
 	// Each connection gets a request a second at least, since ingest closes one that stays silent.
 	g := generator{ingest.IngestURL(), requestsOf(l), min(connections, max(int(perSecond), 1))}
 	if err := s.AwaitWorkers(ctx); err != nil {
@@ -82,6 +77,17 @@ func (s *site) latency(ctx context.Context, l *load.Load, perSecond float64) (la
 		return latency{}, err
 	}
 	return latency{PerSecond: perSecond, Ack: percentilesOf(toAck), Status: percentilesOf(toStatus)}, s.check(ctx, l)
+}
+
+// firstPayingEvents returns, for each order that is paid, the index of the first event that pays it.
+func firstPayingEvents(l *load.Load) map[string]int {
+	first := map[string]int{}
+	for i, e := range slices.Backward(l.Events) {
+		if e.Pays() {
+			first[l.OrderID(e.Order)] = i
+		}
+	}
+	return first
 }
 
 func (s *site) awaitPaid(ctx context.Context, orders int, paid func(order string)) error {

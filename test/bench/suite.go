@@ -38,6 +38,7 @@ var parts = []part{
 	{"latency", (*suite).latencies},
 	{"far", (*suite).farDatabase},
 	{"registration", (*suite).registrations},
+	{"import", (*suite).importVsBulk},
 	{"replay", (*suite).replays},
 	{"delivery", (*suite).delivery},
 	{"delivery-outage", (*suite).deliveryBesideOutage},
