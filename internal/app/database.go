@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/engine/metrics"
 	"github.com/tillwire/tillwire/internal/engine/recovery"
@@ -30,6 +32,9 @@ func (s *Service) OpenDatabase(ctx context.Context) (*Database, error) {
 		return nil, err
 	}
 	s.OnClose(db.Close)
+	s.Registry.MustRegister(prometheus.NewCounterFunc(
+		prometheus.CounterOpts{Name: "tillwire_movements_total", Help: "Rows appended to the money record, reversals and opening ones included."},
+		func() float64 { return float64(db.MovementsAppended()) }))
 	s.database = &Database{
 		Store:    db,
 		Engine:   engine.New(db, s.Config.Policy()),

@@ -129,11 +129,24 @@ func TestAPaymentsTotalsAreInItsRowOrNull(t *testing.T) {
 	harness.Exec(t, f.url, `UPDATE payments SET facts = facts`) // as a process from before migration 5 writes
 	Equal(t, "payments with totals after that", harness.Count(t, f.url, "payments WHERE captured IS NOT NULL"), 0)
 	for _, want := range []int{2, 0} {
-		filled, err := f.store.FillPaymentTotals(t.Context(), 10)
+		filled, err := f.store.OpenMovements(t.Context(), 10)
 		Must(t, err)
 		Equal(t, "rows filled in", filled, want)
 	}
 	Equal(t, "payments with these totals again", harness.Count(t, f.url, right), 1)
+	Equal(t, "movements, of which none was added", harness.Count(t, f.url, "movements"), 3)
+}
+
+func TestWhatAnEarlierVersionWroteGetsItsMovementsOnce(t *testing.T) {
+	f := newFixture(t)
+	f.apply(about("1", "touched", captured(100), refunded("r", 30)), about("2", "untouched", captured(100), refunded("r", 30)))
+	harness.Exec(t, f.url, `UPDATE payments SET facts = facts; DELETE FROM movements WHERE kind = 'refund'`) // as if it had applied the refunds
+	f.apply(about("3", "touched", refunded("s", 5)))
+	filled, err := f.store.OpenMovements(t.Context(), 10)
+	Must(t, err)
+	Equal(t, "rows that were left to the background", filled, 1)
+	Equal(t, "movements", harness.Count(t, f.url, "movements"), 5)
+	Equal(t, "accounts whose movements are not their totals", harness.Count(t, f.url, harness.Unbalanced), 0)
 }
 
 func TestAChainOfAliasesIsFlattened(t *testing.T) {

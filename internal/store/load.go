@@ -20,19 +20,28 @@ func (tx *Tx) Load(ctx context.Context, scope order.Scope) (rows order.Rows, err
 		eachRow(tx.queue.Queue(`
 			SELECT p.* FROM unnest($1::text[], $2::text[]) AS k(source, id),
 			LATERAL (SELECT `+paymentTable.columns+` FROM payments WHERE (source, payment_id) = (k.source, k.id) `+tx.lockClause+`) p`, sources, ids,
-		), appendTo(&rows.Payments, scanPayment))
+		), appendTo(&rows.Payments, func(row pgx.Row) (*payment.Payment, error) {
+			stored, err := paymentTable.scan(row)
+			if err != nil {
+				return nil, err
+			}
+			p, err := stored.payment()
+			if err == nil {
+				tx.noteLocked(&stored, p)
+			}
+			return p, err
+		}))
 		if err := tx.send(ctx, "load payments"); err != nil {
 			return rows, err
 		}
 	}
 	orders := slices.Clone(scope.Orders)
 	for _, p := range rows.Payments {
-		tx.storedPayments[p.Key] = true
 		orders = append(orders, p.Orders()...)
 	}
 	slices.Sort(orders)
 	rows.Scope = order.Scope{Payments: keys, Orders: slices.Compact(orders)}
-	if len(orders) == 0 {
+	if queued := tx.queueRecorded(); len(orders) == 0 && !queued {
 		return rows, nil
 	}
 
@@ -54,7 +63,7 @@ func (tx *Tx) Load(ctx context.Context, scope order.Scope) (rows order.Rows, err
 		LATERAL (SELECT `+paymentTable.columns+` FROM payments WHERE order_id = k.id OFFSET 0) p`, rows.Scope.Orders,
 	), func(row pgx.Row) error {
 		stored, err := paymentTable.scan(row)
-		if err != nil || tx.storedPayments[stored.key] { // most were just loaded, and are not worth decoding again
+		if err != nil || tx.storedPayments[stored.key] != nil { // most were just loaded, and are not worth decoding again
 			return err
 		}
 		p, err := stored.payment()

@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"time"
 
@@ -89,41 +88,21 @@ func scanFoundPayment(row pgx.Row) (FoundPayment, error) {
 	return FoundPayment{p, stored.createdAt}, err
 }
 
-// scanListedPayment is for lists, which one unreadable row must not break. Such a payment has no facts.
+// listed is for lists, which one unreadable row must not break. Such a payment has no facts.
+func (r *paymentRow) listed() FoundPayment {
+	p, unreadable := r.payment()
+	if unreadable != nil {
+		p = &payment.Payment{Key: r.key, OrderID: r.orderID.String}
+	}
+	return FoundPayment{p, r.createdAt}
+}
+
 func scanListedPayment(row pgx.Row) (FoundPayment, error) {
 	stored, err := paymentTable.scan(row)
-	p, unreadable := stored.payment()
-	if unreadable != nil {
-		p = &payment.Payment{Key: stored.key, OrderID: stored.orderID.String}
-	}
-	return FoundPayment{p, stored.createdAt}, err
+	return stored.listed(), err
 }
 
 func scanPayment(row pgx.Row) (*payment.Payment, error) {
 	found, err := scanFoundPayment(row)
 	return found.Payment, err
-}
-
-// FillPaymentTotals rewrites some payments of format 1, which have no totals, and returns how many. It changes
-// no fact. It waits for no lock, so it needs no lock order and any number may run.
-func (s *Store) FillPaymentTotals(ctx context.Context, limit int) (int, error) {
-	var rows []paymentRow
-	err := s.write(ctx, func(tx *Tx) error {
-		rows = nil
-		eachRow(tx.queue.Queue(`SELECT `+paymentTable.columns+` FROM payments WHERE format = 1 AND isfinite(created_at) LIMIT $1 FOR UPDATE SKIP LOCKED`, limit),
-			appendTo(&rows, func(row pgx.Row) (paymentRow, error) {
-				stored, err := paymentTable.scan(row)
-				if p, unreadable := stored.payment(); unreadable == nil {
-					return rowOfPayment(p, stored.createdAt), err
-				}
-				stored.format = format.PaymentVersion // it gets no totals, and must not hold up the other rows
-				return stored, err
-			}))
-		if err := tx.send(ctx, "read payments without totals"); err != nil {
-			return err
-		}
-		paymentTable.write(tx, paymentTable.updateSQL, rows)
-		return nil
-	})
-	return len(rows), err
 }

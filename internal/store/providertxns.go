@@ -36,7 +36,7 @@ func (tx *Tx) ProviderTxn(ctx context.Context, key payment.Key, orderID string) 
 		return t, err
 	}
 	switch {
-	case t.Known() && !tx.storedPayments[key]: // it was opened after Load had looked
+	case t.Known() && tx.storedPayments[key] == nil: // it was opened after Load had looked
 		return t, errLostRace
 	case t.Known() || orderID == "":
 		return t, nil

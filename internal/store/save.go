@@ -20,7 +20,7 @@ type Writes struct {
 func (tx *Tx) Save(w Writes) {
 	var newPayments, oldPayments []paymentRow
 	for _, p := range w.Payments {
-		if row := rowOfPayment(p, w.At); tx.storedPayments[p.Key] {
+		if row := rowOfPayment(p, w.At); tx.storedPayments[p.Key] != nil {
 			oldPayments = append(oldPayments, row)
 		} else {
 			newPayments = append(newPayments, row)
@@ -43,6 +43,7 @@ func (tx *Tx) Save(w Writes) {
 	orderTable.write(tx, orderTable.insertSQL, newOrders)
 	paymentTable.write(tx, paymentTable.updateSQL, oldPayments)
 	orderTable.write(tx, orderTable.updateSQL, oldOrders)
+	tx.appendMovements(w.Work)
 	tx.writeProviderTxns(w.Entries)
 	tx.insertHistory(w.Derivations)
 	tx.writeReviews(w.Derivations, w.At)

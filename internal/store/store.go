@@ -24,6 +24,7 @@ var ErrNotFound = errors.New("not found")
 type Store struct {
 	pool         *pgxpool.Pool
 	outboxFilled [outboxQueues]chan struct{}
+	movements    atomic.Int64
 	groupOffsets atomic.Pointer[GroupOffsets]
 	guard        func(context.Context) error // see [Store.SetGuard]
 }

@@ -53,9 +53,10 @@ type Tx struct {
 	lockClause string
 	recovery   *RecoveryState // nil until the first answer
 
-	storedPayments map[payment.Key]bool
+	storedPayments map[payment.Key]*lockedPayment
 	storedOrders   map[string]orderRow
 	filledOutbox   [outboxQueues]bool
+	movements      int64
 }
 
 // A mode is how a transaction begins, and what follows the SELECT of a row that it loads.
@@ -120,7 +121,7 @@ func (s *Store) runOnce(ctx context.Context, mode mode, work func(*Tx) error) er
 	defer conn.Release()
 	tx := &Tx{
 		conn: conn, queue: &pgx.Batch{}, lockClause: mode.lockClause,
-		storedPayments: map[payment.Key]bool{}, storedOrders: map[string]orderRow{},
+		storedPayments: map[payment.Key]*lockedPayment{}, storedOrders: map[string]orderRow{},
 	}
 	tx.queue.Queue(mode.begin)
 	tx.queue.Queue(writerSettings)
@@ -134,6 +135,7 @@ func (s *Store) runOnce(ctx context.Context, mode mode, work func(*Tx) error) er
 		tx.rollBack(ctx)
 		return err
 	}
+	s.movements.Add(tx.movements)
 	for queue, filled := range tx.filledOutbox {
 		if filled {
 			select {

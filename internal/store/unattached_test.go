@@ -85,7 +85,7 @@ func TestRowsOfAnEarlierVersionAreCountedBeforeAndAfterTheirTotalsAreFilledIn(t 
 		('old', 'undated', 'infinity', NULL, '[]')`)
 	Equal(t, "before", unattached(t, db), "1 [{old []}] recent=true")
 
-	_, err := db.FillPaymentTotals(t.Context(), 100)
+	_, err := db.OpenMovements(t.Context(), 100)
 	Must(t, err)
 	Equal(t, "rows left", Count(t, url, "payments WHERE unattached IS NULL AND isfinite(created_at)"), 0)
 	Equal(t, "after", unattached(t, db), "1 [{old []}] recent=true")

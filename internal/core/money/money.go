@@ -5,6 +5,7 @@ package money
 import (
 	"errors"
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 
@@ -57,7 +58,10 @@ var ErrNotDecimal = errors.New("is not a decimal number")
 
 // Parse reads decimal text such as "1000.5" as minor units, exactly. The error completes a sentence about
 // the amount.
-func Parse(text, code string) (int64, error) {
+func Parse(text, code string) (int64, error) { return ParseScaled(text, Exponent(code)) }
+
+// ParseScaled is [Parse] for units that have some number of decimals.
+func ParseScaled(text string, exponent int) (int64, error) {
 	whole, fraction, pointed := strings.Cut(text, ".")
 	if !isDigits(whole) || pointed && !isDigits(fraction) {
 		return 0, ErrNotDecimal
@@ -67,7 +71,7 @@ func Parse(text, code string) (int64, error) {
 	if err != nil {
 		return 0, errors.New("has too many digits")
 	}
-	return Rescale(digits, len(fraction), Exponent(code))
+	return Rescale(digits, len(fraction), exponent)
 }
 
 // Format writes an amount for people, such as "50.00 USD".
@@ -77,6 +81,12 @@ func Format(amount int64, code string) string {
 		return strconv.FormatInt(amount, 10) + " minor units of " + code
 	}
 	return formatted.String()
+}
+
+// Decimal writes an amount in major units without its currency, such as "-50.00".
+func Decimal(amount int64, code string) string {
+	places := Exponent(code)
+	return new(big.Rat).SetFrac64(amount, int64(math.Pow10(places))).FloatString(places)
 }
 
 // A Formatter writes an amount as text. [Format] is one.

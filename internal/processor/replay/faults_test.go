@@ -71,7 +71,7 @@ func TestADamagedPaymentHoldsUpNeitherTheListNorTheTotals(t *testing.T) {
 	listed, err := f.Store.PaymentsWithoutOrder(t.Context(), store.Page{Limit: 10})
 	Must(t, err)
 	Equal(t, "listed", len(listed), 2)
-	_, err = f.Store.FillPaymentTotals(t.Context(), 10)
+	_, err = f.Store.OpenMovements(t.Context(), 10)
 	Must(t, err)
 	Equal(t, "the sound payment has totals", f.Count("payments WHERE (payment_id, captured) = ('c', 1)"), 1)
 }

@@ -199,6 +199,7 @@ func TestAReprocessEndsAsARightFirstReadingWould(t *testing.T) {
 			Must(t, harness.Connect(t, repaired.Database).QueryRow(t.Context(), all).Scan(&got))
 			Must(t, harness.Connect(t, fresh.Database).QueryRow(t.Context(), all).Scan(&want))
 			Equal(t, "the money", got, want)
+			Equal(t, "accounts whose movements are not their totals", repaired.Count(harness.Unbalanced), 0)
 			Contains(t, "a second run", run(t, repaired, replay.Selection{}, replay.Options{Reprocess: true}), "0 applied, 0 replaced")
 		})
 	}

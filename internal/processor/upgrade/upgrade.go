@@ -17,12 +17,12 @@ const (
 	batchSize   = 1000
 )
 
-// Run fills in the totals of the payments that lack them, until ctx ends.
+// Run fills in the totals and the opening movements of the payments that lack them, until ctx ends.
 func Run(ctx context.Context, db *store.Store, log *slog.Logger) {
 	retry.Every(ctx, log, "fill in payment totals", interval, func(ctx context.Context) error {
 		for total := 0; ; {
 			stepCtx, cancel := context.WithTimeout(ctx, stepTimeout)
-			filled, err := db.FillPaymentTotals(stepCtx, batchSize)
+			filled, err := db.OpenMovements(stepCtx, batchSize)
 			cancel()
 			if err != nil {
 				return err
