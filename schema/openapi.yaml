@@ -634,11 +634,41 @@ components:
         - data
         - next
       type: object
+    ListMovement:
+      properties:
+        data:
+          items:
+            $ref: "#/components/schemas/Movement"
+          type: array
+        next:
+          description: The cursor of the next page; null on the last
+          type:
+            - string
+            - "null"
+      required:
+        - data
+        - next
+      type: object
     ListOrderSummary:
       properties:
         data:
           items:
             $ref: "#/components/schemas/OrderSummary"
+          type: array
+        next:
+          description: The cursor of the next page; null on the last
+          type:
+            - string
+            - "null"
+      required:
+        - data
+        - next
+      type: object
+    ListPaymentRecord:
+      properties:
+        data:
+          items:
+            $ref: "#/components/schemas/PaymentRecord"
           type: array
         next:
           description: The cursor of the next page; null on the last
@@ -678,6 +708,91 @@ components:
       required:
         - data
         - next
+      type: object
+    MoneySum:
+      properties:
+        captured:
+          format: int64
+          type: integer
+        charged_back:
+          format: int64
+          type: integer
+        currency:
+          type: string
+        day:
+          type: string
+        movements:
+          format: int64
+          type: integer
+        net:
+          description: What was captured, less the other two
+          format: int64
+          type: integer
+        refunded:
+          format: int64
+          type: integer
+        source:
+          type: string
+      required:
+        - currency
+        - captured
+        - refunded
+        - charged_back
+        - net
+        - movements
+      type: object
+    Movement:
+      properties:
+        amount:
+          description: Above 0 for money to the shop. A reversal has the kind of what it reverses
+          format: int64
+          type: integer
+        booked_at:
+          description: That, or else the best time that Tillwire has. Lists and reports go by it
+          format: date-time
+          type: string
+        currency:
+          description: The payment's own
+          type: string
+        id:
+          description: A restore can change it
+          format: int64
+          type: integer
+        kind:
+          enum:
+            - capture
+            - refund
+            - chargeback
+          type: string
+        occurred_at:
+          description: The provider's time; null if it is unknown
+          format: date-time
+          type:
+            - string
+            - "null"
+        order_id:
+          description: null while the payment has no order
+          type:
+            - string
+            - "null"
+        payment_id:
+          type: string
+        recorded_at:
+          format: date-time
+          type: string
+        source:
+          type: string
+      required:
+        - id
+        - source
+        - payment_id
+        - order_id
+        - kind
+        - amount
+        - currency
+        - occurred_at
+        - booked_at
+        - recorded_at
       type: object
     Order:
       properties:
@@ -970,6 +1085,85 @@ components:
         - refunds
         - disputes
       type: object
+    PaymentIDs:
+      properties:
+        ids:
+          items:
+            type: string
+          maxItems: 1000
+          type: array
+        source:
+          type: string
+      required:
+        - source
+        - ids
+      type: object
+    PaymentRecord:
+      properties:
+        approved:
+          description: The approved amount, or the requested one if nothing was approved
+          format: int64
+          type: integer
+        captured:
+          format: int64
+          type: integer
+        created_at:
+          format: date-time
+          type: string
+        currency:
+          description: Empty while no event has named one
+          type: string
+        disputes:
+          items:
+            $ref: "#/components/schemas/Item"
+          type: array
+        found_by:
+          description: The id or alias that was asked for
+          type: string
+        id:
+          type: string
+        movements:
+          description: The earliest first
+          items:
+            $ref: "#/components/schemas/Movement"
+          type: array
+        order_id:
+          description: The order that it counts for, registered or not
+          type: string
+        refunded:
+          format: int64
+          type: integer
+        refunds:
+          description: Those that were reported individually, and not only as a running total
+          items:
+            $ref: "#/components/schemas/Item"
+          type: array
+        source:
+          type: string
+        status:
+          enum:
+            - pending
+            - failed
+            - authorized
+            - cancelled
+            - succeeded
+          type: string
+        transaction:
+          description: The provider transaction, for Payme and Click
+      required:
+        - found_by
+        - movements
+        - created_at
+        - source
+        - id
+        - status
+        - currency
+        - approved
+        - captured
+        - refunded
+        - refunds
+        - disputes
+      type: object
     Reconciliation:
       properties:
         asked:
@@ -1127,6 +1321,23 @@ components:
         note:
           maxLength: 2000
           type: string
+      type: object
+    Report:
+      properties:
+        complete:
+          description: False during a catch-up, and until an upgrade has added the opening movements
+          type: boolean
+        days:
+          description: By day, source and currency, in that order. Days without movements are left out
+          items:
+            $ref: "#/components/schemas/MoneySum"
+          type: array
+        time_zone:
+          type: string
+      required:
+        - time_zone
+        - days
+        - complete
       type: object
     Resent:
       properties:
@@ -1737,6 +1948,69 @@ paths:
         - token:
             - operate
       summary: Import old orders with their payments, in one transaction
+  /v1/movements:
+    get:
+      operationId: list-movements
+      parameters:
+        - description: The value of next in the previous page
+          explode: false
+          in: query
+          name: cursor
+          schema:
+            description: The value of next in the previous page
+            type: string
+        - explode: false
+          in: query
+          name: limit
+          schema:
+            default: 50
+            format: int64
+            maximum: 1000
+            minimum: 1
+            type: integer
+        - explode: false
+          in: query
+          name: order_id
+          schema:
+            type: string
+        - explode: false
+          in: query
+          name: source
+          schema:
+            type: string
+        - description: Only movements that are booked at this time or later
+          explode: false
+          in: query
+          name: since
+          schema:
+            description: Only movements that are booked at this time or later
+            format: date-time
+            type: string
+        - description: Only movements that are booked before this time
+          explode: false
+          in: query
+          name: until
+          schema:
+            description: Only movements that are booked before this time
+            format: date-time
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ListMovement"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - read
+      summary: List captures, refunds and chargebacks
   /v1/orders:
     get:
       operationId: list-orders
@@ -2156,6 +2430,32 @@ paths:
         - token:
             - read
       summary: Find payments by their id
+  /v1/payments/lookup:
+    post:
+      operationId: look-up-payments
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/PaymentIDs"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ListPaymentRecord"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - read
+      summary: Get up to 1,000 payments with their movements
   /v1/payments/unattached:
     get:
       operationId: list-unattached
@@ -2230,6 +2530,44 @@ paths:
         - token:
             - operate
       summary: Count a payment for a registered order
+  /v1/payments/{source}/{id}/reconcile:
+    post:
+      operationId: reconcile-payment
+      parameters:
+        - in: path
+          name: source
+          required: true
+          schema:
+            type: string
+        - in: path
+          name: id
+          required: true
+          schema:
+            type: string
+        - description: Query the API, but write nothing
+          explode: false
+          in: query
+          name: dry_run
+          schema:
+            description: Query the API, but write nothing
+            type: boolean
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Reconciliation"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - operate
+      summary: Query the provider's API about a payment now
   /v1/rejections:
     get:
       operationId: list-rejections
@@ -2267,6 +2605,51 @@ paths:
         - token:
             - read
       summary: List rejected requests, quarantined and deferred records, and parked messages
+  /v1/report:
+    get:
+      operationId: get-report
+      parameters:
+        - explode: false
+          in: query
+          name: since
+          required: true
+          schema:
+            format: date-time
+            type: string
+        - description: A movement of exactly this time is left out
+          explode: false
+          in: query
+          name: until
+          required: true
+          schema:
+            description: A movement of exactly this time is left out
+            format: date-time
+            type: string
+        - description: An IANA name, such as Europe/Berlin
+          explode: false
+          in: query
+          name: time_zone
+          schema:
+            default: UTC
+            description: An IANA name, such as Europe/Berlin
+            type: string
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Report"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - read
+      summary: Add movements up by day, source and currency
   /v1/reviews:
     get:
       operationId: list-reviews

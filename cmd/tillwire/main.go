@@ -35,6 +35,9 @@ type commands struct {
 	Reviews    reviewsCommand    `cmd:"" help:"List, show, accept and dismiss reviews."`
 	Payments   paymentsCommand   `cmd:"" help:"Find payments, and attach those that have no order."`
 	Deliveries deliveriesCommand `cmd:"" help:"List, retry and skip the events that wait for a destination, and pause or resume one."`
+	Movements  movementsCommand  `cmd:"" help:"List captures, refunds and chargebacks." example:"tillwire movements --order A-1001\ntillwire movements --since 2027-01-01 --until 2027-02-01 --csv"`
+	Report     reportCommand     `cmd:"" help:"Add the money up by day, source and currency." example:"tillwire report --since 2027-01-01 --until 2027-02-01 --time-zone Europe/Berlin"`
+	Match      matchCommand      `cmd:"" help:"Hold a provider's report against the movements, and list the differences." example:"tillwire match --endpoint stripe january.csv\ntillwire match --endpoint stripe january.csv --fetch-missing"`
 	Rejections rejectionsCommand `cmd:"" help:"List rejected requests, quarantined and deferred records, and parked messages." example:"tillwire rejections --limit 10"`
 	Reconcile  reconcileCommand  `cmd:"" help:"Query the providers' APIs for missed events and payments." example:"tillwire reconcile --order A-1001\ntillwire reconcile --since 36h --dry-run"`
 	Status     statusCommand     `cmd:"" help:"Show how much work is waiting." example:"tillwire status --json"`

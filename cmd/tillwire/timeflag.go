@@ -8,7 +8,10 @@ import (
 )
 
 // A timeFlag is a flag's time: RFC 3339, a date in UTC, or an age such as 36h.
-type timeFlag struct{ time.Time }
+type timeFlag struct {
+	time.Time
+	isDate bool
+}
 
 func (m *timeFlag) UnmarshalText(text []byte) error {
 	if age, err := model.ParseDuration(string(text)); err == nil {
@@ -17,9 +20,27 @@ func (m *timeFlag) UnmarshalText(text []byte) error {
 	}
 	for _, format := range []string{time.RFC3339, time.DateOnly} {
 		if at, err := time.Parse(format, string(text)); err == nil {
-			m.Time = at
+			m.Time, m.isDate = at, format == time.DateOnly
 			return nil
 		}
 	}
 	return errors.New("takes a time such as 2027-01-31T09:00:00Z, a date such as 2027-01-31 (in UTC), or an age such as 36h")
+}
+
+// in returns the time, with a date taken as its start in a zone.
+func (m *timeFlag) in(zone *time.Location) time.Time {
+	if !m.isDate {
+		return m.Time
+	}
+	return time.Date(m.Year(), m.Month(), m.Day(), 0, 0, 0, 0, zone)
+}
+
+// A zoneFlag is an IANA time zone.
+type zoneFlag struct{ *time.Location }
+
+func (z *zoneFlag) UnmarshalText(text []byte) (err error) {
+	if z.Location, err = time.LoadLocation(string(text)); err != nil || z.Location == time.Local {
+		return errors.New("takes an IANA time zone, such as Europe/Berlin or UTC")
+	}
+	return nil
 }

@@ -28,6 +28,7 @@ type Adapter struct {
 	Webhook *Webhook
 	Sync    *Sync
 	API     *API // nil also if the endpoint's config has no "api"
+	Reports []ReportFormat
 }
 
 // A Webhook describes a provider that sends events and needs only an acknowledgement.

@@ -49,5 +49,9 @@ func (c *Client) UnattachedPayments(ctx context.Context, page Page) (List[FoundP
 
 // AttachPayment counts a payment for a registered order, and returns that order. Taking it from another needs [Attachment.Move].
 func (c *Client) AttachPayment(ctx context.Context, source, id string, to Attachment) (Order, error) {
-	return call[Order](ctx, c, http.MethodPost, "/v1/payments/"+url.PathEscape(source)+"/"+url.PathEscape(id)+"/attach", &to)
+	return call[Order](ctx, c, http.MethodPost, paymentPath(source, id)+"/attach", &to)
+}
+
+func paymentPath(source, id string) string {
+	return "/v1/payments/" + url.PathEscape(source) + "/" + url.PathEscape(id)
 }

@@ -33,3 +33,8 @@ type Correction struct {
 func (c *Client) ReconcileOrder(ctx context.Context, id string, dryRun bool) (Reconciliation, error) {
 	return call[Reconciliation](ctx, c, http.MethodPost, orderPath(id)+"/reconcile?dry_run="+strconv.FormatBool(dryRun), noBody)
 }
+
+// ReconcilePayment is [Client.ReconcileOrder] for one payment, which Tillwire need not know.
+func (c *Client) ReconcilePayment(ctx context.Context, source, id string, dryRun bool) (Reconciliation, error) {
+	return call[Reconciliation](ctx, c, http.MethodPost, paymentPath(source, id)+"/reconcile?dry_run="+strconv.FormatBool(dryRun), noBody)
+}

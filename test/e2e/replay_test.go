@@ -35,7 +35,7 @@ func (s *system) tables() (digest string) {
 	s.t.Helper()
 	s.drain()
 	conn := Connect(s.t, s.Database)
-	for _, table := range []string{"events", "payments", "orders", "history", "reviews", "rejections"} {
+	for _, table := range []string{"events", "payments", "orders", "history", "reviews", "rejections", "movements"} {
 		var sum string
 		Must(s.t, conn.QueryRow(s.t.Context(), "SELECT md5(coalesce(string_agg(t::text, '' ORDER BY t::text), '')) FROM "+table+" t").Scan(&sum))
 		digest += table + ":" + sum[:6] + " "

@@ -301,11 +301,13 @@ func TestARestoreAtAnyPointGivesBackStatusesAndReviews(t *testing.T) {
 			}
 			s.register(ids...)
 			before, shipped := s.describeOrders(ids...), s.consume(0).shipped
+			s.expectBalancedMovements()
 			told := s.consume(0).status
 
 			s.restoreWhileStopped(restore, s.Config)
 			s.awaitRecovered()
 			Equal(t, "the orders", s.describeOrders(ids...), before)
+			s.expectBalancedMovements()
 
 			// Under this config, each payment names the next order.
 			s.restoreWhileStopped(restore, keyedBy("cart"))
@@ -318,6 +320,12 @@ func TestARestoreAtAnyPointGivesBackStatusesAndReviews(t *testing.T) {
 			True(t, "some order has a review for it", slices.ContainsFunc(ids, func(id string) bool {
 				return strings.Contains(s.verdict(id), "changed_by_restore")
 			}))
+
+			s.tillwire(fmt.Sprint("payments attach hmac ", s.order(ids[slices.IndexFunc(ids, func(id string) bool { return s.order(id).Captured > 0 })]).Payments[0].ID, " ", ids[orders-1], " --move")).says()
+			s.expectBalancedMovements()
+			s.redeploy(keyedBy("order_id"))
+			s.tillwire("replay --reprocess").says()
+			s.expectBalancedMovements()
 		})
 	}
 }

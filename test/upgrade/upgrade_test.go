@@ -29,6 +29,9 @@ func TestTheServicesGoOnWithAReleasesDatabase(t *testing.T) {
 		r.deriveEveryOrder()
 		r.continueStories()
 		r.expectConsumersCanGoOn()
+		r.Await("the money record is complete", func() bool { return r.Run("report --since 2020-01-01").Get("complete").Bool() })
+		assert.True(r.t, "there are movements", harness.Count(t, database, "movements") > 20)
+		assert.Equal(r.t, "accounts whose movements are not their totals", harness.Count(t, database, harness.Unbalanced), 0)
 	})
 }
 

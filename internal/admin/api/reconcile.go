@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/processor/reconcile"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
@@ -19,10 +20,28 @@ type reconcileInput struct {
 
 func (a *API) reconcileOrder(ctx context.Context, in *reconcileInput) (*response[admin.Reconciliation], error) {
 	result, err := a.Reconciler.Order(ctx, in.ID, in.DryRun)
+	return reconciled(result, in.DryRun, err)
+}
+
+type reconcilePaymentInput struct {
+	Source string `path:"source"`
+	ID     string `path:"id"`
+	DryRun bool   `query:"dry_run" doc:"Query the API, but write nothing"`
+}
+
+func (a *API) reconcilePayment(ctx context.Context, in *reconcilePaymentInput) (*response[admin.Reconciliation], error) {
+	if err := payment.CheckID(in.ID); err != nil {
+		return nil, invalid("path.id", err.Error())
+	}
+	result, err := a.Reconciler.Payment(ctx, payment.Key{Source: in.Source, ID: in.ID}, in.DryRun)
+	return reconciled(result, in.DryRun, err)
+}
+
+func reconciled(result reconcile.Result, dryRun bool, err error) (*response[admin.Reconciliation], error) {
 	if errors.Is(err, reconcile.ErrProvider) {
 		return nil, huma.Error502BadGateway(err.Error())
 	}
-	return &response[admin.Reconciliation]{Reconciliation(result, in.DryRun)}, err
+	return &response[admin.Reconciliation]{Reconciliation(result, dryRun)}, err
 }
 
 // Reconciliation returns the public form of a reconciler's result.

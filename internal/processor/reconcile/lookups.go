@@ -80,27 +80,39 @@ func (j *job) runLookup(ctx context.Context, lookup store.Lookup) (due time.Time
 // refreshPayment queries the API about one payment, if it still needs that. After a catch-up few do, since the results
 // of earlier queries are read back from the topic too.
 func (j *job) refreshPayment(ctx context.Context, ep *endpoint.Endpoint, lookup store.Lookup) (due time.Time, err error) {
-	key := payment.Key{Source: ep.Source, ID: lookup.ID}
-	var p *payment.Payment
-	var request provider.Query
-	err = j.engine.View(ctx, order.Scope{Payments: []payment.Key{key}}, func(view *order.View, _ time.Time) {
-		p = view.Payment(key).With(nil)
-		request = provider.Query{Order: p.OrderID, Payments: []*payment.Payment{p}, Only: p.Key.ID}
-		if p.OrderID != "" {
-			request.Payments = copies(ofSource(view.PaymentsOf(p.OrderID), ep.Source))
-		}
-	})
-	if err != nil || !p.NeedsAPICheck() && !store.Unexplained(p) {
+	request, err := j.paymentQuery(ctx, payment.Key{Source: ep.Source, ID: lookup.ID})
+	if err != nil || !request.about.NeedsAPICheck() && !store.Unexplained(request.about) {
 		return time.Time{}, err
 	}
 	due = lookup.QueuedAt.Add(min(lateEventWait, j.Settings.Interval.Duration))
-	if !p.NeedsAPICheck() && time.Now().Before(due) {
+	if !request.about.NeedsAPICheck() && time.Now().Before(due) {
 		return due, nil
 	}
-	q, err := j.newQuery(ctx, []*payment.Payment{p})
+	return time.Time{}, j.queryPayment(ctx, ep, request)
+}
+
+// A paymentQuery is about one payment.
+type paymentQuery struct {
+	provider.Query
+	about *payment.Payment
+}
+
+func (j *job) paymentQuery(ctx context.Context, key payment.Key) (request paymentQuery, err error) {
+	err = j.engine.View(ctx, order.Scope{Payments: []payment.Key{key}}, func(view *order.View, _ time.Time) {
+		p := view.Payment(key).With(nil)
+		request = paymentQuery{provider.Query{Order: p.OrderID, Payments: []*payment.Payment{p}, Only: p.Key.ID}, p}
+		if p.OrderID != "" {
+			request.Payments = copies(ofSource(view.PaymentsOf(p.OrderID), key.Source))
+		}
+	})
+	return request, err
+}
+
+func (j *job) queryPayment(ctx context.Context, ep *endpoint.Endpoint, request paymentQuery) error {
+	q, err := j.newQuery(ctx, []*payment.Payment{request.about})
 	if err != nil {
-		return time.Time{}, err
+		return err
 	}
-	q.fetch(ep, func(api *provider.Client) ([]provider.Finding, error) { return api.Query(ctx, request) })
-	return time.Time{}, q.commit(ctx)
+	q.fetch(ep, func(api *provider.Client) ([]provider.Finding, error) { return api.Query(ctx, request.Query) })
+	return q.commit(ctx)
 }

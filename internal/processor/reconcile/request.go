@@ -10,6 +10,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -25,6 +26,22 @@ func (r *Reconciler) Order(ctx context.Context, id string, dryRun bool) (Result,
 			return order.ErrNoSuchOrder
 		}
 		return q.run(ctx)
+	})
+}
+
+// Payment is [Reconciler.Order] for one payment, which Tillwire need not know.
+func (r *Reconciler) Payment(ctx context.Context, key payment.Key, dryRun bool) (Result, error) {
+	return r.request(dryRun, func(j *job) (failure error) {
+		for _, name := range j.Endpoints.Names() {
+			if ep := j.Endpoints[name]; ep.Source == key.Source && j.apis[name] != nil {
+				request, err := j.paymentQuery(ctx, key)
+				if err == nil {
+					err = j.queryPayment(ctx, ep, request)
+				}
+				failure = errors.Join(failure, err)
+			}
+		}
+		return failure
 	})
 }
 

@@ -49,7 +49,7 @@ func New(endpoint config.Endpoint, live bool) (provider.Adapter, error) {
 	a := &adapter{settings: s, live: live}
 	adapter := provider.Adapter{
 		Settings: s.Common, Types: slices.Concat(paymentCodes, slices.Sorted(maps.Keys(disputeCodes))),
-		Secrets: s.Secrets, NewVerifier: newVerifier, BasicAuth: s.BasicAuth,
+		Secrets: s.Secrets, NewVerifier: newVerifier, BasicAuth: s.BasicAuth, Reports: a.reports(),
 		// It stores no headers: the signatures are in the body.
 		Webhook: &provider.Webhook{Key: a.Key, Read: a.Read, Split: a.Split, Ack: "[accepted]", Simulate: a.Simulate},
 	}

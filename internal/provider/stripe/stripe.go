@@ -81,7 +81,7 @@ func New(endpoint config.Endpoint, live bool) (provider.Adapter, error) {
 	types, err := provider.NewTypeFilter(endpoint, eventTypes, s.EventTypes)
 	a := &adapter{settings: s, live: live, types: types, orderPath: "data.object.metadata." + gjson.Escape(s.OrderIDKey[0])}
 	adapter := provider.Adapter{
-		Settings: s.Common, Types: eventTypes,
+		Settings: s.Common, Types: eventTypes, Reports: []provider.ReportFormat{a.balanceReport()},
 		Secrets: s.Secrets, NewVerifier: provider.VerifyScheme(signature.Stripe{}, s.Tolerance.Duration),
 		Webhook: &provider.Webhook{
 			Headers: signature.Stripe{}.Headers(), Key: a.Key, Read: a.Read, Simulate: a.Simulate,

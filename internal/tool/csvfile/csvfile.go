@@ -24,12 +24,32 @@ const (
 var errRowTooLong = errors.New("the row is longer than 1 MiB; is a quote left open?")
 
 // Columns names the columns that are read. A header may write them in any letter case, and with spaces or hyphens.
-type Columns struct{ Required, Optional []string }
+type Columns struct {
+	Name     string   // of the kind of file, if there are several
+	Required []string // where one of several will do, "|" joins them
+	Optional []string
+}
+
+func (c Columns) missingFrom(header []string) []string {
+	return slices.DeleteFunc(slices.Clone(c.Required), func(choices string) bool {
+		return slices.ContainsFunc(strings.Split(choices, "|"), func(name string) bool { return slices.ContainsFunc(header, names(name)) })
+	})
+}
+
+func (c Columns) lacking(missing []string) string {
+	text := strings.ReplaceAll(strings.Join(missing, ", "), "|", " or ")
+	if c.Name != "" {
+		text += " (for " + c.Name + ")"
+	}
+	return text
+}
 
 // A Reader gives the rows below a file's header.
 type Reader struct {
 	// Ignored holds the names of the columns that are not read.
 	Ignored []string
+	// Layout is the index of the columns that the header has.
+	Layout int
 
 	rows       *csv.Reader
 	input      *rowLimit
@@ -39,23 +59,25 @@ type Reader struct {
 	places     map[string]int
 }
 
-// Open reads up to the header: the first line that has the required columns, between commas, semicolons or tabs.
-func Open(file io.Reader, columns Columns) (*Reader, error) {
+// Open reads up to the header: the first line that has the required columns of a layout, between commas, semicolons or tabs.
+func Open(file io.Reader, layouts ...Columns) (*Reader, error) {
 	r := &Reader{input: &rowLimit{Reader: transform.NewReader(file, textunicode.BOMOverride(transform.Nop))}}
 	lines := bufio.NewReader(r.input)
-	nearest := Problem{Line: 1, Text: "there is no header; it needs the columns " + strings.Join(columns.Required, ", ")}
-	for fewest := len(columns.Required); r.headerLine < maxTitleLines; {
+	nearest := Problem{Line: 1, Text: "there is no header with these columns: " + layouts[0].lacking(layouts[0].Required)}
+	for most := 0; r.headerLine < maxTitleLines; {
 		line, err := lines.ReadBytes('\n')
 		r.headerLine++
 		for _, separator := range ",;\t" {
 			r.header, _ = newCSVReader(bytes.NewReader(line), separator).Read() // a title need not be CSV
-			missing := slices.DeleteFunc(slices.Clone(columns.Required), func(name string) bool { return slices.ContainsFunc(r.header, names(name)) })
-			if len(missing) == 0 {
-				r.rows, r.line = newCSVReader(lines, separator), r.headerLine
-				return r, r.place(slices.Concat(columns.Required, columns.Optional))
-			}
-			if len(missing) < fewest {
-				fewest, nearest = len(missing), Problem{r.headerLine, missing[0], "the header has no such column"}
+			for i, columns := range layouts {
+				missing := columns.missingFrom(r.header)
+				if len(missing) == 0 {
+					r.rows, r.line, r.Layout = newCSVReader(lines, separator), r.headerLine, i
+					return r, r.place(append(strings.Split(strings.Join(columns.Required, "|"), "|"), columns.Optional...))
+				}
+				if found := len(columns.Required) - len(missing); found > most {
+					most, nearest = found, Problem{Line: r.headerLine, Text: "the header lacks these columns: " + columns.lacking(missing)}
+				}
 			}
 		}
 		if errors.Is(err, io.EOF) {

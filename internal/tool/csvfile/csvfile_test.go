@@ -62,6 +62,24 @@ func TestATimeIsReadInTheFormsThatDatabasesWrite(t *testing.T) {
 	}
 }
 
+func TestADecimalIsReadWithEitherMarkUnlessThatIsAmbiguous(t *testing.T) {
+	for text, want := range map[string]string{
+		"52": "52000000", "-.11": "-110000", "1.250": "1250000", "30,00": "30000000", "1,250.00": "1250000000", "-1.250,5": "-1250500000",
+		"1,250": "is ambiguous", "$5": "is not an amount", "-": "is not an amount", "1e3": "is not an amount", "0.0000001": "is not an amount",
+	} {
+		file, err := csvfile.Open(strings.NewReader("id;gross\n1;"+text), csvfile.Columns{Required: []string{"id", "net|gross"}})
+		Must(t, err)
+		var problems csvfile.Problems
+		var got int64
+		Must(t, file.Each(&problems, func(row *csvfile.Row) { got = row.Decimal("gross") }))
+		if err := problems.Err(); err != nil {
+			Contains(t, text, err.Error(), want)
+		} else {
+			Equal(t, text, fmt.Sprint(got), want)
+		}
+	}
+}
+
 func TestAProblemNamesItsLineItsColumnAndItsCause(t *testing.T) {
 	const header = "Old orders\norder_id,amount,paid_at\n\n"
 	for text, want := range map[string]string{
@@ -78,7 +96,7 @@ func TestAProblemNamesItsLineItsColumnAndItsCause(t *testing.T) {
 		header + "A,x\nB,1\nC,y":                  "USD\nline 6, column amount",
 		header + strings.Repeat("A,x\n", 100):     "\nthere may be more",
 		header + `"` + strings.Repeat("A\n", 1e6): "longer than 1 MiB",
-		"Title\norder_id,total\nA,1":              "line 2, column amount: the header has no such column",
+		"Title\norder_id,total\nA,1":              "line 2: the header lacks these columns: amount",
 		"order_id,amount,Amount\nA,1,2":           "line 1, column amount: the header has it twice",
 		"order_id,amount,note\rA,1,x\r":           "CR alone",
 		"A,5000\n":                                "line 1: there is no header",

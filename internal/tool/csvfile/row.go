@@ -78,6 +78,42 @@ func (r *Row) Amount(column string) int64 {
 	return 0
 }
 
+var (
+	// Such as 1,250.00 and 1.250,00 and 30,00. In 1,250 the comma could be either.
+	decimalPoint = regexp.MustCompile(`^\d{1,3}(,\d{3})+\.\d+$`)
+	decimalComma = regexp.MustCompile(`^(\d{1,3}(\.\d{3})+,\d+|\d*,(\d{1,2}|\d{4,}))$`)
+)
+
+// Decimal returns a cell of major units, which may have a sign, in millionths. It is 0 if the cell is empty.
+func (r *Row) Decimal(column string) int64 {
+	const places, most = 6, 1e18 // so that a few of them add up
+	text, negative := strings.CutPrefix(r.Text(column), "-")
+	switch {
+	case text == "" && !negative:
+		return 0
+	case !strings.Contains(text, ","):
+	case decimalPoint.MatchString(text):
+		text = strings.ReplaceAll(text, ",", "")
+	case decimalComma.MatchString(text):
+		text = strings.ReplaceAll(strings.ReplaceAll(text, ".", ""), ",", ".")
+	default:
+		r.Fail(column, "%.40q is ambiguous: its comma can mark thousands or decimals; export the report with a decimal point", r.Text(column))
+		return 0
+	}
+	if strings.HasPrefix(text, ".") {
+		text = "0" + text
+	}
+	millionths, err := money.ParseScaled(text, places)
+	if err != nil || millionths > most {
+		r.Fail(column, "%.40q is not an amount such as 50.00 or -7.5, with up to 12 digits and %d decimals", r.Text(column), places)
+		return 0
+	}
+	if negative {
+		return -millionths
+	}
+	return millionths
+}
+
 // Currency returns an ISO 4217 code in upper case.
 func (r *Row) Currency(column string) string {
 	code, _ := money.Code(r.Text(column))
@@ -100,7 +136,7 @@ func (r *Row) Flag(column string) bool {
 
 var (
 	timeLayouts = []string{
-		time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly,
+		"2006-01-02T15:04:05", time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly,
 	}
 	// These turn the ways in which databases and spreadsheets write ISO 8601 into one of those layouts.
 	isoSpellings = strings.NewReplacer("/", "-", " UTC", "Z", " +", "+", " -", "-", " Z", "Z", " ", "T")
@@ -109,14 +145,17 @@ var (
 )
 
 // Time returns a cell in ISO 8601 or Unix seconds, or the zero time if it is empty. A time without a zone is in UTC.
-func (r *Row) Time(column string) time.Time {
+func (r *Row) Time(column string) time.Time { return r.TimeIn(column, time.UTC) }
+
+// TimeIn is [Row.Time] with another zone for a time that has none.
+func (r *Row) TimeIn(column string, zone *time.Location) time.Time {
 	text := r.Text(column)
 	if text == "" {
 		return time.Time{}
 	}
 	iso := isoSpellings.Replace(strings.ToUpper(text))
 	for _, layout := range timeLayouts {
-		if at, err := time.Parse(layout, iso); err == nil {
+		if at, err := time.ParseInLocation(layout, iso, zone); err == nil {
 			return at.UTC()
 		}
 	}

@@ -79,7 +79,7 @@ func (s *Sorted) Close() {
 	_ = os.Remove(s.file.Name())
 }
 
-// Number returns the field of a number from 0 up, which sorts as the number does.
+// Number returns the field of a number. Those from 0 up sort as the numbers do.
 func Number(n int64) string {
 	digits := strconv.FormatInt(n, 10)
 	return string(rune('a'+len(digits))) + digits

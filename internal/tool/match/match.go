@@ -1,0 +1,201 @@
+// Package match holds a provider's report against the movements: the one check that does not rest on webhooks.
+//
+// It sorts the rows and the period's movements by payment, on disk. Most payments agree at once. The others are looked up,
+// since a row may name an alias, and its movement may be from another period.
+package match
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/tool/csvfile"
+	"github.com/tillwire/tillwire/internal/tool/disksort"
+	"github.com/tillwire/tillwire/pkg/admin"
+)
+
+const pageSize = 1000
+
+// A Matcher matches the reports of one source.
+type Matcher struct {
+	API     *admin.Client
+	Source  string
+	Formats []provider.ReportFormat
+	Period  Period         // an end that is zero is the file's own
+	Zone    *time.Location // of the file's times that have none; may be nil
+}
+
+// Run reads and checks a whole report, and then compares it.
+func (m Matcher) Run(ctx context.Context, report io.Reader) (Result, error) {
+	result := Result{Differences: []Difference{}}
+	all, err := disksort.Sort(ctx, func(add func(...string)) error {
+		if err := m.read(report, &result, add); err != nil {
+			return err
+		}
+		return m.listMovements(ctx, result.Period, add)
+	})
+	if err != nil {
+		return result, err
+	}
+	defer all.Close()
+
+	doubtful, err := disksort.Sort(ctx, func(add func(...string)) error { return m.setDoubtfulAside(ctx, all, &result, add) })
+	if err != nil {
+		return result, err
+	}
+	defer doubtful.Close()
+
+	lookups := m.newLookups(ctx, func(g group, record *admin.PaymentRecord) {
+		if g.movements = nil; record != nil {
+			for _, movement := range record.Movements {
+				g.movements = append(g.movements, entryOfMovement(movement))
+			}
+		}
+		result.add(result.Period.compare(g, record))
+	})
+	err = cmp.Or(eachGroup(doubtful, lookups.add), lookups.flush())
+	slices.SortStableFunc(result.Differences, func(a, b Difference) int { return a.At.Compare(b.At) })
+	return result, err
+}
+
+func (m Matcher) read(report io.Reader, result *Result, add func(...string)) error {
+	layouts := make([]csvfile.Columns, len(m.Formats))
+	for i, format := range m.Formats {
+		layouts[i] = csvfile.Columns{Name: format.Name, Required: format.Required, Optional: format.Optional}
+	}
+	rows, err := csvfile.Open(report, layouts...)
+	if err != nil {
+		return err
+	}
+	format, apart := m.Formats[rows.Layout], newSumsApart()
+	wanted := Period{m.Period.Since, cmp.Or(m.Period.Until, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC))}
+	var own Period
+	var problems csvfile.Problems
+	err = rows.Each(&problems, func(cells *csvfile.Row) {
+		row := format.Read(cells, m.Zone)
+		if cells.Failed() {
+			return
+		}
+		if row.Class == provider.RowMovement && len(row.PaymentIDs) == 0 {
+			row.Class, row.Type = provider.RowUnknown, row.Type+" that names no payment"
+		}
+		if result.Rows++; wanted.holds(row.At) {
+			apart.add(row)
+		} else {
+			result.OutsidePeriod++
+		}
+		if row.Class == provider.RowMovement { // a fee or a payout can be booked days after the last of them
+			own.extendTo(row.At)
+			add(entryOfRow(cells.Line, row).fields()...)
+		}
+	})
+	if err = errors.Join(problems.Err(), err); err != nil {
+		return err
+	}
+	apart.fill(result)
+	result.Report, result.Period = format.Name, Period{cmp.Or(m.Period.Since, own.Since), cmp.Or(m.Period.Until, own.Until)}
+	if p := result.Period; p.Since.IsZero() || !p.Until.After(p.Since) {
+		return errors.New("no row of a payment gives a period; name one with --since and --until")
+	}
+	return nil
+}
+
+// extendTo makes the period hold a whole second, since reports give no finer times.
+func (p *Period) extendTo(at time.Time) {
+	if p.Since.IsZero() || at.Before(p.Since) {
+		p.Since = at
+	}
+	if end := at.Add(time.Second); end.After(p.Until) {
+		p.Until = end
+	}
+}
+
+func (m Matcher) listMovements(ctx context.Context, period Period, add func(...string)) error {
+	period = period.widened(maxEdge)
+	filter := admin.MovementFilter{Source: m.Source, Since: period.Since, Until: period.Until}
+	for page := (admin.Page{Limit: pageSize}); ; {
+		movements, err := m.API.Movements(ctx, filter, page)
+		for _, movement := range movements.Data {
+			add(entryOfMovement(movement).fields()...)
+		}
+		if err != nil || movements.Next == nil {
+			return err
+		}
+		page.Cursor = *movements.Next
+	}
+}
+
+// setDoubtfulAside counts the payments that agree. It adds the entries of the others, under the ids that they have here.
+func (m Matcher) setDoubtfulAside(ctx context.Context, all *disksort.Sorted, result *Result, add func(...string)) error {
+	lookups := m.newLookups(ctx, func(g group, record *admin.PaymentRecord) {
+		for _, e := range slices.Concat(g.rows, g.movements) {
+			if record != nil {
+				e.paymentID = record.ID
+			}
+			add(e.fields()...)
+		}
+	})
+	err := eachGroup(all, func(g group) error {
+		v := result.Period.compare(g, nil)
+		switch {
+		case len(v.differences) == 0 && v.undecided == 0 && v.matched == len(g.rows) && len(g.rows) == len(withoutCorrections(g.movements)):
+			result.add(v)
+		case len(g.movements) > 0: // so the id is the payment's own
+			lookups.visit(g, nil)
+		default:
+			return lookups.add(g)
+		}
+		return nil
+	})
+	return cmp.Or(err, lookups.flush())
+}
+
+// lookups finds the payments of groups, many in one request.
+type lookups struct {
+	find    func(ids []string) ([]admin.PaymentRecord, error)
+	visit   func(group, *admin.PaymentRecord)
+	waiting []group
+}
+
+func (m Matcher) newLookups(ctx context.Context, visit func(group, *admin.PaymentRecord)) *lookups {
+	return &lookups{visit: visit, find: func(ids []string) ([]admin.PaymentRecord, error) { return m.API.LookUpPayments(ctx, m.Source, ids) }}
+}
+
+func (l *lookups) add(g group) error {
+	if l.waiting = append(l.waiting, g); len(l.waiting) < pageSize/2 { // each has up to two ids
+		return nil
+	}
+	return l.flush()
+}
+
+func (l *lookups) flush() error {
+	otherID := func(g group) (id string) {
+		for _, row := range g.rows {
+			id = cmp.Or(id, row.otherID)
+		}
+		return id
+	}
+	var ids []string
+	for _, g := range l.waiting {
+		if ids = append(ids, g.paymentID); len(g.movements) == 0 {
+			ids = append(ids, otherID(g))
+		}
+	}
+	found, err := l.find(ids)
+	if err != nil {
+		return err
+	}
+	records := make(map[string]*admin.PaymentRecord, len(found))
+	for i := range found {
+		records[found[i].FoundBy] = &found[i]
+	}
+	for _, g := range l.waiting {
+		l.visit(g, cmp.Or(records[g.paymentID], records[otherID(g)]))
+	}
+	l.waiting = l.waiting[:0]
+	return nil
+}
