@@ -12,6 +12,7 @@ import (
 const Config = standardEndpoints + wrongMappings + rekeyedEndpoint
 
 const standardEndpoints = `mode: test
+reconcile: {stuck_after: 1d} # some stories end on a hold, which a long run would find stuck
 endpoints:
   stripe: {provider: stripe, secrets: [{env: PROVIDER_SECRET}]}
   hmac: {provider: hmac, secrets: [{env: PROVIDER_SECRET}]}
