@@ -2,10 +2,10 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -37,14 +37,18 @@ func (u *suite) importVsBulk(ctx context.Context) (err error) {
 			if err != nil {
 				return r, err
 			}
-			var peakMiB float64
+			var tool toolRun
 			r, result.LiveStatus, err = s.besideLiveOrders(ctx, old, "paid", func() (err error) {
-				peakMiB, err = s.importFile(ctx, path)
-				return err
+				if tool, err = s.runTool(ctx, "import", path); err != nil {
+					return err
+				}
+				return s.Drain(ctx)
 			})
-			if err == nil {
-				r.PeakRSSMiB["import"] = peakMiB
+			if err != nil {
+				return r, err
 			}
+			r.PeakRSSMiB["import"] = tool.peakMiB
+			u.report.Month, err = s.closeMonth(ctx, old)
 			return r, err
 		}},
 		side{name: "in bulk", measure: func(s *site, _ int) (r run, err error) {
@@ -55,40 +59,63 @@ func (u *suite) importVsBulk(ctx context.Context) (err error) {
 }
 
 func writeOldOrders(dir string, old *load.Load) (string, error) {
-	path := filepath.Join(dir, "orders.csv")
-	file, err := os.Create(path)
+	return writeRows(dir, "order_id,amount,currency,source,payment_id,captured,refunded,paid_at", old, func(text *bufio.Writer, order int) {
+		fmt.Fprintf(text, "%s,%d,%s,stripe,pi_%s,%[2]d,0,%[5]s\n",
+			old.OrderID(order), load.Amount, load.Currency, oldPaymentID(order), paidAt(old, order).Format(time.RFC3339))
+	})
+}
+
+// oldPaymentID does not rise with the order, as a provider's ids do not.
+func oldPaymentID(order int) string { return fmt.Sprintf("%024x", uint64(order)*0x9E3779B97F4A7C15) }
+
+// paidAt spreads the old orders over May 2023.
+func paidAt(old *load.Load, order int) time.Time {
+	const seconds = 31 * 24 * 3600
+	return time.Date(2023, 5, 1, 0, 0, order*seconds/old.Orders, 0, time.UTC)
+}
+
+func writeRows(dir, header string, old *load.Load, row func(text *bufio.Writer, order int)) (string, error) {
+	file, err := os.CreateTemp(dir, "*.csv")
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
 	text := bufio.NewWriter(file)
-	fmt.Fprintln(text, "order_id,amount,currency,source,payment_id,captured,refunded,paid_at")
+	fmt.Fprintln(text, header)
 	for order := range old.Orders {
-		const spread = 0x9E3779B97F4A7C15 // a provider's ids do not rise
-		fmt.Fprintf(text, "%s,%d,%s,stripe,pi_%024x,%[2]d,0,2023-05-01T10:00:00Z\n", old.OrderID(order), load.Amount, load.Currency, uint64(order)*spread)
+		row(text, order)
 	}
-	return path, text.Flush()
+	return file.Name(), text.Flush()
 }
 
-// importFile returns once all that the import wrote is published and read back. It gives the command's peak memory.
-func (s *site) importFile(ctx context.Context, path string) (peakMiB float64, _ error) {
-	command, err := s.Tool(ctx, "import", path)
+// A toolRun is one run of the tillwire command.
+type toolRun struct {
+	output  []byte
+	took    time.Duration
+	peakMiB float64
+}
+
+func (s *site) runTool(ctx context.Context, arguments ...string) (r toolRun, _ error) {
+	command, err := s.Tool(ctx, arguments...)
 	if err != nil {
-		return 0, err
+		return r, err
 	}
-	command.Stderr = os.Stderr
+	var output bytes.Buffer
+	command.Stdout, command.Stderr = &output, os.Stderr
+	began := time.Now()
 	if err := command.Start(); err != nil {
-		return 0, err
+		return r, err
 	}
 	// The kernel's own figure for an ended child includes the memory of the process that started it.
 	for usage, gone := harness.UsageOf(command.Process.Pid); gone == nil && usage.PeakRSSBytes > 0; usage, gone = harness.UsageOf(command.Process.Pid) {
-		peakMiB = float64(usage.PeakRSSBytes) / (1 << 20)
+		r.peakMiB = float64(usage.PeakRSSBytes) / (1 << 20)
 		time.Sleep(s.Poll.Interval)
 	}
-	if err := command.Wait(); err != nil {
-		return 0, fmt.Errorf("import: %w", err)
+	if err = command.Wait(); err != nil {
+		err = fmt.Errorf("tillwire %s: %w", arguments[0], err)
 	}
-	return peakMiB, s.Drain(ctx)
+	r.output, r.took = output.Bytes(), time.Since(began)
+	return r, err
 }
 
 // besideLiveOrders times work that must leave some old orders at a status, while other orders are paid at a steady rate.

@@ -29,6 +29,8 @@ type report struct {
 	Latencies    []latency          `json:"latency,omitzero"`
 	Registration comparison         `json:"registration,omitzero"`
 	Import       imports            `json:"import,omitzero"`
+	Movements    comparison         `json:"movements,omitzero"`
+	Month        month              `json:"month,omitzero"`
 	Replay       run                `json:"replay,omitzero"`
 	Reprocess    run                `json:"replay_reprocess,omitzero"`
 
@@ -74,7 +76,7 @@ func (r *report) comparisons() []named {
 		{"aged_vs_fresh", r.Aged}, {"hot_vs_spread", r.Hot},
 		{"drain_vs_per_event, 1 ms delay", r.FarDrain}, {"end_to_end_vs_synchronous, 1 ms delay", r.FarEndToEnd},
 		{"hot_vs_spread, 1 ms delay", r.FarHot}, {"registration, in bulk against one by one", r.Registration},
-		{"import against registration in bulk", r.Import.comparison},
+		{"import against registration in bulk", r.Import.comparison}, {"drain, with movements against without", r.Movements},
 	}, func(c named) bool { return c.Ratio == 0 })
 }
 
@@ -100,6 +102,9 @@ func (r *report) writeText(w io.Writer) error {
 	if i := r.Import; i.Ratio > 0 {
 		fmt.Fprintf(table, "import: peak MiB: %s; a live order's status event p50 %.0f ms, p99 %.0f ms, against %.0f and %.0f\n",
 			list(i.Measured.PeakRSSMiB), i.LiveStatus.P50, i.LiveStatus.P99, i.LiveStatusAgainst.P50, i.LiveStatusAgainst.P99)
+	}
+	if m := r.Month; m.Movements > 0 {
+		fmt.Fprintf(table, "a month of %d movements: report %.1f s; match %.1f s in %.0f MiB\n", m.Movements, m.ReportSeconds, m.MatchSeconds, m.MatchPeakMiB)
 	}
 	for _, l := range r.Latencies {
 		fmt.Fprintf(table, "at %.0f a second: ack p50 %.1f ms, p99 %.1f ms; status event p50 %.1f ms, p99 %.1f ms\n",

@@ -39,6 +39,7 @@ var parts = []part{
 	{"far", (*suite).farDatabase},
 	{"registration", (*suite).registrations},
 	{"import", (*suite).importVsBulk},
+	{"movements", (*suite).movementsVsNone},
 	{"replay", (*suite).replays},
 	{"delivery", (*suite).delivery},
 	{"delivery-outage", (*suite).deliveryBesideOutage},

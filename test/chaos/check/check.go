@@ -25,6 +25,7 @@ const (
 	ShippedWrongly Kind = "shipped-wrongly"  // a consumer shipped an order that it should not have, too early, or twice
 	NotShipped     Kind = "not-shipped"      // a paid order has no event with ship
 	TakenBack      Kind = "taken-back"       // a consumer was told that a status no longer holds, and no operator had accepted that
+	Unbalanced     Kind = "unbalanced"       // a payment's movements do not add up to its totals
 	Unpublished    Kind = "unpublished"      // a row of history is not on the status topic
 	TopicDisagrees Kind = "topic-disagrees"  // the status topic says what the database does not
 	Undelivered    Kind = "undelivered"      // an event of the status topic never reached the receiver
@@ -67,6 +68,7 @@ func Check(history History, state State) Verdict {
 	c.checkDialogues()
 	c.checkRegistrations()
 	c.checkStrays()
+	c.checkMovements()
 	c.checkWebhookIDs()
 	for _, story := range c.Stories {
 		c.checkEnd(story)

@@ -94,6 +94,8 @@ type State struct {
 	// Unattached holds the payments that belong to no order, in words. No story leaves any.
 	Unattached  []string
 	Quarantined []Rejection
+	Payments    map[Account]Money
+	Movements   []Movement
 }
 
 // A Rejection is a quarantined record. It has a fingerprint if it is a webhook.

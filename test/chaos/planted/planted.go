@@ -38,6 +38,7 @@ var Bugs = []Bug{
 	{"offsets-first", []fault.Lane{{Part: fault.Database, Faults: []fault.Fault{fault.LoseCommits, fault.LoseCommits, fault.LoseCommits}}},
 		check.Lost, "internal/engine", "*Engine", "Apply"},
 	{"no-cancel", nil, check.ShippedWrongly, "internal/engine", "*Engine", "Cancel"},
+	{"movements-again", nil, check.Unbalanced, "internal/core/payment", "*Payment", "MovementsSince"},
 	{"any-transition", nil, check.TakenBack, "internal/core/order", "Status", "leadsTo"},
 	{"any-answer", refusals, check.Undelivered, "internal/processor/delivery", "answer", "delivered"},
 	{"no-holding-back", refusals, check.Reordered, "internal/store", "*Store", "StepDelivery"},

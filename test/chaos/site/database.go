@@ -67,6 +67,18 @@ func readDatabase(ctx context.Context, url string, webhooks map[position]string,
 		[]any{&id, &review.Reason, &review.Proposed},
 		func() { state.Reviews[id] = append(state.Reviews[id], review) })
 
+	var account check.Account
+	var totals check.Money
+	state.Payments = map[check.Account]check.Money{}
+	each(`SELECT source || ' ' || payment_id, coalesce(order_id, ''), currency, captured, refunded, lost FROM payments WHERE currency IS NOT NULL`,
+		[]any{&account.Payment, &account.Order, &account.Currency, &totals.Captured, &totals.Refunded, &totals.Lost},
+		func() { state.Payments[account] = totals })
+
+	var movement check.Movement
+	each(`SELECT source || ' ' || payment_id, coalesce(order_id, ''), currency, kind, amount FROM movements`,
+		[]any{&movement.Payment, &movement.Order, &movement.Currency, &movement.Kind, &movement.Amount},
+		func() { state.Movements = append(state.Movements, movement) })
+
 	var words string
 	// A reprocess leaves a row without facts in the place of a payment that it has withdrawn.
 	each(`SELECT source || ' ' || payment_id FROM payments WHERE order_id IS NULL AND joined_to IS NULL AND json_array_length(facts) > 0`,
