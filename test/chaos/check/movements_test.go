@@ -16,9 +16,8 @@ func TestMovementsMustAddUpToTheTotals(t *testing.T) {
 		"a refund as another kind":  {[]Movement{sound[2], {here, "chargeback", -30}}, 1},
 		"a capture is booked twice": {append([]Movement{sound[2]}, sound...), 1},
 	} {
-		r := soundRun()
-		r.Payments, r.Movements = map[Account]Money{here: {Captured: 100, Refunded: 30}}, c.movements
-		if got := Check(r.History, r.State).Anomalies; len(got) != c.anomalies || len(got) > 0 && got[0].Kind != Unbalanced {
+		state := State{Payments: map[Account]Money{here: {Captured: 100, Refunded: 30}}, Movements: c.movements}
+		if got := Check(History{}, state).Anomalies; len(got) != c.anomalies || len(got) > 0 && got[0].Kind != Unbalanced {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
