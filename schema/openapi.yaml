@@ -526,6 +526,9 @@ components:
             $ref: "#/components/schemas/ImportedPayment"
           maxItems: 100
           type: array
+        shipped:
+          description: "As in a registration: it never ships, even if it is paid later"
+          type: boolean
       required:
         - id
         - amount

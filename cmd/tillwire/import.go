@@ -16,10 +16,10 @@ import (
 const progressInterval = 2 * time.Second
 
 type importCommand struct {
-	File         string   `arg:"" help:"A CSV file with a row for each payment: order_id,amount,currency,source,payment_id,captured,refunded,paid_at."`
-	DryRun       bool     `help:"Check the file, and write nothing."`
-	AsOf         timeFlag `placeholder:"TIME" help:"When the file's totals were true: the time of the export. Default: each payment's first import."`
-	OtherSources []string `placeholder:"NAME" help:"Sources to take although no endpoint has them, such as a provider that you have left."`
+	File         string      `arg:"" help:"A CSV file with a row for each payment: order_id,amount,currency,source,payment_id,captured,refunded,paid_at."`
+	DryRun       bool        `help:"Check the file, and write nothing."`
+	AsOf         instantFlag `placeholder:"TIME" help:"When the file's totals were true: the time of the export, in RFC 3339. Default: each payment's first import."`
+	OtherSources []string    `placeholder:"NAME" help:"Sources to take although no endpoint has them, such as a provider that you have left."`
 }
 
 type importSummary struct {
@@ -80,7 +80,7 @@ func printImport(out io.Writer, s importSummary) {
 		fmt.Fprintln(out, "Dry run: nothing was written.")
 	}
 	fmt.Fprintf(out, "%d orders with %d payments: %d created, %d updated, %d unchanged.\n", s.Orders, s.Payments, s.Created, s.Updated, s.Unchanged)
-	fmt.Fprintf(out, "%d are paid, and never ship. %d are partly paid and %d unpaid; those ship if they are paid later.\n", s.Paid, s.PartlyPaid, s.Unpaid)
+	fmt.Fprintf(out, "%d are paid, and never ship. %d are partly paid and %d unpaid; those ship if they are paid later, unless they are marked as shipped.\n", s.Paid, s.PartlyPaid, s.Unpaid)
 	printIgnoredColumns(out, s.IgnoredColumns)
 	layout[importer.Sums]{[]string{"CURRENCY", "ORDERS", "AMOUNT", "CAPTURED", "REFUNDED"}, func(sums importer.Sums) []string {
 		format := func(units int64) string { return money.Format(units, sums.Currency) }

@@ -35,6 +35,16 @@ func (m *timeFlag) in(zone *time.Location) time.Time {
 	return time.Date(m.Year(), m.Month(), m.Day(), 0, 0, 0, 0, zone)
 }
 
+// An instantFlag is a time for which a date or an age would be too inexact.
+type instantFlag struct{ time.Time }
+
+func (i *instantFlag) UnmarshalText(text []byte) error {
+	if i.Time.UnmarshalText(text) != nil {
+		return errors.New("takes an exact time with its zone, such as 2027-01-31T09:00:00Z")
+	}
+	return nil
+}
+
 // A zoneFlag is an IANA time zone.
 type zoneFlag struct{ *time.Location }
 

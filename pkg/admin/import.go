@@ -20,6 +20,7 @@ type ImportedOrder struct {
 	Amount          int64             `json:"amount" minimum:"0" maximum:"9007199254740991"`
 	Currency        string            `json:"currency"`
 	PartialPayments *bool             `json:"partial_payments,omitempty"`
+	Shipped         bool              `json:"shipped,omitempty" doc:"As in a registration: it never ships, even if it is paid later"`
 	Payments        []ImportedPayment `json:"payments,omitempty" maxItems:"100"`
 }
 

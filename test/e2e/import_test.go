@@ -104,8 +104,12 @@ func TestAnImportWritesNothingIfAnyRowIsWrong(t *testing.T) {
 		s.tillwire("import " + s.file(importHeader+good.String()+row)).failsWith(want)
 	}
 	path := s.file(importHeader + good.String())
-	s.tillwire("import " + path + " --as-of 2999-01-01").failsWith("as_of")
+	s.tillwire("import " + path + " --as-of 2999-01-01T00:00:00Z").failsWith("as_of")
+	s.tillwire("import " + path + " --as-of 2026-01-01").failsWith("takes an exact time")
 	Equal(t, "the tables", s.tables(), before)
+
+	s.tillwire("import " + s.file("order_id,amount,currency,already_shipped\ninvoiced,5000,USD,yes")).says("1 created")
+	True(t, "an order that has shipped and is not paid is historical", s.order("invoiced").Historical)
 
 	s.tillwire("import " + s.file(importHeader+"7,5000,USD,stripe,pi_7,5000")).says("1 created") // as an interrupted import leaves it
 	s.tillwire("import "+s.file(importHeader+good.String())+" --json").says(`"created":1999`, `"unchanged":1`)

@@ -13,7 +13,7 @@ import (
 // The router builds every value of a body, and an error for each wrong one, before it applies a schema's limits. These
 // come first. They leave out what is inside a fiscal detail, which has limits of its own.
 const (
-	maxBodyValues = 10_000 // 1,000 orders have 6,002
+	maxBodyValues = 12_000 // 800 imported orders have up to 10,400
 	maxBodyDepth  = 8
 
 	maxErrors    = 100

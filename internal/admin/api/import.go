@@ -101,7 +101,7 @@ func (a *API) newImportRequest(in admin.Import) (*importRequest, error) {
 
 func (r *importRequest) order(given admin.ImportedOrder) (o order.Import, _ *order.ImportConflict) {
 	registration, fault := r.api.registration(admin.OrderRegistration{
-		ID: given.ID, Registration: admin.Registration{Amount: given.Amount, Currency: given.Currency, PartialPayments: given.PartialPayments},
+		ID: given.ID, Registration: admin.Registration{Amount: given.Amount, Currency: given.Currency, PartialPayments: given.PartialPayments, Shipped: given.Shipped},
 	})
 	if fault != nil {
 		return o, &order.ImportConflict{Payment: -1, Field: fault.Location, Detail: "it " + fault.Message}

@@ -25,8 +25,10 @@ func (o *Order) coveredByOld(payments []*payment.Payment, totals []payment.Total
 		case !t.IsCaptured():
 		case o.isOld(p, policy) >= certainty:
 			old = append(old, t)
-		case imported.Stage == payment.StageSucceeded: // the rest of a deposit may have come under the same id
-			t.Approved, t.Captured = imported.Captured, imported.Captured
+		case imported.Stage == payment.StageSucceeded:
+			if p.Totals("").Captured > imported.Captured { // the rest of a deposit has come under the same id
+				t.Approved, t.Captured = imported.Captured, imported.Captured
+			}
 			old = append(old, t)
 		}
 	}
@@ -34,7 +36,7 @@ func (o *Order) coveredByOld(payments []*payment.Payment, totals []payment.Total
 		return false
 	}
 	sum := o.tally(old)
-	return sum.covered()
+	return sum.covered() && !sum.restsOnRefundedPart()
 }
 
 // isOld says whether a payment succeeded while another system shipped the shop's orders.

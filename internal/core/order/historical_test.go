@@ -88,6 +88,9 @@ func TestAnImportedPaymentMeetsItsEventsInAnyOrder(t *testing.T) {
 		"a file that has too little":       {imported("a", 3500, 0), []payment.Report{about("a", succeeded(total))}, "paid 5000/0 historical"},
 		"a webhook that must be confirmed": {imported("a", total, 0), []payment.Report{about("a", succeeded(total)).RequireConfirmation()}, "paid 5000/0 historical"},
 
+		"the old hold of a partial capture": {imported("a", 4000, 0), []payment.Report{about("a", attempt(payment.StageAuthorized, total, 0, 1))}, "paid 4000/0 historical"},
+		"a subscription's renewal":          {imported("a", total, 0), []payment.Report{unnamed("a", payment.Renewal()), unnamed("a", payment.OrderRef("first"))}, "paid 5000/0 historical"},
+
 		"a deposit, and the rest":               {imported("a", 2000, 0), []payment.Report{about("b", succeededAt(3000, 150))}, "paid 5000/0 shipped"},
 		"a deposit, and the rest under its id":  {imported("a", 2000, 0), []payment.Report{about("a", succeededAt(total, 150))}, "paid 5000/0 shipped"},
 		"a deposit, and a capture of the rest":  {imported("a", 2000, 0), []payment.Report{captureAt("2", 3000, 150)}, "paid 5000/0 shipped"},
@@ -149,6 +152,15 @@ func TestAShippedOrderStaysHistorical(t *testing.T) {
 	s.receive(about("a", succeeded(total)), unnamed("a", dispute(payment.StageOpen, 8)), unnamed("a", dispute(payment.StageWon, 9)))
 	expect(t, "the order", s.fate(), "paid 5000/0 historical")
 	expect(t, "history", s.types(), "updated disputed restored")
+}
+
+func TestAHistoricalOrderThatIsPaidAnewGetsAReview(t *testing.T) {
+	s := newShop(Policy{CutOver: cutOver})
+	expect(t, "registering", s.register(total), nil)
+	s.receive(about("a", succeeded(total).WithVersion(1)), about("a", attempt(payment.StageFailed, total, 0, 9).WithVersion(2)))
+	s.resolveFirst(t, Accept)
+	s.receive(about("b", succeededAt(total, 150)))
+	expect(t, "the order", s.fate(), "paid 5000/0 historical paid_again")
 }
 
 func TestAnAcceptedShortfallOfOldMoneyShipsNothing(t *testing.T) {

@@ -98,11 +98,12 @@ func (in Import) factsOf(imported ImportedPayment, p *payment.Payment, now time.
 		return nil, &ImportConflict{Field: "id", Detail: "the payment counts for the order " + p.OrderID}
 	case stored.Currency != "" && stored.Currency != in.Currency && p.Totals(in.Currency).Currency != in.Currency:
 		return nil, &ImportConflict{Field: "id", Detail: "the payment is in " + stored.Currency}
-	case imported.AsOf == 0 && before.Kind != "" && (fact.Captured != before.Captured || fact.Amount != before.Amount) && p.ChangedSince(before.At):
-		return nil, &ImportConflict{Field: "refunded", Detail: "the totals differ from the first import's, and the provider has reported money since; " +
+	case imported.AsOf == 0 && before.Kind != "" && (fact.Captured != before.Captured || fact.Amount != before.Amount) && p.HasSingleItems():
+		return nil, &ImportConflict{Field: "refunded", Detail: "the totals differ from the imported ones, and the provider has reported refunds or captures too; " +
 			"say as of what time they hold, or that money could count twice"}
 	}
-	facts := []payment.Fact{fact.WithVersion(payment.NextRevision(before.Version, now)), payment.OrderRef(in.OrderID)}
+	// An assignment, since an order reference would not count for a subscription's renewal.
+	facts := append([]payment.Fact{fact.WithVersion(payment.NextRevision(before.Version, now))}, p.Assignment(in.OrderID, now)...)
 	if stage == payment.StagePending { // a hold, most likely
 		facts = append(facts, payment.Delayed())
 	}

@@ -43,7 +43,7 @@ func (r Review) IfAccepted() string {
 	case ForbiddenTransition:
 		return fmt.Sprintf("the order becomes %s, and its consumers are told", r.Proposed)
 	case Underpaid:
-		return "what was approved is taken as enough, for good: the order is paid once it is captured, and may then ship"
+		return "what was approved is taken as enough, for good: the order is paid once it is captured, and then ships unless that money is from before Tillwire"
 	default:
 		return ""
 	}

@@ -7,11 +7,7 @@ func (o *Order) shipped() bool { return o.Shipped || o.WasPaid && !o.AwaitsShipp
 
 // decideShipping marks the change that tells consumers to ship, if there is one. It takes the order as it was before them.
 func (o *Order) decideShipping(before *Order, changes []Change) {
-	if o.Historical {
-		o.AwaitsShipping = false
-		return
-	}
-	if before.shipped() {
+	if before.shipped() || o.Historical {
 		if before.WasPaid && before.Status.Unpaid() && !o.Status.Unpaid() {
 			o.PaidAgain++
 		}

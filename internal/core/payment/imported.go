@@ -9,7 +9,7 @@ import (
 )
 
 // Imported is a payment as another system knew it at the time asOf, with its running totals. Its stage is succeeded or
-// pending, and paidAt is only shown. Number it with a revision, so that a later import can correct it.
+// pending, and paidAt only dates its movements. Number it with a revision, so that a later import can correct it.
 func Imported(stage Stage, captured, refunded money.Amount, paidAt, asOf int64) Fact {
 	return Fact{Kind: KindImported, Stage: stage, Captured: captured.Units, Began: paidAt, At: asOf}.of(refunded)
 }
@@ -17,15 +17,8 @@ func Imported(stage Stage, captured, refunded money.Amount, paidAt, asOf int64) 
 // Imported returns the payment's [Imported] fact, or the zero Fact.
 func (p *Payment) Imported() Fact { return p.Facts.current(KindImported, "") }
 
-// ChangedSince reports whether the provider dates one of the payment's captures or refunds after a time.
-func (p *Payment) ChangedSince(at int64) bool {
-	for _, fact := range p.Facts {
-		if (fact.Kind == KindCapture || fact.Kind == KindRefund) && fact.madeAt() > at {
-			return true
-		}
-	}
-	return false
-}
+// HasSingleItems reports whether the provider has reported a single capture or refund, which an import's time decides on.
+func (p *Payment) HasSingleItems() bool { return len(idsOf(p.Facts, KindCapture, KindRefund)) > 0 }
 
 // madeAt is when a capture or a refund was made, or 0.
 func (f Fact) madeAt() int64 { return cmp.Or(f.Began, f.At) }

@@ -45,7 +45,7 @@ func (p *Payment) Renewal() (renewal Fact, found bool) {
 	return renewals[len(renewals)-1], true
 }
 
-// Assignment is an operator's choice of the payment's order. It wins over every [OrderRef] and every earlier
+// Assignment is an operator's or an import's choice of the payment's order. It wins over every [OrderRef] and every earlier
 // assignment, and its At is a revision. It comes with the orders that the operator saw, so that one which an event
 // names later is a conflict.
 func (p *Payment) Assignment(orderID string, now time.Time) []Fact {

@@ -28,7 +28,7 @@ func (s snapshot) successTime(attempt payment.Fact) []payment.Fact {
 	switch kind := s.Text("object"); {
 	case paidAt != 0:
 		return []payment.Fact{payment.SucceededAt(paidAt)}
-	case kind == "charge", kind == "checkout.session":
+	case kind == "charge":
 		return []payment.Fact{payment.ChargeSucceeded(s.UnixTime("created"), s.at)}
 	case kind == "payment_intent":
 		return []payment.Fact{s.intentSuccessTime()}

@@ -133,6 +133,7 @@ func (o *order) add(r row) (column, problem string) {
 	if r.partialPayments {
 		o.PartialPayments = new(true)
 	}
+	o.Shipped = o.Shipped || r.shipped
 	p := r.payment
 	at := slices.IndexFunc(o.Payments, func(other admin.ImportedPayment) bool {
 		return other.ID == p.ID && strings.EqualFold(other.Source, p.Source)
