@@ -31,9 +31,11 @@ CREATE TABLE deliveries (
     published_at    timestamptz      NOT NULL,
     next_attempt_at timestamptz, -- set for exactly one event of each order; the others wait behind it
     last_attempt_at timestamptz,
+    earliest_at     timestamptz, -- if the destination was unavailable: how far the wait may be cut, which Retry-After decides
     partition       integer          NOT NULL,
     attempts        integer          NOT NULL,
     last_status     integer          NOT NULL, -- 0 if there was no HTTP answer
+    urgent          boolean          NOT NULL DEFAULT false, -- an operator has asked for its next attempt
     destination     text COLLATE "C" NOT NULL,
     order_id        text COLLATE "C" NOT NULL,
     event_id        text COLLATE "C" NOT NULL,
@@ -42,7 +44,9 @@ CREATE TABLE deliveries (
     body            bytea            NOT NULL,
     PRIMARY KEY (destination, order_id, sequence, event_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 20000);
-CREATE INDEX deliveries_due ON deliveries (destination, (attempts > 0), next_attempt_at) WHERE next_attempt_at IS NOT NULL;
+-- The lanes are 0 for untried, 1 for failed and 2 for urgent. The planner would rewrite a test of a boolean, and then miss the index.
+CREATE INDEX deliveries_due ON deliveries (destination, (CASE WHEN urgent THEN 2 ELSE least(attempts, 1) END), next_attempt_at)
+    WHERE next_attempt_at IS NOT NULL;
 CREATE INDEX deliveries_by_time ON deliveries (destination, published_at);
 CREATE INDEX deliveries_by_offset ON deliveries (destination, partition, "offset");
 

@@ -23,22 +23,29 @@ type Delivery struct {
 	LastAnswer string
 	// RetryIn is the wait from the write of a failure to the next attempt.
 	RetryIn time.Duration
+	// EarliestIn is set if the destination was unavailable. A probe, or the end of the outage, may cut the wait to this.
+	EarliestIn *time.Duration
+	Urgent     bool // an operator has asked for its next attempt
 }
 
 // A DeliveryStep is what a destination's holder has done since its last one, and what it wants to know.
 type DeliveryStep struct {
-	Cursor  StatusCursor
-	State   string
-	Gap     string // a new one
-	Release bool   // the holder is leaving
+	Cursor    StatusCursor
+	State     string
+	Gap       string // a new one
+	Release   bool   // the holder is leaving
+	Recovered bool   // an outage has ended, and so do the waits that it caused
 	// Added become rows. Failed and Delivered are rows already.
 	Added, Failed, Delivered []Delivery
 
 	Orders []string // those of which it asks whether they have rows
-	// It takes up to so many due rows that were never tried, and that were. It leaves out the Busy orders.
-	Untried, Retries int
-	NewestFirst      bool // of the untried
-	Busy             []string
+	// It takes up to so many due rows that an operator asked for, that were never tried, and that were. It leaves out
+	// the Busy orders.
+	Urgent, Untried, Retries int
+	// Probing takes the newest of the untried, since the orders that failed may have older ones like them. It also takes
+	// retries early, or an outage's end could go unnoticed for as long as the shortest wait.
+	Probing bool
+	Busy    []string
 }
 
 // DeliveryWork is the answer to a [DeliveryStep].
@@ -74,6 +81,9 @@ func (s *Store) StepDelivery(ctx context.Context, claim *Claim, step DeliverySte
 		tx.deleteDeliveries(claim.Destination, step.Delivered)
 		tx.writeDeliveries(claim.Destination, step.Added, step.Failed)
 		tx.scheduleFirstDeliveries(claim.Destination, column(slices.Concat(step.Delivered, step.Added), orderOfDelivery))
+		if step.Recovered {
+			tx.endOutageWaits(claim.Destination)
+		}
 		tx.findDeliveryWork(claim.Destination, step, &work)
 		return nil
 	})
@@ -94,13 +104,14 @@ func deliveryKeys(destination string, rows []Delivery) []any {
 	}
 }
 
-// deliveryAttempts adds the arguments $5 to $8.
+// deliveryAttempts adds the arguments $5 to $9.
 func deliveryAttempts(destination string, rows []Delivery) []any {
 	return append(deliveryKeys(destination, rows),
 		column(rows, func(d Delivery) int { return d.Attempts }),
 		column(rows, func(d Delivery) int { return d.LastStatus }),
 		column(rows, func(d Delivery) string { return d.LastAnswer }),
-		column(rows, func(d Delivery) float64 { return d.RetryIn.Seconds() }))
+		column(rows, func(d Delivery) float64 { return d.RetryIn.Seconds() }),
+		column(rows, func(d Delivery) *time.Duration { return d.EarliestIn }))
 }
 
 // The planner's statistics lag behind a table that fills within seconds, so this leaves it only the primary key to use.
@@ -120,12 +131,12 @@ func (tx *Tx) writeDeliveries(destination string, added, failed []Delivery) {
 	if len(added) > 0 { // one may be a row already, if it was read again after a crash
 		tx.queue.Queue(`
 			INSERT INTO deliveries (destination, order_id, sequence, event_id, attempts, last_status, last_answer,
-				last_attempt_at, next_attempt_at, type, body, partition, "offset", published_at)
+				last_attempt_at, next_attempt_at, earliest_at, type, body, partition, "offset", published_at)
 			SELECT $1, order_id, sequence, event_id, attempts, status, answer, CASE WHEN attempts > 0 THEN now() END,
-				CASE WHEN attempts > 0 THEN now() + make_interval(secs => wait) END, type, body, partition, "offset", published_at
+				CASE WHEN attempts > 0 THEN now() + make_interval(secs => wait) END, now() + earliest, type, body, partition, "offset", published_at
 			FROM unnest($2::text[], $3::bigint[], $4::text[], $5::integer[], $6::integer[], $7::text[], $8::float8[],
-				$9::text[], $10::bytea[], $11::integer[], $12::bigint[], $13::timestamptz[])
-				AS k(order_id, sequence, event_id, attempts, status, answer, wait, type, body, partition, "offset", published_at)
+				$9::interval[], $10::text[], $11::bytea[], $12::integer[], $13::bigint[], $14::timestamptz[])
+				AS k(order_id, sequence, event_id, attempts, status, answer, wait, earliest, type, body, partition, "offset", published_at)
 			ON CONFLICT DO NOTHING`, append(deliveryAttempts(destination, added),
 			column(added, func(d Delivery) string { return d.Type }),
 			column(added, func(d Delivery) []byte { return d.Body }),
@@ -135,10 +146,10 @@ func (tx *Tx) writeDeliveries(destination string, added, failed []Delivery) {
 	}
 	if len(failed) > 0 {
 		tx.queue.Queue(`
-			UPDATE deliveries d SET (attempts, last_status, last_answer, last_attempt_at, next_attempt_at) =
-				(k.attempts, k.status, k.answer, now(), now() + make_interval(secs => k.wait))
-			FROM unnest($2::text[], $3::bigint[], $4::text[], $5::integer[], $6::integer[], $7::text[], $8::float8[])
-				AS k(order_id, sequence, event_id, attempts, status, answer, wait), `+deliveryByKey+`
+			UPDATE deliveries d SET (attempts, last_status, last_answer, last_attempt_at, next_attempt_at, earliest_at, urgent) =
+				(k.attempts, k.status, k.answer, now(), now() + make_interval(secs => k.wait), now() + k.earliest, false)
+			FROM unnest($2::text[], $3::bigint[], $4::text[], $5::integer[], $6::integer[], $7::text[], $8::float8[], $9::interval[])
+				AS k(order_id, sequence, event_id, attempts, status, answer, wait, earliest), `+deliveryByKey+`
 			WHERE d.ctid = found.ctid`, deliveryAttempts(destination, failed)...)
 	}
 }
@@ -156,6 +167,26 @@ func (tx *Tx) scheduleFirstDeliveries(destination string, orders []string) {
 	}
 }
 
+// deliveryLane must read as in the index deliveries_due.
+const deliveryLane = `(CASE WHEN urgent THEN 2 ELSE least(attempts, 1) END)`
+
+// The values of deliveryLane.
+const (
+	untriedLane = iota
+	failedLane
+	urgentLane
+)
+
+// endOutageWaits brings forward the rows that failed because the destination was unavailable.
+func (tx *Tx) endOutageWaits(destination string) {
+	const most = 10_000 // so that the step ends in time; probes leave far fewer
+	tx.queue.Queue(`
+		UPDATE deliveries SET next_attempt_at = greatest(earliest_at, now()) WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM deliveries
+			WHERE destination = $1 AND `+deliveryLane+` = $2 AND next_attempt_at > now() AND earliest_at < next_attempt_at
+			ORDER BY next_attempt_at DESC LIMIT $3))`, destination, failedLane, most)
+}
+
 func (tx *Tx) findDeliveryWork(destination string, step DeliveryStep, work *DeliveryWork) {
 	if len(step.Orders) > 0 {
 		eachRow(tx.queue.Queue(`
@@ -168,27 +199,33 @@ func (tx *Tx) findDeliveryWork(destination string, step DeliveryStep, work *Deli
 			return err
 		})
 	}
-	findDue := func(tried bool, limit int, direction string) {
+	findDue := func(lane, limit int, due, direction string) {
 		if limit <= 0 || work.Paused {
 			return
 		}
 		eachRow(tx.queue.Queue(`
-			SELECT order_id, event_id, type, sequence, body, attempts FROM deliveries
-			WHERE destination = $1 AND (attempts > 0) = $2 AND next_attempt_at <= now() AND order_id <> ALL(coalesce($3::text[], '{}'))
-			ORDER BY next_attempt_at `+direction+` LIMIT $4`, destination, tried, step.Busy, limit,
+			SELECT order_id, event_id, type, sequence, body, attempts, urgent FROM deliveries
+			WHERE destination = $1 AND `+deliveryLane+` = $2 AND `+due+` AND order_id <> ALL(coalesce($3::text[], '{}'))
+			ORDER BY next_attempt_at `+direction+` LIMIT $4`, destination, lane, step.Busy, limit,
 		), appendTo(&work.Due, func(row pgx.Row) (d Delivery, err error) {
-			err = row.Scan(&d.OrderID, &d.EventID, &d.Type, &d.Sequence, &d.Body, &d.Attempts)
+			err = row.Scan(&d.OrderID, &d.EventID, &d.Type, &d.Sequence, &d.Body, &d.Attempts, &d.Urgent)
 			return d, err
 		}))
 	}
-	if step.NewestFirst {
-		findDue(false, step.Untried, "DESC")
+	// Until its statistics catch up with a backlog, the planner takes it for a few rows, and would sort them all.
+	tx.queue.Queue(`SELECT set_config('enable_sort', 'off', true)`)
+	const due = `next_attempt_at <= now()`
+	findDue(urgentLane, step.Urgent, due, "ASC")
+	if step.Probing {
+		findDue(untriedLane, step.Untried, due, "DESC")
+		findDue(failedLane, step.Retries, `next_attempt_at IS NOT NULL AND least(next_attempt_at, earliest_at) <= now()`, "ASC")
 	} else {
-		findDue(false, step.Untried, "ASC")
+		findDue(untriedLane, step.Untried, due, "ASC")
+		findDue(failedLane, step.Retries, due, "ASC")
 	}
-	findDue(true, step.Retries, "ASC")
 	tx.queue.Queue(`
-		SELECT coalesce(min(next_attempt_at) - now(), '0') FROM deliveries
-		WHERE destination = $1 AND (attempts > 0) = true AND next_attempt_at > now()`, destination,
+		SELECT coalesce((
+			SELECT next_attempt_at - now() FROM deliveries
+			WHERE destination = $1 AND `+deliveryLane+` = $2 AND next_attempt_at > now() ORDER BY next_attempt_at LIMIT 1), '0')`, destination, failedLane,
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&work.NextRetryIn) })
 }

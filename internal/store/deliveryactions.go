@@ -41,9 +41,15 @@ func (s *Store) ActOnDestination(ctx context.Context, name string, action Delive
 		switch action.Action {
 		case RetryDeliveries:
 			tx.queue.Queue(`UPDATE destinations SET retries = retries + 1 WHERE name = $1`, name)
-			tx.queue.Queue(`
-				UPDATE deliveries SET next_attempt_at = now()
-				WHERE destination = $1 AND attempts > 0 AND next_attempt_at > now() AND ($2 = '' OR order_id = $2)`, name, action.OrderID).Exec(count)
+			if action.OrderID == "" {
+				tx.queue.Queue(`
+					UPDATE deliveries SET next_attempt_at = now()
+					WHERE destination = $1 AND `+deliveryLane+` = $2 AND next_attempt_at > now()`, name, failedLane).Exec(count)
+			} else {
+				tx.queue.Queue(`
+					UPDATE deliveries SET (next_attempt_at, urgent) = (least(next_attempt_at, now()), true)
+					WHERE destination = $1 AND order_id = $2 AND next_attempt_at IS NOT NULL`, name, action.OrderID).Exec(count)
+			}
 		case SkipDelivery:
 			tx.queue.Queue(`DELETE FROM deliveries WHERE (destination, order_id, event_id) = ($1, $2, $3)`, name, action.OrderID, action.EventID).Exec(count)
 			tx.scheduleFirstDeliveries(name, []string{action.OrderID})

@@ -39,6 +39,7 @@ func (s *Store) AddDestination(ctx context.Context, name string, end StatusCurso
 type Claim struct {
 	Destination, Holder string
 	Term                time.Duration
+	LastState           string // as the holder before left it
 	revision            int64
 }
 
@@ -56,8 +57,8 @@ func (s *Store) ClaimDestination(ctx context.Context, claim *Claim) (found Claim
 	err = s.pool.QueryRow(ctx, `
 		UPDATE destinations SET (holder, held_until, revision) = ($2, now() + make_interval(secs => $3), revision + 1)
 		WHERE name = (SELECT name FROM destinations WHERE name = $1 AND (holder = $2 OR held_until < now()) FOR UPDATE SKIP LOCKED)
-		RETURNING revision, topic_id, positions, started`, claim.Destination, claim.Holder, claim.Term.Seconds(),
-	).Scan(&claim.revision, &found.Cursor.TopicID, &found.Cursor.Positions, &found.Started)
+		RETURNING revision, state, topic_id, positions, started`, claim.Destination, claim.Holder, claim.Term.Seconds(),
+	).Scan(&claim.revision, &claim.LastState, &found.Cursor.TopicID, &found.Cursor.Positions, &found.Started)
 	var exists bool
 	if errors.Is(err, pgx.ErrNoRows) {
 		if err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM destinations WHERE name = $1)`, claim.Destination).Scan(&exists); err == nil {

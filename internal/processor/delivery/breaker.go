@@ -9,8 +9,8 @@ type State string
 const (
 	// Up means that every event goes when it is due.
 	Up State = "up"
-	// Failing means that the destination refuses order after order. The fault may lie with those orders, so each new
-	// one is still tried at once. Only the retries are cut down to probes.
+	// Failing means that the destination refuses order after order. The fault may lie with those orders, so
+	// every event still goes when it is due.
 	Failing State = "failing"
 	// Down means that it does not answer, or says that it is unavailable. It gets only probes.
 	Down State = "down"
@@ -31,7 +31,7 @@ const (
 // A breaker is a circuit breaker that tells a failing destination from failing orders. One success closes it.
 type breaker struct {
 	failed      map[string]bool // orders, since the last success
-	unavailable bool            // of the last failure
+	unavailable map[string]bool // orders, since the last answer that showed the destination to be there
 	nextProbe   time.Time
 }
 
@@ -41,12 +41,16 @@ func (b *breaker) observe(orderID string, got answer, now time.Time) {
 		return
 	}
 	if b.failed == nil {
-		b.failed = map[string]bool{}
+		b.failed, b.unavailable = map[string]bool{}, map[string]bool{}
 	}
 	if len(b.failed) < failuresToOpen {
 		b.failed[orderID] = true
 	}
-	b.unavailable = got.unavailable()
+	if !got.unavailable() {
+		clear(b.unavailable)
+	} else if len(b.unavailable) < failuresToOpen {
+		b.unavailable[orderID] = true
+	}
 	if asked := now.Add(min(got.retryAfter, maxProbeInterval)); b.state() == Down && asked.After(b.nextProbe) {
 		b.nextProbe = asked
 	}
@@ -54,27 +58,25 @@ func (b *breaker) observe(orderID string, got answer, now time.Time) {
 
 func (b *breaker) state() State {
 	switch {
-	case len(b.failed) < failuresToOpen:
-		return Up
-	case b.unavailable:
+	case len(b.unavailable) >= failuresToOpen:
 		return Down
-	default:
+	case len(b.failed) >= failuresToOpen:
 		return Failing
+	default:
+		return Up
 	}
 }
 
 // allow cuts down how many untried rows and retries to take. A probe is one of each, since either kind may be all that
 // fails.
 func (b *breaker) allow(untried, retries int, now time.Time) (int, int) {
-	state, probes := b.state(), 0
-	if state == Up {
+	switch {
+	case b.state() != Down:
 		return untried, retries
+	case now.Before(b.nextProbe):
+		return 0, 0
+	default:
+		b.nextProbe = now.Add(probeInterval)
+		return min(untried, 1), min(retries, 1)
 	}
-	if !now.Before(b.nextProbe) {
-		probes, b.nextProbe = 1, now.Add(probeInterval)
-	}
-	if state == Down {
-		untried = min(untried, probes)
-	}
-	return untried, min(retries, probes)
 }

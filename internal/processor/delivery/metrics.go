@@ -45,7 +45,7 @@ func newMetrics(registry prometheus.Registerer, names []string) *metrics {
 		gauge("tillwire_undelivered_events", "Events that wait in the database, and records of the status topic that are not yet handled.",
 			func(s *Status) float64 { return float64(s.Waiting + s.Backlog) })
 		gauge("tillwire_oldest_undelivered_age_seconds", "Age of the oldest event that is not yet delivered.", (*Status).ageSeconds)
-		gauge("tillwire_destination_down", "Whether the destination is down or failing, and so is being probed.",
+		gauge("tillwire_destination_down", "Whether the destination is down or failing.",
 			func(s *Status) float64 { return flag(s.State == Down || s.State == Failing) })
 		gauge("tillwire_destination_paused", "Whether an operator has paused the destination.",
 			func(s *Status) float64 { return flag(s.Paused) })

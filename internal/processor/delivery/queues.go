@@ -15,9 +15,10 @@ type event struct {
 type origin int
 
 const (
-	fromTopic   origin = iota // the order has no rows
-	fromUntried               // the order's first row
-	fromRetry                 // the same, after a failure
+	fromTopic    origin = iota // the order has no rows
+	fromUntried                // the order's first row
+	fromRetry                  // the same, after a failure
+	fromOperator               // the same, which an operator wants tried now
 	origins
 )
 
@@ -51,7 +52,12 @@ func (all *queues) add(from origin, e event) {
 func (all *queues) makeReady(q *queue) { all.ready[q.origin] = append(all.ready[q.origin], q) }
 
 // takeReady returns a ready queue, or nil. The origins take turns, so that a backlog and new events share the requests.
+// Only an operator's retry need not wait for its turn.
 func (all *queues) takeReady() *queue {
+	if ready := all.ready[fromOperator]; len(ready) > 0 {
+		all.ready[fromOperator] = ready[1:]
+		return ready[0]
+	}
 	for range origins {
 		all.turn = (all.turn + 1) % origins
 		if ready := all.ready[all.turn]; len(ready) > 0 {

@@ -41,8 +41,10 @@ func (s *session) finish(r result) {
 	} else {
 		s.failed(q, r.answer)
 	}
-	if !wasDown && s.breaker.state() == Down {
+	if down := s.breaker.state() == Down; down && !wasDown {
 		s.holdBackReady()
+	} else if wasDown && !down {
+		s.unsaved.Recovered = true
 	}
 	if q.origin != fromTopic || s.state() != s.savedState {
 		s.stepSoon()
@@ -66,6 +68,9 @@ func (s *session) failed(q *queue, got answer) {
 	first := &q.events[0]
 	first.Attempts++
 	first.LastStatus, first.LastAnswer, first.RetryIn = got.status, got.text, got.retryIn(first.Attempts)
+	if got.unavailable() {
+		first.EarliestIn = &got.retryAfter
+	}
 	if q.origin != fromTopic {
 		s.unsaved.Failed = append(s.unsaved.Failed, first.Delivery)
 	}

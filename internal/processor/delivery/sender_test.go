@@ -141,7 +141,19 @@ func TestTheBreakerCountsOrdersAndNotAttempts(t *testing.T) {
 	Equal(t, "a probe", allowed(maxProbeInterval), [2]int{1, 1})
 	Equal(t, "right after it", allowed(maxProbeInterval), [2]int{0, 0})
 	b.observe("A", answer{status: http.StatusBadRequest}, now)
-	Equal(t, "once it answers", allowed(maxProbeInterval), [2]int{100, 0})
+	Equal(t, "once it answers", allowed(maxProbeInterval), [2]int{100, 50})
 	b.observe("B", answer{status: http.StatusOK}, now)
 	Equal(t, "after a success", allowed(0), [2]int{100, 50})
+}
+
+func TestRefusedOrdersDoNotCountTowardsAnOutage(t *testing.T) {
+	var b breaker
+	now := time.Now()
+	for i := range failuresToOpen - 1 {
+		b.observe(fmt.Sprint(i), answer{status: http.StatusUnprocessableEntity}, now)
+	}
+	b.observe("A", answer{status: http.StatusTooManyRequests, retryAfter: time.Hour}, now)
+	Equal(t, "the state", b.state(), Failing)
+	untried, retries := b.allow(100, 50, now)
+	Equal(t, "what may go", [2]int{untried, retries}, [2]int{100, 50})
 }

@@ -60,6 +60,8 @@ func newSession(service *Service, claim store.Claim, from kafka.Cursor, log *slo
 	return &session{
 		Service: service, settings: settings, sender: service.senders[claim.Destination], log: log, claim: claim, read: from,
 		queues: queues{byOrder: map[string]*queue{}}, results: make(chan result, settings.Concurrency),
+		// A new breaker is closed, so no probe would find out whether the last holder's outage is over.
+		unsaved:    store.DeliveryStep{Recovered: claim.LastState == string(Down)},
 		failureLog: rate.Sometimes{Interval: 10 * time.Second},
 	}
 }

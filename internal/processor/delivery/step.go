@@ -17,7 +17,7 @@ func (s *session) step(ctx context.Context) (waiting map[string]bool, err error)
 	// Retries get half of the requests at most, so that orders which hang cannot crowd out the others.
 	step.Untried, step.Retries = s.breaker.allow(
 		2*s.settings.Concurrency-s.queues.events[fromUntried], (s.settings.Concurrency+1)/2-s.queues.events[fromRetry], began)
-	step.NewestFirst = state == Down // the orders that opened the breaker may have older ones like them
+	step.Urgent, step.Probing = s.settings.Concurrency-s.queues.events[fromOperator], state == Down
 	work, err := s.Store.StepDelivery(ctx, &s.claim, step)
 	if err != nil {
 		return nil, err
@@ -30,9 +30,12 @@ func (s *session) step(ctx context.Context) (waiting map[string]bool, err error)
 	}
 
 	for _, row := range work.Due {
-		if row.Attempts == 0 {
+		switch {
+		case row.Urgent:
+			s.queues.add(fromOperator, event{Delivery: row})
+		case row.Attempts == 0:
 			s.queues.add(fromUntried, event{Delivery: row})
-		} else {
+		default:
 			s.queues.add(fromRetry, event{Delivery: row})
 		}
 	}
@@ -66,8 +69,10 @@ func (s *session) logState(state State) {
 	case state == s.savedState:
 	case s.savedState == "":
 		s.log.Info("this processor now delivers to the destination")
-	case state == Down || state == Failing:
-		s.log.Warn("the destination is " + string(state) + "; its events wait, and it is probed")
+	case state == Down:
+		s.log.Warn("the destination is down; its events wait, and it is probed")
+	case state == Failing:
+		s.log.Warn("the destination is failing; its events wait, and are tried again")
 	default:
 		s.log.Info("the destination is " + string(state))
 	}
