@@ -18,6 +18,7 @@ CREATE TABLE destinations (
     state      text        NOT NULL DEFAULT 'up', -- as that processor last saw it
     paused     boolean     NOT NULL DEFAULT false,
     retries    bigint      NOT NULL DEFAULT 0,    -- how often an operator has asked for one
+    waiting    bigint      NOT NULL DEFAULT 0,    -- its rows in deliveries, which may be too many to count
     -- Set from when the status topic lost events until an operator acknowledges it.
     gap        text        NOT NULL DEFAULT '',
     gap_at     timestamptz

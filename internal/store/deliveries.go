@@ -121,8 +121,9 @@ const deliveryByKey = `LATERAL (
 func (tx *Tx) deleteDeliveries(destination string, rows []Delivery) {
 	if len(rows) > 0 {
 		tx.queue.Queue(`
-			DELETE FROM deliveries WHERE ctid = ANY(ARRAY(
-				SELECT found.ctid FROM unnest($2::text[], $3::bigint[], $4::text[]) AS k(order_id, sequence, event_id), `+deliveryByKey+`))`,
+			WITH gone AS (DELETE FROM deliveries WHERE ctid = ANY(ARRAY(
+				SELECT found.ctid FROM unnest($2::text[], $3::bigint[], $4::text[]) AS k(order_id, sequence, event_id), `+deliveryByKey+`)) RETURNING 1)
+			UPDATE destinations SET waiting = waiting - (SELECT count(*) FROM gone) WHERE name = $1`,
 			deliveryKeys(destination, rows)...)
 	}
 }
@@ -130,14 +131,15 @@ func (tx *Tx) deleteDeliveries(destination string, rows []Delivery) {
 func (tx *Tx) writeDeliveries(destination string, added, failed []Delivery) {
 	if len(added) > 0 { // one may be a row already, if it was read again after a crash
 		tx.queue.Queue(`
-			INSERT INTO deliveries (destination, order_id, sequence, event_id, attempts, last_status, last_answer,
+			WITH added AS (INSERT INTO deliveries (destination, order_id, sequence, event_id, attempts, last_status, last_answer,
 				last_attempt_at, next_attempt_at, earliest_at, type, body, partition, "offset", published_at)
 			SELECT $1, order_id, sequence, event_id, attempts, status, answer, CASE WHEN attempts > 0 THEN now() END,
 				CASE WHEN attempts > 0 THEN now() + make_interval(secs => wait) END, now() + earliest, type, body, partition, "offset", published_at
 			FROM unnest($2::text[], $3::bigint[], $4::text[], $5::integer[], $6::integer[], $7::text[], $8::float8[],
 				$9::interval[], $10::text[], $11::bytea[], $12::integer[], $13::bigint[], $14::timestamptz[])
 				AS k(order_id, sequence, event_id, attempts, status, answer, wait, earliest, type, body, partition, "offset", published_at)
-			ON CONFLICT DO NOTHING`, append(deliveryAttempts(destination, added),
+			ON CONFLICT DO NOTHING RETURNING 1)
+			UPDATE destinations SET waiting = waiting + (SELECT count(*) FROM added) WHERE name = $1`, append(deliveryAttempts(destination, added),
 			column(added, func(d Delivery) string { return d.Type }),
 			column(added, func(d Delivery) []byte { return d.Body }),
 			column(added, func(d Delivery) int32 { return d.Partition }),

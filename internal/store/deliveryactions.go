@@ -51,7 +51,10 @@ func (s *Store) ActOnDestination(ctx context.Context, name string, action Delive
 					WHERE destination = $1 AND order_id = $2 AND next_attempt_at IS NOT NULL`, name, action.OrderID).Exec(count)
 			}
 		case SkipDelivery:
-			tx.queue.Queue(`DELETE FROM deliveries WHERE (destination, order_id, event_id) = ($1, $2, $3)`, name, action.OrderID, action.EventID).Exec(count)
+			tx.queue.Queue(`
+				WITH gone AS (DELETE FROM deliveries WHERE (destination, order_id, event_id) = ($1, $2, $3) RETURNING 1),
+					counted AS (UPDATE destinations SET waiting = waiting - (SELECT count(*) FROM gone) WHERE name = $1)
+				SELECT FROM gone`, name, action.OrderID, action.EventID).Exec(count)
 			tx.scheduleFirstDeliveries(name, []string{action.OrderID})
 		case PauseDestination, ResumeDestination:
 			tx.queue.Queue(`UPDATE destinations SET paused = $2 WHERE name = $1`, name, action.Action == PauseDestination)

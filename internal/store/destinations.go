@@ -107,8 +107,7 @@ type Destination struct {
 func (s *Store) Destinations(ctx context.Context, names []string) (found []Destination, err error) {
 	err = s.snapshot(ctx, "read destinations", func(batch *pgx.Batch) {
 		eachRow(batch.Queue(`
-			SELECT name, added_at, topic_id, positions, CASE WHEN started AND held_until > now() THEN state ELSE '' END, paused, gap, gap_at,
-				(SELECT count(*) FROM deliveries WHERE destination = d.name),
+			SELECT name, added_at, topic_id, positions, CASE WHEN started AND held_until > now() THEN state ELSE '' END, paused, gap, gap_at, waiting,
 				(SELECT min(published_at) FROM deliveries WHERE destination = d.name),
 				(SELECT json_agg(a ORDER BY at DESC) FROM (
 					SELECT at, action, order_id AS "OrderID", event_id AS "EventID", author AS by, note

@@ -81,6 +81,10 @@ func (f *fixture) await(what string, holds func(delivery.Status) bool) (status d
 // settle waits until the topic is read, and so many events wait.
 func (f *fixture) settle(waiting int64) delivery.Status {
 	f.t.Helper()
+	defer func() {
+		Equal(f.t, "destinations that miscount their rows",
+			f.Count("destinations d WHERE waiting <> (SELECT count(*) FROM deliveries WHERE destination = d.name)"), 0)
+	}()
 	return f.await(fmt.Sprint("the topic is read, and ", waiting, " events wait"), func(s delivery.Status) bool {
 		return s.State != delivery.Stopped && s.Backlog == 0 && s.Waiting == waiting
 	})
