@@ -35,7 +35,7 @@ type DeliveryStep struct {
 	Gap       string // a new one
 	Release   bool   // the holder is leaving
 	Recovered bool   // an outage has ended, and so do the waits that it caused
-	// Added become rows. Failed and Delivered are rows already.
+	// Added become rows. Failed and Delivered are rows already, or among the Added.
 	Added, Failed, Delivered []Delivery
 
 	Orders []string // those of which it asks whether they have rows
@@ -78,8 +78,8 @@ func (s *Store) StepDelivery(ctx context.Context, claim *Claim, step DeliverySte
 		} else if err != nil {
 			return err
 		}
-		tx.deleteDeliveries(claim.Destination, step.Delivered)
 		tx.writeDeliveries(claim.Destination, step.Added, step.Failed)
+		tx.deleteDeliveries(claim.Destination, step.Delivered)
 		tx.scheduleFirstDeliveries(claim.Destination, column(slices.Concat(step.Delivered, step.Added), orderOfDelivery))
 		if step.Recovered {
 			tx.endOutageWaits(claim.Destination)

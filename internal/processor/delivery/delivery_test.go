@@ -114,21 +114,27 @@ func TestADestinationThatIsDownIsOnlyProbedAndOutlastsRetention(t *testing.T) {
 }
 
 func TestOneOrderWithManyEventsLeavesRoomForOthers(t *testing.T) {
-	f := newFixture(t, "concurrency: 2, timeout: 1m")
-	arrived, release := f.hold("hot:2")
-	f.start()
-	var hot []orderstatus.Event
-	var want []string
-	for sequence := range int64(201) {
-		hot = append(hot, change("hot", sequence+1))
-		want = append(want, hot[sequence].ID)
+	for _, status := range []int{http.StatusOK, http.StatusInternalServerError} {
+		t.Run(fmt.Sprint(status), func(t *testing.T) {
+			f := newFixture(t, "concurrency: 2, timeout: 1m")
+			arrived, release := f.hold("hot:1")
+			f.start()
+			var hot []orderstatus.Event
+			var want []string
+			for sequence := range int64(110) { // more than a batch
+				hot = append(hot, change("hot", sequence+1))
+				want = append(want, hot[sequence].ID)
+			}
+			f.Publish(0, hot[0])
+			<-arrived
+			f.Publish(0, append(hot[1:], change("other", 1))...)
+			f.settle(110)
+			Equal(t, "the other order", f.got("other"), "other:1")
+			release(status)
+			f.settle(0)
+			Equal(t, "the hot order", f.shop.IDs("hot"), want)
+		})
 	}
-	f.Publish(0, append(hot, change("other", 1))...)
-	<-arrived
-	Eventually(t, "the other order arrives", func() bool { return f.got("other") != "" })
-	release(http.StatusOK)
-	f.settle(0)
-	Equal(t, "the hot order", f.shop.IDs("hot"), want)
 }
 
 func TestAPauseLastsThroughARestartAndASkipLetsTheNextEventGo(t *testing.T) {

@@ -74,6 +74,13 @@ func (all *queues) dropFirst(q *queue) {
 	all.events[q.origin]--
 }
 
+// keepFirstAsRow makes a queue from the topic one of its order's first row.
+func (all *queues) keepFirstAsRow(q *queue) {
+	all.events[fromTopic] -= len(q.events)
+	all.events[fromUntried]++
+	q.origin, q.events = fromUntried, []event{q.events[0]}
+}
+
 // remove forgets a taken queue.
 func (all *queues) remove(q *queue) {
 	delete(all.byOrder, q.orderID)

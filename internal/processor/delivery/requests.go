@@ -56,7 +56,7 @@ func (s *session) delivered(q *queue) {
 		s.unsaved.Delivered = append(s.unsaved.Delivered, q.events[0].Delivery)
 	}
 	s.queues.dropFirst(q)
-	if len(q.events) == 0 || len(q.events) > maxQueueEvents || s.holdsAll() {
+	if len(q.events) == 0 || s.holdsAll() {
 		s.holdBack(q)
 	} else {
 		s.queues.makeReady(q)

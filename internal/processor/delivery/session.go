@@ -139,6 +139,9 @@ func (s *session) admit(ctx context.Context, b batch) error {
 	}
 	for _, e := range b.events {
 		q := s.queues.byOrder[e.OrderID]
+		if q != nil && q.origin == fromTopic && len(q.events) >= maxQueueEvents {
+			s.spill(q)
+		}
 		if q != nil && q.origin == fromTopic || q == nil && !waiting[e.OrderID] && !s.holdsAll() {
 			s.queues.add(fromTopic, e)
 		} else {
@@ -155,6 +158,15 @@ func (s *session) holdsAll() bool { return s.paused || s.breaker.state() == Down
 func (s *session) addRow(e event) {
 	s.unsaved.Added = append(s.unsaved.Added, e.Delivery)
 	s.stepSoon()
+}
+
+// spill gives all of a queue's events rows, and keeps only the first, which may be in flight. That one needs a row too,
+// or after a crash the rows behind it would go first.
+func (s *session) spill(q *queue) {
+	for _, e := range q.events {
+		s.addRow(e)
+	}
+	s.queues.keepFirstAsRow(q)
 }
 
 // holdBack takes a queue that is not in flight out of memory.
