@@ -56,7 +56,7 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 		return err
 	}
 	deliveries, err := delivery.New(delivery.Options{
-		Destinations: s.Config.Destinations, Env: s.Env, Cluster: s.Cluster, Store: db, Registry: s.Registry, Log: s.Log,
+		Destinations: s.Config.Destinations, Env: s.Env, Cluster: s.Cluster, Keys: s.Keys, Store: db, Registry: s.Registry, Log: s.Log,
 	})
 	if err != nil {
 		return err
@@ -92,7 +92,8 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 	actions := ops.Service{
 		Store: db, Engine: eng, Cluster: s.Cluster, Endpoints: s.Endpoints, Reconciler: reconciler, Delivery: deliveries, Log: s.Log,
 	}
-	api := &api.API{Service: actions, Tokens: tokens, ImportMetrics: api.NewImportMetrics(s.Registry), Feed: feed.New(s.Cluster, s.Log)}
+	changes := feed.New(s.Cluster, s.Keys, s.Registry, s.Log)
+	api := &api.API{Service: actions, Tokens: tokens, ImportMetrics: api.NewImportMetrics(s.Registry), Feed: changes}
 	web := &console.Console{Service: actions, Live: s.Config.Live(), Sessions: auth.Sessions{Tokens: tokens, Store: db}}
 	counter := health.NewActivityCounter(db, s.Log)
 	observe := func(readings []decode.Reading, result engine.Result) {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/retry"
 	"github.com/tillwire/tillwire/internal/store"
 )
@@ -34,6 +35,7 @@ type Options struct {
 	Destinations config.Destinations
 	Env          config.Env
 	Cluster      *kafka.Cluster
+	Keys         *record.Keyring
 	Store        *store.Store
 	Registry     prometheus.Registerer
 	Log          *slog.Logger

@@ -164,3 +164,12 @@ func TestANewDestinationStartsFromNowUnlessToldOtherwise(t *testing.T) {
 	Equal(t, "from now", f.got("A"), "A:2")
 	Eventually(t, "the archive has both", func() bool { return len(archive.IDs("A")) == 2 })
 }
+
+func TestARecordWithABadSealIsNotDeliveredAndLeavesAGap(t *testing.T) {
+	f := newFixture(t, "timeout: 1m")
+	f.start()
+	passed, _ := f.PublishSeals()
+	Contains(t, "the gap", f.settle(0).Gap, "its seal is missing or wrong")
+	Equal(t, "the events", f.shop.IDs("A"), passed)
+	Equal(t, "requests", f.shop.Counts().Requests, len(passed))
+}

@@ -57,7 +57,7 @@ func (f *fixture) start() (stop func()) {
 	Must(f.t, err)
 	f.service, err = delivery.New(delivery.Options{
 		Destinations: cfg.Destinations, Env: config.Env{"RECEIVER_SECRET": receiver.Secret},
-		Cluster: f.Cluster, Store: f.Store, Registry: prometheus.NewRegistry(), Log: f.Log,
+		Cluster: f.Cluster, Keys: f.Decoder.Keys, Store: f.Store, Registry: prometheus.NewRegistry(), Log: f.Log,
 	})
 	Must(f.t, err)
 	Must(f.t, f.service.AddDestinations(f.t.Context()))

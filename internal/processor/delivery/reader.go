@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -14,6 +15,8 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/kafka/record"
+	"github.com/tillwire/tillwire/internal/processor/feed"
 	"github.com/tillwire/tillwire/internal/retry"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
@@ -30,14 +33,16 @@ const (
 
 // A batch is a destination's events up to a cursor, or else a gap.
 type batch struct {
-	events []event
-	next   kafka.Cursor
-	gap    *kafka.GapError
+	events  []event
+	next    kafka.Cursor
+	refusal string // why a record was left out for its seal, if one was
+	gap     *kafka.GapError
 }
 
 // A reader is the Kafka side of a session. An outage of Kafka does not end the session, whose rows can still be delivered.
 type reader struct {
 	cluster *kafka.Cluster
+	keys    *record.Keyring
 	types   []config.Enum
 	limit   int // records in a batch
 	log     *slog.Logger
@@ -77,26 +82,41 @@ func (r reader) read(ctx context.Context, from kafka.Cursor) (batch, error) {
 		return batch{gap: gap}, nil
 	}
 	b, at := batch{next: next}, from.Clone()
-	for _, record := range records {
-		if delivery, wanted := r.decode(record); wanted {
-			b.events = append(b.events, event{delivery, at.Positions[record.Partition]})
+	for _, read := range records {
+		switch delivery, wanted, err := r.decode(read); {
+		case err != nil:
+			r.log.Error("a record of the status topic is not delivered", "partition", read.Partition, "offset", read.Offset, "error", err)
+			if errors.Is(err, errBadSeal) {
+				b.refusal = fmt.Sprintf("the record at offset %d of partition %d of %s was not delivered: %v", read.Offset, read.Partition, read.Topic, err)
+			}
+		case wanted:
+			b.events = append(b.events, event{delivery, at.Positions[read.Partition]})
 		}
-		at.Positions[record.Partition] = kafka.After(record)
+		at.Positions[read.Partition] = kafka.After(read)
 	}
 	return b, err
 }
 
-func (r reader) decode(record *kgo.Record) (d store.Delivery, wanted bool) {
-	e, err := orderstatus.Parse(record.Value)
+var (
+	errNoEvent = errors.New("it is no status event")
+	errBadSeal = errors.New("its seal is missing or wrong")
+)
+
+func (r reader) decode(read *kgo.Record) (d store.Delivery, wanted bool, err error) {
+	e, err := orderstatus.Parse(read.Value)
 	if err != nil || payment.CheckOrderID(e.Data.OrderID) != nil || len(e.ID) > maxEventIDBytes || !store.IsText(e.ID+e.Type) {
-		r.log.Error("a record of the status topic is no status event, and is not delivered", "partition", record.Partition, "offset", record.Offset)
-		return d, false
+		return d, false, errNoEvent
+	}
+	if verdict := feed.CheckSeal(r.keys, read, e.Data.Ship); verdict == feed.Refused {
+		return d, false, errBadSeal
+	} else if verdict == feed.UnknownKey && e.Data.Ship {
+		r.log.Warn("an event that ships is sealed under an unknown key, and is delivered unchecked", "partition", read.Partition, "offset", read.Offset)
 	}
 	return store.Delivery{
 		OrderID: e.Data.OrderID, EventID: e.ID, Type: e.Type, Sequence: e.Data.Sequence,
-		Body:      bytes.Clone(record.Value), // or it would keep its whole fetch in memory
-		Partition: record.Partition, Offset: record.Offset, PublishedAt: record.Timestamp,
-	}, e.Data.Ship || len(r.types) == 0 || slices.Contains(r.types, config.Enum(e.Type))
+		Body:      bytes.Clone(read.Value), // or it would keep its whole fetch in memory
+		Partition: read.Partition, Offset: read.Offset, PublishedAt: read.Timestamp,
+	}, e.Data.Ship || len(r.types) == 0 || slices.Contains(r.types, config.Enum(e.Type)), nil
 }
 
 // commitWatermarks copies a destination's low watermark to Kafka until ctx ends. It copies only what the database has

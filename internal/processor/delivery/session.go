@@ -75,7 +75,7 @@ func (s *session) run(ctx context.Context) error {
 	helping, stopHelpers := context.WithCancel(ctx)
 	defer stopHelpers()
 	batches := make(chan batch)
-	topic, from := reader{s.Cluster, s.settings.Types, s.batchSize(), s.log}, s.read
+	topic, from := reader{s.Cluster, s.Keys, s.settings.Types, s.batchSize(), s.log}, s.read
 	helpers.Go(func() { topic.run(helping, from, batches) })
 	helpers.Go(func() { s.commitWatermarks(helping, s.claim.Destination, s.log) })
 
@@ -133,6 +133,7 @@ func (s *session) admit(ctx context.Context, b batch) error {
 	for _, e := range b.events {
 		s.unsaved.Orders = append(s.unsaved.Orders, e.OrderID)
 	}
+	s.unsaved.Gap = b.refusal // it may have been a real event, so an operator must look
 	waiting, err := s.step(ctx)
 	if err != nil {
 		return err

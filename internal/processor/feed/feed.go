@@ -10,9 +10,13 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tillwire/tillwire/internal/kafka"
+	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 )
 
@@ -35,6 +39,8 @@ var (
 // A Feed is safe for concurrent use.
 type Feed struct {
 	cluster          *kafka.Cluster
+	keys             *record.Keyring
+	refused          prometheus.Counter
 	log              *slog.Logger
 	waiting, reading *semaphore.Weighted
 	open             context.Context
@@ -43,8 +49,11 @@ type Feed struct {
 }
 
 // New returns a feed of the cluster's status topic.
-func New(cluster *kafka.Cluster, log *slog.Logger) *Feed {
-	f := &Feed{cluster: cluster, log: log, waiting: semaphore.NewWeighted(MaxWaiting), reading: semaphore.NewWeighted(maxReading)}
+func New(cluster *kafka.Cluster, keys *record.Keyring, registry prometheus.Registerer, log *slog.Logger) *Feed {
+	f := &Feed{cluster: cluster, keys: keys, log: log, waiting: semaphore.NewWeighted(MaxWaiting), reading: semaphore.NewWeighted(maxReading)}
+	f.refused = promauto.With(registry).NewCounter(prometheus.CounterOpts{
+		Name: "tillwire_feed_refused_records_total", Help: "Times that the feed left a record out for its missing or wrong seal.",
+	})
 	f.open, f.Close = context.WithCancel(context.Background())
 	return f
 }
@@ -105,15 +114,29 @@ func (f *Feed) read(ctx context.Context, from kafka.Cursor, limit int) (events [
 	}
 	for {
 		records, next, err := f.cluster.StatusAfter(ctx, from, limit)
-		for _, record := range records {
-			if _, malformed := orderstatus.Parse(record.Value); malformed != nil {
-				f.log.Error("a record of the status topic is no status event, and is left out of the feed", "partition", record.Partition, "offset", record.Offset)
-				continue
+		for _, read := range records {
+			if f.passes(read) {
+				events = append(events, append(json.RawMessage{}, read.Value...)) // a copy, or a slow caller would keep the fetches in memory
 			}
-			events = append(events, append(json.RawMessage{}, record.Value...)) // a copy, or a slow caller would keep the fetches in memory
 		}
 		if from = next; len(events) > 0 || len(records) == 0 {
 			return events, from, err
 		}
 	}
+}
+
+func (f *Feed) passes(read *kgo.Record) bool {
+	e, err := orderstatus.Parse(read.Value)
+	if err != nil {
+		f.log.Error("a record of the status topic is no status event, and is left out of the feed", "partition", read.Partition, "offset", read.Offset)
+		return false
+	}
+	verdict := CheckSeal(f.keys, read, e.Data.Ship)
+	if verdict == Refused {
+		f.refused.Inc()
+		f.log.Error("a record of the status topic has a missing or wrong seal, and is left out of the feed", "partition", read.Partition, "offset", read.Offset)
+	} else if verdict == UnknownKey && e.Data.Ship {
+		f.log.Warn("an event that ships is sealed under an unknown key, and is served unchecked", "partition", read.Partition, "offset", read.Offset)
+	}
+	return verdict != Refused
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/tillwire/tillwire/internal/kafka"
 	"github.com/tillwire/tillwire/internal/processor/processortest"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
@@ -17,6 +19,10 @@ import (
 func TestMain(m *testing.M) { harness.Main(m) }
 
 var change = processortest.Change
+
+func newFeed(f *processortest.Fixture) *Feed {
+	return New(f.Cluster, f.Decoder.Keys, prometheus.NewRegistry(), f.Log)
+}
 
 func ids(t *testing.T, page Page) (all []string) {
 	t.Helper()
@@ -32,7 +38,7 @@ func ids(t *testing.T, page Page) (all []string) {
 func readAll(t *testing.T, f *processortest.Fixture, cursor string, limit int) (all []string, next string) {
 	t.Helper()
 	for {
-		page, err := New(f.Cluster, f.Log).Read(t.Context(), cursor, limit, 0)
+		page, err := newFeed(f).Read(t.Context(), cursor, limit, 0)
 		Must(t, err)
 		True(t, "the page is within its limit", len(page.Events) <= limit)
 		if all, cursor = append(all, ids(t, page)...), page.Next; len(page.Events) == 0 {
@@ -70,6 +76,17 @@ func TestPagesOfAnySizeGiveEveryEventOnceAndInOrder(t *testing.T) {
 	}
 }
 
+func TestARecordWithABadSealIsLeftOutAndCounted(t *testing.T) {
+	f, registry := newFixture(t), prometheus.NewRegistry()
+	passed, refused := f.PublishSeals()
+	page, err := New(f.Cluster, f.Decoder.Keys, registry, f.Log).Read(t.Context(), "", 10, 0)
+	Must(t, err)
+	Equal(t, "the events", ids(t, page), passed)
+	metrics, err := registry.Gather()
+	Must(t, err)
+	Equal(t, "records refused", metrics[0].GetMetric()[0].GetCounter().GetValue(), float64(refused))
+}
+
 func TestAnAddedPartitionIsReadFromItsStartAndKeepsTheOrder(t *testing.T) {
 	f := newFixture(t)
 	_, cursor := readAll(t, f, "", 10)
@@ -88,7 +105,7 @@ func TestACursorThatWouldSkipIsGone(t *testing.T) {
 	_, second := readAll(t, f, first, 10)
 	f.Publish(0, change("A", 2))
 	gone := func(cursor string) bool {
-		_, err := New(f.Cluster, f.Log).Read(t.Context(), cursor, 10, 0)
+		_, err := newFeed(f).Read(t.Context(), cursor, 10, 0)
 		return errors.Is(err, ErrGone)
 	}
 	edited := func(position kafka.Position) string {
@@ -115,7 +132,7 @@ func TestACursorThatWouldSkipIsGone(t *testing.T) {
 
 func TestLongPollsAreBoundedAndEndWithAnEventOrAShutdown(t *testing.T) {
 	f := newFixture(t)
-	feed := New(f.Cluster, f.Log)
+	feed := newFeed(f)
 	Must(t, feed.waiting.Acquire(t.Context(), MaxWaiting-1))
 	poll := func(cursor string) <-chan Page {
 		answered := make(chan Page, 1)

@@ -8,7 +8,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
+	"github.com/tillwire/tillwire/test/harness"
 	"github.com/tillwire/tillwire/test/harness/assert"
 )
 
@@ -19,15 +23,46 @@ func Change(orderID string, sequence int64) orderstatus.Event {
 	}
 }
 
-// Publish puts events on a partition of the status topic, later by the clock than all before.
+// Publish puts sealed events on a partition of the status topic, later by the clock than all before.
 func (f *Fixture) Publish(partition int32, events ...orderstatus.Event) {
 	f.t.Helper()
-	f.published = time.UnixMilli(max(f.published.UnixMilli()+1, time.Now().UnixMilli()))
 	records := make([]*kgo.Record, len(events))
-	for i, event := range events {
-		value, err := json.Marshal(event)
-		assert.Must(f.t, err)
-		records[i] = &kgo.Record{Topic: f.Cluster.Status, Partition: partition, Value: value, Timestamp: f.published}
+	for i, e := range events {
+		records[i] = f.sealStatus(f.Decoder.Keys, e)
+	}
+	f.publishRecords(partition, records...)
+}
+
+// PublishSeals puts an event with each kind of seal on partition 0. It returns the ids of those that must be passed on,
+// and how many must not. Those have the id of the real event that follows them.
+func (f *Fixture) PublishSeals() (passed []string, refused int) {
+	f.t.Helper()
+	otherKeys, err := record.KeyringFromEnv(config.Env{config.SealKeys: harness.NewSealKey()})
+	assert.Must(f.t, err)
+	sealed := func(keys *record.Keyring, sequence int64, ship bool) *kgo.Record {
+		e := Change("A", sequence)
+		e.Data.Ship = ship
+		return f.sealStatus(keys, e)
+	}
+	own := f.Decoder.Keys
+	firstRelease, unsealed, madeToShip, madeNotToShip := sealed(own, 1, false), sealed(own, 3, true), sealed(own, 3, false), sealed(own, 3, true)
+	firstRelease.Headers, unsealed.Headers = nil, nil
+	madeToShip.Value, madeNotToShip.Value = madeNotToShip.Value, madeToShip.Value
+	f.publishRecords(0, firstRelease, sealed(otherKeys, 2, true), unsealed, madeToShip, madeNotToShip, sealed(own, 3, true))
+	return []string{"A:1", "A:2", "A:3"}, 3
+}
+
+func (f *Fixture) sealStatus(keys *record.Keyring, e orderstatus.Event) *kgo.Record {
+	body, err := json.Marshal(e)
+	assert.Must(f.t, err)
+	return keys.SealStatus(f.Cluster.Status, event.Message{Key: e.Data.OrderID, Body: body, Checkpoint: []byte("{}")})
+}
+
+func (f *Fixture) publishRecords(partition int32, records ...*kgo.Record) {
+	f.t.Helper()
+	f.published = time.UnixMilli(max(f.published.UnixMilli()+1, time.Now().UnixMilli()))
+	for _, r := range records {
+		r.Partition, r.Timestamp = partition, f.published
 	}
 	producer, err := f.KafkaClient(kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MetadataMinAge(50*time.Millisecond), kgo.UnknownTopicRetries(-1))
 	assert.Must(f.t, err)
