@@ -29,6 +29,7 @@ CREATE TABLE deliveries (
     id              bigint GENERATED ALWAYS AS IDENTITY, -- only breaks ties in lists
     sequence        bigint           NOT NULL,
     "offset"        bigint           NOT NULL,
+    before_ms       bigint           NOT NULL DEFAULT 0, -- the timestamp of the record before it, for the watermark
     published_at    timestamptz      NOT NULL,
     next_attempt_at timestamptz, -- set for exactly one event of each order; the others wait behind it
     last_attempt_at timestamptz,

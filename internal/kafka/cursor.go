@@ -130,3 +130,21 @@ func (c *Cluster) truncated(ctx context.Context, log Log, from Cursor, partition
 	resume.Positions[partition] = Position{Next: min(max(offsets[partition], span.Start), span.End, last.Next)}
 	return &GapError{fmt.Sprintf("the brokers have lost records of partition %d of %s, around offset %d", partition, c.Status, last.Next), resume}
 }
+
+// StampedEnd returns [Log.End] with the timestamp of each partition's last record, so that a truncation shows even before
+// the first read. The cursor is good after an error too, but lacks some timestamps.
+func (c *Cluster) StampedEnd(ctx context.Context, log Log) (Cursor, error) {
+	end := log.End()
+	var problem error
+	for partition, span := range log.Partitions {
+		if span.End <= span.Start {
+			continue
+		}
+		if records, _, err := c.fetch(ctx, log, partition, span.End-1, -1); err != nil {
+			problem = fmt.Errorf("read partition %d of %s: %w", partition, c.Status, err)
+		} else if len(records) > 0 && records[0].Offset == span.End-1 {
+			end.Positions[partition] = After(records[0])
+		}
+	}
+	return end, problem
+}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -24,7 +26,9 @@ func (c *Cluster) Watermark(ctx context.Context, destination string) (Cursor, bo
 	mark := Cursor{Positions: map[int32]Position{}}
 	for partition, offset := range fetched[c.Status] {
 		if offset.At >= 0 {
-			mark.TopicID, mark.Positions[partition] = offset.Metadata, Position{Next: offset.At}
+			topicID, stamp, _ := strings.Cut(offset.Metadata, " ")
+			lastMilli, _ := strconv.ParseInt(stamp, 10, 64) // 0 means unknown
+			mark.TopicID, mark.Positions[partition] = topicID, Position{Next: offset.At, LastMilli: lastMilli}
 		}
 	}
 	return mark, len(mark.Positions) > 0, nil
@@ -34,7 +38,8 @@ func (c *Cluster) Watermark(ctx context.Context, destination string) (Cursor, bo
 func (c *Cluster) CommitWatermark(ctx context.Context, destination string, mark Cursor) error {
 	group, offsets := c.DeliveryGroup(destination), kadm.Offsets{}
 	for partition, position := range mark.Positions {
-		offsets.Add(kadm.Offset{Topic: c.Status, Partition: partition, At: position.Next, LeaderEpoch: -1, Metadata: mark.TopicID})
+		metadata := fmt.Sprintf("%s %d", mark.TopicID, position.LastMilli)
+		offsets.Add(kadm.Offset{Topic: c.Status, Partition: partition, At: position.Next, LeaderEpoch: -1, Metadata: metadata})
 	}
 	if err := c.admin.CommitAllOffsets(ctx, group, offsets); err != nil {
 		return fmt.Errorf("commit the offsets of group %s: %w", group, err)

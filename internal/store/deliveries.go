@@ -16,6 +16,7 @@ type Delivery struct {
 	Body                   []byte
 	Partition              int32
 	Offset                 int64
+	BeforeMilli            int64 // the timestamp of the record before it, or 0
 	PublishedAt            time.Time
 
 	Attempts   int
@@ -132,19 +133,20 @@ func (tx *Tx) writeDeliveries(destination string, added, failed []Delivery) {
 	if len(added) > 0 { // one may be a row already, if it was read again after a crash
 		tx.queue.Queue(`
 			WITH added AS (INSERT INTO deliveries (destination, order_id, sequence, event_id, attempts, last_status, last_answer,
-				last_attempt_at, next_attempt_at, earliest_at, type, body, partition, "offset", published_at)
+				last_attempt_at, next_attempt_at, earliest_at, type, body, partition, "offset", published_at, before_ms)
 			SELECT $1, order_id, sequence, event_id, attempts, status, answer, CASE WHEN attempts > 0 THEN now() END,
-				CASE WHEN attempts > 0 THEN now() + make_interval(secs => wait) END, now() + earliest, type, body, partition, "offset", published_at
+				CASE WHEN attempts > 0 THEN now() + make_interval(secs => wait) END, now() + earliest, type, body, partition, "offset", published_at, before_ms
 			FROM unnest($2::text[], $3::bigint[], $4::text[], $5::integer[], $6::integer[], $7::text[], $8::float8[],
-				$9::interval[], $10::text[], $11::bytea[], $12::integer[], $13::bigint[], $14::timestamptz[])
-				AS k(order_id, sequence, event_id, attempts, status, answer, wait, earliest, type, body, partition, "offset", published_at)
+				$9::interval[], $10::text[], $11::bytea[], $12::integer[], $13::bigint[], $14::timestamptz[], $15::bigint[])
+				AS k(order_id, sequence, event_id, attempts, status, answer, wait, earliest, type, body, partition, "offset", published_at, before_ms)
 			ON CONFLICT DO NOTHING RETURNING 1)
 			UPDATE destinations SET waiting = waiting + (SELECT count(*) FROM added) WHERE name = $1`, append(deliveryAttempts(destination, added),
 			column(added, func(d Delivery) string { return d.Type }),
 			column(added, func(d Delivery) []byte { return d.Body }),
 			column(added, func(d Delivery) int32 { return d.Partition }),
 			column(added, func(d Delivery) int64 { return d.Offset }),
-			column(added, func(d Delivery) time.Time { return d.PublishedAt }))...)
+			column(added, func(d Delivery) time.Time { return d.PublishedAt }),
+			column(added, func(d Delivery) int64 { return d.BeforeMilli }))...)
 	}
 	if len(failed) > 0 {
 		tx.queue.Queue(`

@@ -77,9 +77,11 @@ func (s *Store) ClaimDestination(ctx context.Context, claim *Claim) (found Claim
 func (s *Store) DeliveryWatermark(ctx context.Context, name string) (mark StatusCursor, err error) {
 	err = s.pool.QueryRow(ctx, `
 		SELECT topic_id, (
-			SELECT jsonb_object_agg(p.key, jsonb_build_object('next', least((p.value->>'next')::bigint,
-				(SELECT min("offset") FROM deliveries WHERE destination = d.name AND partition = p.key::integer))))
-			FROM jsonb_each(positions) p)
+			SELECT jsonb_object_agg(p.key, CASE WHEN oldest."offset" < (p.value->>'next')::bigint
+				THEN jsonb_build_object('next', oldest."offset", 'last_ms', oldest.before_ms) ELSE p.value END)
+			FROM jsonb_each(positions) p LEFT JOIN LATERAL (
+				SELECT "offset", before_ms FROM deliveries WHERE destination = d.name AND partition = p.key::integer
+				ORDER BY "offset" LIMIT 1) oldest ON true)
 		FROM destinations d WHERE name = $1 AND started`, name).Scan(&mark.TopicID, &mark.Positions)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return mark, ErrNotFound

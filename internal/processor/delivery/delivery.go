@@ -71,8 +71,14 @@ func (s *Service) AddDestinations(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	stamping, cancel := context.WithTimeout(ctx, callTimeout/2) // a claim has to fit this in
+	defer cancel()
+	end, err := s.Cluster.StampedEnd(stamping, log)
+	if err != nil { // a missing right to read must not keep the processor from starting
+		s.Log.Warn("cannot read the status topic's last records; a new destination may miss a truncation until its first event", "error", err)
+	}
 	for name := range s.Destinations {
-		if err := s.Store.AddDestination(ctx, name, toStore(log.End())); err != nil {
+		if err := s.Store.AddDestination(ctx, name, toStore(end)); err != nil {
 			return err
 		}
 	}

@@ -90,6 +90,7 @@ func (r reader) read(ctx context.Context, from kafka.Cursor) (batch, error) {
 				b.refusal = fmt.Sprintf("the record at offset %d of partition %d of %s was not delivered: %v", read.Offset, read.Partition, read.Topic, err)
 			}
 		case wanted:
+			delivery.BeforeMilli = at.Positions[read.Partition].LastMilli
 			b.events = append(b.events, event{delivery, at.Positions[read.Partition]})
 		}
 		at.Positions[read.Partition] = kafka.After(read)

@@ -140,3 +140,22 @@ func TestEventsInMemoryOutlastTheirTopic(t *testing.T) {
 	f.RecreateStatusTopic()
 	Eventually(t, "both arrive", func() bool { return f.got("A") == "A:1 A:2" })
 }
+
+func TestANewPositionAndTheWatermarkKnowTheRecordBeforeThem(t *testing.T) {
+	f := newFixture(t, "")
+	f.Publish(0, change("old", 1))
+	f.Publish(1, change("older", 1))
+	f.refuse("waits", http.StatusInternalServerError)
+	f.start()
+	start := f.settle(0).Cursor.Positions
+	True(t, "the new positions have timestamps", start[0].LastMilli > 0 && start[1].LastMilli > start[0].LastMilli)
+
+	f.Publish(0, change("done", 1))
+	done := f.settle(0).Cursor.Positions[0]
+	f.Publish(0, change("waits", 1))
+	f.settle(1)
+	Eventually(t, "the watermark has them, before a row and at a position", func() bool {
+		mark, _, err := f.Cluster.Watermark(t.Context(), "shop")
+		return err == nil && mark.Positions[0].LastMilli == done.LastMilli && mark.Positions[1].LastMilli == start[1].LastMilli
+	})
+}
