@@ -159,3 +159,26 @@ func TestANewPositionAndTheWatermarkKnowTheRecordBeforeThem(t *testing.T) {
 		return err == nil && mark.Positions[0].LastMilli == done.LastMilli && mark.Positions[1].LastMilli == start[1].LastMilli
 	})
 }
+
+func TestTheRunbookKeepsASkippedEventBackThroughARestore(t *testing.T) {
+	f := newFixture(t, "")
+	f.refuse("A", http.StatusInternalServerError)
+	f.start()
+	f.Publish(0, change("A", 1))
+	f.settle(1)
+	restore := f.backUp()
+	skip := store.DeliveryAction{Action: store.SkipDelivery, OrderID: "A", EventID: "A:1"}
+	f.act(skip)
+
+	f.refuse("", http.StatusServiceUnavailable)
+	restore()
+	f.Publish(0, change("A", 2))
+	f.act(store.DeliveryAction{Action: store.PauseDestination})
+	f.awaitState(delivery.Paused)
+	f.settle(2)
+	f.act(skip)
+	f.mend()
+	f.act(store.DeliveryAction{Action: store.ResumeDestination})
+	f.settle(0)
+	Equal(t, "the events", f.got("A"), "A:2")
+}
