@@ -16,12 +16,12 @@ func (s *session) startRequests(ctx context.Context) {
 			return
 		}
 		s.inFlight++
-		first := q.events[0]
+		first, probe := q.events[0], s.breaker.state() == Down
 		go func() { // run waits for its result
 			began := time.Now()
 			got := s.sender.send(ctx, first.EventID, first.Body)
 			s.metrics.observe(s.claim.Destination, got, time.Since(began))
-			s.results <- result{q, got, got.status == 0 && ctx.Err() != nil}
+			s.results <- result{q, got, probe, got.status == 0 && ctx.Err() != nil}
 		}()
 	}
 }
@@ -43,7 +43,7 @@ func (s *session) finish(r result) {
 	}
 	if down := s.breaker.state() == Down; down && !wasDown {
 		s.holdBackReady()
-	} else if wasDown && !down {
+	} else if !down && (wasDown || r.probe && r.unavailable()) { // a probe that hangs may outlast its outage
 		s.unsaved.Recovered = true
 	}
 	if q.origin != fromTopic || s.state() != s.savedState {

@@ -3,6 +3,7 @@ package delivery_test
 import (
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -98,4 +99,27 @@ func TestTheEndOfAnOutageEndsTheWaitsThatItCaused(t *testing.T) {
 			Equal(t, "waits that were not the outage's to end", f.Count("deliveries WHERE next_attempt_at > now()"), 2)
 		})
 	}
+}
+
+func TestAProbeThatOutlastsItsOutageIsTriedAgainAtOnce(t *testing.T) {
+	f := newFixture(t, "timeout: 1m")
+	f.refuse("", http.StatusServiceUnavailable)
+	f.addRows("a", 30, "20", "now()", "NULL")
+	f.start()
+	f.Await("deliveries WHERE attempts > 20", 30)
+	var held atomic.Bool
+	release := make(chan struct{})
+	f.shop.Answer(func(orderstatus.Event) int {
+		if held.Swap(true) {
+			return http.StatusOK
+		}
+		select {
+		case <-release:
+		case <-t.Context().Done():
+		}
+		return http.StatusGatewayTimeout
+	})
+	f.Await("deliveries", 1)
+	close(release)
+	f.Await("deliveries", 0)
 }

@@ -52,6 +52,7 @@ type session struct {
 type result struct {
 	queue *queue
 	answer
+	probe   bool // it began while the destination was down
 	aborted bool // by the end of the session, which says nothing about the destination
 }
 
