@@ -31,7 +31,7 @@ func TestThreeNodesBehindProxiesOutliveALeader(t *testing.T) {
 	})
 	Must(t, err)
 	defer cluster.Stop()
-	client, err := kgo.NewClient(kgo.SeedBrokers(strings.Split(cluster.Brokers(), ",")...))
+	client, err := kgo.NewClient(kgo.SeedBrokers(strings.Split(cluster.Brokers(), ",")...), kgo.UnknownTopicRetries(100)) // a broker may learn of the topic late
 	Must(t, err)
 	defer client.Close()
 	_, err = kadm.NewClient(client).CreateTopic(t.Context(), 1, 3, nil, "t")
