@@ -1116,6 +1116,9 @@ components:
         currency:
           description: Empty while no event has named one
           type: string
+        delayed:
+          description: Its result could take days, as a bank debit's does
+          type: boolean
         disputes:
           items:
             $ref: "#/components/schemas/Item"
@@ -1155,6 +1158,7 @@ components:
           description: The provider transaction, for Payme and Click
       required:
         - found_by
+        - delayed
         - movements
         - created_at
         - source

@@ -121,7 +121,9 @@ func printMatchSummary(out io.Writer, r match.Result) {
 	note(r.MoreDifferences, "Differences that are not listed")
 	note(r.OutsidePeriod, "Rows outside the period")
 	note(r.NotCompared, "Matched rows whose amount is converted or left out, and was not compared")
-	note(r.Undecided, "Movements without a row, which may be in the report before or after")
+	if shown := r.Undecided[:min(len(r.Undecided), 20)]; len(shown) > 0 {
+		fmt.Fprintf(out, "Payments that the report before or after may explain: %d, such as %s.\n", len(r.Undecided), printable(strings.Join(shown, ", ")))
+	}
 	for _, fees := range r.Fees {
 		fmt.Fprintln(out, "Fees:", formatSum(&fees))
 	}

@@ -46,7 +46,7 @@ func (c *reportCommand) Run(ctx context.Context, s *session) error {
 	report := moneyReport{admin.Report{TimeZone: zone.String(), Days: []admin.MoneySum{}, Complete: true}, []admin.MoneySum{}}
 	for since.Before(until) {
 		year, month, day := since.In(zone).Date()
-		end := time.Date(year, month, day+daysInRequest, 0, 0, 0, 0, zone)
+		end := startOfDay(year, month, day+daysInRequest, zone)
 		if end.After(until) {
 			end = until
 		}

@@ -32,7 +32,15 @@ func (m *timeFlag) in(zone *time.Location) time.Time {
 	if !m.isDate {
 		return m.Time
 	}
-	return time.Date(m.Year(), m.Month(), m.Day(), 0, 0, 0, 0, zone)
+	return startOfDay(m.Year(), m.Month(), m.Day(), zone)
+}
+
+func startOfDay(year int, month time.Month, day int, zone *time.Location) time.Time {
+	start := time.Date(year, month, day, 0, 0, 0, 0, zone)
+	if start.Hour() > 12 { // summer time begins at this midnight, which does not exist
+		_, start = start.ZoneBounds()
+	}
+	return start
 }
 
 // An instantFlag is a time for which a date or an age would be too inexact.

@@ -186,7 +186,7 @@ func applyOp(ctx context.Context, tx transaction, op op, set *order.WorkingSet, 
 
 // merge gives each entry its outcome, or moves it to those that are over a limit.
 func merge(op op, set *order.WorkingSet, work *event.Work) {
-	entries := work.Entries[:0]
+	entries, interims := work.Entries[:0], newInterims(work)
 	for _, entry := range work.Entries {
 		if entry.Outcome == event.Duplicate {
 			entries = append(entries, entry)
@@ -201,6 +201,7 @@ func merge(op op, set *order.WorkingSet, work *event.Work) {
 		if op.local {
 			entry.Local, entry.ReceivedAt = true, work.At
 		}
+		interims.noteBefore(entry.Event, set)
 		entry.Outcome = event.Stale
 		if entry.MergeInto(set) {
 			entry.Outcome = event.Applied

@@ -137,6 +137,18 @@ func TestAPaymentsTotalsAreInItsRowOrNull(t *testing.T) {
 	Equal(t, "movements, of which none was added", harness.Count(t, f.url, "movements"), 3)
 }
 
+func TestABatchOfSeveralDaysBooksEachOnItsOwn(t *testing.T) {
+	f := newFixture(t)
+	failed := payment.Refund("r", payment.StageFailed, money.Amount{Units: 30, Currency: "USD"}, 0, 0)
+	events := []event.Event{about("1", "pay", captured(100)), about("2", "pay", refunded("r", 30)), about("3", "pay", failed)}
+	for i := range events {
+		events[i].ReceivedAt = time.Date(2026, 1, 1+i, 12, 0, 0, 0, time.UTC)
+	}
+	f.apply(events...)
+	Equal(t, "movements on their days", harness.Count(t, f.url,
+		`movements WHERE (extract(day FROM booked_at AT TIME ZONE 'UTC'), amount) IN ((1, 100), (2, -30), (3, 30))`), 3)
+}
+
 func TestWhatAnEarlierVersionWroteGetsItsMovementsOnce(t *testing.T) {
 	f := newFixture(t)
 	f.apply(about("1", "touched", captured(100), refunded("r", 30)), about("2", "untouched", captured(100), refunded("r", 30)))

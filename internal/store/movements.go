@@ -76,25 +76,28 @@ func (tx *Tx) queueRecorded() (queued bool) {
 	return true
 }
 
-// movementsOf returns the rows that bring a payment's record up to its totals. One without any time of the provider's is
-// booked at receivedAt, which a restore gives back, unlike the time of the transaction.
-func (tx *Tx) movementsOf(p *payment.Payment, receivedAt, now time.Time) (rows []Movement) {
+// movementsOf returns the rows that take a payment's record through some states. One without any time of the provider's is
+// booked when its event was received, which a restore gives back, unlike the time of the transaction.
+func (tx *Tx) movementsOf(key payment.Key, states []event.Interim, now time.Time) (rows []Movement) {
 	add := func(movements []payment.Movement, undated time.Time) {
 		for _, m := range movements {
 			at := providerTime(m.At)
 			rows = append(rows, Movement{
-				Payment: p.Key, Account: m.Account, Amount: m.Amount,
+				Payment: key, Account: m.Account, Amount: m.Amount,
 				BookedAt: cmp.Or(at, providerTime(m.Near), undated), OccurredAt: at, RecordedAt: now,
 			})
 		}
 	}
 	var before *payment.Payment
-	if locked := tx.storedPayments[p.Key]; locked != nil {
+	if locked := tx.storedPayments[key]; locked != nil {
 		if before = locked.before; locked.unrecorded {
 			add(before.MovementsBeyond(locked.recorded), locked.createdAt)
 		}
 	}
-	add(p.MovementsSince(before), cmp.Or(receivedAt, now))
+	for _, state := range states {
+		add(state.Payment.MovementsSince(before), cmp.Or(state.ReceivedAt, now))
+		before = state.Payment
+	}
 	return rows
 }
 
@@ -125,7 +128,7 @@ func (tx *Tx) appendMovements(w event.Work) {
 	}
 	var rows []Movement
 	for _, p := range w.Payments {
-		rows = append(rows, tx.movementsOf(p, receivedAt[p.Key], w.At)...)
+		rows = append(rows, tx.movementsOf(p.Key, append(w.Interims[p.Key], event.Interim{Payment: p, ReceivedAt: receivedAt[p.Key]}), w.At)...)
 	}
 	tx.insertMovements(rows)
 }
@@ -164,9 +167,7 @@ func (s *Store) OpenMovements(ctx context.Context, limit int) (int, error) {
 		var opening []Movement
 		now := time.Now()
 		for _, row := range rows {
-			if locked := tx.storedPayments[row.key]; locked != nil {
-				opening = append(opening, tx.movementsOf(locked.before, now, now)...)
-			}
+			opening = append(opening, tx.movementsOf(row.key, nil, now)...)
 		}
 		paymentTable.write(tx, paymentTable.updateSQL, rows)
 		tx.insertMovements(opening)

@@ -62,6 +62,7 @@ func (c *Client) Report(ctx context.Context, since, until time.Time, timeZone st
 type PaymentRecord struct {
 	FoundBy string `json:"found_by" doc:"The id or alias that was asked for"`
 	FoundPayment
+	Delayed   bool       `json:"delayed" doc:"Its result could take days, as a bank debit's does"`
 	Movements []Movement `json:"movements" doc:"The earliest first"`
 }
 

@@ -47,6 +47,7 @@ func TestAStripeReportIsMatched(t *testing.T) {
 		on("10 12:00:00", 3000, paid("partly-captured")),
 		on("10 12:00:00", total, paid("disputed")), on("20 12:00:00", total, step(provider.DisputeOpened, "disputed")),
 		on("10 12:00:00", total, paid("lost")), on("20 12:00:00", total, step(provider.DisputeLost, "lost")),
+		on("10 12:00:00", total, paid("won")), on("12 12:00:00", total, step(provider.DisputeLost, "won")),
 		inCurrency("JPY", on("10 12:00:00", 700, paid("yen"))), inCurrency("EUR", on("10 12:00:00", total, paid("converted"))),
 		on("31 23:58:00", total, paid("in-the-next-report")))
 	s.tillwire("import " + s.file(importHeader+"by-charge,5000,USD,stripe,ch_old,5000,0,2026-01-05\nearlier,5000,USD,stripe,pay_earlier,5000,0,2025-12-31T23:59:59Z\n"+
@@ -70,6 +71,9 @@ func TestAStripeReportIsMatched(t *testing.T) {
 2026-01-10 12:00:00,charge,usd,50.00,0,pay_lost
 2026-01-10 12:00:00,charge,usd,4.61,0,pay_yen,,700,jpy
 2026-01-10 12:00:00,charge,usd,54.10,0,pay_converted
+2026-01-10 12:00:00,charge,usd,50.00,0,pay_won
+2026-01-12 12:00:00,dispute,usd,-50.00,0,pay_won
+2026-01-25 12:00:00,dispute_reversal,usd,50.00,0,pay_won
 2026-01-31 23:59:01,charge,usd,50.00,0,pay_last
 2026-01-15 00:00:00,fee,usd,-2.00,0
 2026-01-16 00:00:00,payout,usd,-300.00,0
@@ -77,14 +81,14 @@ func TestAStripeReportIsMatched(t *testing.T) {
 `)
 	result, differences := s.match("--endpoint stripe " + path)
 	Equal(t, "the differences", differences,
-		"=missed capture missing_here, december refund missing_here, lost chargeback missing_there, only-here capture missing_there, short capture amount")
-	Equal(t, "the counts", result.Get("[rows,matched,not_compared,undecided]").Raw, "[20,14,1,1]")
+		"=missed capture missing_here, lost chargeback missing_there, only-here capture missing_there, short capture amount, won chargeback missing_here")
+	Equal(t, "the counts", result.Get("[rows,matched,not_compared,undecided]").Raw, `[23,17,1,["pay_in-the-next-report"]]`)
 	Equal(t, "the rest", result.Get("[fees.0.amount,payouts.0.amount,other_rows]").Raw,
 		`[2225,30000,[{"type":"climate_order","known":false,"rows":1,"net":{"amount":-100,"currency":"USD"}}]]`)
 	Contains(t, "the CSV", s.tillwire("match --csv --endpoint stripe "+path).stdout, "pay_missed,'=missed,missing_here,capture,2026-01-10T12:00:00Z,9,50.00,USD,,")
 
 	result, differences = s.match("--endpoint stripe --since 2026-01-11 --until 2026-01-12 " + path)
-	Equal(t, "one day", differences+result.Get("[matched,outside_period]").Raw, "[2,18]")
+	Equal(t, "one day", differences+result.Get("[matched,outside_period]").Raw, "[2,21]")
 
 	s.tillwire("match --endpoint stripe " + s.file("balance_transaction_id,created_utc,currency,gross,reporting_category\n")).
 		failsWith("line 1: the header lacks these columns: payment_intent_id or charge_id")

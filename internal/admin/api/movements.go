@@ -105,7 +105,8 @@ func (a *API) lookUpPayments(ctx context.Context, in *lookUpPaymentsInput) (*res
 	}
 	records, err := a.Store.PaymentRecords(ctx, in.Body.Source, slices.DeleteFunc(in.Body.IDs, func(id string) bool { return payment.CheckID(id) != nil }))
 	found := views(slices.Sorted(maps.Keys(records)), func(id string) admin.PaymentRecord {
-		return admin.PaymentRecord{FoundBy: id, FoundPayment: foundPaymentView(records[id].FoundPayment), Movements: views(records[id].Movements, movementView)}
+		r := records[id]
+		return admin.PaymentRecord{FoundBy: id, FoundPayment: foundPaymentView(r.FoundPayment), Delayed: r.IsDelayed(), Movements: views(r.Movements, movementView)}
 	})
 	return &response[admin.List[admin.PaymentRecord]]{admin.List[admin.PaymentRecord]{Data: found}}, err
 }

@@ -30,16 +30,23 @@ type OverLimit struct {
 	Why string
 }
 
+// An Interim is a payment as it stood partway through a transaction, after an event that was received at a time.
+type Interim struct {
+	Payment    *payment.Payment
+	ReceivedAt time.Time
+}
+
 // Work is all that one transaction changes.
 type Work struct {
 	At          time.Time
 	Withdrawn   []*Event // stored events that a replay takes back
 	Redisplaced []*Event // stored events whose displaced facts change with that
 	Entries     []Entry
-	OverLimit   []OverLimit        // they have no entry, and get no dedup record
-	Payments    []*payment.Payment // sorted by key
-	Derivations []order.Derivation // sorted by order
-	Outbox      []Message          // in the order to publish
+	OverLimit   []OverLimit               // they have no entry, and get no dedup record
+	Payments    []*payment.Payment        // sorted by key
+	Interims    map[payment.Key][]Interim // oldest first
+	Derivations []order.Derivation        // sorted by order
+	Outbox      []Message                 // in the order to publish
 }
 
 // Scope returns all that the work's events can change.

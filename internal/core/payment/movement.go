@@ -174,6 +174,8 @@ func (b balance) restOfChangeTo(to balance, amount int64) item {
 	switch {
 	case b.total == 0:
 		rest = to.beginning()
+	case amount < 0 && b.Kind == MovementCapture && to.failedCaptures() > b.failedCaptures(): // an automatic one, whose failure is undated
+		rest = item{}
 	case to.reportedAt() > b.reportedAt():
 		rest = item{at: to.reportedAt()}
 	case amount > 0:
@@ -183,16 +185,23 @@ func (b balance) restOfChangeTo(to balance, amount int64) item {
 	return rest
 }
 
+func (b balance) failedCaptures() int {
+	return len(slices.DeleteFunc(b.items(), func(capture item) bool { return capture.id == "" || capture.amount > 0 }))
+}
+
 // beginning returns the time at which the running total first rose.
 func (b balance) beginning() item {
 	if b.of == nil || b.Kind != MovementCapture {
 		return item{at: b.reportedAt()}
 	}
-	success := b.of.successTime()
-	if success.Began != 0 {
+	switch success, refunds := b.of.successTime(), b.of.Facts.current(KindRefundTotal, ""); {
+	case success.Began != 0:
 		return item{near: success.Began}
+	case b.of.Facts.current(KindSuccessTime, "").Kind == "" && refunds.Amount > 0 && refunds.At == success.At:
+		return item{} // an earlier version stored only the time of the latest event, which was a refund's
+	default:
+		return item{at: success.At}
 	}
-	return item{at: success.At}
 }
 
 // reportedAt returns the time of the latest running total, or 0.

@@ -64,12 +64,14 @@ func TestAMovementHasTheTimeOfWhatMovedIt(t *testing.T) {
 			"capture 5000 near 10, refund -700 at 90"},
 		"a refund that a running total had told of": {append([]Fact{RefundTotal(usd(700), 21)}, paid...),
 			[]Fact{refund("1", StageSucceeded, 700, 20), Refund("2", StageSucceeded, usd(700), 30, 30)}, "A refund -700 at 30"},
-		"a refund that fails":   {append([]Fact{refund("1", StageSucceeded, 700, 20)}, paid...), []Fact{refund("1", StageFailed, 700, 50)}, "A refund 700 at 50"},
-		"a dispute that opens":  {paid, []Fact{Dispute("d", StageOpen, usd(5000), 40)}, ""},
-		"a dispute that is won": {append([]Fact{Dispute("d", StageLost, usd(5000), 40)}, paid...), []Fact{Dispute("d", StageWon, usd(5000), 60)}, "A chargeback 5000 at 60"},
-		"a move":                {paid, []Fact{{Kind: KindAssignment, ID: "B", At: 99}}, "A capture -5000 at 10, B capture 5000 at 10"},
-		"an import":             {nil, []Fact{Imported(StageSucceeded, usd(5000), usd(700), 10, 99)}, "capture 5000 at 10, refund -700 near 10"},
-		"no time":               {nil, []Fact{Attempt(StageSucceeded, usd(5000), 5000, 0)}, "capture 5000"},
+		"a refund that fails":                      {append([]Fact{refund("1", StageSucceeded, 700, 20)}, paid...), []Fact{refund("1", StageFailed, 700, 50)}, "A refund 700 at 50"},
+		"a dispute that opens":                     {paid, []Fact{Dispute("d", StageOpen, usd(5000), 40)}, ""},
+		"a dispute that is won":                    {append([]Fact{Dispute("d", StageLost, usd(5000), 40)}, paid...), []Fact{Dispute("d", StageWon, usd(5000), 60)}, "A chargeback 5000 at 60"},
+		"a move":                                   {paid, []Fact{{Kind: KindAssignment, ID: "B", At: 99}}, "A capture -5000 at 10, B capture 5000 at 10"},
+		"an import":                                {nil, []Fact{Imported(StageSucceeded, usd(5000), usd(700), 10, 99)}, "capture 5000 at 10, refund -700 near 10"},
+		"an automatic capture that fails":          {[]Fact{Attempt(StageAuthorized, usd(5000), 0, 10), AutoCapture(usd(5000), 0)}, []Fact{Capture("c", StageFailed, usd(5000), 0)}, "capture -5000"},
+		"a refunded payment of an earlier version": {nil, []Fact{Attempt(StageSucceeded, usd(5000), 5000, 90), RefundTotal(usd(700), 90)}, "capture 5000, refund -700 at 90"},
+		"no time":                                  {nil, []Fact{Attempt(StageSucceeded, usd(5000), 5000, 0)}, "capture 5000"},
 	} {
 		before := new(Payment).With(story.before)
 		var got []string

@@ -44,6 +44,9 @@ var accountingTypes = map[string]journalType{
 	"error": {class: provider.RowOther}, "cancelled": {class: provider.RowOther}, "expired": {class: provider.RowOther},
 }
 
+// otherAccount is the type given to the rows of a merchant account that is not the endpoint's.
+const otherAccount = "of another merchant account"
+
 // zoneHours has the abbreviations that stand for one offset only. CST and IST, for example, do not.
 var zoneHours = map[string]int{
 	"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "SGT": 8, "HKT": 8, "JST": 9,
@@ -82,7 +85,7 @@ func (a *adapter) readRow(cells provider.ReportCells, typeColumn, dateColumn str
 	name := strings.ToLower(row.Type)
 	meaning := cmp.Or(own[name], journalTypes[name], journalType{class: provider.RowUnknown})
 	if account := cells.Text("Merchant Account"); account != "" && len(a.settings.Accounts) > 0 && !slices.Contains(a.settings.Accounts, account) {
-		row.Type, meaning = "of another merchant account", journalType{class: provider.RowOther}
+		row.Type, meaning = otherAccount, journalType{class: provider.RowOther}
 	}
 	if row.Class, row.Kind = meaning.class, meaning.kind; row.Class == provider.RowMovement {
 		row.PaymentIDs, row.OrderID = []string{cells.ID("Psp Reference", payment.CheckID)}, cells.Text("Merchant Reference")
@@ -110,6 +113,9 @@ func creditLessDebit(cells provider.ReportCells, currencyColumn, creditColumn, d
 func (a *adapter) readSettlementRow(cells provider.ReportCells, zone *time.Location) provider.ReportRow {
 	row, _ := a.readRow(cells, "Type", "Creation Date", settlementTypes, zone)
 	row.Net = creditLessDebit(cells, "Net Currency", "Net Credit (NC)", "Net Debit (NC)")
+	if row.Type == otherAccount {
+		return row
+	}
 	row.Fees = []provider.Decimal{sumOf(cells, "Net Currency", feeColumns("(NC)")...)}
 	if row.Class == provider.RowMovement {
 		cells.Require("Gross Currency")
@@ -120,6 +126,9 @@ func (a *adapter) readSettlementRow(cells provider.ReportCells, zone *time.Locat
 
 func (a *adapter) readAccountingRow(cells provider.ReportCells, zone *time.Location) provider.ReportRow {
 	row, direction := a.readRow(cells, "Record Type", "Booking Date", accountingTypes, zone)
+	if row.Type == otherAccount {
+		return row
+	}
 	row.Fees = []provider.Decimal{sumOf(cells, "Processing Fee Currency", "Processing Fee (FC)")}
 	if row.Class == provider.RowOther { // a later step repeats the first one's fees and net amount
 		return row

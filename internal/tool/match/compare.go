@@ -30,8 +30,9 @@ func (p Period) withoutEdges() Period { return p.widened(-min(maxEdge, p.Until.S
 
 // A verdict is what came of one payment's rows and movements.
 type verdict struct {
-	matched, notCompared, undecided int
-	differences                     []Difference
+	matched, notCompared int
+	undecided            bool
+	differences          []Difference
 }
 
 // compare holds a payment's rows against its movements. The record is nil if Tillwire has no such payment, or was not asked.
@@ -47,6 +48,11 @@ func (p Period) compare(g group, record *admin.PaymentRecord) (v verdict) {
 			d = p.compareDisputes(rows, movements, g, record, &v)
 		} else {
 			d = p.compareSums(rows, movements, &v)
+		}
+		// A bank debit's row is from its start. Its movement is from its success, and it has none if it fails.
+		if kind == payment.MovementCapture && record != nil && record.Delayed &&
+			(d.Problem == MissingThere && record.CreatedAt.Before(p.Since) || d.Problem == MissingHere && record.Status == string(payment.StageFailed)) {
+			d, v.undecided = Difference{}, true
 		}
 		if d.Problem == "" {
 			continue
@@ -92,13 +98,14 @@ func (v *verdict) match(compared bool) {
 // entries what the other has as one: a running total joins refunds, and a partial capture is two rows.
 func (p Period) compareSums(rows, movements []entry, v *verdict) Difference {
 	var left []entry
+	converted := len(movements) > 0 && !slices.ContainsFunc(rows, func(row entry) bool { return !row.mayBeConverted || row.currency == movements[0].currency })
 	for _, row := range rows {
 		nearest, compared := -1, false
 		for i, m := range movements {
 			distance := m.at.Sub(row.at).Abs()
 			// Two refunds often have one amount, so an old one must not stand in for a new one that was missed.
-			if agrees, shown := row.agrees(m.amount, m.currency); agrees && (row.kind != payment.MovementRefund || distance <= maxBookingDelay) &&
-				(nearest < 0 || distance < movements[nearest].at.Sub(row.at).Abs()) {
+			near := row.kind != payment.MovementRefund || distance <= maxBookingDelay || row.at.Before(m.undatedUntil)
+			if agrees, shown := row.agrees(m.amount, m.currency); agrees && near && (nearest < 0 || distance < movements[nearest].at.Sub(row.at).Abs()) {
 				nearest, compared = i, shown
 			}
 		}
@@ -109,15 +116,22 @@ func (p Period) compareSums(rows, movements []entry, v *verdict) Difference {
 		case !p.holds(row.at):
 		case nearest >= 0:
 			v.match(compared)
+		case converted && row.kind == payment.MovementCapture && row.amount < 0 && len(rows) > 1: // the part of a hold that was not captured
+			v.match(false)
 		default:
 			left = append(left, row)
 		}
 	}
+	movements = slices.DeleteFunc(movements, func(m entry) bool {
+		undated := len(left) == 0 && !m.undatedUntil.IsZero()
+		v.undecided = v.undecided || undated && p.holds(m.at)
+		return undated
+	})
 
 	inside := within(movements, p)
 	for _, period := range []Period{p, p.withoutEdges(), p.widened(maxBookingDelay)} {
 		if here := within(movements, period); sumsAgree(left, here) {
-			v.matched, v.undecided = v.matched+len(left), v.undecided+max(len(inside)-len(here), 0)
+			v.matched, v.undecided = v.matched+len(left), v.undecided || len(inside) > len(here)
 			return Difference{}
 		}
 	}
@@ -157,50 +171,4 @@ func differenceOf(rows, movements []entry) (d Difference) {
 		d.There = &there
 	}
 	return d
-}
-
-// compareDisputes goes by the payment's disputes. A provider takes the money when a dispute opens and gives it back if it is
-// won, while a chargeback is a movement only once it is lost, which can be months later.
-func (p Period) compareDisputes(rows, movements []entry, g group, record *admin.PaymentRecord, v *verdict) Difference {
-	var disputes []admin.Item
-	if record != nil {
-		disputes = record.Disputes
-	}
-	var left, others []entry
-	for _, row := range within(rows, p) {
-		compared := false
-		found := slices.ContainsFunc(disputes, func(d admin.Item) (agrees bool) {
-			amount := -d.Amount
-			if row.amount > 0 {
-				amount = d.Amount
-			}
-			if d.Status == string(payment.StageInquiry) || row.amount > 0 && d.Status == string(payment.StageOpen) {
-				return false
-			}
-			if agrees, compared = row.agrees(amount, d.Currency); !agrees && others == nil {
-				others = []entry{{amount: amount, currency: d.Currency}}
-			}
-			return agrees
-		})
-		if found {
-			v.match(compared)
-		} else {
-			left = append(left, row)
-		}
-	}
-	if len(rows) > 0 {
-		if left == nil {
-			return Difference{}
-		}
-		return differenceOf(left, others)
-	}
-
-	// The dispute opened after the capture. So its row is due in this report only if the capture's is.
-	lost := within(movements, p.withoutEdges())
-	capturedBefore := !slices.ContainsFunc(g.movements, func(m entry) bool { return m.kind == payment.MovementCapture && p.holds(m.at) })
-	if capturedBefore || sumOf(lost).Amount == 0 {
-		v.undecided += len(within(movements, p))
-		return Difference{}
-	}
-	return differenceOf(nil, lost)
 }

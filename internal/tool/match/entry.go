@@ -19,6 +19,8 @@ type entry struct {
 	currency                    string // empty if the report gives only the amount's sign
 	mayBeConverted              bool
 	at                          time.Time
+	// undatedUntil is set for a movement of which only this is known: it came between at and then, as an imported refund did.
+	undatedUntil time.Time
 }
 
 func entryOfRow(line int, row provider.ReportRow) entry {
@@ -33,7 +35,11 @@ func entryOfRow(line int, row provider.ReportRow) entry {
 }
 
 func entryOfMovement(m admin.Movement) entry {
-	return entry{paymentID: m.PaymentID, kind: payment.MovementKind(m.Kind), amount: m.Amount, currency: m.Currency, at: m.BookedAt}
+	e := entry{paymentID: m.PaymentID, kind: payment.MovementKind(m.Kind), amount: m.Amount, currency: m.Currency, at: m.BookedAt}
+	if m.OccurredAt == nil && e.kind == payment.MovementRefund && m.RecordedAt.Sub(m.BookedAt) > maxBookingDelay {
+		e.undatedUntil = m.RecordedAt
+	}
+	return e
 }
 
 func (e entry) fields() []string {

@@ -31,7 +31,7 @@ type Matcher struct {
 
 // Run reads and checks a whole report, and then compares it.
 func (m Matcher) Run(ctx context.Context, report io.Reader) (Result, error) {
-	result := Result{Differences: []Difference{}}
+	result := Result{Differences: []Difference{}, Undecided: []string{}}
 	all, err := disksort.Sort(ctx, func(add func(...string)) error {
 		if err := m.read(report, &result, add); err != nil {
 			return err
@@ -43,11 +43,11 @@ func (m Matcher) Run(ctx context.Context, report io.Reader) (Result, error) {
 	}
 	defer all.Close()
 
-	doubtful, err := disksort.Sort(ctx, func(add func(...string)) error { return m.setDoubtfulAside(ctx, all, &result, add) })
+	byOwnID, err := disksort.Sort(ctx, func(add func(...string)) error { return m.resolveAliases(ctx, all, result.Period, add) })
 	if err != nil {
 		return result, err
 	}
-	defer doubtful.Close()
+	defer byOwnID.Close()
 
 	lookups := m.newLookups(ctx, func(g group, record *admin.PaymentRecord) {
 		if g.movements = nil; record != nil {
@@ -55,9 +55,17 @@ func (m Matcher) Run(ctx context.Context, report io.Reader) (Result, error) {
 				g.movements = append(g.movements, entryOfMovement(movement))
 			}
 		}
-		result.add(result.Period.compare(g, record))
+		result.add(g.paymentID, result.Period.compare(g, record))
 	})
-	err = cmp.Or(eachGroup(doubtful, lookups.add), lookups.flush())
+	err = eachGroup(byOwnID, func(g group) error {
+		v, agrees := result.Period.agreesAtOnce(g)
+		if !agrees {
+			return lookups.add(g)
+		}
+		result.add(g.paymentID, v)
+		return nil
+	})
+	err = cmp.Or(err, lookups.flush())
 	slices.SortStableFunc(result.Differences, func(a, b Difference) int { return a.At.Compare(b.At) })
 	return result, err
 }
@@ -129,8 +137,17 @@ func (m Matcher) listMovements(ctx context.Context, period Period, add func(...s
 	}
 }
 
-// setDoubtfulAside counts the payments that agree. It adds the entries of the others, under the ids that they have here.
-func (m Matcher) setDoubtfulAside(ctx context.Context, all *disksort.Sorted, result *Result, add func(...string)) error {
+// agreesAtOnce reports whether each of a group's rows and movements has a partner, so that it needs no lookup.
+func (p Period) agreesAtOnce(g group) (verdict, bool) {
+	if len(g.rows) != len(withoutCorrections(g.movements)) {
+		return verdict{}, false
+	}
+	v := p.compare(g, nil)
+	return v, len(v.differences) == 0 && !v.undecided && v.matched == len(g.rows)
+}
+
+// resolveAliases adds all entries again, under the ids that their payments have here.
+func (m Matcher) resolveAliases(ctx context.Context, all *disksort.Sorted, period Period, add func(...string)) error {
 	lookups := m.newLookups(ctx, func(g group, record *admin.PaymentRecord) {
 		for _, e := range slices.Concat(g.rows, g.movements) {
 			if record != nil {
@@ -140,15 +157,10 @@ func (m Matcher) setDoubtfulAside(ctx context.Context, all *disksort.Sorted, res
 		}
 	})
 	err := eachGroup(all, func(g group) error {
-		v := result.Period.compare(g, nil)
-		switch {
-		case len(v.differences) == 0 && v.undecided == 0 && v.matched == len(g.rows) && len(g.rows) == len(withoutCorrections(g.movements)):
-			result.add(v)
-		case len(g.movements) > 0: // so the id is the payment's own
-			lookups.visit(g, nil)
-		default:
+		if _, agrees := period.agreesAtOnce(g); !agrees {
 			return lookups.add(g)
 		}
+		lookups.visit(g, nil)
 		return nil
 	})
 	return cmp.Or(err, lookups.flush())

@@ -31,8 +31,8 @@ type Result struct {
 	// NotCompared counts the matched rows whose amount is converted or left out, so that only their payment and kind were compared.
 	NotCompared   int `json:"not_compared"`
 	OutsidePeriod int `json:"outside_period"` // rows
-	// Undecided counts the period's movements that have no row, and may have one in the report before or after.
-	Undecided int `json:"undecided"`
+	// Undecided holds the payments that differ in a way which the report before or after may explain.
+	Undecided []string `json:"undecided"`
 
 	Differences     []Difference `json:"differences"`
 	MoreDifferences int          `json:"more_differences"` // that are not listed
@@ -69,8 +69,11 @@ type OtherRows struct {
 	Net   Sum    `json:"net"`
 }
 
-func (r *Result) add(v verdict) {
-	r.Matched, r.NotCompared, r.Undecided = r.Matched+v.matched, r.NotCompared+v.notCompared, r.Undecided+v.undecided
+func (r *Result) add(paymentID string, v verdict) {
+	r.Matched, r.NotCompared = r.Matched+v.matched, r.NotCompared+v.notCompared
+	if v.undecided && len(r.Undecided) < maxDifferences {
+		r.Undecided = append(r.Undecided, paymentID)
+	}
 	listed := min(len(v.differences), maxDifferences-len(r.Differences))
 	r.Differences, r.MoreDifferences = append(r.Differences, v.differences[:listed]...), r.MoreDifferences+len(v.differences)-listed
 }
