@@ -19,12 +19,12 @@ import (
 )
 
 const (
-	maxOpenStories = 20_000
+	maxOpenStories = 5000
 	// No story begins while more records than this wait, so that a rate above the machine's means cannot outrun a recovery.
 	maxBacklog = 10_000
 	// Requests in flight to each ingest. Calls have lines of their own, so that they hold no webhook up
 	// while the database is down.
-	webhookLines, callLines = 512, 16
+	webhookLines, callLines = 128, 8
 	requestTimeout          = 5 * time.Second
 )
 
