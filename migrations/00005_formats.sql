@@ -58,5 +58,6 @@ WHEN (current_setting('tillwire.writes_totals', true) IS DISTINCT FROM 'on') EXE
 ALTER TABLE reviews ADD cause text;
 ALTER TABLE events ADD kind text;
 
--- Local copies are relayed apart from status events, and must not be searched for behind a backlog of those.
+-- Local copies are relayed apart from status events, and neither must be searched for behind a backlog of the other.
 CREATE INDEX outbox_local_copies ON outbox (id) WHERE local;
+CREATE INDEX outbox_status_events ON outbox (id) WHERE NOT local;
