@@ -75,6 +75,9 @@ func paidAt(old *load.Load, order int) time.Time {
 }
 
 func writeRows(dir, header string, old *load.Load, row func(text *bufio.Writer, order int)) (string, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
 	file, err := os.CreateTemp(dir, "*.csv")
 	if err != nil {
 		return "", err

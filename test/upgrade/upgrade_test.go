@@ -179,11 +179,11 @@ func (r release) repeatWebhooks() {
 	}
 }
 
-// reprocess expects today's adapters to read every old record as the release did, but for one intent in processing, which
-// they know to be delayed. That changes no order.
+// reprocess expects today's adapters to read every old record as the release did, but for two: they know that an
+// intent in processing is delayed, and the date of one of Adyen's captures. That changes no order.
 func (r release) reprocess() {
 	report := r.Run("replay --reprocess --dry-run")
-	if report.Get("records").Int() == 0 || report.Get("[entered,replaced,cleared,orders.#]").Raw != "[1,1,0,0]" {
+	if report.Get("records").Int() == 0 || report.Get("[entered,replaced,cleared,orders.#]").Raw != "[2,2,0,0]" {
 		r.t.Errorf("replay --reprocess --dry-run: %s", report.Raw)
 	}
 }
