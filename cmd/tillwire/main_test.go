@@ -123,7 +123,7 @@ func TestANewcomersFirstSteps(t *testing.T) {
 	term.expect("orders show A-1", "pay_A-1", "order.paid")
 	term.expect("events A-1", "payment_intent.succeeded", "applied")
 	term.expect("reviews", "B-2", "unknown_order")
-	term.expect("tail --from-start --count 1", "order.paid", "A-1: pending → paid")
+	term.expect("tail --from-start --order A-1 --count 1", "order.paid", "A-1: pending → paid")
 	term.expect("migrate", "up to date")
 	term.expect("check --strict --timeout 2m", "Problems: 0. Warnings: 0.")
 	term.expect("status", "Open reviews")
