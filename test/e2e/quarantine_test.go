@@ -148,6 +148,10 @@ func TestARecreatedTopicStopsItsPartitions(t *testing.T) {
 	s.drain()
 	_, err := kadm.NewClient(s.kafka()).DeleteTopic(t.Context(), s.Prefix+RawTopic)
 	Must(t, err)
+	Eventually(t, "the topic is gone", func() bool { // or the new ingest would find it, and not make it again
+		topics, err := kadm.NewClient(s.kafka()).ListTopics(t.Context())
+		return err == nil && !topics.Has(s.Prefix+RawTopic)
+	})
 	s.startIngest()
 	s.send("hmac", paid("A"))
 	s.awaitStatus("all have stopped", func(status admin.Status) bool { return len(status.Stopped) == partitions })
