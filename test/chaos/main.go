@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tillwire/tillwire/test/chaos/check"
 	"github.com/tillwire/tillwire/test/chaos/fault"
 	"github.com/tillwire/tillwire/test/chaos/planted"
 	"github.com/tillwire/tillwire/test/chaos/site"
@@ -158,6 +159,7 @@ func catchPlanted(ctx context.Context, dir string, servers *site.Servers, seed u
 		}
 		result, err := trial{
 			name: "planted-" + bug.Name, seed: seed, bin: bin, plan: fault.Plan{Lanes: bug.Lanes}, events: plantedEvents, rate: plantedRate,
+			noSteps: bug.Symptom == check.Lost,
 		}.run(ctx, dir, servers)
 		if err != nil {
 			return err

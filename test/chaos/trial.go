@@ -30,6 +30,8 @@ type trial struct {
 	rate   float64
 	fsync  bool
 	keep   bool // its history, even if it has no anomaly
+
+	noSteps bool
 }
 
 // A result is what is kept of a trial, as history.json.
@@ -56,7 +58,7 @@ func (t trial) run(ctx context.Context, dir string, servers *site.Servers) (r re
 	}
 	defer s.Close()
 	traffic, err := load.New(load.Options{
-		Seed: t.seed, Events: t.events, Rate: t.rate, IngestURLs: s.IngestURLs(), Admins: s.Admins, Told: s.Consumer.Status,
+		Seed: t.seed, Events: t.events, Rate: t.rate, IngestURLs: s.IngestURLs(), Admins: s.Admins, Told: s.Consumer.Status, NoSteps: t.noSteps,
 	})
 	if err != nil {
 		return r, err

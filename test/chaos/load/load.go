@@ -36,6 +36,8 @@ type Options struct {
 	IngestURLs []string
 	Admins     []*admin.Client
 	Told       func(order string) string // the status that a consumer has for an order
+	// NoSteps leaves out the stories that are played in steps. One of them waits forever if its event is lost.
+	NoSteps bool
 }
 
 // A Load is one run of the providers and the shop.
@@ -92,6 +94,9 @@ func (l *Load) Run(ctx context.Context, enough <-chan struct{}) error {
 				sleep(ctx, shopInterval)
 			}
 			s := write(random, number, began)
+			if s.stepped && l.NoSteps {
+				continue
+			}
 			events += s.events
 			l.begun.Store(int64(events))
 			stories.Go(func() error { return l.play(ctx, s) })

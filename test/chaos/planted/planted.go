@@ -33,7 +33,7 @@ type Bug struct {
 
 // Bugs are the classic mistakes.
 var Bugs = []Bug{
-	{"early-200", []fault.Lane{{Part: fault.Kafka, Faults: []fault.Fault{fault.CutKafka}}}, check.Lost, "internal/ingest", "*Publisher", "Publish"},
+	{"early-200", []fault.Lane{{Part: fault.Kafka, Faults: []fault.Fault{fault.CutKafka}}}, check.Lost, "internal/ingest", "*Publisher", "publishAll"},
 	{"no-dedup", nil, check.Doubled, "internal/engine", "*Engine", "Apply"},
 	{"offsets-first", []fault.Lane{{Part: fault.Database, Faults: []fault.Fault{fault.LoseCommits, fault.LoseCommits, fault.LoseCommits}}},
 		check.Lost, "internal/engine", "*Engine", "Apply"},

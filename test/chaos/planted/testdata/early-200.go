@@ -7,12 +7,14 @@ import (
 	"github.com/tillwire/tillwire/internal/kafka/record"
 )
 
-// Publish lets a webhook be answered before the broker has it.
-func (p *Publisher) Publish(ctx context.Context, key string, r record.Record) error {
-	if r.Kind != record.Webhook {
-		return p.soundPublish(ctx, key, r)
+// publishAll lets a webhook be answered before the broker has it.
+func (p *Publisher) publishAll(ctx context.Context, records []keyed) error {
+	if len(records) == 0 || records[0].record.Kind != record.Webhook {
+		return p.soundpublishAll(ctx, records)
 	}
-	r.Body = bytes.Clone(r.Body)
-	go p.soundPublish(context.WithoutCancel(ctx), key, r)
+	for i := range records {
+		records[i].record.Body = bytes.Clone(records[i].record.Body)
+	}
+	go p.soundpublishAll(context.WithoutCancel(ctx), records)
 	return nil
 }
