@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/tillwire/tillwire/internal/core/money"
+	"github.com/tillwire/tillwire/internal/tool/pages"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
@@ -49,12 +50,9 @@ var movementLayout = layout[admin.Movement]{
 
 func writeMovements(ctx context.Context, out io.Writer, api *admin.Client, filter admin.MovementFilter) error {
 	rows := [][]string{{"booked_at", "kind", "amount", "currency", "order_id", "source", "payment_id", "occurred_at", "recorded_at"}}
-	for page := (admin.Page{Limit: 1000}); ; rows = nil {
-		movements, err := api.Movements(ctx, filter, page)
-		if err != nil {
-			return err
-		}
-		for _, m := range movements.Data {
+	fetch := func(page admin.Page) (admin.List[admin.Movement], error) { return api.Movements(ctx, filter, page) }
+	return pages.Each(fetch, func(movements []admin.Movement) error {
+		for _, m := range movements {
 			var occurredAt string
 			if m.OccurredAt != nil {
 				occurredAt = csvTime(*m.OccurredAt)
@@ -64,9 +62,8 @@ func writeMovements(ctx context.Context, out io.Writer, api *admin.Client, filte
 				csvText(orderOf(m)), csvText(m.Source), csvText(m.PaymentID), occurredAt, csvTime(m.RecordedAt),
 			})
 		}
-		if err := csv.NewWriter(out).WriteAll(rows); err != nil || movements.Next == nil {
-			return err
-		}
-		page.Cursor = *movements.Next
-	}
+		err := csv.NewWriter(out).WriteAll(rows)
+		rows = nil
+		return err
+	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/tool/csvfile"
 	"github.com/tillwire/tillwire/internal/tool/disksort"
+	"github.com/tillwire/tillwire/internal/tool/pages"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
@@ -129,16 +130,15 @@ func parseAmount(field string) *int64 {
 }
 
 func listAll(ctx context.Context, api *admin.Client, add func(...string)) error {
-	for page := (admin.Page{Limit: ordersInRequest}); ; {
-		orders, err := api.Orders(ctx, admin.OrderFilter{}, page)
-		for _, o := range orders.Data {
+	fetch := func(page admin.Page) (admin.List[admin.OrderSummary], error) {
+		return api.Orders(ctx, admin.OrderFilter{}, page)
+	}
+	return pages.Each(fetch, func(orders []admin.OrderSummary) error {
+		for _, o := range orders {
 			add(o.ID, listed)
 		}
-		if err != nil || orders.Next == nil {
-			return err
-		}
-		page.Cursor = *orders.Next
-	}
+		return nil
+	})
 }
 
 // add looks some orders up, and keeps those that differ.

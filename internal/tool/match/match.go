@@ -15,10 +15,11 @@ import (
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/tool/csvfile"
 	"github.com/tillwire/tillwire/internal/tool/disksort"
+	"github.com/tillwire/tillwire/internal/tool/pages"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
-const pageSize = 1000
+const idsInLookup = 1000
 
 // A Matcher matches the reports of one source.
 type Matcher struct {
@@ -125,16 +126,13 @@ func (p *Period) extendTo(at time.Time) {
 func (m Matcher) listMovements(ctx context.Context, period Period, add func(...string)) error {
 	period = period.widened(maxEdge)
 	filter := admin.MovementFilter{Source: m.Source, Since: period.Since, Until: period.Until}
-	for page := (admin.Page{Limit: pageSize}); ; {
-		movements, err := m.API.Movements(ctx, filter, page)
-		for _, movement := range movements.Data {
+	fetch := func(page admin.Page) (admin.List[admin.Movement], error) { return m.API.Movements(ctx, filter, page) }
+	return pages.Each(fetch, func(movements []admin.Movement) error {
+		for _, movement := range movements {
 			add(entryOfMovement(movement).fields()...)
 		}
-		if err != nil || movements.Next == nil {
-			return err
-		}
-		page.Cursor = *movements.Next
-	}
+		return nil
+	})
 }
 
 // agreesAtOnce reports whether each of a group's rows and movements has a partner, so that it needs no lookup.
@@ -178,7 +176,7 @@ func (m Matcher) newLookups(ctx context.Context, visit func(group, *admin.Paymen
 }
 
 func (l *lookups) add(g group) error {
-	if l.waiting = append(l.waiting, g); len(l.waiting) < pageSize/2 { // each has up to two ids
+	if l.waiting = append(l.waiting, g); len(l.waiting) < idsInLookup/2 { // each has up to two ids
 		return nil
 	}
 	return l.flush()
