@@ -16,9 +16,9 @@ CREATE TABLE IF NOT EXISTS sources (
     last_at  timestamptz NOT NULL
 );
 
--- The services may log in as another user than the one that migrates. Whoever may use offsets may use the new tables.
+-- An installation may run under another role than it migrates with. Whoever may use offsets may use a new table.
 -- +goose StatementBegin
-DO $$
+CREATE PROCEDURE grant_as_on_offsets(tables text) LANGUAGE plpgsql AS $$
 DECLARE
     granted record;
 BEGIN
@@ -26,7 +26,9 @@ BEGIN
         SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS grantee
         FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner))) WHERE oid = 'offsets'::regclass
     LOOP
-        EXECUTE format('GRANT %s ON installation, sources, status_topic, deferred TO %s', granted.privilege_type, granted.grantee);
+        EXECUTE format('GRANT %s ON %s TO %s', granted.privilege_type, tables, granted.grantee);
     END LOOP;
 END $$;
 -- +goose StatementEnd
+
+CALL grant_as_on_offsets('installation, sources, status_topic, deferred');

@@ -64,17 +64,4 @@ CREATE TABLE delivery_actions (
 );
 CREATE INDEX delivery_actions_by_time ON delivery_actions (destination, at);
 
--- As in migration 10: whoever may use offsets may use the new tables.
--- +goose StatementBegin
-DO $$
-DECLARE
-    granted record;
-BEGIN
-    FOR granted IN
-        SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS grantee
-        FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner))) WHERE oid = 'offsets'::regclass
-    LOOP
-        EXECUTE format('GRANT %s ON destinations, deliveries, delivery_actions TO %s', granted.privilege_type, granted.grantee);
-    END LOOP;
-END $$;
--- +goose StatementEnd
+CALL grant_as_on_offsets('destinations, deliveries, delivery_actions');

@@ -32,17 +32,4 @@ FROM payments WHERE joined_to IS NULL AND facts::text <> '[]';
 CREATE VIEW report_movements AS
 SELECT id, source, payment_id, order_id, kind, amount, currency, booked_at, occurred_at, recorded_at FROM movements;
 
--- As in migration 10: whoever may use offsets may use the new table.
--- +goose StatementBegin
-DO $$
-DECLARE
-    granted record;
-BEGIN
-    FOR granted IN
-        SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS grantee
-        FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner))) WHERE oid = 'offsets'::regclass
-    LOOP
-        EXECUTE format('GRANT %s ON movements TO %s', granted.privilege_type, granted.grantee);
-    END LOOP;
-END $$;
--- +goose StatementEnd
+CALL grant_as_on_offsets('movements');
