@@ -27,6 +27,7 @@ const (
 	CauseOverRefunded      CauseCode = "over_refunded"
 	CauseMixedCurrency     CauseCode = "mixed_currency"
 	CauseAmbiguousOutcome  CauseCode = "ambiguous_dispute_outcome"
+	CauseUnclearOutcome    CauseCode = "unclear_dispute_outcome"
 	CauseUnsignedFailure   CauseCode = "unsigned_failure"
 	CauseNamesAnotherOrder CauseCode = "names_another_order"
 	CauseCountsForAnother  CauseCode = "counts_for_another_order"
@@ -89,6 +90,8 @@ func (c Cause) Text(format money.Formatter) string {
 		text = "has a refund, capture or dispute in another currency, which is not counted"
 	case CauseAmbiguousOutcome:
 		text = "has several disputes, and an outcome that does not say which it belongs to"
+	case CauseUnclearOutcome:
+		text = "had a dispute whose outcome does not say who keeps the money; it counts as kept, unless the provider reports a refund or takes it back"
 	case CauseUnsignedFailure:
 		text = "succeeded, but a later call, which is not signed, says that it failed"
 	case CauseNamesAnotherOrder:

@@ -219,6 +219,9 @@ func (o *Order) conflictReviews(payments []*payment.Payment, totals []payment.To
 		if t.AmbiguousOutcome {
 			conflict(p.Key, Cause{Code: CauseAmbiguousOutcome}, t, string(payment.KindDisputeOutcome))
 		}
+		for _, id := range p.UnclearOutcomes() {
+			conflict(p.Key, Cause{Code: CauseUnclearOutcome}, nil, string(payment.KindUnclearOutcome), id)
+		}
 		if p.HasUnsignedFailure() {
 			conflict(p.Key, Cause{Code: CauseUnsignedFailure}, nil, string(payment.KindUnsignedFailure))
 		}

@@ -83,7 +83,8 @@ func (p *Payment) countedAttempt() (attempt Fact, awaitsConfirmation bool) {
 			}
 		}
 	}
-	agrees := confirmed.Stage == reported.Stage && confirmed.Captured == reported.Captured && confirmed.Currency == reported.Currency
+	captured := max(reported.Captured, (&Totals{Currency: reported.Currency}).captures(p.Facts, Fact{}))
+	agrees := confirmed.Stage == reported.Stage && confirmed.Captured == captured && confirmed.Currency == reported.Currency
 	confirmed.Currency = cmp.Or(confirmed.Currency, reported.Currency)
 	return confirmed, !agrees
 }

@@ -39,6 +39,8 @@ const (
 
 	KindDispute        Kind = "dispute"
 	KindDisputeOutcome Kind = "ruling"
+	KindUnclearOutcome Kind = "unclear_outcome"
+	KindChargeback     Kind = "chargeback"
 
 	KindOrderRef      Kind = "claim"
 	KindAssignment    Kind = "assignment"
@@ -124,6 +126,8 @@ var kinds = map[Kind]*Spec{
 
 	KindDispute:        {ID: ProviderID, Stages: disputeStages, describe: withStage("A dispute")},
 	KindDisputeOutcome: {ID: ProviderID, Stages: disputeStages, describe: withStage("A dispute")},
+	KindUnclearOutcome: {ID: ProviderID, describe: sentence("The provider does not say who keeps the disputed money")},
+	KindChargeback:     {ID: ProviderID, describe: withAmount("The provider took back %s")},
 
 	KindOrderRef:      {ID: OrderID},
 	KindAssignment:    {ID: OrderID},

@@ -12,6 +12,9 @@ func Refund(id string, stage Stage, amount money.Amount, createdAt, at int64) Fa
 	return Fact{Kind: KindRefund, ID: id, Stage: stage, Began: createdAt, At: at}.of(amount)
 }
 
+// PendingRefund is a refund that does not count until it has succeeded.
+func PendingRefund(id string) Fact { return Fact{Kind: KindRefund, ID: id, Stage: StagePending} }
+
 // RefundTotal is the provider's running total of refunds at a time.
 func RefundTotal(amount money.Amount, at int64) Fact {
 	return Fact{Kind: KindRefundTotal, At: at}.of(amount)
@@ -26,6 +29,11 @@ func Release(amount money.Amount, at int64) Fact { return Fact{Kind: KindRelease
 
 // PresumedRelease is a [Release] that the adapter infers. It is undated, so any reported one replaces it.
 func PresumedRelease(amount money.Amount) Fact { return Release(amount, 0) }
+
+// refunds leaves out those that are a [Chargeback], which an API may list among them.
+func (f *Facts) refunds() []Fact {
+	return slices.DeleteFunc(f.currentOfKind(KindRefund), func(refund Fact) bool { return f.current(KindChargeback, refund.ID).Kind != "" })
+}
 
 // refunded counts each refund once, whether it was reported singly, in a running total, by an import, or by several.
 func (t *Totals) refunded(facts Facts, imported Fact) int64 {

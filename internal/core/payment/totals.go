@@ -40,7 +40,7 @@ func (p *Payment) Totals(currency string) Totals {
 		Currency: p.currency(attempt),
 		Attempt:  attempt,
 		Link:     p.link(),
-		Refunds:  p.Facts.currentOfKind(KindRefund),
+		Refunds:  p.Facts.refunds(),
 	}
 
 	imported := t.countImported(p.Facts)
