@@ -112,8 +112,11 @@ linters:
             - {pkg: github.com/tillwire/tillwire/internal/provider/adyen, desc: go through provider/endpoint}
             - {pkg: github.com/tillwire/tillwire/internal/provider/click, desc: go through provider/endpoint}
             - {pkg: github.com/tillwire/tillwire/internal/provider/generic, desc: go through provider/endpoint}
+            - {pkg: github.com/tillwire/tillwire/internal/provider/mollie, desc: go through provider/endpoint}
             - {pkg: github.com/tillwire/tillwire/internal/provider/payme, desc: go through provider/endpoint}
+            - {pkg: github.com/tillwire/tillwire/internal/provider/paypal, desc: go through provider/endpoint}
             - {pkg: github.com/tillwire/tillwire/internal/provider/razorpay, desc: go through provider/endpoint}
+            - {pkg: github.com/tillwire/tillwire/internal/provider/square, desc: go through provider/endpoint}
             - {pkg: github.com/tillwire/tillwire/internal/provider/stripe, desc: go through provider/endpoint}
     forbidigo:
       analyze-types: true

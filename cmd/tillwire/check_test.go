@@ -224,6 +224,8 @@ func TestCheckTriesEachProvidersKey(t *testing.T) {
 		defer api.Close()
 		for _, edits := range [][]string{
 			{"stripe", "razorpay", "rate:", "key_id: rzp_live_1, rate:"},
+			{"stripe", "mollie"},
+			{"stripe", "square\n    url: https://shop.example/webhooks/shop"},
 			{"stripe", "click\n    service_id: 1", "rate:", "merchant_user_id: 1, rate:"},
 		} {
 			expectAll(t, i.check(t, nil, append(edits, i.api.URL, api.URL)), want)

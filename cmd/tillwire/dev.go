@@ -41,7 +41,11 @@ func (*devCommand) welcome(s *session, stack *dev.Stack) {
 	ingest := stack.Env.URL(config.IngestAddr, "")
 	var rows [][]string
 	for _, name := range stack.Endpoints.Names() {
-		rows = append(rows, []string{"  Webhooks", ingest + "/webhooks/" + name})
+		address := ingest + "/webhooks/" + name
+		if e := stack.Endpoints[name]; e.HasSecretPath() {
+			address += "/$" + e.Secrets[0].Env
+		}
+		rows = append(rows, []string{"  Webhooks", address})
 	}
 	fmt.Fprintf(s.stdout, "Tillwire is running in %s mode. Ctrl-C stops it.\n\n", stack.Config.Mode)
 	printTable(s.stdout, append(rows,

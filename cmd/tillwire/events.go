@@ -109,6 +109,9 @@ func checkSignature(ctx context.Context, s *session, topic *topicReader, fetched
 	if fetched.Kind != record.Webhook || from == nil {
 		return "not checked: the record is not a webhook of an endpoint in the config"
 	}
+	if from.HasSecretPath() {
+		return "not checked: the request is not signed, and the secret in its path is not stored"
+	}
 	verify, err := from.SignatureVerifier(s.env())
 	if err != nil {
 		return "not checked: " + err.Error()

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -23,6 +24,7 @@ type verifyCommand struct {
 	Endpoint string   `help:"The endpoint that the request was sent to. Default: the config's only one."`
 	Headers  string   `placeholder:"FILE" help:"The request's headers: as lines, as curl shows or takes them, or as JSON."`
 	Header   []string `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"One header, in place of the file's of that name."`
+	URL      *url.URL `help:"The URL that the provider called. It matters where it is signed, or holds a secret."`
 	At       timeFlag `placeholder:"TIME" help:"When the request arrived: an RFC 3339 time, or an age such as 2h. Default: now."`
 	Unsigned bool     `help:"Only show what the body says. It needs no secret, so a mapping can be tried on a sample."`
 }
@@ -43,6 +45,10 @@ func (c *verifyCommand) Run(ctx context.Context, s *session) error {
 		return err
 	}
 	request := to.SavedRequest(nil, nil, cmp.Or(c.At.Time, time.Now()))
+	if c.URL != nil {
+		request.URL = c.URL
+		_, request.PathSecret, _ = strings.Cut(c.URL.Path, "/webhooks/"+to.Name+"/")
+	}
 	if request.Header, err = c.header(); err != nil {
 		return err
 	}

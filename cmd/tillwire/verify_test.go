@@ -16,6 +16,8 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/provider/paypal/paypaltest"
+	"github.com/tillwire/tillwire/internal/provider/square/squaretest"
 	"github.com/tillwire/tillwire/internal/store/format"
 	"github.com/tillwire/tillwire/pkg/signature"
 	. "github.com/tillwire/tillwire/test/harness"
@@ -30,6 +32,8 @@ endpoints:
   razorpay: {provider: razorpay, secrets: [{env: RAZORPAY}]}
   adyen: {provider: adyen, capture: automatic, secrets: [{env: ADYEN}], basic_auth: {username: adyen, passwords: [{env: PASSWORD}]}}
   payme: {provider: payme, secrets: [{env: PAYME}]}
+  mollie: {provider: mollie, secrets: [{env: MOLLIE}]}
+  square: {provider: square, url: "https://shop.example/webhooks/square", secrets: [{env: SQUARE}]}
   click: {provider: click, service_id: 7, tolerance: 5m, secrets: [{env: CLICK}]}
 `
 
@@ -40,9 +44,9 @@ type bench struct {
 	endpoints endpoint.Set
 }
 
-func newBench(t *testing.T) bench {
-	b := bench{T: t, env: config.Env{config.File: FileHolding(t, everyProvider)}}
-	for _, name := range strings.Fields("STRIPE OLD HMAC STANDARD RAZORPAY ADYEN PASSWORD PAYME CLICK") {
+func newBench(t *testing.T, moreEndpoints ...string) bench {
+	b := bench{T: t, env: config.Env{config.File: FileHolding(t, everyProvider+strings.Join(moreEndpoints, "\n"))}}
+	for _, name := range strings.Fields("STRIPE OLD HMAC STANDARD RAZORPAY ADYEN PASSWORD PAYME CLICK MOLLIE SQUARE") {
 		b.env[name] = provider.NewSecret()
 	}
 	cfg, err := config.Load(b.env[config.File])
@@ -113,7 +117,7 @@ func TestVerifyKnowsEveryProvider(t *testing.T) {
 		if name != "payme" && name != "adyen" { // a mark before their bodies does no harm
 			b.expect(name, provider.Message{Header: good.Header, Body: append([]byte("\ufeff"), good.Body...)}, "changed_body", "byte order mark")
 		}
-		if name != "adyen" && name != "payme" && name != "razorpay" {
+		if !slices.Contains([]string{"adyen", "payme", "razorpay", "mollie", "square"}, name) { // these sign no time
 			b.expect(name, good, "clock", "tolerance", "--at", "2h")
 		}
 	}
@@ -180,6 +184,44 @@ func TestVerifyNamesMistakesInTheSetUp(t *testing.T) {
 	b.env = maps.Clone(b.env)
 	b.env["STRIPE"] = `"` + b.env["STRIPE"] + `"`
 	b.expect("stripe", good, "mangled_secret", "quotation marks")
+}
+
+func TestVerifyFindsTheURLThatSquareSigned(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	body := string(b.request("square", b.env["SQUARE"]).Body)
+	for url, flags := range map[string][]string{
+		"https://shop.example/webhooks/square/":     nil,
+		"http://shop.example/webhooks/square":       nil,
+		"https://www.shop.example/webhooks/square":  nil,
+		"https://pay.example/hooks/webhooks/square": {"-H", "X-Forwarded-Host: pay.example, inner", "-H", "X-Forwarded-Prefix: /hooks"},
+		"https://pay.example:8443/square?shop=1":    {"--url", "https://pay.example:8443/square?shop=1"},
+	} {
+		b.expect("square", squaretest.Signed(b.env["SQUARE"], url, body), "wrong_setting", "Set the endpoint's url to "+url+",", flags...)
+	}
+}
+
+func TestVerifyNeedsNoSecretForPayPal(t *testing.T) {
+	t.Parallel()
+	keys := paypaltest.Settings(t.TempDir())
+	b := newBench(t, "  paypal: {provider: paypal, "+keys+"}", "  other: {provider: paypal, "+strings.Replace(keys, paypaltest.WebhookID, "OTHER", 1)+"}")
+	good := b.request("paypal", "")
+	b.expect("paypal", good, "", "needs no secret")
+	b.expect("paypal", provider.Message{Header: good.Header, Body: append(good.Body, '\n')}, "changed_body", "without the line end")
+	b.expect("paypal", provider.Message{Body: good.Body}, "missing", "Paypal-Transmission-Sig")
+	b.expect("paypal", paypaltest.Signed("WEBHOOK_ID", string(good.Body)), "wrong_setting", "simulator")
+	b.expect("paypal", b.request("other", ""), "other_endpoint", "/webhooks/other")
+	b.expect("paypal", paypaltest.Signed("UNKNOWN", string(good.Body)), "wrong_secret", "webhook's id")
+}
+
+func TestVerifyTakesASecretPathFromTheURL(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, "  classic: {provider: mollie, classic: true, secrets: [{env: MOLLIE}], api: {key_env: KEY}}")
+	const url = "https://shop.example/webhooks/classic/"
+	call := provider.Message{Body: []byte("id=tr_1")}
+	Equal(t, "looks up", b.expect("classic", call, "", "MOLLIE", "--url", url+b.env["MOLLIE"]).Events[0].Lookup, "tr_1")
+	b.expect("classic", call, "wrong_secret", "MOLLIE", "--url", url+"guess")
+	b.expect("classic", call, "missing", "--url")
 }
 
 func TestVerifyRefusesWhatItCannotJudge(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -102,6 +103,14 @@ func (s Section) Require(key string, ok bool, message string) error {
 		where = fmt.Sprintf("%s:%d", s.file, line)
 	}
 	return fmt.Errorf("%s: %s %s", where, strings.TrimSuffix(s.path+key, "."), redactSecrets(message))
+}
+
+// Path returns where a file is that the config names. A relative path starts at the config's folder.
+func (s Section) Path(name string) string {
+	if name == "" || filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(s.file), name)
 }
 
 // Key returns the key for [Section.Require] of an entry whose name is the user's, and so may hold dots.

@@ -35,6 +35,11 @@ func (k *Keys) UnmarshalYAML(node ast.Node) error {
 // Valid reports whether there are 1 to 10 keys, and none is empty.
 func (k Keys) Valid() bool { return len(k) > 0 && len(k) <= 10 && !slices.Contains(k, "") }
 
+// Among reports whether the keys are valid, and all among some names.
+func (k Keys) Among(names []string) bool {
+	return k.Valid() && !slices.ContainsFunc(k, func(key string) bool { return !slices.Contains(names, key) })
+}
+
 // First returns the first value that read gives for one of the keys, or nothing.
 func (k Keys) First(read func(key string) string) string {
 	for _, key := range k {

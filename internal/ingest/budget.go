@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/tillwire/tillwire/internal/provider"
 )
 
 const (
@@ -79,7 +81,7 @@ type shares struct {
 func (s *shares) add(from netip.Addr, size int64) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	key := network(from)
+	key := provider.Network(from)
 	s.bytes[key] += size
 	if s.bytes[key] == 0 {
 		delete(s.bytes, key)

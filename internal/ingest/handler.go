@@ -59,10 +59,11 @@ type route struct {
 // A request is one call, with what is known before its body is read.
 type request struct {
 	*http.Request
-	response http.ResponseWriter
-	route    *route // nil unless the config has the endpoint
-	from     netip.Addr
-	received time.Time
+	response   http.ResponseWriter
+	route      *route // nil unless the config has the endpoint
+	pathSecret string
+	from       netip.Addr
+	received   time.Time
 }
 
 // NewHandler reads the endpoints' secrets, and fails if one is empty or malformed.
@@ -98,9 +99,7 @@ func newRoute(e *endpoint.Endpoint, env config.Env) (*route, error) {
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	req := request{Request: r, response: w, from: peer.Addr().Unmap(), received: time.Now()}
-	if name, underWebhooks := strings.CutPrefix(r.URL.Path, "/webhooks/"); underWebhooks {
-		req.route = h.routes[name]
-	}
+	req.route, req.pathSecret = h.routeOf(r.URL.Path)
 	switch {
 	case req.route == nil:
 		h.reject(req, nil, record.UnknownEndpoint)
@@ -119,6 +118,15 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+func (h *Handler) routeOf(path string) (_ *route, secret string) {
+	rest, underWebhooks := strings.CutPrefix(path, "/webhooks/")
+	name, secret, longer := strings.Cut(rest, "/")
+	if route := h.routes[name]; underWebhooks && route != nil && (!longer || route.HasSecretPath()) {
+		return route, secret
+	}
+	return nil, ""
+}
+
 // accept responds to a request if it is authentic and can be made durable, and otherwise says why not.
 func (h *Handler) accept(req request, body []byte) record.Reason {
 	route := req.route
@@ -127,7 +135,7 @@ func (h *Handler) accept(req request, body []byte) record.Reason {
 	}
 	started := time.Now()
 	err := route.verify(req.Context(), provider.Request{
-		Method: req.Method, URL: req.URL, Header: req.Header, Body: body, From: req.from, ReceivedAt: req.received,
+		Method: req.Method, URL: req.URL, PathSecret: req.pathSecret, Header: req.Header, Body: body, From: req.from, ReceivedAt: req.received,
 	})
 	h.metrics.verification.WithLabelValues(route.Name).Observe(time.Since(started).Seconds())
 	if errors.Is(err, provider.ErrUnavailable) {

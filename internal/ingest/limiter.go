@@ -8,6 +8,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
 )
 
 const maxAddresses = 50_000
@@ -30,10 +31,10 @@ func newRejectionLimiter(limits config.Ingest) *rejectionLimiter {
 
 // count counts one rejection. If that is over the limit, it returns how long until one more would not be.
 func (l *rejectionLimiter) count(from netip.Addr, now time.Time) (wait time.Duration) {
-	bucket, known := l.buckets.Get(network(from))
+	bucket, known := l.buckets.Get(provider.Network(from))
 	if !known {
 		bucket = rate.NewLimiter(l.refill, l.burst)
-		if earlier, raced, _ := l.buckets.PeekOrAdd(network(from), bucket); raced {
+		if earlier, raced, _ := l.buckets.PeekOrAdd(provider.Network(from), bucket); raced {
 			bucket = earlier
 		}
 	}
@@ -45,12 +46,6 @@ func (l *rejectionLimiter) count(from netip.Addr, now time.Time) (wait time.Dura
 
 // suspect reports whether an address has used up half of its allowance or more.
 func (l *rejectionLimiter) suspect(from netip.Addr, now time.Time) bool {
-	bucket, known := l.buckets.Peek(network(from))
+	bucket, known := l.buckets.Peek(provider.Network(from))
 	return known && bucket.TokensAt(now) < float64(l.burst)/2
-}
-
-// network treats an IPv6 /64 as one address, since one host commonly has all of it.
-func network(addr netip.Addr) netip.Prefix {
-	prefix, _ := addr.Prefix(min(addr.BitLen(), 64)) // fails only for more bits than the address has
-	return prefix
 }

@@ -29,7 +29,10 @@ func (h *Handler) publishAll(req request, body []byte) error {
 	}
 	header, records := route.Webhook.StoredHeaders(req.Header), make([]keyed, len(parts))
 	for i, part := range parts {
-		key := route.Webhook.Key(part)
+		key := header.Get(route.Webhook.TransmissionHeader)
+		if route.Webhook.Key != nil {
+			key = route.Webhook.Key(part)
+		}
 		records[i] = keyed{key[:min(len(key), payment.MaxIDBytes)], record.Record{
 			Kind: record.Webhook, Endpoint: route.Name, Source: route.Source, ReceivedAt: req.received,
 			Header: header, Body: part, BasicAuthOK: route.BasicAuth != nil,

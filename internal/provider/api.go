@@ -2,6 +2,8 @@ package provider
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"iter"
 	"net/http"
 	"time"
@@ -34,19 +36,45 @@ type Client struct {
 
 	// Probe tries the other calls that a key or an account may be refused, after a Ping has passed.
 	Probe func(context.Context) []Gap
-	// Fetch finds the payment that an object belongs to, for events that only name the object.
+	// Fetch finds the payment that an object belongs to, for events that only name the object. After [ErrNotFound] it is
+	// called again for a while.
 	Fetch func(context.Context, event.Lookup) ([]Finding, error)
 	// ListEvents yields pages of the events that were made from one time to another, both included. An error is
-	// the last thing that it yields. The list goes back as far as EventsKept.
+	// the last thing that it yields.
 	ListEvents func(ctx context.Context, from, until time.Time) iter.Seq2[[]Message, error]
+	// ListChanges is ListEvents for a provider that lists only payments, refunds and disputes. Where an entry is news, its
+	// payment is queried.
+	ListChanges func(ctx context.Context, from, until time.Time) iter.Seq2[[]Change, error]
+	// EventsKept is how far back either list goes.
 	EventsKept time.Duration
 }
 
-// A Gap is a call that the API refuses although the credentials are good.
+// ErrNotFound says that the API does not know an object. A new one can take a moment to appear.
+var ErrNotFound = errors.New("the API does not know the object")
+
+// ErrUnreadable says that the API has answered with an object that the adapter cannot read. Asking again will not help.
+var ErrUnreadable = errors.New("the API's answer is unreadable")
+
+// Unreadable wraps a complaint about an answer, or returns nil if there is none.
+func Unreadable(complaint error) error {
+	if complaint == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", ErrUnreadable, complaint)
+}
+
+// A Change is what one entry of a list says about a payment. It has only facts that a query gives too.
+type Change struct {
+	payment.Report
+	// Undated says that the change may be older than was asked for. It then counts only for a payment that Tillwire knows.
+	Undated bool
+}
+
+// A Gap is a fault in an endpoint's set-up, such as a call that the API refuses although the credentials are good.
 type Gap struct {
 	Err      error
 	Fix      string // a sentence for the operator
-	Optional bool   // only some shops need the call
+	Optional bool   // it does no harm to some shops
 }
 
 // A Query selects the payments of an order.
@@ -58,10 +86,31 @@ type Query struct {
 	Only string
 }
 
+// IDs returns the ids of the known payments that are wanted.
+func (q Query) IDs() (ids []string) {
+	if q.Only != "" {
+		return []string{q.Only}
+	}
+	for _, p := range q.Payments {
+		ids = append(ids, p.Key.ID)
+	}
+	return ids
+}
+
 // A Finding is a payment as its provider sees it now.
 type Finding struct {
 	payment.Report
 	Verdict Verdict
+}
+
+// FindingOf gives a report the verdict that its attempt implies.
+func FindingOf(report payment.Report) Finding {
+	switch new(payment.Payment).With(report.Facts).ReportedStage() {
+	case payment.StagePending, payment.StageAuthorized:
+		return Finding{report, InProgress}
+	default:
+		return Finding{report, Final}
+	}
 }
 
 // A Verdict says whether a finding's money may still move.

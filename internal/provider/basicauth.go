@@ -2,8 +2,6 @@ package provider
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"net/http"
@@ -39,11 +37,7 @@ func VerifyBasicAuth(username string, passwords []signature.Secret) Verifier {
 		if !given {
 			return signature.ErrMissing
 		}
-		got := sha256.Sum256([]byte(givenName + ":" + givenPassword)) // hashed so that the comparison does not give the length away
-		if !AnyLive(passwords, r.ReceivedAt, func(password string) bool {
-			want := sha256.Sum256([]byte(username + ":" + password))
-			return subtle.ConstantTimeCompare(got[:], want[:]) == 1
-		}) {
+		if !AnyLive(passwords, r.ReceivedAt, func(password string) bool { return sameSecret(givenName+":"+givenPassword, username+":"+password) }) {
 			return signature.ErrMismatch
 		}
 		return nil

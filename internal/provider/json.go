@@ -3,6 +3,7 @@ package provider
 import (
 	"encoding/json"
 	"strconv"
+	"time"
 )
 
 // JSON builds an object whose field names depend on settings, for simulated messages. Each method sets a field and returns the object.
@@ -30,6 +31,17 @@ func (j JSON) Bool(name string, value bool) JSON {
 func (j JSON) Object(name string, value JSON) JSON {
 	j[name] = value.Bytes()
 	return j
+}
+
+// List sets an array of objects.
+func (j JSON) List(name string, values ...JSON) JSON {
+	j[name], _ = json.Marshal(append([]JSON{}, values...)) // as in Bytes
+	return j
+}
+
+// Time sets a time in RFC 3339.
+func (j JSON) Time(name string, value time.Time) JSON {
+	return j.Text(name, value.UTC().Format(time.RFC3339Nano))
 }
 
 // Bytes encodes the object, with its fields in the order of their names.

@@ -24,11 +24,23 @@ type Adapter struct {
 	Secrets     []config.Secret
 	NewVerifier VerifierFactory
 	BasicAuth   *BasicAuth // if requests must carry it as well as a signature
+	// Mistakes lists the wrong settings that may be why a request is rejected, for `tillwire verify` to try.
+	Mistakes func(Request) []Mistake
+	// Check looks for faults in the settings that do not keep a service from starting, for `tillwire check`.
+	Check func() []Gap
+	// KeyFile is set if [Webhook.Simulate] signs with the key in a file.
+	KeyFile *KeyFile
 
 	Webhook *Webhook
 	Sync    *Sync
 	API     *API // nil also if the endpoint's config has no "api"
 	Reports []ReportFormat
+}
+
+// A KeyFile is a file with a private key. `tillwire dev` makes the one that its own config names.
+type KeyFile struct {
+	Path     string
+	Generate func() ([]byte, error)
 }
 
 // A Webhook describes a provider that sends events and needs only an acknowledgement.
@@ -47,6 +59,11 @@ type Webhook struct {
 	// Split turns a verified batch into one body for each event, which verifies and reads by itself. Each is
 	// then keyed by its own order, and an unreadable one takes no other into quarantine.
 	Split func(body []byte) [][]byte
+	// SecretInPath says that requests are not signed, and come to /webhooks/NAME/SECRET. See [VerifyPathSecret].
+	SecretInPath bool
+	// TransmissionHeader names the one of Headers that holds the id of an [event.Transmission]. That id chooses the
+	// partition, and Key is nil, so that every reader of the topic finds the same body first.
+	TransmissionHeader string
 	// Ack is the text of the response, if the protocol prescribes one.
 	Ack string
 	// PrePaymentTypes are the types of event that are sent before the buyer has tried to pay.
@@ -62,8 +79,8 @@ type Webhook struct {
 func (w *Webhook) StoredHeaders(all http.Header) http.Header {
 	stored := http.Header{}
 	for _, name := range w.Headers {
-		if value := all.Get(name); value != "" {
-			stored.Set(name, value)
+		for _, value := range all.Values(name) {
+			stored.Add(name, value)
 		}
 	}
 	return stored
@@ -101,6 +118,7 @@ const (
 	OtherMetadata  Ignored = "other_metadata"
 	ThinEvent      Ignored = "thin_event"
 	NoPayment      Ignored = "no_payment"
+	InPerson       Ignored = "in_person"
 	RefusedRequest Ignored = "refused_request"
 )
 
@@ -110,9 +128,10 @@ var Explanations = map[Ignored]string{
 	DisabledType:   "its type is not in the endpoint's event_types",
 	UnknownStatus:  "its object has a status that this version does not know",
 	OtherMode:      "it is of the other mode, live or test, than the config's",
-	OtherAccount:   "its account is not in the endpoint's accounts",
+	OtherAccount:   "its account or location is not among the endpoint's",
 	OtherMetadata:  "it lacks the endpoint's require_metadata",
 	ThinEvent:      "a thin event carries no amounts, and the endpoint has no api to read them from",
 	NoPayment:      "it concerns no payment",
+	InPerson:       "it was taken in the provider's own point-of-sale app, and names no order",
 	RefusedRequest: "the provider refused a capture, refund or cancellation, so nothing changed",
 }

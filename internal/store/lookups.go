@@ -2,6 +2,9 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"slices"
 	"time"
 
@@ -18,13 +21,21 @@ const PaymentLookup = ""
 // TypeFound is the type of the events that hold facts from a provider's API.
 const TypeFound = "reconciler.found"
 
-// A Lookup is an object that waits to be read from an endpoint's API.
+// A Lookup is an object that waits to be read from an endpoint's API. It stands for all the events that have named it.
 type Lookup struct {
 	event.Lookup
-	Endpoint string
-	QueuedAt time.Time // of its earliest row
-	Failures int
+	Endpoint                    string
+	FirstQueuedAt, LastQueuedAt time.Time
+	Failures                    int
+	// AnswerID is the id for the event that holds the API's answer. It follows from the latest event that named the object, so
+	// after a catch-up it shows whether the topic has that answer already.
+	AnswerID string
 	rows     []int64
+}
+
+func answerID(asker event.Key) string {
+	sum := sha256.Sum256([]byte(asker.ID))
+	return "rec_" + hex.EncodeToString(sum[:16])
 }
 
 // Unexplained reports whether a payment has a refund or a dispute, while no event has named its order or reported the
@@ -35,7 +46,7 @@ func Unexplained(p *payment.Payment) bool {
 
 func isRefundOrDispute(fact payment.Fact) bool {
 	switch fact.Kind {
-	case payment.KindRefund, payment.KindFullRefund, payment.KindDispute, payment.KindDisputeOutcome:
+	case payment.KindRefund, payment.KindFullRefund, payment.KindDispute, payment.KindDisputeOutcome, payment.KindChargeback:
 		return true
 	default:
 		return fact.Kind == payment.KindRefundTotal && fact.Amount > 0
@@ -58,7 +69,7 @@ func (tx *Tx) queueLookups(work event.Work) {
 		switch {
 		case entry.Outcome == event.Duplicate:
 		case entry.Lookup != nil:
-			lookups = append(lookups, Lookup{Lookup: *entry.Lookup, Endpoint: entry.Endpoint})
+			lookups = append(lookups, Lookup{Lookup: *entry.Lookup, Endpoint: entry.Endpoint, AnswerID: answerID(entry.Key)})
 		case entry.Report == nil:
 		case entry.Report.NeedsAPICheck(), // read from the facts, which a local copy keeps too
 			// The API's own answer queues nothing, so a payment that it cannot explain is not queried again and again.
@@ -70,28 +81,53 @@ func (tx *Tx) queueLookups(work event.Work) {
 		return
 	}
 	tx.queue.Queue(`
-		INSERT INTO lookups (endpoint, kind, object_id, asked_at, due_at)
-		SELECT *, $4::timestamptz, $4::timestamptz FROM unnest($1::text[], $2::text[], $3::text[])`,
+		INSERT INTO lookups (endpoint, kind, object_id, answer_id, asked_at, due_at)
+		SELECT *, $5::timestamptz, $5::timestamptz FROM unnest($1::text[], $2::text[], $3::text[], $4::text[])`,
 		column(lookups, func(l Lookup) string { return l.Endpoint }),
 		column(lookups, func(l Lookup) string { return l.Kind }),
 		column(lookups, func(l Lookup) string { return l.ID }),
+		column(lookups, func(l Lookup) string { return l.AnswerID }),
 		work.At,
 	)
 }
 
-// DueLookups returns the lookups that have been due longest. Rows for the same object are merged into one.
-func (s *Store) DueLookups(ctx context.Context, now time.Time, limit int) (lookups []Lookup, err error) {
-	err = s.snapshot(ctx, "list lookups", func(batch *pgx.Batch) {
-		eachRow(batch.Queue(`
-			SELECT endpoint, kind, object_id, min(asked_at), max(failures), array_agg(id)
-			FROM (SELECT * FROM lookups WHERE due_at <= $1 ORDER BY due_at LIMIT $2) due
-			GROUP BY endpoint, kind, object_id ORDER BY min(due_at)`, now, limit,
+// AnyLookupDue is a cheap read for a poll.
+func (s *Store) AnyLookupDue(ctx context.Context, now time.Time) (due bool, err error) {
+	if err := s.pool.QueryRow(ctx, `SELECT coalesce(min(due_at) <= $1, false) FROM lookups`, now).Scan(&due); err != nil {
+		return false, fmt.Errorf("poll lookups: %w", err)
+	}
+	return due, nil
+}
+
+// ClaimLookups returns the lookups that have been due longest, and makes them due again after a lease. So other processors
+// leave them alone, unless this one dies.
+func (s *Store) ClaimLookups(ctx context.Context, now time.Time, limit int, lease time.Duration) (lookups []Lookup, err error) {
+	err = s.write(ctx, func(tx *Tx) error {
+		lookups = nil
+		tx.queue.Queue(`SELECT pg_advisory_xact_lock($1)`, lookupLock) // two claims would split an object's rows
+		eachRow(tx.queue.Queue(`
+			WITH claimed AS (
+				UPDATE lookups SET due_at = $3
+				WHERE (endpoint, kind, object_id) IN (SELECT endpoint, kind, object_id FROM lookups WHERE due_at <= $1 ORDER BY due_at LIMIT $2)
+				RETURNING *)
+			SELECT endpoint, kind, object_id, min(asked_at), max(asked_at), min(failures),
+				coalesce((array_agg(answer_id ORDER BY id DESC))[1], ''), array_agg(id)
+			FROM claimed GROUP BY endpoint, kind, object_id`, now, limit, now.Add(lease),
 		), appendTo(&lookups, func(row pgx.Row) (l Lookup, err error) {
-			err = row.Scan(&l.Endpoint, &l.Kind, &l.ID, &l.QueuedAt, &l.Failures, &l.rows)
+			err = row.Scan(&l.Endpoint, &l.Kind, &l.ID, &l.FirstQueuedAt, &l.LastQueuedAt, &l.Failures, &l.AnswerID, &l.rows)
 			return l, err
 		}))
+		return nil
 	})
 	return lookups, err
+}
+
+// HasEvent reports whether an event has a dedup record.
+func (s *Store) HasEvent(ctx context.Context, key event.Key) (found bool, err error) {
+	if err := s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM events WHERE (source, event_id) = ($1, $2))`, key.Source, key.ID).Scan(&found); err != nil {
+		return false, fmt.Errorf("look for an event: %w", err)
+	}
+	return found, nil
 }
 
 // FinishLookup deletes a lookup that succeeded.

@@ -143,4 +143,5 @@ const (
 	statusRelayLock
 	numberingLock
 	localRelayLock
+	lookupLock
 )

@@ -52,13 +52,14 @@ func (t trial) run(ctx context.Context, dir string, servers *site.Servers) (r re
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		return r, err
 	}
-	s, err := site.Start(ctx, servers, site.Options{Name: t.name, Dir: dir, Bin: t.bin, Config: load.Config, Secrets: load.Secrets, Fsync: t.fsync})
+	services, senders := load.Config(dir)
+	s, err := site.Start(ctx, servers, site.Options{Name: t.name, Dir: dir, Bin: t.bin, Config: services, Secrets: load.Secrets, Fsync: t.fsync})
 	if err != nil {
 		return r, err
 	}
 	defer s.Close()
 	traffic, err := load.New(load.Options{
-		Seed: t.seed, Events: t.events, Rate: t.rate, IngestURLs: s.IngestURLs(), Admins: s.Admins, Told: s.Consumer.Status, NoSteps: t.noSteps,
+		Seed: t.seed, Config: senders, Events: t.events, Rate: t.rate, IngestURLs: s.IngestURLs(), Admins: s.Admins, Told: s.Consumer.Status, NoSteps: t.noSteps,
 	})
 	if err != nil {
 		return r, err

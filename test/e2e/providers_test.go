@@ -16,6 +16,10 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/provider/mollie/mollietest"
+	"github.com/tillwire/tillwire/internal/provider/paypal/paypaltest"
+	"github.com/tillwire/tillwire/internal/provider/providertest"
+	"github.com/tillwire/tillwire/internal/provider/square/squaretest"
 	"github.com/tillwire/tillwire/internal/tool/send"
 	"github.com/tillwire/tillwire/pkg/admin"
 	"github.com/tillwire/tillwire/pkg/signature"
@@ -29,7 +33,8 @@ type sample struct {
 	secret string
 	lacks  []string // the types of step that it has no message for
 	// onlyEnding is the status after a failure and a cancellation alike, where the protocol has one word for both.
-	onlyEnding string
+	onlyEnding     string
+	failureIsFinal bool // a payment that has failed is never authorized afterwards
 	// Both of these are authentic. A synchronous provider is answered with a code.
 	unknownType, unreadable         provider.Message
 	unknownTypeCode, unreadableCode string
@@ -52,6 +57,20 @@ func samples(t *testing.T) map[config.Enum]sample {
 		"hmac":     signedWith(signature.HMAC{}, generic),
 		"standard": signedWith(signature.Standard{}, generic),
 		"razorpay": signedWith(razorpayScheme, `{"event":"settlement.processed"}`, provider.PaymentPending),
+		"mollie": {
+			secret: webhookSecret, lacks: []string{provider.DisputeOpened},
+			unknownType: mollietest.SimpleEvent(webhookSecret, "hook.ping", ""), unreadable: mollietest.Signed(webhookSecret, `{"cut off`),
+		},
+		"paypal": {
+			keys:        paypaltest.Settings(t.TempDir()),
+			unknownType: paypaltest.Signed(paypaltest.WebhookID, `{"id":"WH-1","event_type":"BILLING.PLAN.CREATED"}`),
+			unreadable:  paypaltest.Signed(paypaltest.WebhookID, `{"cut off`),
+		},
+		"square": {
+			keys: "url: " + squaretest.URL, secret: webhookSecret, failureIsFinal: true,
+			unknownType: squaretest.Signed(webhookSecret, squaretest.URL, `{"type":"webhooks.test_notification"}`),
+			unreadable:  squaretest.Signed(webhookSecret, squaretest.URL, `{"cut off`),
+		},
 		"adyen": {
 			keys: "capture: manual", secret: adyenKey, lacks: []string{provider.PaymentPending},
 			unknownType: adyenBatch(adyenItem("REPORT_AVAILABLE", "P", "", "", 0, "")),
@@ -89,7 +108,7 @@ func TestEveryProvider(t *testing.T) {
 			if !covered {
 				t.Fatalf("provider %s has no row in samples", name)
 			}
-			s.Config, s.Env["SECRET"] = fmt.Sprintf("endpoints: {shop: {provider: %s, secrets: [{env: SECRET}], %s}}", name, sample.keys), sample.secret
+			s.Config, s.Env["SECRET"] = fmt.Sprintf("endpoints: {shop: {%s}}", providertest.WithSecret("provider: "+string(name)+", "+sample.keys)), sample.secret
 			s.start()
 			shop, from := s.senderTo("shop")
 			isSync := shop.Sync != nil
@@ -227,6 +246,9 @@ func (tr trial) arrivalOrderDoesNotMatter() {
 	for number, story := range sharedStories {
 		if lacked(story.steps[len(story.steps)-1]) {
 			continue
+		}
+		if tr.failureIsFinal && slices.Contains(story.steps, provider.PaymentFailed) {
+			story.status = "failed"
 		}
 		if story.status == "failed" || story.status == "cancelled" {
 			story.status = cmp.Or(tr.onlyEnding, story.status)

@@ -107,6 +107,8 @@ endpoints:
   hmac: {provider: hmac, secrets: SECRETS}
   standard: {provider: standard, secrets: SECRETS}
   razorpay: {provider: razorpay, secrets: SECRETS}
+  mollie: {provider: mollie, secrets: SECRETS}
+  square: {provider: square, url: https://shop.example/webhooks/square, secrets: SECRETS}
   adyen: {provider: adyen, capture: automatic, secrets: SECRETS, basic_auth: {username: adyen, passwords: PASSWORDS}}
   payme: {provider: payme, secrets: SECRETS}
   click: {provider: click, service_id: 41000, secrets: SECRETS}

@@ -15,6 +15,8 @@ import (
 	"github.com/tillwire/tillwire/internal/local/poll"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/provider/paypal/paypaltest"
+	"github.com/tillwire/tillwire/internal/provider/square/squaretest"
 	"github.com/tillwire/tillwire/pkg/signature"
 	"github.com/tillwire/tillwire/test/harness/hostile"
 )
@@ -26,7 +28,10 @@ endpoints:
   adyen: {provider: adyen, capture: automatic, secrets: [{env: SECRET}]}
   click: {provider: click, service_id: 1, secrets: [{env: SECRET}]}
   hmac: {provider: hmac, secrets: [{env: SECRET}]}
+  mollie: {provider: mollie, secrets: [{env: SECRET}]}
   payme: {provider: payme, secrets: [{env: SECRET}]}
+  paypal: {provider: paypal, %s}
+  square: {provider: square, url: "` + squaretest.URL + `", secrets: [{env: SECRET}]}
   razorpay: {provider: razorpay, secrets: [{env: SECRET}]}
   standard: {provider: standard, secrets: [{env: SECRET}]}
   stripe: {provider: stripe, secrets: [{env: SECRET}]}
@@ -39,6 +44,7 @@ endpoints:
 // The schemes of the adapters that sign a whole body in a header.
 var schemes = map[string]signature.Scheme{
 	"hmac":     signature.HMAC{},
+	"mollie":   signature.HMAC{SignatureHeader: "X-Mollie-Signature", Prefix: "sha256=", BodyOnly: true},
 	"razorpay": signature.HMAC{SignatureHeader: "X-Razorpay-Signature", BodyOnly: true},
 	"standard": signature.Standard{},
 	"stripe":   signature.Stripe{},
@@ -47,7 +53,7 @@ var schemes = map[string]signature.Scheme{
 // shapes sends each adapter its own message with hostile shapes in it, beside valid requests. The processor starts
 // late, since it holds the most when it has a backlog.
 func shapes(ctx context.Context, s *stage) (err error) {
-	s.Config = everyAdapterConfig
+	s.Config = fmt.Sprintf(everyAdapterConfig, paypaltest.Settings(s.Dir))
 	if err := s.readConfig(); err != nil {
 		return err
 	}
@@ -88,6 +94,9 @@ func (s *stage) sendShapes(ctx context.Context, e *endpoint.Endpoint) error {
 	}
 	signed := &shapeSender{crowd{name: e.Name + ", signed", from: providerAddress}, e, s.Env[secretVariable], verify}
 	forged := &shapeSender{crowd{name: e.Name + ", forged", from: strangerAddress}, e, provider.NewSecret(), verify}
+	if len(e.Secrets) == 0 {
+		signed.secret = ""
+	}
 	var sending errgroup.Group
 	for _, sender := range []*shapeSender{signed, forged} {
 		for _, size := range []int{smallBytes, largestBytes} {
@@ -151,13 +160,23 @@ func variantsOf(valid string, size int) (variants []hostile.Variant) {
 	return variants
 }
 
+// sign signs a message anew, unless its signature is inside its body.
+func (c *shapeSender) sign(message provider.Message) (_ provider.Message, err error) {
+	switch name := c.endpoint.Name; {
+	case name == "paypal":
+		return paypaltest.Signed(paypaltest.WebhookID+c.secret, string(message.Body)), nil
+	case name == "square":
+		return squaretest.Signed(c.secret, squaretest.URL, string(message.Body)), nil
+	case schemes[name] != nil:
+		message.Header, err = signature.Sign(schemes[name], c.secret, signature.Message{ID: payment().EventID, Time: time.Now(), Body: message.Body})
+	}
+	return message, err
+}
+
 // sendOne repeats a request until ingest has room to read it, and checks that the status follows from its signature.
 func (c *shapeSender) sendOne(ctx context.Context, url string, message provider.Message) (err error) {
-	if scheme := schemes[c.endpoint.Name]; scheme != nil {
-		message.Header, err = signature.Sign(scheme, c.secret, signature.Message{ID: payment().EventID, Time: time.Now(), Body: message.Body})
-		if err != nil {
-			return err
-		}
+	if message, err = c.sign(message); err != nil {
+		return err
 	}
 	want := []int{http.StatusOK} // also a synchronous provider's errors
 	if c.endpoint.Sync == nil && c.verify(ctx, c.endpoint.SavedRequest(message.Header, message.Body, time.Now())) != nil {

@@ -65,6 +65,9 @@ var quarantineCauses = map[string]explanation{
 	decode.BadSeal: {
 		"Something other than Tillwire wrote to the raw topic, or the record was changed there.",
 		"No order was touched. Find out who may write to the topic."},
+	decode.ReusedTransmission: {
+		"Someone sent another body under the signature of a real PayPal webhook, which covers only a checksum.",
+		"No order was touched. Find out who can read the webhooks' headers, such as in a proxy's log."},
 	decode.UnknownKey: {
 		"It is sealed with a key that the processor lacks, and an operator resumed its partition.",
 		"Add the key to TILLWIRE_SEAL_KEYS, and run “tillwire replay --quarantined”."},

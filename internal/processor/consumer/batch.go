@@ -37,6 +37,14 @@ func (s *session) apply(ctx context.Context, records []*kgo.Record) error {
 		batch = append(batch, decoded{reading, record.LeaderEpoch, record.Timestamp})
 	}
 
+	readings := make([]*decode.Reading, len(batch))
+	for i := range batch {
+		readings[i] = &batch[i].Reading
+	}
+	// The claim needs no part in the batch's transaction: a record that is read again finds its own body there.
+	if err := decode.RefuseReused(ctx, readings, s.Store.ClaimTransmissions); err != nil {
+		return err
+	}
 	if err := s.commitIsolatingFaults(ctx, batch); err != nil {
 		return err
 	}

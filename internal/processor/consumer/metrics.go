@@ -23,7 +23,7 @@ func newMetrics(registry prometheus.Registerer, endpoints endpoint.Set) *recordM
 		}, []string{"reason"}),
 	}
 	// The last three stop a partition, and are quarantined when an operator resumes it.
-	for _, reason := range []string{decode.BadSeal, decode.Unreadable, decode.UnknownFormat, decode.UnknownKey, decode.UnknownEndpoint} {
+	for _, reason := range []string{decode.BadSeal, decode.Unreadable, decode.ReusedTransmission, decode.UnknownFormat, decode.UnknownKey, decode.UnknownEndpoint} {
 		m.quarantined.WithLabelValues(reason)
 	}
 	for name := range endpoints {

@@ -2,6 +2,7 @@
 package decode
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 
@@ -17,8 +18,9 @@ import (
 
 // The reasons for which a record can never be applied, and is quarantined.
 const (
-	BadSeal    = "bad_seal"
-	Unreadable = store.Unreadable
+	BadSeal            = "bad_seal"
+	Unreadable         = store.Unreadable
+	ReusedTransmission = "reused_transmission"
 )
 
 // The reasons for which a record cannot be applied by this process, and stops its partition.
@@ -36,7 +38,9 @@ type Fault struct {
 }
 
 // Stops reports whether a newer or better configured processor could apply the record.
-func (f *Fault) Stops() bool { return f.Reason != BadSeal && f.Reason != Unreadable }
+func (f *Fault) Stops() bool {
+	return f.Reason == UnknownFormat || f.Reason == UnknownKey || f.Reason == UnknownEndpoint
+}
 
 // A Reading is what one record holds.
 type Reading struct {
@@ -45,6 +49,8 @@ type Reading struct {
 	Events   []event.Event
 	Ignored  []provider.Event
 	Fault    *Fault
+	// Transmission is set, also for a record that is ignored or unreadable, if its provider has one. See [RefuseReused].
+	Transmission *event.Transmission
 }
 
 // A Decoder reads records with today's keys and settings. It is safe for concurrent use.
@@ -88,6 +94,9 @@ func (d Decoder) readWebhook(reading *Reading) *Fault {
 	from := d.Endpoints[r.Endpoint]
 	if from == nil {
 		return &Fault{UnknownEndpoint, r.Endpoint, fmt.Sprintf("the config has no endpoint %q", r.Endpoint)}
+	}
+	if from.Webhook != nil && from.Webhook.TransmissionHeader != "" {
+		reading.Transmission = &event.Transmission{Source: r.Source, ID: r.Header.Get(from.Webhook.TransmissionHeader), BodySHA256: sha256.Sum256(r.Body)}
 	}
 	events, err := from.Read(provider.Message{Header: r.Header, Body: r.Body, ReceivedAt: r.ReceivedAt, BasicAuthOK: r.BasicAuthOK})
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -23,10 +24,10 @@ const (
 	backfillWindow = 6 * time.Hour
 )
 
-// endpointsWithEventList returns the names of the endpoints whose providers list their events.
+// endpointsWithEventList returns the names of the endpoints whose providers list their events or changes.
 func (r *Reconciler) endpointsWithEventList() []string {
 	return slices.DeleteFunc(r.Endpoints.Names(), func(name string) bool {
-		return r.apis[name] == nil || r.apis[name].ListEvents == nil
+		return r.apis[name] == nil || r.apis[name].ListEvents == nil && r.apis[name].ListChanges == nil
 	})
 }
 
@@ -80,20 +81,27 @@ func (j *job) clampToEventList(ep *endpoint.Endpoint, from time.Time) time.Time 
 
 // backfill applies the events in a time range that have no dedup record.
 func (j *job) backfill(ctx context.Context, ep *endpoint.Endpoint, from, until time.Time) error {
-	var commitErr error // kept apart, so that it does not count as a failure of the API
-	err := j.call(ep.Name, func(api *provider.Client) error {
-		for page, err := range api.ListEvents(ctx, from, until) {
+	api := j.apis[ep.Name]
+	if api.ListEvents == nil {
+		return eachPage(j, ep, api.ListChanges(ctx, from, until), func(page []provider.Change) error { return j.queryChanged(ctx, ep, page) })
+	}
+	return eachPage(j, ep, api.ListEvents(ctx, from, until), func(page []provider.Message) error { return j.applyPage(ctx, j.parsePage(ep, page)) })
+}
+
+func eachPage[Entry provider.Message | provider.Change](j *job, ep *endpoint.Endpoint, pages iter.Seq2[[]Entry, error], apply func([]Entry) error) error {
+	var applyErr error // kept apart, so that it does not count as a failure of the list
+	err := j.call(ep.Name, func(*provider.Client) error {
+		for page, err := range pages {
 			if err != nil {
 				return err
 			}
-			commitErr = j.applyPage(ctx, j.parsePage(ep, page))
-			if commitErr != nil {
+			if applyErr = apply(page); applyErr != nil {
 				break
 			}
 		}
 		return nil
 	})
-	return errors.Join(err, commitErr)
+	return errors.Join(err, applyErr)
 }
 
 // applyPage leaves out an event that needs a damaged row, which would otherwise hold the cursor for all orders.

@@ -3,11 +3,13 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider"
@@ -15,13 +17,15 @@ import (
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-// A buyer is waiting for each lookup, so they are polled far more often than the other tasks run.
+// A buyer is waiting for each lookup, so every processor runs them, and polls far more often than the other tasks run.
 const (
 	lookupInterval   = 250 * time.Millisecond
 	firstLookupRetry = time.Second
 	maxLookupRetry   = time.Minute
-	lookupBatchSize  = 100
-	lookupWorkers    = 4
+	lookupsAtOnce    = 8
+	lookupLease      = 30 * time.Second
+	// An object that the API does not know is asked for again for this long.
+	notFoundWait = 4 * time.Minute
 )
 
 // A refund or a dispute often overtakes its payment's own event. That event gets this long to arrive, or one interval if that
@@ -30,24 +34,22 @@ const lateEventWait = 20 * time.Second
 
 // runLookups runs the lookups that are due. One that fails is postponed, and the others continue.
 func (j *job) runLookups(ctx context.Context) error {
+	if due, err := j.Store.AnyLookupDue(ctx, time.Now()); err != nil || !due {
+		return err
+	}
 	for {
-		lookups, err := j.Store.DueLookups(ctx, time.Now(), lookupBatchSize)
+		if err := j.engine.CheckRecovered(ctx); err != nil { // the topic may hold the answers
+			return err
+		}
+		lookups, err := j.Store.ClaimLookups(ctx, time.Now(), lookupsAtOnce, lookupLease)
 		if err != nil || len(lookups) == 0 {
 			return err
 		}
 		var workers errgroup.Group
-		workers.SetLimit(lookupWorkers)
 		for _, lookup := range lookups {
 			workers.Go(func() error {
 				due, failure := j.runLookup(ctx, lookup)
-				if failure != nil {
-					due = retryAt(firstLookupRetry, maxLookupRetry, lookup.Failures)
-					lookup.Failures++
-				}
-				if due.IsZero() {
-					return j.Store.FinishLookup(ctx, lookup) // a crash before this only repeats the request
-				}
-				return cmp.Or(j.Store.PostponeLookup(ctx, lookup, due), failure)
+				return j.settleLookup(ctx, lookup, due, failure)
 			})
 		}
 		if err := workers.Wait(); err != nil {
@@ -56,25 +58,58 @@ func (j *job) runLookups(ctx context.Context) error {
 	}
 }
 
+// settleLookup deletes a lookup, or sets when it is next due. It does so during a shutdown too, so that no lease has to run out.
+func (j *job) settleLookup(ctx context.Context, lookup store.Lookup, due time.Time, failure error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTimeout)
+	defer cancel()
+	if failure != nil {
+		due = retryAt(firstLookupRetry, maxLookupRetry, lookup.Failures)
+		lookup.Failures++
+	}
+	if errors.Is(failure, provider.ErrNotFound) {
+		failure = nil
+	}
+	if due.IsZero() {
+		return j.Store.FinishLookup(ctx, lookup) // a crash before this only repeats the request
+	}
+	return cmp.Or(j.Store.PostponeLookup(ctx, lookup, due), failure)
+}
+
 // runLookup returns the time to try again, if it is too early for the lookup.
 func (j *job) runLookup(ctx context.Context, lookup store.Lookup) (due time.Time, err error) {
 	ep, api := j.Endpoints[lookup.Endpoint], j.apis[lookup.Endpoint]
-	if lookup.Kind == store.PaymentLookup {
-		if api == nil { // the payment's order keeps its review, or gets one at its check
-			return time.Time{}, nil
-		}
+	switch {
+	case lookup.Kind == store.PaymentLookup && api == nil: // the payment's order keeps its review, or gets one at its check
+		return time.Time{}, nil
+	case lookup.Kind == store.PaymentLookup:
 		return j.refreshPayment(ctx, ep, lookup)
-	}
-
-	if api == nil || api.Fetch == nil { // dropping it would lose an event that was acknowledged
+	case api == nil || api.Fetch == nil: // dropping it would lose an event that was acknowledged
 		return time.Time{}, fmt.Errorf("an event of endpoint %s waits for its object, but the config gives that endpoint no api", lookup.Endpoint)
+	default:
+		return time.Time{}, j.fetchObject(ctx, ep, lookup)
 	}
-	q := &query{job: j, startedAt: time.Now()}
-	q.fetch(ep, func(*provider.Client) ([]provider.Finding, error) { return api.Fetch(ctx, lookup.Lookup) })
+}
+
+// fetchObject reads the object that an event names, unless the answer to that event is stored already.
+func (j *job) fetchObject(ctx context.Context, ep *endpoint.Endpoint, lookup store.Lookup) error {
+	if answered, err := j.Store.HasEvent(ctx, event.Key{Source: ep.Source, ID: lookup.AnswerID}); err != nil || answered {
+		return err
+	}
+	q, notFound := &query{job: j, startedAt: time.Now(), firstEventID: lookup.AnswerID}, false
+	q.fetch(ep, func(api *provider.Client) ([]provider.Finding, error) {
+		findings, err := api.Fetch(ctx, lookup.Lookup)
+		if notFound = errors.Is(err, provider.ErrNotFound); notFound { // no failure of the API
+			return nil, nil
+		}
+		return findings, err
+	})
+	if notFound && time.Since(lookup.LastQueuedAt) < notFoundWait {
+		return provider.ErrNotFound
+	}
 	if q.failure == nil && len(q.payments) == 0 {
 		j.Log.Info("an event's object is unknown to the API, or belongs to no relevant payment", "endpoint", ep.Name, "object", lookup.ID)
 	}
-	return time.Time{}, q.commit(ctx)
+	return q.commit(ctx)
 }
 
 // refreshPayment queries the API about one payment, if it still needs that. After a catch-up few do, since the results
@@ -84,7 +119,7 @@ func (j *job) refreshPayment(ctx context.Context, ep *endpoint.Endpoint, lookup 
 	if err != nil || !request.about.NeedsAPICheck() && !store.Unexplained(request.about) {
 		return time.Time{}, err
 	}
-	due = lookup.QueuedAt.Add(min(lateEventWait, j.Settings.Interval.Duration))
+	due = lookup.FirstQueuedAt.Add(min(lateEventWait, j.Settings.Interval.Duration))
 	if !request.about.NeedsAPICheck() && time.Now().Before(due) {
 		return due, nil
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -30,6 +29,8 @@ type query struct {
 	startedAt time.Time
 	payments  []*queriedPayment
 	failure   error // of the APIs that failed
+	// firstEventID is the id for the first event, if no API fails. See [store.Lookup].
+	firstEventID string
 }
 
 // A queriedPayment is a payment that a query started with, or that an API returned.
@@ -77,7 +78,7 @@ func (q *query) fetch(ep *endpoint.Endpoint, calls func(*provider.Client) ([]pro
 		findings, err := calls(api)
 		for _, finding := range findings {
 			if invalid := finding.Validate(); invalid != nil {
-				err = errors.Join(err, fmt.Errorf("the API's response: %w", invalid))
+				err = errors.Join(err, provider.Unreadable(invalid))
 				continue
 			}
 			qp := q.findOrAdd(payment.Key{Source: ep.Source, ID: finding.Payment})
@@ -116,6 +117,9 @@ func (q *query) commit(ctx context.Context) error {
 			if e := q.eventOf(qp, view, now); len(e.Report.Facts) > 0 {
 				events = append(events, e)
 			}
+		}
+		if len(events) > 0 && q.firstEventID != "" && q.failure == nil {
+			events[0].ID = q.firstEventID
 		}
 		return events, nil
 	}))

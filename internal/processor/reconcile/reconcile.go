@@ -3,7 +3,7 @@
 // as local events.
 //
 // No API is called inside a transaction. Correctness does not depend on there being one runner: a finding is a
-// snapshot, so applying it twice or late changes nothing. The lease only saves requests.
+// snapshot, so applying it twice or late changes nothing. Leases only save requests.
 package reconcile
 
 import (
@@ -91,11 +91,12 @@ func (j *job) call(name string, calls func(*provider.Client) error) error {
 	err := calls(j.apis[name])
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if j.failures[name]++; err == nil || errors.Is(err, provider.ErrUnreadable) { // that is one object's fault
+		j.failures[name] = 0
+	}
 	if err != nil {
-		j.failures[name]++
 		return fmt.Errorf("%w from endpoint %s: %w", ErrProvider, name, err)
 	}
-	j.failures[name] = 0
 	return nil
 }
 

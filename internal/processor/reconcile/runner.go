@@ -3,10 +3,12 @@ package reconcile
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/retry"
 )
 
@@ -18,8 +20,14 @@ const (
 	leaseTimeout = 5 * time.Second
 )
 
-// Run reconciles whenever this process has the lease, until ctx ends.
+// Run runs lookups until ctx ends, and the other tasks whenever this process has the lease.
 func (r *Reconciler) Run(ctx context.Context) {
+	var lookups sync.WaitGroup
+	defer lookups.Wait()
+	lookups.Go(func() {
+		r.repeat(ctx, lookupInterval, taskLookups, "run lookups", nil, func(ctx context.Context, j *job) error { return j.runLookups(ctx) })
+	})
+
 	holder := rand.Text()
 	var stop func() // set while the work runs
 	retry.Every(ctx, r.Log, "hold the reconciler's lease", leaseRenewal, func(ctx context.Context) error {
@@ -51,21 +59,14 @@ func (r *Reconciler) start(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	pace := newBackfillPace(r.Settings.Interval.Duration)
-	every := func(interval time.Duration, task, what string, pass func(context.Context, *job) error) {
-		running.Go(func() {
-			retry.Every(ctx, r.Log, what, interval, func(ctx context.Context) error {
-				err := pass(ctx, r.newJob(r.Engine, func(work event.Work) { r.recordFindings(task, work, pace) }))
-				if err != nil && ctx.Err() == nil {
-					r.metrics.failures.WithLabelValues(task).Inc()
-				}
-				return err
-			})
-		})
-	}
 	var orders schedule
-	every(r.Settings.Interval.Duration, taskOrders, "check unpaid orders", orders.pass)
-	every(r.Settings.Interval.Duration, taskBackfill, "backfill missed events", func(ctx context.Context, j *job) error { return j.backfillAll(ctx, pace) })
-	every(lookupInterval, taskLookups, "run lookups", func(ctx context.Context, j *job) error { return j.runLookups(ctx) })
+	running.Go(func() {
+		r.repeat(ctx, r.Settings.Interval.Duration, taskOrders, "check unpaid orders", pace, orders.pass)
+	})
+	running.Go(func() {
+		r.repeat(ctx, r.Settings.Interval.Duration, taskBackfill, "backfill missed events", pace,
+			func(ctx context.Context, j *job) error { return j.backfillAll(ctx, pace) })
+	})
 	running.Go(func() {
 		retry.Every(ctx, r.Log, "measure the reconciler's lag", leaseRenewal, func(ctx context.Context) error { return r.measureLag(ctx, pace) })
 	})
@@ -77,13 +78,31 @@ func (r *Reconciler) start(ctx context.Context) (stop func()) {
 	}
 }
 
+// repeat runs the passes of a task. The pace is nil for lookups, whose findings are routine and no sign of a lost webhook.
+func (r *Reconciler) repeat(ctx context.Context, interval time.Duration, task, what string, pace *backfillPace, pass func(context.Context, *job) error) {
+	retry.Every(ctx, r.Log, what, interval, func(ctx context.Context) error {
+		err := pass(ctx, r.newJob(r.Engine, func(work event.Work) { r.recordFindings(task, work, pace) }))
+		if err != nil && ctx.Err() == nil {
+			r.metrics.failures.WithLabelValues(task).Inc()
+		}
+		return err
+	})
+}
+
+// isOnlyPending reports whether an API's answer is about a payment that has not ended, of which many providers send no webhook.
+func isOnlyPending(entry event.Entry) bool {
+	return entry.Type == typeFound && slices.ContainsFunc(entry.Report.Facts, func(f payment.Fact) bool {
+		return f.Kind == payment.KindAttempt && f.Stage == payment.StagePending
+	})
+}
+
 func (r *Reconciler) recordFindings(task string, work event.Work, pace *backfillPace) {
 	for _, entry := range work.Entries {
-		if entry.Outcome == event.Stale || entry.Type == typeStuck {
+		if entry.Outcome == event.Stale || entry.Type == typeStuck || task == taskBackfill && isOnlyPending(entry) {
 			continue
 		}
 		r.metrics.findings.WithLabelValues(entry.Endpoint, task).Inc()
-		if task != taskLookups { // a lookup is routine, and no sign of a lost webhook
+		if pace != nil {
 			pace.found(entry.Endpoint, work.At)
 			r.Log.Info("found an event that no webhook delivered", "endpoint", entry.Endpoint, "type", entry.Type, "payment", entry.Subject())
 		}

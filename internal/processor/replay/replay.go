@@ -69,6 +69,9 @@ func (r Replayer) Replay(ctx context.Context, selection Selection, options Optio
 			return nil
 		}
 		report.Records++
+		if err := decode.RefuseReused(ctx, []*decode.Reading{&reading}, r.Store.ReusedTransmissions); err != nil {
+			return err
+		}
 		at, fault := reading.Position, reading.Fault
 		if deferred[at] { // the processors will apply its earlier reading, and today's might count beside that
 			report.Skipped = append(report.Skipped, SkippedRecord{at.Partition, at.Offset, "it is deferred, and the processors are trying it"})

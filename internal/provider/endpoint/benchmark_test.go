@@ -6,7 +6,9 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/paypal/paypaltest"
 	"github.com/tillwire/tillwire/internal/provider/providertest"
+	"github.com/tillwire/tillwire/internal/provider/square/squaretest"
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
 
@@ -14,9 +16,13 @@ import (
 func BenchmarkWebhook(b *testing.B) {
 	for _, c := range []struct{ provider, keys string }{
 		{"adyen", ", capture: automatic"}, {"hmac", ""}, {"razorpay", ""}, {"standard", ""}, {"stripe", ""},
+		{"mollie", ""}, {"paypal", ", " + paypaltest.Settings(b.TempDir())}, {"square", ", url: " + squaretest.URL},
 	} {
 		e, webhook := providertest.Endpoint(b, "provider: "+c.provider+c.keys)
 		secret, now := provider.NewSecret(), time.Now()
+		if len(e.Secrets) == 0 {
+			secret = ""
+		}
 		verify, err := e.Verifier(config.Env{"SECRET": secret})
 		Must(b, err)
 		message, err := webhook.Simulate(provider.Step{
@@ -36,7 +42,9 @@ func BenchmarkWebhook(b *testing.B) {
 			})
 		}
 		run("verify", func() bool { return verify(b.Context(), request) == nil })
-		run("key", func() bool { return webhook.Key(message.Body) == "A" })
+		if webhook.Key != nil {
+			run("key", func() bool { return webhook.Key(message.Body) == "A" })
+		}
 		run("read", func() bool { return providertest.Outcome(e, message) == "applied" })
 	}
 }

@@ -52,6 +52,9 @@ func (s Set) HasSync() bool {
 	return slices.ContainsFunc(s.Names(), func(name string) bool { return s[name].Sync != nil })
 }
 
+// HasSecretPath reports whether the endpoint is served at /webhooks/NAME/SECRET.
+func (e *Endpoint) HasSecretPath() bool { return e.Webhook != nil && e.Webhook.SecretInPath }
+
 // Connect returns a client of the provider's API, or nil if the endpoint has none. For observe, see
 // [provider.NewHTTPClient].
 func (e *Endpoint) Connect(env config.Env, observe func(status int)) (*provider.Client, error) {

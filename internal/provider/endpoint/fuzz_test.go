@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -23,7 +24,10 @@ type repeater struct {
 	body           []byte
 }
 
-func (r *repeater) RoundTrip(*http.Request) (*http.Response, error) {
+func (r *repeater) RoundTrip(request *http.Request) (*http.Response, error) {
+	if strings.HasSuffix(request.URL.Path, "/token") {
+		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"access_token":"a"}`))}, nil
+	}
 	if r.served == 3 {
 		return nil, errors.New("no more responses")
 	}
@@ -48,6 +52,13 @@ func fuzzAPI(f *testing.F, keys, valid string) {
 			}
 		}
 	}
+	changes := func(ctx context.Context) {
+		for _, err := range client.ListChanges(ctx, time.Unix(0, 0), time.Unix(1, 0)) {
+			if err != nil {
+				return
+			}
+		}
+	}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		check := func(what string, status int, call func(context.Context)) {
 			run := func() {
@@ -63,6 +74,9 @@ func fuzzAPI(f *testing.F, keys, valid string) {
 		check("a refused Query", http.StatusBadRequest, query)
 		if client.ListEvents != nil {
 			check("ListEvents", http.StatusOK, list)
+		}
+		if client.ListChanges != nil {
+			check("ListChanges", http.StatusOK, changes)
 		}
 	})
 }
@@ -80,4 +94,19 @@ func FuzzRazorpayAPI(f *testing.F) {
 func FuzzClickAPI(f *testing.F) {
 	fuzzAPI(f, "provider: click, service_id: 1, api: {key_env: KEY, merchant_user_id: 1}",
 		`{"error_code":0,"payment_id":7,"merchant_trans_id":"A","payment_status":2}`)
+}
+
+func FuzzPayPalAPI(f *testing.F) {
+	fuzzAPI(f, "provider: paypal, webhook_id: W, api: {key_env: KEY, client_id: C}",
+		`{"id":"pi_1","status":"COMPLETED","amount":{"value":"1","currency_code":"USD"},"links":[{"rel":"up","href":"/orders/O"}],"events":[{}],"items":[{"dispute_id":"D"}]}`)
+}
+
+func FuzzSquareAPI(f *testing.F) {
+	fuzzAPI(f, "provider: square, url: https://shop.example, locations: [L], api: {key_env: KEY}",
+		`{"payment":{"id":"pi_1","status":"COMPLETED","amount_money":{"amount":1,"currency":"USD"},"refund_ids":["R"]},"payments":[{"id":"P"}],"cursor":"a"}`)
+}
+
+func FuzzMollieAPI(f *testing.F) {
+	fuzzAPI(f, "provider: mollie, api: {key_env: KEY}",
+		`{"id":"pi_1","status":"paid","amount":{"value":"1","currency":"EUR"},"_embedded":{"payments":[{"id":"P"}],"refunds":[{"id":"R"}]}}`)
 }

@@ -9,8 +9,11 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/adyen"
 	"github.com/tillwire/tillwire/internal/provider/click"
 	"github.com/tillwire/tillwire/internal/provider/generic"
+	"github.com/tillwire/tillwire/internal/provider/mollie"
 	"github.com/tillwire/tillwire/internal/provider/payme"
+	"github.com/tillwire/tillwire/internal/provider/paypal"
 	"github.com/tillwire/tillwire/internal/provider/razorpay"
+	"github.com/tillwire/tillwire/internal/provider/square"
 	"github.com/tillwire/tillwire/internal/provider/stripe"
 )
 
@@ -18,7 +21,10 @@ import (
 var providers = map[config.Enum]provider.Factory{
 	"adyen":    adyen.New,
 	"click":    click.New,
+	"mollie":   mollie.New,
 	"payme":    payme.New,
+	"paypal":   paypal.New,
+	"square":   square.New,
 	"razorpay": razorpay.New,
 	"hmac":     generic.NewHMAC,
 	"standard": generic.NewStandard,

@@ -29,6 +29,8 @@ const (
 const (
 	// The library's error quotes a wrong time twice, at up to four bytes for each.
 	maxTimeBytes = 100
+	// No amount needs more.
+	maxDecimalBytes = 40
 	// The last second of the year 9999. A larger time is most likely in milliseconds.
 	maxUnixSeconds = 253402300799
 )
@@ -91,6 +93,9 @@ func DeeperThan(body []byte, most int) bool {
 func Peek(body []byte, path string) Object {
 	return newObject(path+".", gjson.GetBytes(withoutBOM(body), path), new(error))
 }
+
+// Absent returns an object without fields.
+func Absent() Object { return Object{err: new(error)} }
 
 func withoutBOM(body []byte) []byte { return bytes.TrimPrefix(body, []byte("\uFEFF")) }
 
@@ -232,6 +237,21 @@ func (o Object) Objects(name string, most int) []Object {
 	return objects
 }
 
+// Texts returns the strings in an array, and refuses more than the most given.
+func (o Object) Texts(name string, most int) (texts []string) {
+	value := o.get(name)
+	if value.Exists() && (!value.IsArray() || value.Get("#").Int() > int64(most)) {
+		o.Fail(name, fmt.Sprintf("is not an array of up to %d items", most))
+		return nil
+	}
+	for _, item := range value.Array() {
+		if texts = append(texts, item.Str); item.Type != gjson.String {
+			o.Fail(name, "has an item that is not a string")
+		}
+	}
+	return texts
+}
+
 // Text returns a string.
 func (o Object) Text(name string) string {
 	value := o.get(name)
@@ -291,6 +311,34 @@ func (o Object) Currency(name string) string {
 		o.Fail(name, "is not a three-letter code")
 	}
 	return code
+}
+
+// Decimal returns an amount that is written in major units, as in "-10.99" or ".5", with its currency from another field.
+func (o Object) Decimal(name, currencyName string) money.Amount {
+	o.Require(name, currencyName)
+	currency := o.Currency(currencyName)
+	text, negative := strings.CutPrefix(o.Scalar(name), "-")
+	if strings.HasPrefix(text, ".") {
+		text = "0" + text[:min(len(text), maxDecimalBytes)]
+	}
+	units, err := money.Parse(text[:min(len(text), maxDecimalBytes+1)], currency)
+	switch {
+	case len(text) > maxDecimalBytes || units > payment.MaxAmount:
+		o.Fail(name, "is too large")
+		units = 0
+	case err != nil:
+		o.Fail(name, err.Error())
+	case negative:
+		units = -units
+	}
+	return money.Amount{Units: units, Currency: currency}
+}
+
+// Lenient returns a copy whose complaints are its own. It is for fields that can only explain an amount, and are no reason to
+// quarantine a payment.
+func (o Object) Lenient() Object {
+	o.err = new(error)
+	return o
 }
 
 // UnixTime reads Unix seconds, and returns microseconds as facts hold them.

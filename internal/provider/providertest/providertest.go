@@ -19,14 +19,22 @@ import (
 	"github.com/tillwire/tillwire/test/harness/permute"
 )
 
-// Configure returns the endpoint that some keys of a YAML flow mapping describe, in live mode. Its secret is in SECRET.
+// Configure returns the endpoint that some keys of a YAML flow mapping describe, in live mode. See [WithSecret].
 func Configure(keys string) (*endpoint.Endpoint, error) {
-	cfg, err := config.Parse("test.yaml", []byte("endpoints: {shop: {secrets: [{env: SECRET}], "+keys+"}}"))
+	cfg, err := config.Parse("test.yaml", []byte("endpoints: {shop: {"+WithSecret(keys)+"}}"))
 	if err != nil {
 		return nil, err
 	}
 	set, err := endpoint.NewSet(cfg)
 	return set["shop"], err
+}
+
+// WithSecret adds the secret in SECRET to an endpoint's keys, if its provider has one.
+func WithSecret(keys string) string {
+	if strings.Contains(keys, "provider: paypal") {
+		return keys
+	}
+	return "secrets: [{env: SECRET}], " + keys
 }
 
 // Endpoint is [Configure] for keys that are right.

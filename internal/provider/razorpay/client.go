@@ -100,7 +100,7 @@ func (c client) listUntil(ctx context.Context, path string, filter url.Values, e
 		items, before := page.Objects("items", jsonfield.MaxItems), len(all)
 		for _, item := range items {
 			if id := item.Text("id"); !seen[id] {
-				seen[id], all = true, append(all, jsonfield.Peek(item.Raw(), "@this")) // with complaints of its own
+				seen[id], all = true, append(all, item.Lenient())
 			}
 		}
 		switch {

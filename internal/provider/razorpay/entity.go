@@ -30,7 +30,7 @@ var (
 type sale struct{ payment, order, link, invoice, subscription jsonfield.Object }
 
 // absent has no field to complain of, so it can be shared.
-var absent = jsonfield.Peek(nil, "entity")
+var absent = jsonfield.Absent()
 
 func saleOf(p, o jsonfield.Object) sale { return sale{p, o, absent, absent, absent} }
 

@@ -22,22 +22,18 @@ func (s sale) price(attempt payment.Fact) []payment.Fact {
 	if !s.order.Has("amount") && !s.invoice.Has("amount") && !s.payment.Has("fee_bearer") {
 		return nil
 	}
-	p, o := lenient(s.payment), lenient(s.order)
+	p, o := s.payment.Lenient(), s.order.Lenient()
 	pr := pricing{attempt.Money(), map[payment.AdjustmentKind]int64{}}
 	pr.takeOffFee(p, o)
 	if !s.allowsParts() {
 		pr.putBackOffer(p, o)
 	}
-	pr.takeOffTax(lenient(s.invoice))
+	pr.takeOffTax(s.invoice.Lenient())
 	pr.undoCheckout(o)
 
 	// Only an invoice's event shows its tax, and only an order's shows the rest. The fuller price must win the merge.
 	return payment.Priced(pr.price, pr.sizes, attempt.At+int64(len(pr.sizes)))
 }
-
-// lenient returns a copy of an entity whose complaints are dropped. These fields vary between Razorpay's products, and
-// one that cannot be read explains nothing, which is no reason to quarantine a payment.
-func lenient(entity jsonfield.Object) jsonfield.Object { return jsonfield.Peek(entity.Raw(), "@this") }
 
 func (pr *pricing) undo(kind payment.AdjustmentKind, size int64) {
 	if size == 0 {
@@ -72,9 +68,9 @@ func (pr *pricing) takeOffFee(p, o jsonfield.Object) {
 }
 
 func (s sale) allowsParts() bool {
-	o := lenient(s.order)
+	o := s.order.Lenient()
 	return o.Bool("partial_payment") || o.Count("first_payment_min_amount") > 0 ||
-		lenient(s.link).Bool("accept_partial") || lenient(s.invoice).Bool("partial_payment")
+		s.link.Lenient().Bool("accept_partial") || s.invoice.Lenient().Bool("partial_payment")
 }
 
 // putBackOffer finds an offer's discount. Razorpay states no size: it calls the order paid, with a smaller payment.

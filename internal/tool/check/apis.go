@@ -41,13 +41,7 @@ func (c *checker) api(ctx context.Context, e *endpoint.Endpoint) []Finding {
 	}
 	switch err := api.Ping(ctx); {
 	case err == nil && api.Probe != nil:
-		for _, gap := range api.Probe(ctx) {
-			if gap.Optional {
-				r.warn(oneLine(gap.Err), gap.Fix)
-			} else {
-				r.problem(oneLine(gap.Err), gap.Fix)
-			}
-		}
+		r.addGaps(api.Probe(ctx))
 	case err == nil:
 	case status == http.StatusUnauthorized:
 		r.problem(oneLine(err), keyFix)

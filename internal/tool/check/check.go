@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 )
 
@@ -121,6 +122,16 @@ func (r *report) add(level Level, detail, fix string) {
 
 func (r *report) problem(detail, fix string) { r.add(Problem, detail, fix) }
 func (r *report) warn(detail, fix string)    { r.add(Warning, detail, fix) }
+
+func (r *report) addGaps(gaps []provider.Gap) {
+	for _, gap := range gaps {
+		if gap.Optional {
+			r.warn(oneLine(gap.Err), gap.Fix)
+		} else {
+			r.problem(oneLine(gap.Err), gap.Fix)
+		}
+	}
+}
 
 func (r *report) skip(why string) []Finding {
 	r.add(Skipped, why, "")

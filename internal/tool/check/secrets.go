@@ -23,7 +23,7 @@ const (
 
 var (
 	quoted = regexp.MustCompile(`^(".*"|'.*')$`)
-	apiKey = regexp.MustCompile(`^([srp]k|rzp)_(live|test)_`)
+	apiKey = regexp.MustCompile(`^(([srp]k|rzp)_(live|test)_|(live|test)_[A-Za-z0-9]{30}$|EAAA[\w-]{60}$)`)
 )
 
 func (c *checker) secrets() []Finding {
@@ -71,6 +71,9 @@ func (c *checker) endpointSecrets(e *endpoint.Endpoint) []Finding {
 		case len(value) < minSecretBytes && c.config.Live():
 			r.warn(secret.Env+" is short enough to be guessed", "Change it at the provider to a long random one.")
 		}
+	}
+	if e.Check != nil {
+		r.addGaps(e.Check())
 	}
 	checkExpiry(r, "secret", "the provider's current secret", rejected, named)
 	if e.BasicAuth != nil {

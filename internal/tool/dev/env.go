@@ -55,6 +55,21 @@ func (s *Stack) generateKeys(dir string, names []string) error {
 	return writeEnv(path, keys)
 }
 
+// generateKeyFile makes an endpoint's key file, if it has one that is missing.
+func generateKeyFile(file *provider.KeyFile) error {
+	if file == nil {
+		return nil
+	}
+	if _, err := os.Stat(file.Path); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	content, err := file.Generate()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file.Path, content, 0o600)
+}
+
 func writeEnv(path string, env config.Env) error {
 	text, err := godotenv.Marshal(env)
 	if err != nil {

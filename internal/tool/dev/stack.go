@@ -168,6 +168,9 @@ func (s *Stack) configure(options Options) (err error) {
 			for _, secret := range e.Secrets {
 				needed = append(needed, secret.Env)
 			}
+			if err := generateKeyFile(e.KeyFile); err != nil {
+				return err
+			}
 		}
 	}
 	return s.generateKeys(options.Dir, needed)

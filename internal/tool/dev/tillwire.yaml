@@ -28,3 +28,14 @@ endpoints:
   razorpay:
     provider: razorpay
     secrets: [{env: RAZORPAY_WEBHOOK_SECRET}]
+  paypal:
+    provider: paypal
+    webhook_id: DEV
+    certificate_file: paypal-test-key.pem # made up, so that `tillwire send` can sign
+  square:
+    provider: square
+    url: http://127.0.0.1:8080/webhooks/square
+    secrets: [{env: SQUARE_SIGNATURE_KEY}]
+  mollie:
+    provider: mollie
+    secrets: [{env: MOLLIE_WEBHOOK_SECRET}]

@@ -3,10 +3,13 @@ package send
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
@@ -78,7 +81,7 @@ func (s *Sender) Send(ctx context.Context, step provider.Step) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	message.Header.Set("Content-Type", "application/json")
+	message.Header.Set("Content-Type", cmp.Or(message.Header.Get("Content-Type"), "application/json"))
 	status, _, err := s.post(ctx, message)
 	return Answer{Accepted: status == http.StatusOK, Text: fmt.Sprint(status, " ", http.StatusText(status)), Message: message}, err
 }
@@ -102,7 +105,11 @@ func (s *Sender) call(ctx context.Context, step provider.Step) (Answer, error) {
 }
 
 func (s *Sender) post(ctx context.Context, message provider.Message) (status int, body []byte, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(message.Body))
+	address := s.url
+	if s.to.HasSecretPath() {
+		address += "/" + url.PathEscape(s.secret)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(message.Body))
 	if err != nil {
 		return 0, nil, err
 	}
@@ -112,6 +119,9 @@ func (s *Sender) post(ctx context.Context, message provider.Message) (status int
 	}
 	response, err := s.client.Do(request)
 	if err != nil {
+		if failure, ok := errors.AsType[*url.Error](err); ok {
+			failure.URL = s.url // without the secret
+		}
 		return 0, nil, err
 	}
 	defer response.Body.Close()

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"iter"
@@ -17,7 +18,7 @@ func (d diagnosis) changedBody() (Verdict, bool) {
 	for how, body := range originals(d.Body) {
 		if signer, found := d.signer(body); found {
 			return Verdict{Cause: ChangedBody, Secret: signer.Env, Signed: body,
-				Detail: fmt.Sprintf("The secret %s is right, but the body was changed after it was signed. It matches %s.", signer.Env, how),
+				Detail: fmt.Sprintf("%s is right, but the body was changed after it was signed. It matches %s.", cmp.Or(signer.Env, "The signature"), how),
 				Fix: "If ingest rejected this request, something on the way rewrites bodies, or the sender signs other bytes than it " +
 					"sends: have them passed on untouched. Otherwise only this copy was changed, by whatever saved it."}, true
 		}

@@ -14,6 +14,21 @@ import (
 // Each guess at a timestamp costs a pass over the body.
 const maxGuesses = 8
 
+// wrongSetting tries the mistakes that the provider's adapter knows of.
+func (d diagnosis) wrongSetting() (Verdict, bool) {
+	if d.to.Mistakes == nil {
+		return Verdict{}, false
+	}
+	for _, mistake := range d.to.Mistakes(d.Request) {
+		for _, secret := range d.secrets {
+			if d.accepts(mistake.NewVerifier, secret.value, d.Body) {
+				return Verdict{Cause: WrongSetting, Secret: secret.Env, Detail: mistake.Detail, Fix: mistake.Fix}, true
+			}
+		}
+	}
+	return Verdict{}, false
+}
+
 // otherScheme looks in every header for a plain HMAC, and gives the settings that would accept it.
 func (d diagnosis) otherScheme() (Verdict, bool) {
 	names := slices.Sorted(maps.Keys(d.Header))

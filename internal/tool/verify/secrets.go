@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
@@ -56,7 +57,7 @@ func (d diagnosis) otherEndpoint() (Verdict, bool) {
 		for _, secret := range d.candidates(other) {
 			if d.signs(other, secret.value, d.Body) || d.signs(d.to, secret.value, d.Body) {
 				return Verdict{Cause: OtherEndpoint, Secret: secret.Env,
-					Detail: fmt.Sprintf("It matches %s, which is a secret of the endpoint %s.", secret.Env, name),
+					Detail: fmt.Sprintf("It matches %s of the endpoint %s.", cmp.Or(secret.Env, "the settings"), name),
 					Fix:    fmt.Sprintf("Have the provider call /webhooks/%s, or see whether the two endpoints' secrets are swapped.", name)}, true
 			}
 		}

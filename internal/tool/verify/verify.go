@@ -26,6 +26,7 @@ const (
 	MangledSecret Cause = "mangled_secret"
 	OtherEndpoint Cause = "other_endpoint"
 	OtherScheme   Cause = "other_scheme"
+	WrongSetting  Cause = "wrong_setting"
 	ChangedBody   Cause = "changed_body"
 	Login         Cause = "login"
 	WrongSecret   Cause = "wrong_secret"
@@ -53,7 +54,7 @@ type diagnosis struct {
 	secrets          []candidate
 }
 
-// A candidate is a secret that may have signed the request.
+// A candidate is a secret that may have signed the request. An endpoint that needs none has the zero candidate.
 type candidate struct {
 	config.Secret
 	value string
@@ -89,6 +90,9 @@ func Explain(ctx context.Context, endpoints endpoint.Set, name string, env confi
 
 // candidates returns an endpoint's secrets, without those that this environment lacks.
 func (d diagnosis) candidates(e *endpoint.Endpoint) (found []candidate) {
+	if len(e.Secrets) == 0 {
+		return []candidate{{}}
+	}
 	for _, secret := range e.Secrets {
 		if value, err := d.env.Require(secret.Env); err == nil {
 			found = append(found, candidate{secret, value})
@@ -99,9 +103,13 @@ func (d diagnosis) candidates(e *endpoint.Endpoint) (found []candidate) {
 
 // signs reports whether a secret signs a body in an endpoint's way, whatever the time.
 func (d diagnosis) signs(e *endpoint.Endpoint, secret string, body []byte) bool {
+	return d.accepts(e.NewVerifier, secret, body)
+}
+
+func (d diagnosis) accepts(newVerifier provider.VerifierFactory, secret string, body []byte) bool {
 	request := d.Request
 	request.Body = body
-	verify, err := e.NewVerifier([]signature.Secret{{Value: secret}})
+	verify, err := newVerifier([]signature.Secret{{Value: secret}})
 	if err == nil {
 		err = verify(d.ctx, request)
 	}
@@ -152,7 +160,7 @@ func (d diagnosis) login() (Verdict, error) {
 // search tries the likely mistakes, and otherwise puts the verifier's rejection in words.
 func (d diagnosis) search(rejection error) Verdict {
 	for _, try := range []func() (Verdict, bool){
-		d.retiredSecret, d.changedBody, d.mangledSecret, d.otherEndpoint, d.otherUser, d.otherScheme,
+		d.retiredSecret, d.wrongSetting, d.changedBody, d.mangledSecret, d.otherEndpoint, d.otherUser, d.otherScheme,
 	} {
 		if verdict, proved := try(); proved {
 			return verdict
@@ -168,6 +176,9 @@ func (d diagnosis) search(rejection error) Verdict {
 	switch missing, malformed := errors.Is(rejection, signature.ErrMissing), errors.Is(rejection, signature.ErrMalformed); {
 	case len(absent) > 0:
 		return Verdict{Cause: Missing, Detail: "The request lacks " + strings.Join(absent, " and ") + ".", Fix: passThrough}
+	case missing && d.to.HasSecretPath():
+		return Verdict{Cause: Missing, Detail: "The request's URL lacks the secret after the endpoint's name, or was not given.",
+			Fix: "Pass --url with the URL that the provider calls. It must end in /webhooks/" + d.to.Name + "/ and the secret."}
 	case missing && isWebhook:
 		return Verdict{Cause: Missing, Detail: "The body lacks a signature, which this provider puts there.", Fix: "Turn signing on for the webhook, at the provider."}
 	case missing:
@@ -178,6 +189,11 @@ func (d diagnosis) search(rejection error) Verdict {
 	case malformed:
 		return Verdict{Cause: Malformed, Detail: "This provider signs fields of the body, and one is absent, repeated or malformed, or names another account than the endpoint's.",
 			Fix: "Save the body alone and as it was sent. Compare the ids in the endpoint's settings with the body's."}
+	}
+	if len(d.to.Secrets) == 0 {
+		return Verdict{Cause: WrongSecret,
+			Detail: "It does not match, also with the usual changes to a body undone. Either it was signed for another webhook, or not by the provider.",
+			Fix:    "Copy the webhook's id from the provider again. Each webhook URL, and each of test and live mode, has its own."}
 	}
 	variables := make([]string, len(d.secrets))
 	for i, secret := range d.secrets {

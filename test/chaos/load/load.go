@@ -31,6 +31,7 @@ const (
 // Options say what to send, and where.
 type Options struct {
 	Seed       uint64
+	Config     string  // the senders', from [Config]
 	Events     int     // the least number of distinct events
 	Rate       float64 // of them, each second. What an outage holds back is made up for afterwards
 	IngestURLs []string
@@ -59,7 +60,7 @@ type Load struct {
 
 // New prepares a load.
 func New(options Options) (*Load, error) {
-	settings, err := config.Parse("the load's config", []byte(standardEndpoints+rightMappings+rekeyedEndpoint))
+	settings, err := config.Parse("the load's config", []byte(options.Config))
 	if err != nil {
 		return nil, err
 	}

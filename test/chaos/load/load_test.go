@@ -32,7 +32,8 @@ func TestASeedFixesTheStories(t *testing.T) {
 }
 
 func TestEveryEndpointGetsStoriesAndRepeats(t *testing.T) {
-	l, err := New(Options{})
+	_, senders := Config(t.TempDir())
+	l, err := New(Options{Config: senders})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,14 +51,15 @@ func TestEveryEndpointGetsStoriesAndRepeats(t *testing.T) {
 }
 
 func TestEachChangeOfTheConfigIsValidAndChangesOneEndpoint(t *testing.T) {
+	first, _ := Config(t.TempDir())
 	for name, changed := range map[string]string{
-		Misread: CorrectMapping(Config, Misread), AlsoMisread: CorrectMapping(Config, AlsoMisread), rekeyed: ChangeOrderKey(Config),
+		Misread: CorrectMapping(first, Misread), AlsoMisread: CorrectMapping(first, AlsoMisread), rekeyed: ChangeOrderKey(first),
 	} {
 		settings, err := config.Parse(name, []byte(changed))
 		if err == nil {
 			_, err = endpoint.NewSet(settings)
 		}
-		differing := slices.DeleteFunc(strings.Split(changed, "\n"), func(line string) bool { return strings.Contains(Config, line) })
+		differing := slices.DeleteFunc(strings.Split(changed, "\n"), func(line string) bool { return strings.Contains(first, line) })
 		if err != nil || len(differing) != 1 || !strings.HasPrefix(differing[0], "  "+name+":") {
 			t.Errorf("%s: the changed lines are %q, and the error is %v", name, differing, err)
 		}

@@ -6,10 +6,14 @@ import (
 
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/provider"
+	"github.com/tillwire/tillwire/internal/provider/paypal/paypaltest"
 )
 
-// Config is the config that the services start with.
-const Config = standardEndpoints + wrongMappings + rekeyedEndpoint
+// Config returns the config that the services start with, and the one that the load signs by. It puts a key file in a directory.
+func Config(dir string) (services, senders string) {
+	all := standardEndpoints + "  paypal: {provider: paypal, " + paypaltest.Settings(dir) + "}\n" + rekeyedEndpoint
+	return all + wrongMappings, all + rightMappings
+}
 
 const standardEndpoints = `mode: test
 reconcile: {stuck_after: 1d} # some stories end on a hold, which a long run would find stuck
@@ -19,6 +23,8 @@ endpoints:
   standard: {provider: standard, secrets: [{env: PROVIDER_SECRET}]}
   adyen: {provider: adyen, capture: automatic, secrets: [{env: PROVIDER_SECRET}]}
   razorpay: {provider: razorpay, secrets: [{env: PROVIDER_SECRET}]}
+  mollie: {provider: mollie, secrets: [{env: PROVIDER_SECRET}]}
+  square: {provider: square, url: "https://shop.example/webhooks/square", secrets: [{env: PROVIDER_SECRET}]}
   payme: {provider: payme, secrets: [{env: PROVIDER_SECRET}]}
   click: {provider: click, service_id: 1234, secrets: [{env: PROVIDER_SECRET}]}
 `
@@ -50,6 +56,9 @@ var (
 		{name: "standard", currency: "USD", plots: webhookPlots},
 		{name: "adyen", currency: "USD", plots: without(provider.PaymentPending, provider.PaymentAuthorized, provider.PaymentCancelled)},
 		{name: "razorpay", currency: "INR", plots: without(provider.PaymentPending)},
+		{name: "paypal", currency: "USD", plots: webhookPlots},
+		{name: "square", currency: "USD", plots: webhookPlots},
+		{name: "mollie", currency: "GBP", plots: without(provider.DisputeOpened)},
 	}
 	askingSources = []source{
 		{"payme", "UZS", paymePlots, &protocol{
@@ -68,11 +77,13 @@ var (
 	}
 )
 
-// without fits the webhooks' plots to a provider that never tells some steps. None depends on a pending payment.
+// without fits the webhooks' plots to a provider that never tells some steps. None depends on a pending payment, or on a dispute's
+// opening if it has an outcome.
 func without(steps ...string) (plots []plot) {
 	untold := func(b beat) bool { return slices.Contains(steps, b.step) }
 	for _, p := range webhookPlots {
-		p.beats = slices.DeleteFunc(slices.Clone(p.beats), func(b beat) bool { return b == pending && untold(b) })
+		last := p.beats[len(p.beats)-1]
+		p.beats = slices.DeleteFunc(slices.Clone(p.beats), func(b beat) bool { return (b == pending || b == disputed && b != last) && untold(b) })
 		if !slices.ContainsFunc(p.beats, untold) {
 			plots = append(plots, p)
 		}

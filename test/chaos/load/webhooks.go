@@ -31,6 +31,8 @@ func (l *Load) deliver(ctx context.Context, endpoint string, d delivery) error {
 	key := secret
 	if d.forged {
 		key = wrongSecret
+	} else if len(l.endpoints[endpoint].Secrets) == 0 {
+		key = ""
 	}
 	sleep(ctx, d.delay)
 	return persist(ctx, func() error {
