@@ -24,24 +24,19 @@ func (c Command) plan(_ context.Context, _ transaction, view *order.View, now ti
 	return events, nil, err
 }
 
+// executeOn is [Engine.Execute] for a command that changes only one order. It may share its transaction with others.
+func (e *Engine) executeOn(ctx context.Context, orderID string, command Command) (Result, error) {
+	return e.submit(ctx, &request{orderID: orderID, command: func(view *order.View, _ event.ProviderTxn, now time.Time) ([]event.Event, error) {
+		return command(view, now)
+	}})
+}
+
 // ExecuteCall is [Engine.Execute] for a synchronous provider's call, whose command also gets the payment's
-// provider transaction. The order id is set only if the call may open one.
+// provider transaction. The order id is set only if the call may open one. It may share its transaction with others.
 func (e *Engine) ExecuteCall(ctx context.Context, key payment.Key, orderID string,
 	command func(*order.View, event.ProviderTxn, time.Time) ([]event.Event, error),
 ) (Result, error) {
-	scope := order.Scope{Payments: []payment.Key{key}}
-	if orderID != "" {
-		scope.Orders = []string{orderID}
-	}
-	return e.run(ctx, op{scope: scope, local: true,
-		plan: func(ctx context.Context, tx transaction, view *order.View, now time.Time) ([]event.Event, []string, error) {
-			txn, err := tx.ProviderTxn(ctx, key, orderID)
-			if err != nil {
-				return nil, nil, err
-			}
-			events, err := command(view, txn, now)
-			return events, nil, err
-		}})
+	return e.submit(ctx, &request{orderID: orderID, call: &key, command: command})
 }
 
 // View reads a scope from one snapshot, without locks. Like a command, it is refused during a recovery, and

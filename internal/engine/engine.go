@@ -18,10 +18,15 @@ type Engine struct {
 	store  *store.Store
 	policy order.Policy
 	dryRun *overlay // nil unless this is a dry run
+	groups *groupCommitter
 }
 
 // New returns an engine on a store.
-func New(db *store.Store, policy order.Policy) *Engine { return &Engine{store: db, policy: policy} }
+func New(db *store.Store, policy order.Policy) *Engine {
+	e := &Engine{store: db, policy: policy}
+	e.groups = &groupCommitter{engine: e}
+	return e
+}
 
 // A Batch is what a worker made of some records.
 type Batch struct {
@@ -66,7 +71,8 @@ func skipSeen(events []event.Event) dedupStep {
 // A Result is what a committed transaction did.
 type Result struct {
 	event.Work
-	view *order.View
+	view  *order.View
+	Epoch string // the id of the [store.DBEpoch] in which it ran
 }
 
 // OrderOf returns the order that an event counts for, as the transaction left it. It is nil for a

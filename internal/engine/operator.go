@@ -13,7 +13,7 @@ import (
 
 // Resolve accepts or dismisses one of an order's open reviews. Repeating a decision changes nothing.
 func (e *Engine) Resolve(ctx context.Context, orderID, reviewID string, action order.Action, author order.Author) error {
-	_, err := e.Execute(ctx, order.Scope{Orders: []string{orderID}}, func(view *order.View, now time.Time) ([]event.Event, error) {
+	_, err := e.executeOn(ctx, orderID, func(view *order.View, now time.Time) ([]event.Event, error) {
 		o := view.Order(orderID)
 		decision, err := o.Resolve(reviewID, action, author, now)
 		if earlier := o.DecisionOn(reviewID); errors.Is(err, order.ErrReviewClosed) && earlier != nil && earlier.Action == action {

@@ -62,7 +62,7 @@ type transaction interface {
 	Events(context.Context, []event.Key, []time.Time) ([]*event.Event, error)
 	Load(context.Context, order.Scope) (order.Rows, error)
 	PaymentEvents(context.Context, []payment.Key) ([]*event.Event, error)
-	ProviderTxn(ctx context.Context, key payment.Key, orderID string) (event.ProviderTxn, error)
+	ProviderTxns(context.Context, []store.TxnRequest) ([]event.ProviderTxn, error)
 	TakeOrdersToDerive(context.Context, []string) ([]string, error)
 	Unpublished(ctx context.Context, subjects []string) (map[string][]event.Key, store.ReadBack, error)
 	AreToDerive(context.Context, []string) ([]string, error)
@@ -132,7 +132,7 @@ func (e *Engine) runOnce(ctx context.Context, tx transaction, op op) (_ Result, 
 		return Result{}, err
 	}
 	tx.Save(store.Writes{Work: work, DeriveLater: recovery.Behind, Quarantined: append(quarantine(work), op.quarantined...), Cleared: op.cleared})
-	return Result{work, &set.View}, nil
+	return Result{work, &set.View, recovery.Epoch}, nil
 }
 
 // applyOp runs the rules, and fills in the work. While the database is behind, it derives nothing.

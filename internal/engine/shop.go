@@ -19,23 +19,45 @@ type Registered struct {
 	First   bool // the order had no total before
 	Changed bool
 	Refusal error
+	// Untouched is the order as it was committed, if it has no payment, history or review, so that it need not be read again.
+	// Only [Engine.Register] sets it.
+	Untouched *order.Order
 }
 
-// Register gives an order its total and applies what was held for it. It reports whether this was the
-// order's first registration.
-func (e *Engine) Register(ctx context.Context, orderID string, registration order.Registration) (first bool, err error) {
-	results, _, err := e.register(ctx, []OrderRegistration{{orderID, registration}})
+// Register gives an order its total and applies what was held for it. A refusal is returned as the error.
+func (e *Engine) Register(ctx context.Context, orderID string, registration order.Registration) (Registered, error) {
+	var registered Registered
+	_, err := e.executeOn(ctx, orderID, func(view *order.View, now time.Time) (events []event.Event, _ error) {
+		registered, events = register(view, OrderRegistration{orderID, registration}, now, nil)
+		if len(view.PaymentsOf(orderID)) == 0 {
+			registered.Untouched = view.Order(orderID)
+		}
+		return events, registered.Refusal
+	})
 	if err != nil {
-		return false, err
+		return Registered{}, err
 	}
-	return results[0].First, results[0].Refusal
+	if o := registered.Untouched; o != nil && (o.Version > 1 || len(o.Reviews) > 0) {
+		registered.Untouched = nil
+	}
+	return registered, nil
+}
+
+// register appends a registration's event, if it has one.
+func register(view *order.View, r OrderRegistration, now time.Time, events []event.Event) (Registered, []event.Event) {
+	o := view.Order(r.OrderID)
+	terms, refusal := o.Register(r.Registration, o.Registered() && view.Reserved(r.OrderID, now), now)
+	if terms != nil {
+		events = append(events, event.OfTerms(event.OrderRegistered, r.OrderID, terms))
+	}
+	return Registered{First: !o.Registered(), Changed: terms != nil, Refusal: refusal}, events
 }
 
 // RegisterAll is [Engine.Register] for distinct orders, in one transaction. One that is refused does not
 // hold the others back. Nor does one with a damaged row, whose refusal is a [SkippedError]; the others then take
 // several transactions.
 func (e *Engine) RegisterAll(ctx context.Context, registrations []OrderRegistration) ([]Registered, error) {
-	return registerIsolated(registrations, func(part []OrderRegistration) ([]Registered, Result, error) { return e.register(ctx, part) })
+	return registerIsolated(registrations, func(part []OrderRegistration) ([]Registered, Result, error) { return e.registerTogether(ctx, part) })
 }
 
 func registerIsolated[Item OrderRegistration | order.Import](items []Item, register func([]Item) ([]Registered, Result, error)) (all []Registered, err error) {
@@ -55,7 +77,7 @@ func registerIsolated[Item OrderRegistration | order.Import](items []Item, regis
 	return all, err
 }
 
-func (e *Engine) register(ctx context.Context, registrations []OrderRegistration) ([]Registered, Result, error) {
+func (e *Engine) registerTogether(ctx context.Context, registrations []OrderRegistration) ([]Registered, Result, error) {
 	var scope order.Scope
 	for _, r := range registrations {
 		scope.Orders = append(scope.Orders, r.OrderID)
@@ -64,12 +86,7 @@ func (e *Engine) register(ctx context.Context, registrations []OrderRegistration
 	result, err := e.Execute(ctx, scope, func(view *order.View, now time.Time) ([]event.Event, error) {
 		events := make([]event.Event, 0, len(registrations))
 		for i, r := range registrations {
-			o := view.Order(r.OrderID)
-			terms, refusal := o.Register(r.Registration, o.Registered() && view.Reserved(r.OrderID, now), now)
-			results[i] = Registered{First: !o.Registered(), Changed: terms != nil, Refusal: refusal}
-			if terms != nil {
-				events = append(events, event.OfTerms(event.OrderRegistered, r.OrderID, terms))
-			}
+			results[i], events = register(view, r, now, events)
 		}
 		return events, nil
 	})
@@ -102,7 +119,7 @@ func (e *Engine) SetRefundable(ctx context.Context, orderID string, refundable b
 }
 
 func (e *Engine) changeTerms(ctx context.Context, orderID, eventType string, change func(*order.View, time.Time) (*order.Terms, error)) error {
-	_, err := e.Execute(ctx, order.Scope{Orders: []string{orderID}}, func(view *order.View, now time.Time) ([]event.Event, error) {
+	_, err := e.executeOn(ctx, orderID, func(view *order.View, now time.Time) ([]event.Event, error) {
 		terms, err := change(view, now)
 		if terms == nil {
 			return nil, err

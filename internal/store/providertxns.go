@@ -17,34 +17,58 @@ import (
 
 const providerTxnColumns = `payment_id, revision, number, order_id, began, expiry, memo`
 
-func scanProviderTxn(row pgx.Row) (payment string, t event.ProviderTxn, err error) {
+func scanProviderTxn(row pgx.Row, extra ...any) (payment string, t event.ProviderTxn, err error) {
 	var expiry pgtype.Timestamptz
-	err = row.Scan(&payment, &t.Revision, &t.Number, &t.Order, &t.Began, &expiry, (*[]byte)(&t.Memo))
+	err = row.Scan(append([]any{&payment, &t.Revision, &t.Number, &t.Order, &t.Began, &expiry, (*[]byte)(&t.Memo)}, extra...)...)
 	t.Began, t.Expiry = t.Began.UTC(), expiry.Time.UTC()
 	return payment, t, err
 }
 
-// ProviderTxn returns the transaction of a payment that [Tx.Load] was asked for. If there is none and an
+// A TxnRequest asks for the provider transaction of a payment. The order is set only if one may be opened.
+type TxnRequest struct {
+	Payment payment.Key
+	Order   string
+}
+
+// ProviderTxns returns the transactions of payments that [Tx.Load] was asked for. Where there is none and an
 // order is named, it returns a blank one for that order, with an unused number.
-func (tx *Tx) ProviderTxn(ctx context.Context, key payment.Key, orderID string) (t event.ProviderTxn, err error) {
-	eachRow(tx.queue.Queue(`SELECT `+providerTxnColumns+` FROM transactions WHERE (source, payment_id) = ($1, $2)`, key.Source, key.ID),
-		func(row pgx.Row) (err error) {
-			_, t, err = scanProviderTxn(row)
-			return err
-		})
-	if err := tx.send(ctx, "read the transaction"); err != nil {
-		return t, err
+func (tx *Tx) ProviderTxns(ctx context.Context, requests []TxnRequest) ([]event.ProviderTxn, error) {
+	txns := make([]event.ProviderTxn, len(requests))
+	if len(requests) == 0 {
+		return txns, nil
 	}
-	switch {
-	case t.Known() && tx.storedPayments[key] == nil: // it was opened after Load had looked
-		return t, errLostRace
-	case t.Known() || orderID == "":
-		return t, nil
+	sources, ids := keyColumns(column(requests, func(r TxnRequest) payment.Key { return r.Payment }))
+	eachRow(tx.queue.Queue(`
+		SELECT t.*, k.position FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS k(source, id, position),
+		LATERAL (SELECT `+providerTxnColumns+` FROM transactions WHERE (source, payment_id) = (k.source, k.id) OFFSET 0) t`, sources, ids,
+	), func(row pgx.Row) error {
+		var position int
+		_, t, err := scanProviderTxn(row, &position)
+		if err == nil {
+			txns[position-1] = t
+		}
+		return err
+	})
+	if err := tx.send(ctx, "read the transactions"); err != nil {
+		return nil, err
 	}
-	t.Order = orderID
-	eachRow(tx.queue.Queue(`SELECT nextval('transaction_numbers')`), func(row pgx.Row) error { return row.Scan(&t.Number) })
-	err = tx.send(ctx, "number the transaction")
-	return t, err
+	var blank []*event.ProviderTxn
+	for i, r := range requests {
+		if txns[i].Known() && tx.storedPayments[r.Payment] == nil { // it was opened after Load had looked
+			return nil, errLostRace
+		} else if !txns[i].Known() && r.Order != "" {
+			txns[i].Order, blank = r.Order, append(blank, &txns[i])
+		}
+	}
+	if len(blank) == 0 {
+		return txns, nil
+	}
+	eachRow(tx.queue.Queue(`SELECT nextval('transaction_numbers') FROM generate_series(1, $1::integer)`, len(blank)), func(row pgx.Row) error {
+		next := blank[0]
+		blank = blank[1:]
+		return row.Scan(&next.Number)
+	})
+	return txns, tx.send(ctx, "number the transactions")
 }
 
 // writeProviderTxns keeps the highest revision of each transaction that new events carry.

@@ -33,6 +33,7 @@ type RecoveryState struct {
 	Behind         bool // it has lost commits, and has not read them all back from the topics
 	OrdersToDerive bool // some orders have not been derived from the facts that came back
 	GateOpen       bool // see [DBEpoch]
+	Epoch          string
 }
 
 // belowGroup selects the partitions whose loss has not been noted yet. Offsets of another topic cannot be compared.
@@ -47,10 +48,13 @@ func (tx *Tx) queueRecoveryState(group *GroupOffsets) {
 	tx.queue.Queue(`
 		SELECT EXISTS (`+belowGroup+`) OR EXISTS (SELECT FROM offsets o WHERE ($1 = '' OR `+sameTopic+`) AND next_offset < catch_up_to)
 				OR (SELECT to_read FROM status_topic),
-			EXISTS (SELECT FROM unsettled), `+gateIsOpen, group.TopicID, partitions, offsets,
+			EXISTS (SELECT FROM unsettled), incarnation(), (SELECT array_agg(incarnation) FROM vouched)`, group.TopicID, partitions, offsets,
 	).QueryRow(func(row pgx.Row) error {
 		tx.recovery = &RecoveryState{}
-		return row.Scan(&tx.recovery.Behind, &tx.recovery.OrdersToDerive, &tx.recovery.GateOpen)
+		var vouched []string
+		err := row.Scan(&tx.recovery.Behind, &tx.recovery.OrdersToDerive, &tx.recovery.Epoch, &vouched)
+		tx.recovery.GateOpen = slices.Contains(vouched, tx.recovery.Epoch)
+		return err
 	})
 }
 

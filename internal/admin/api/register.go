@@ -15,6 +15,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
+	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
 
@@ -38,18 +39,24 @@ func (a *API) registerOrder(ctx context.Context, in *registerInput) (*registerOu
 	if fault != nil {
 		return nil, invalid("body."+fault.Location, fault.Message)
 	}
-	first, err := a.Engine.Register(ctx, in.ID, registration)
+	registered, err := a.Engine.Register(ctx, in.ID, registration)
 	if err != nil {
 		return nil, err
+	}
+	out := &registerOutput{Status: http.StatusOK}
+	if registered.First {
+		out.Status = http.StatusCreated
+	}
+	if registered.Untouched != nil {
+		out.Body = orderView(store.OrderView{Order: registered.Untouched})
+		return out, nil
 	}
 	o, err := a.getOrder(ctx, &in.OrderPath)
 	if err != nil {
 		return nil, err
 	}
-	if first {
-		return &registerOutput{http.StatusCreated, o.Body}, nil
-	}
-	return &registerOutput{http.StatusOK, o.Body}, nil
+	out.Body = o.Body
+	return out, nil
 }
 
 type registrations struct {

@@ -52,10 +52,6 @@ func (d Dependencies) Services(endpoints endpoint.Set) map[string]*Service {
 
 // Update implements [provider.TxnStore].
 func (s *Service) Update(ctx context.Context, paymentID, orderID string, handle provider.CallHandler) (provider.Reply, error) {
-	before, err := s.Store.Epoch(ctx)
-	if err != nil {
-		return provider.Reply{}, err
-	}
 	call, err := s.commit(ctx, paymentID, orderID, handle)
 	if err != nil || call.latest == nil {
 		return call.reply, err
@@ -70,7 +66,7 @@ func (s *Service) Update(ctx context.Context, paymentID, orderID string, handle 
 	}
 	// If the database was restored before the copy arrived, it may since have replied differently.
 	after, err := s.Store.Epoch(ctx)
-	if err == nil && after.ID != before.ID {
+	if err == nil && after.ID != call.epoch {
 		err = engine.ErrRecovering
 	}
 	return call.reply, err
@@ -81,6 +77,7 @@ type outcome struct {
 	reply   provider.Reply
 	latest  *event.Event // reports the provider transaction as it now is; nil if the payment has none
 	changed bool
+	epoch   string // of the database, when it committed
 }
 
 func (s *Service) commit(ctx context.Context, paymentID, orderID string, handle provider.CallHandler) (outcome, error) {
@@ -97,6 +94,7 @@ func (s *Service) commit(ctx context.Context, paymentID, orderID string, handle 
 		return outcome{}, err
 	}
 	s.Metrics.Observe(result.Entries)
+	last.epoch = result.Epoch
 	return last, nil
 }
 
@@ -115,7 +113,7 @@ func (s *Service) run(handle provider.CallHandler, paymentID string, view *order
 		return outcome{}, fmt.Errorf("provider transaction %q: %w", paymentID, err)
 	}
 	report := payment.Report{Payment: paymentID, Facts: append(facts, payment.OrderRef(t.Order))}
-	return outcome{reply, new(event.OfCall(s.endpoint.Source, eventType, s.endpoint.Name, report, t, terms)), changed != nil}, nil
+	return outcome{reply: reply, latest: new(event.OfCall(s.endpoint.Source, eventType, s.endpoint.Name, report, t, terms)), changed: changed != nil}, nil
 }
 
 func (s *Service) summarise(view *order.View, orderID string, now time.Time) provider.Order {
