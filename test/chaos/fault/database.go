@@ -75,7 +75,10 @@ func (t *turn) holdThroughABatch(ctx context.Context, least, most time.Duration)
 func loseProcessorsCommits(ctx context.Context, t *turn) error {
 	links := databaseLinks(t.site.Processors)
 	defer impose(site.Condition{LosesCommits: true}, links...)()
-	if _, err := t.holdThroughABatch(ctx, 0, time.Second); err != nil {
+	// A consumer that has yet to claim its partitions cannot while this lasts, so a batch may never come.
+	patience, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	if _, err := t.holdThroughABatch(patience, 0, time.Second); err != nil && patience.Err() == nil {
 		return err
 	}
 	return t.awaitLostCommit(ctx, links)
