@@ -325,6 +325,13 @@ groups:
           summary: "The reconciler's task {{ $labels.task }} keeps failing."
           runbook: docs/operations/alerts.md#tillwirereconcilerfailing
 
+      - alert: TillwireReconcilerSkipped
+        expr: sum by (endpoint) (increase(tillwire_reconcile_unreadable_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The reconciler skipped an answer of {{ $labels.endpoint }} that it cannot read."
+          runbook: docs/operations/alerts.md#tillwirereconcilerskipped
+
       - alert: TillwireReconcilerBehind
         expr: |
           max by (task) (tillwire_reconcile_lag_seconds{task="lookups"}) > 300

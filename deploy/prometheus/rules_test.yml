@@ -535,6 +535,22 @@ tests:
               summary: "The reconciler's task sweep has fallen behind."
               runbook: docs/operations/alerts.md#tillwirereconcilerbehind
 
+  - name: an answer is skipped
+    interval: 1m
+    input_series:
+      - series: tillwire_reconcile_unreadable_total{instance="p1",endpoint="mollie"}
+        values: 0x10 1x80
+    alert_rule_test:
+      - {alertname: TillwireReconcilerSkipped, eval_time: 9m, exp_alerts: []}
+      - alertname: TillwireReconcilerSkipped
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, endpoint: mollie}
+            exp_annotations:
+              summary: "The reconciler skipped an answer of mollie that it cannot read."
+              runbook: docs/operations/alerts.md#tillwirereconcilerskipped
+      - {alertname: TillwireReconcilerSkipped, eval_time: 80m, exp_alerts: []}
+
   - name: a long interval allows a long lag
     interval: 1m
     input_series:

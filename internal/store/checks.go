@@ -18,7 +18,8 @@ type Check struct {
 }
 
 // ScheduleChecks schedules a check, due now, for each order in the given statuses that was created or got a new
-// payment between from and until. Repeating a range does not affect the orders that are still scheduled.
+// payment between from and until. A cancelled order that has several payments gets one too, since a later attempt may still pay it.
+// Repeating a range does not affect the orders that are still scheduled.
 func (s *Store) ScheduleChecks(ctx context.Context, statuses []order.Status, from, until, now time.Time) error {
 	return s.write(ctx, func(tx *Tx) error {
 		tx.queue.Queue(`
@@ -28,7 +29,8 @@ func (s *Store) ScheduleChecks(ctx context.Context, statuses []order.Status, fro
 				WHERE status = ANY($1) AND created_at > $2 AND created_at <= $3
 				UNION ALL
 				SELECT o.id, greatest(p.created_at, o.created_at), true FROM payments p JOIN orders o ON o.id = p.order_id
-				WHERE o.status = ANY($1) AND p.created_at > $2 AND p.created_at <= $3
+				WHERE p.created_at > $2 AND p.created_at <= $3 AND (o.status = ANY($1) OR o.status = 'cancelled'
+					AND EXISTS (SELECT FROM payments other WHERE other.order_id = o.id AND other.payment_id <> p.payment_id))
 			) recent
 			WHERE NOT EXISTS (SELECT FROM checks WHERE order_id = recent.id AND since >= recent.at)
 			GROUP BY id

@@ -91,9 +91,17 @@ func (tx *Tx) queueLookups(work event.Work) {
 	)
 }
 
+// A LookupQueue selects the lookups of one endpoint, or those of all but some.
+type LookupQueue struct {
+	Only   string
+	Except []string
+}
+
+const dueInQueue = `due_at <= $1 AND ($2 = '' OR endpoint = $2) AND endpoint <> ALL(coalesce($3::text[], '{}'))`
+
 // AnyLookupDue is a cheap read for a poll.
-func (s *Store) AnyLookupDue(ctx context.Context, now time.Time) (due bool, err error) {
-	if err := s.pool.QueryRow(ctx, `SELECT coalesce(min(due_at) <= $1, false) FROM lookups`, now).Scan(&due); err != nil {
+func (s *Store) AnyLookupDue(ctx context.Context, queue LookupQueue, now time.Time) (due bool, err error) {
+	if err := s.pool.QueryRow(ctx, `SELECT min(due_at) IS NOT NULL FROM lookups WHERE `+dueInQueue, now, queue.Only, queue.Except).Scan(&due); err != nil {
 		return false, fmt.Errorf("poll lookups: %w", err)
 	}
 	return due, nil
@@ -101,18 +109,18 @@ func (s *Store) AnyLookupDue(ctx context.Context, now time.Time) (due bool, err 
 
 // ClaimLookups returns the lookups that have been due longest, and makes them due again after a lease. So other processors
 // leave them alone, unless this one dies.
-func (s *Store) ClaimLookups(ctx context.Context, now time.Time, limit int, lease time.Duration) (lookups []Lookup, err error) {
+func (s *Store) ClaimLookups(ctx context.Context, queue LookupQueue, now time.Time, limit int, lease time.Duration) (lookups []Lookup, err error) {
 	err = s.write(ctx, func(tx *Tx) error {
 		lookups = nil
 		tx.queue.Queue(`SELECT pg_advisory_xact_lock($1)`, lookupLock) // two claims would split an object's rows
 		eachRow(tx.queue.Queue(`
 			WITH claimed AS (
-				UPDATE lookups SET due_at = $3
-				WHERE (endpoint, kind, object_id) IN (SELECT endpoint, kind, object_id FROM lookups WHERE due_at <= $1 ORDER BY due_at LIMIT $2)
+				UPDATE lookups SET due_at = $5
+				WHERE (endpoint, kind, object_id) IN (SELECT endpoint, kind, object_id FROM lookups WHERE `+dueInQueue+` ORDER BY due_at LIMIT $4)
 				RETURNING *)
 			SELECT endpoint, kind, object_id, min(asked_at), max(asked_at), min(failures),
 				coalesce((array_agg(answer_id ORDER BY id DESC))[1], ''), array_agg(id)
-			FROM claimed GROUP BY endpoint, kind, object_id`, now, limit, now.Add(lease),
+			FROM claimed GROUP BY endpoint, kind, object_id`, now, queue.Only, queue.Except, limit, now.Add(lease),
 		), appendTo(&lookups, func(row pgx.Row) (l Lookup, err error) {
 			err = row.Scan(&l.Endpoint, &l.Kind, &l.ID, &l.FirstQueuedAt, &l.LastQueuedAt, &l.Failures, &l.AnswerID, &l.rows)
 			return l, err

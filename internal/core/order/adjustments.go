@@ -60,10 +60,12 @@ func adjustmentsFor(p *payment.Totals, amount int64) ([]payment.Adjustment, bool
 	case p.Price.Final() == amount:
 		return nil, true
 	}
-	// Credit is a way to pay, so a shop that registers the final price does not know of it.
-	credit := slices.DeleteFunc(slices.Clone(p.Price.Adjustments), func(a payment.Adjustment) bool { return a.Kind != payment.Credit })
-	if p.Price.Final()-payment.Sum(credit) == amount {
-		return credit, true
+	// The buyer chooses credit and a tip, so a shop that registers the final price does not know of them.
+	for _, kinds := range [][]payment.AdjustmentKind{{payment.Credit}, {payment.Tip}, {payment.Credit, payment.Tip}} {
+		chosen := slices.DeleteFunc(slices.Clone(p.Price.Adjustments), func(a payment.Adjustment) bool { return !slices.Contains(kinds, a.Kind) })
+		if p.Price.Final()-payment.Sum(chosen) == amount {
+			return chosen, true
+		}
 	}
 	return nil, false
 }

@@ -76,7 +76,11 @@ func (t *Totals) addLosses(chargebacks []Fact) {
 		return
 	}
 	refunds := slices.DeleteFunc(slices.Clone(t.Refunds), func(refund Fact) bool { return refund.Stage == StageFailed })
+	var counted int64 // as lost or as refunded
 	for i, dispute := range t.Disputes {
+		if dispute.Stage == StageLost {
+			counted = money.Add(counted, t.count(dispute))
+		}
 		switch {
 		case dispute.Stage == StageWon:
 			useUp(chargebacks, dispute.Money(), dispute.Began-disputeLag, dispute.At)
@@ -89,7 +93,6 @@ func (t *Totals) addLosses(chargebacks []Fact) {
 			t.Lost = money.Add(t.Lost, t.count(t.Disputes[i]))
 		}
 	}
-	counted := t.Lost
 	for _, chargeback := range chargebacks {
 		amount := t.count(chargeback)
 		chargeback.Kind, chargeback.Stage, chargeback.Amount = KindDispute, StageLost, amount-min(amount, counted)

@@ -5,13 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
+	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/internal/store"
@@ -24,24 +26,34 @@ const (
 	maxLookupRetry   = time.Minute
 	lookupsAtOnce    = 8
 	lookupLease      = 30 * time.Second
-	// An object that the API does not know is asked for again for this long.
-	notFoundWait = 4 * time.Minute
+	// An object that the API does not know is asked for again for this long, and at least this often.
+	notFoundWait    = 4 * time.Minute
+	notFoundRetries = 4
 )
 
-// A refund or a dispute often overtakes its payment's own event. That event gets this long to arrive, or one interval if that
-// is shorter.
+// A refund or a dispute often overtakes its payment's own event, and that event can overtake the API. The late one gets this long,
+// or one interval if that is shorter.
 const lateEventWait = 20 * time.Second
 
-// runLookups runs the lookups that are due. One that fails is postponed, and the others continue.
-func (j *job) runLookups(ctx context.Context) error {
-	if due, err := j.Store.AnyLookupDue(ctx, time.Now()); err != nil || !due {
+// lookupQueues gives each endpoint with an API a queue of its own, so that a slow API holds up no other.
+func (r *Reconciler) lookupQueues() (queues []store.LookupQueue) {
+	names := slices.Sorted(maps.Keys(r.apis))
+	for _, name := range names {
+		queues = append(queues, store.LookupQueue{Only: name})
+	}
+	return append(queues, store.LookupQueue{Except: names})
+}
+
+// runLookups runs a queue's lookups that are due. One that fails is postponed, and the others continue.
+func (j *job) runLookups(ctx context.Context, queue store.LookupQueue) error {
+	if due, err := j.Store.AnyLookupDue(ctx, queue, time.Now()); err != nil || !due {
 		return err
 	}
 	for {
 		if err := j.engine.CheckRecovered(ctx); err != nil { // the topic may hold the answers
 			return err
 		}
-		lookups, err := j.Store.ClaimLookups(ctx, time.Now(), lookupsAtOnce, lookupLease)
+		lookups, err := j.Store.ClaimLookups(ctx, queue, time.Now(), lookupsAtOnce, lookupLease)
 		if err != nil || len(lookups) == 0 {
 			return err
 		}
@@ -62,6 +74,11 @@ func (j *job) runLookups(ctx context.Context) error {
 func (j *job) settleLookup(ctx context.Context, lookup store.Lookup, due time.Time, failure error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTimeout)
 	defer cancel()
+	if errors.Is(failure, provider.ErrUnreadable) || engine.IsRecordFault(failure) && !store.BreaksRule(failure) { // it would fail for ever
+		j.metrics.unreadable.WithLabelValues(lookup.Endpoint).Inc()
+		j.Log.Error("cannot apply an object from a provider's API", "endpoint", lookup.Endpoint, "object", lookup.ID, "detail", store.Explain(failure))
+		failure = nil
+	}
 	if failure != nil {
 		due = retryAt(firstLookupRetry, maxLookupRetry, lookup.Failures)
 		lookup.Failures++
@@ -79,15 +96,29 @@ func (j *job) settleLookup(ctx context.Context, lookup store.Lookup, due time.Ti
 func (j *job) runLookup(ctx context.Context, lookup store.Lookup) (due time.Time, err error) {
 	ep, api := j.Endpoints[lookup.Endpoint], j.apis[lookup.Endpoint]
 	switch {
-	case lookup.Kind == store.PaymentLookup && api == nil: // the payment's order keeps its review, or gets one at its check
-		return time.Time{}, nil
 	case lookup.Kind == store.PaymentLookup:
+		if ep = j.withAPI(ep); ep == nil { // the payment's order keeps its review, or gets one at its check
+			return time.Time{}, nil
+		}
 		return j.refreshPayment(ctx, ep, lookup)
 	case api == nil || api.Fetch == nil: // dropping it would lose an event that was acknowledged
 		return time.Time{}, fmt.Errorf("an event of endpoint %s waits for its object, but the config gives that endpoint no api", lookup.Endpoint)
 	default:
 		return time.Time{}, j.fetchObject(ctx, ep, lookup)
 	}
+}
+
+// withAPI returns an endpoint if it has an API, or else another of its source that has one, or nil.
+func (r *Reconciler) withAPI(ep *endpoint.Endpoint) *endpoint.Endpoint {
+	if ep == nil || r.apis[ep.Name] != nil {
+		return ep
+	}
+	for _, name := range r.Endpoints.Names() {
+		if other := r.Endpoints[name]; other.Source == ep.Source && r.apis[name] != nil {
+			return other
+		}
+	}
+	return nil
 }
 
 // fetchObject reads the object that an event names, unless the answer to that event is stored already.
@@ -103,7 +134,7 @@ func (j *job) fetchObject(ctx context.Context, ep *endpoint.Endpoint, lookup sto
 		}
 		return findings, err
 	})
-	if notFound && time.Since(lookup.LastQueuedAt) < notFoundWait {
+	if notFound && (time.Since(lookup.LastQueuedAt) < notFoundWait || lookup.Failures < notFoundRetries) {
 		return provider.ErrNotFound
 	}
 	if q.failure == nil && len(q.payments) == 0 {
@@ -120,34 +151,16 @@ func (j *job) refreshPayment(ctx context.Context, ep *endpoint.Endpoint, lookup 
 		return time.Time{}, err
 	}
 	due = lookup.FirstQueuedAt.Add(min(lateEventWait, j.Settings.Interval.Duration))
-	if !request.about.NeedsAPICheck() && time.Now().Before(due) {
+	early := time.Now().Before(due)
+	if early && !request.about.NeedsAPICheck() {
 		return due, nil
 	}
-	return time.Time{}, j.queryPayment(ctx, ep, request)
-}
-
-// A paymentQuery is about one payment.
-type paymentQuery struct {
-	provider.Query
-	about *payment.Payment
-}
-
-func (j *job) paymentQuery(ctx context.Context, key payment.Key) (request paymentQuery, err error) {
-	err = j.engine.View(ctx, order.Scope{Payments: []payment.Key{key}}, func(view *order.View, _ time.Time) {
-		p := view.Payment(key).With(nil)
-		request = paymentQuery{provider.Query{Order: p.OrderID, Payments: []*payment.Payment{p}, Only: p.Key.ID}, p}
-		if p.OrderID != "" {
-			request.Payments = copies(ofSource(view.PaymentsOf(p.OrderID), key.Source))
-		}
-	})
-	return request, err
-}
-
-func (j *job) queryPayment(ctx context.Context, ep *endpoint.Endpoint, request paymentQuery) error {
-	q, err := j.newQuery(ctx, []*payment.Payment{request.about})
+	q, err := j.fetchPayment(ctx, ep, request)
 	if err != nil {
-		return err
+		return time.Time{}, err
 	}
-	q.fetch(ep, func(api *provider.Client) ([]provider.Finding, error) { return api.Query(ctx, request.Query) })
-	return q.commit(ctx)
+	if early && request.about.AwaitsConfirmation() && q.failure == nil && q.foundNothing() {
+		return time.Time{}, provider.ErrNotFound
+	}
+	return time.Time{}, q.commit(ctx)
 }

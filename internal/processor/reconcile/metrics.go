@@ -39,7 +39,7 @@ func newMetrics(registry prometheus.Registerer, interval time.Duration) *metrics
 		failures:   counter("failures_total", "Passes of a task in which something failed.", "task"),
 		requests:   counter("requests_total", "Requests to providers' APIs, retries included.", "endpoint", "result"),
 		findings:   counter("findings_total", "Events with new facts that the runner found.", "endpoint", "task"),
-		unreadable: counter("unreadable_total", "Times that a listed event could not be read.", "endpoint"),
+		unreadable: counter("unreadable_total", "Times that an event or object from a provider's API could not be read, and was skipped.", "endpoint"),
 	}
 	factory.NewGauge(prometheus.GaugeOpts{
 		Name: prefix + "interval_seconds", Help: "The configured time between passes, by which to judge the lag.",

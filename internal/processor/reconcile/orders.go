@@ -31,6 +31,14 @@ func (j *job) newOrderQuery(ctx context.Context, id string) (q orderQuery, err e
 	return q, err
 }
 
+// awaitsPayment also holds for an order that one attempt has cancelled by expiring, while the buyer has begun another.
+func (q orderQuery) awaitsPayment() bool {
+	if q.order.Status == order.Cancelled && !q.order.CancelledByShop() {
+		return slices.ContainsFunc(q.known, func(p *payment.Payment) bool { return p.ReportedStage() == payment.StagePending })
+	}
+	return slices.Contains(awaitingPayment, q.order.Status)
+}
+
 // run queries each API that may know the order, and applies the results.
 func (q orderQuery) run(ctx context.Context) error {
 	for _, ep := range q.endpointsToQuery() {

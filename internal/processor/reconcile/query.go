@@ -94,6 +94,10 @@ func (q *query) fetch(ep *endpoint.Endpoint, calls func(*provider.Client) ([]pro
 	}
 }
 
+func (q *query) foundNothing() bool {
+	return !slices.ContainsFunc(q.payments, func(qp *queriedPayment) bool { return qp.finding != nil })
+}
+
 func (q *query) findOrAdd(key payment.Key) *queriedPayment {
 	if i := slices.IndexFunc(q.payments, func(qp *queriedPayment) bool { return qp.key == key }); i >= 0 {
 		return q.payments[i]
@@ -123,6 +127,9 @@ func (q *query) commit(ctx context.Context) error {
 		}
 		return events, nil
 	}))
+	if err != nil && errors.Is(q.failure, provider.ErrUnreadable) { // callers skip what is unreadable, but must repeat the commit
+		return err
+	}
 	return cmp.Or(q.failure, err) // a provider that used up the time is the cause of both
 }
 

@@ -37,17 +37,24 @@ type fixture struct {
 
 // newFixture has the endpoints "stripe", with an API, and "hmac".
 func newFixture(t *testing.T) *fixture {
+	api := stripetest.New(t)
+	f := newFixtureWith(t, stripetest.Key, fmt.Sprintf(`
+  stripe: {provider: stripe, secrets: [{env: S}], api: {key_env: API_KEY, base_url: %q, rate: 1000}}
+  hmac: {provider: hmac, secrets: [{env: S}]}`, api.URL))
+	f.api = api
+	return f
+}
+
+func newFixtureWith(t *testing.T, apiKey, endpointsYAML string) *fixture {
 	t.Parallel()
 	db, url := storetest.New(t)
-	f := &fixture{t: t, url: url, api: stripetest.New(t), registry: prometheus.NewRegistry()}
-	cfg, err := config.Parse("f.yaml", fmt.Appendf(nil, `endpoints:
-  stripe: {provider: stripe, secrets: [{env: S}], api: {key_env: KEY, base_url: %q, rate: 1000}}
-  hmac: {provider: hmac, secrets: [{env: S}]}`, f.api.URL))
+	f := &fixture{t: t, url: url, registry: prometheus.NewRegistry()}
+	cfg, err := config.Parse("f.yaml", []byte("endpoints: "+endpointsYAML))
 	Must(t, err)
 	endpoints, err := endpoint.NewSet(cfg)
 	Must(t, err)
 	f.Reconciler, err = New(Options{
-		Settings: cfg.Reconcile, Endpoints: endpoints, Env: config.Env{"KEY": stripetest.Key},
+		Settings: cfg.Reconcile, Endpoints: endpoints, Env: config.Env{"API_KEY": apiKey},
 		Store: db, Engine: engine.New(db, order.Policy{}), Registry: f.registry, Log: slog.New(slog.DiscardHandler),
 	})
 	Must(t, err)
@@ -81,7 +88,9 @@ func (f *fixture) happen(stepType, orderID string) payment.Report {
 // lookUpAfter runs the lookups as if they had been queued some time ago, and returns how many are left.
 func (f *fixture) lookUpAfter(age string) int {
 	Exec(f.t, f.url, `UPDATE lookups SET due_at = now() - interval '1 hour', asked_at = now() - interval '`+age+`'`)
-	Must(f.t, f.job().runLookups(f.t.Context()))
+	for _, queue := range f.lookupQueues() {
+		Must(f.t, f.job().runLookups(f.t.Context(), queue))
+	}
 	return Count(f.t, f.url, "lookups")
 }
 
@@ -177,16 +186,21 @@ func TestAPaymentThatMayTakeDaysIsStuckOnlyAtTheLastCheck(t *testing.T) {
 
 func (f *fixture) backfillLag(pace *backfillPace) time.Duration {
 	Must(f.t, f.measureLag(f.t.Context(), pace))
+	return time.Duration(f.metric("lag_seconds", taskBackfill)) * time.Second
+}
+
+// metric returns a gauge or a counter by its first label.
+func (f *fixture) metric(name, label string) float64 {
 	families, err := f.registry.Gather()
 	Must(f.t, err)
 	for _, family := range families {
 		for _, series := range family.GetMetric() {
-			if family.GetName() == "tillwire_reconcile_lag_seconds" && series.GetLabel()[0].GetValue() == taskBackfill {
-				return time.Duration(series.GetGauge().GetValue()) * time.Second
+			if family.GetName() == "tillwire_reconcile_"+name && series.GetLabel()[0].GetValue() == label {
+				return series.GetGauge().GetValue() + series.GetCounter().GetValue()
 			}
 		}
 	}
-	f.t.Fatal("the lag is not exported")
+	f.t.Fatal(name, "is not exported")
 	return 0
 }
 

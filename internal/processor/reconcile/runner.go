@@ -24,9 +24,11 @@ const (
 func (r *Reconciler) Run(ctx context.Context) {
 	var lookups sync.WaitGroup
 	defer lookups.Wait()
-	lookups.Go(func() {
-		r.repeat(ctx, lookupInterval, taskLookups, "run lookups", nil, func(ctx context.Context, j *job) error { return j.runLookups(ctx) })
-	})
+	for _, queue := range r.lookupQueues() {
+		lookups.Go(func() {
+			r.repeat(ctx, lookupInterval, taskLookups, "run lookups", nil, func(ctx context.Context, j *job) error { return j.runLookups(ctx, queue) })
+		})
+	}
 
 	holder := rand.Text()
 	var stop func() // set while the work runs

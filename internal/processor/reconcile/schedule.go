@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
@@ -83,7 +82,7 @@ func (s *schedule) addNewOrders(ctx context.Context, j *job, now time.Time) erro
 // none.
 func (j *job) check(ctx context.Context, check store.Check) (due time.Time, err error) {
 	q, err := j.newOrderQuery(ctx, check.Order)
-	if err != nil || !slices.Contains(awaitingPayment, q.order.Status) {
+	if err != nil || !q.awaitsPayment() {
 		return time.Time{}, err
 	}
 	since := later(check.Since, q.lastEventAt())

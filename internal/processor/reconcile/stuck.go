@@ -12,7 +12,7 @@ import (
 // isStuck reports whether a payment is stuck. The API's finding, if any, is already merged into p.
 func (qp *queriedPayment) isStuck(p *payment.Payment, o *order.Order, settings config.Reconcile, now time.Time) bool {
 	idleFor := func(limit config.Duration) bool {
-		return qp.before != nil && !now.Before(qp.lastEventAt.Add(limit.Duration))
+		return qp.before != nil && len(qp.before.Facts) > 0 && !now.Before(qp.lastEventAt.Add(limit.Duration))
 	}
 	failed := qp.finding == nil && qp.apiFailed
 

@@ -29,6 +29,15 @@ var resources = map[string]string{
 
 var paymentInLink = regexp.MustCompile(`/payments/(tr_\w+)/`)
 
+// linkedPayment returns the payment in the link to a refund, a capture or a chargeback.
+func linkedPayment(envelope jsonfield.Object) string {
+	if link := paymentInLink.FindStringSubmatch(envelope.Object("_links").Object("entity").Text("href")); link != nil {
+		return link[1]
+	}
+	return ""
+}
+
+// Key keeps the events whose lookups merge in one partition, so that a catch-up knows which of them was the last.
 func (a *adapter) Key(body []byte) string {
 	envelope := jsonfield.Peek(body, "@this")
 	entity := envelope.Object("_embedded").Object("entity")
@@ -36,7 +45,7 @@ func (a *adapter) Key(body []byte) string {
 		return id
 	}
 	orderID, _ := a.orderID(entity)
-	return cmp.Or(orderID, envelope.Text("entityId"))
+	return cmp.Or(orderID, linkedPayment(envelope), envelope.Text("entityId"))
 }
 
 func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
@@ -60,8 +69,8 @@ func (a *adapter) Read(message provider.Message) ([]provider.Event, error) {
 
 // lookupOf names the entity of an event that has no snapshot. It prefers the payment, so that lookups merge.
 func lookupOf(envelope jsonfield.Object, collection string) (*event.Lookup, provider.Ignored) {
-	if link := paymentInLink.FindStringSubmatch(envelope.Object("_links").Object("entity").Text("href")); link != nil {
-		return &event.Lookup{Kind: payments, ID: link[1]}, ""
+	if id := linkedPayment(envelope); id != "" {
+		return &event.Lookup{Kind: payments, ID: id}, ""
 	}
 	if collection == captures { // one can be read only through its payment, whose own event follows the last capture
 		return nil, provider.NoPayment

@@ -215,3 +215,10 @@ func FuzzClassic(f *testing.F) {
 		}
 	})
 }
+
+func TestARefundWithoutASnapshotHasItsPaymentsKey(t *testing.T) {
+	_, webhook := providertest.Endpoint(t, "provider: mollie, api: {key_env: KEY}")
+	refund := `{"type":"refund.refunded","entityId":"re_1","_links":{"entity":{"href":"https://api.mollie.com/v2/payments/tr_1/refunds/re_1"}}}`
+	Equal(t, "the refund's", webhook.Key([]byte(refund)), "tr_1")
+	Equal(t, "the payment's", webhook.Key(SimpleEvent("key", "payment.paid", "tr_1").Body), "tr_1")
+}

@@ -103,3 +103,11 @@ func TestAProbeFindsAWebhookOfAnotherApp(t *testing.T) {
 	other := providertest.Client(t, "provider: paypal, webhook_id: OTHER, "+server.Settings(), Secret)
 	Contains(t, "the fix", other.Probe(t.Context())[0].Fix, "webhook_id is of this app")
 }
+
+func TestALateUpdateOfACaptureIsNotTheTimeOfItsSuccess(t *testing.T) {
+	server, api, _ := connect(t)
+	server.Put("captures", Capture("C", "COMPLETED").WithTime("update_time", Minute(300)))
+	findings, err := api.Query(t.Context(), provider.Query{Only: "C"})
+	Must(t, err)
+	Equal(t, "succeeded before the update", new(payment.Payment).With(findings[0].Facts).SucceededBefore(Minute(50).UnixMicro()), payment.Maybe)
+}

@@ -79,6 +79,9 @@ func (a *adapter) reports(kind resource, entity jsonfield.Object, sentAt int64) 
 		report, known = a.readAuthorization(entity, jsonfield.Absent())
 	case kind == capture:
 		report, known = a.readCapture(entity, authorizationOf(entity), jsonfield.Absent())
+		if at := entity.Time("update_time"); entity.Text("status") == "COMPLETED" && at != 0 { // this event tells of the success itself
+			report.Facts = append(report.Facts, payment.SucceededAt(at))
+		}
 	default:
 		report, known = readRefund(entity, linked(entity, "captures"), kind == reversal)
 	}

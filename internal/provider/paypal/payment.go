@@ -2,11 +2,15 @@ package paypal
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
+
+// A capture that was last updated this soon after its creation succeeded then. A later update may be a dispute's or a refund's.
+const promptCapture = time.Minute
 
 var (
 	// An authorization that was captured is still only a hold here: its captures say how much was taken.
@@ -75,12 +79,17 @@ func (a *adapter) readCapture(entity jsonfield.Object, authorizationID string, u
 	}
 	id, amount, createdAt, updatedAt := entity.Text("id"), amountOf(entity, "amount"), entity.Time("create_time"), entity.Time("update_time")
 	attempt := payment.Attempt(stage, amount, 0, createdAt)
+	facts := a.orderRef(entity, unit)
+	if authorizationID != "" && entity.ID(a.settings.OrderIDKey[0]) == "" {
+		// The request for this capture may have set an invoice_id of its own. Its authorization names the order.
+		facts = a.orderRef(jsonfield.Absent(), unit)
+	}
 	// With no authorization, the alias is its own id, since another event may yet name one. See [payment.MayBeAlias].
-	facts := append(a.orderRef(entity, unit), payment.Alias(id), payment.Capture(id, stage, amount, createdAt))
+	facts = append(facts, payment.Alias(id), payment.Capture(id, stage, amount, createdAt))
 	switch {
 	case stage == payment.StagePending: // a review, an eCheck, or a currency that the seller has yet to accept
 		facts = append(facts, payment.Delayed())
-	case entity.Text("status") == "COMPLETED" && updatedAt != 0:
+	case stage == payment.StageSucceeded && updatedAt != 0 && updatedAt-createdAt <= promptCapture.Microseconds():
 		attempt.Captured, facts = amount.Units, append(facts, payment.SucceededAt(updatedAt))
 	case stage == payment.StageSucceeded:
 		attempt.Captured, facts = amount.Units, append(facts, payment.ChargeSucceeded(createdAt, updatedAt))

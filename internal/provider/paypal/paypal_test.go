@@ -78,6 +78,8 @@ func TestStoriesEndAlikeInEveryOrder(t *testing.T) {
 		"a refund names an order of its own":  {"refunded 5000/5000", []provider.Message{paid, told("PAYMENT.CAPTURE.REFUNDED", Refund("R", "C", "COMPLETED", "50.00", 9).WithText("invoice_id", "credit-note-7"))}},
 		"a reversal without a dispute":        {"charged_back 5000/0", []provider.Message{paid, reversed}},
 		"a loss is told twice":                {"charged_back 5000/0", []provider.Message{paid, disputed, reversed, resolved("RESOLVED_BUYER_FAVOUR")}},
+		"a loss is told three times":          {"refunded 5000/5000", []provider.Message{paid, disputed, reversed, refunded("R", "50.00", 300), resolved("RESOLVED_BUYER_FAVOUR")}},
+		"a capture has an invoice of its own": {"paid 5000/0", []provider.Message{held, completed(CaptureOf("H", "C", "COMPLETED", "50.00").WithText("invoice_id", "INV-1"))}},
 		"a win gives the reversal back":       {"paid 5000/0", []provider.Message{paid, disputed, reversed, resolved("RESOLVED_SELLER_FAVOUR")}},
 		"the shop ends a dispute by a refund": {"refunded 5000/5000", []provider.Message{paid, disputed, refunded("R", "50.00", 300), resolved("RESOLVED_BUYER_FAVOUR")}},
 		"a won dispute is appealed": {"disputed 5000/0", []provider.Message{
@@ -123,6 +125,7 @@ func TestALossCountsOnce(t *testing.T) {
 		"and another reversal":        {[]provider.Message{lost, reversed("V", "20.00"), reversed("W", "5.00")}, "lost 2500"},
 		"a refund before the dispute": {[]provider.Message{lost, refunded(50)}, "refunded 1000, lost 2000"},
 		"a refund during the dispute": {[]provider.Message{lost, refunded(200)}, "refunded 1000, lost 1000"},
+		"and a reversal of it all":    {[]provider.Message{lost, refunded(200), reversed("V", "20.00")}, "refunded 1000, lost 1000"},
 		"a refund after the dispute":  {[]provider.Message{lost, refunded(2000)}, "refunded 1000, lost 2000"},
 		"a reversal listed as refund": {[]provider.Message{refunded(300), reversed("R", "10.00")}, "lost 1000"},
 	} {

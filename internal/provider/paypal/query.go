@@ -42,6 +42,9 @@ type purchase struct {
 // find returns a payment only with its refunds and disputes. Without them it could ship the wrong order.
 func (a api) find(ctx context.Context, id string, stored *payment.Payment) (provider.Finding, error) {
 	p, err := a.readPurchase(ctx, id)
+	if err == nil {
+		err = a.addCaptures(ctx, &p, stored.Aliases())
+	}
 	if err != nil {
 		return provider.Finding{}, err
 	}
@@ -127,6 +130,29 @@ func (a api) readPurchase(ctx context.Context, id string) (p purchase, err error
 		}
 	}
 	return p, cmp.Or(err, provider.Unreadable(cmp.Or(entity.Err(), order.Err())))
+}
+
+// addCaptures reads those of some captures that the purchase lacks, as it does once PayPal's order is gone.
+func (a api) addCaptures(ctx context.Context, p *purchase, ids []string) error {
+	for _, id := range ids {
+		if slices.Contains(p.report.Aliases(), id) {
+			continue
+		}
+		entity, err := a.client.Object(ctx, "v2/payments/captures", id, nil)
+		if errors.Is(err, provider.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		report, _ := a.readCapture(entity, authorizationOf(entity), jsonfield.Absent())
+		if entity.Err() != nil {
+			return provider.Unreadable(entity.Err())
+		}
+		if report.Payment == p.report.Payment { // a forged event could name another buyer's capture
+			p.report.Facts, p.captures = append(p.report.Facts, report.Facts...), append(p.captures, entity)
+		}
+	}
+	return nil
 }
 
 // disputesOf reads each of a capture's disputes, since their list has no outcomes.

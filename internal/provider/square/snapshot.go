@@ -78,7 +78,8 @@ func (a *adapter) readPayment(p, order jsonfield.Object) (payment.Report, provid
 	switch {
 	case slices.Contains(recordedSources, p.Text("source_type")):
 		return report, provider.NoPayment
-	case orderID == "" && slices.Contains(inPersonApps, p.Object("application_details").Text("square_product")):
+	// Every till payment has an order_id, and may have a note.
+	case p.Text("reference_id") == "" && slices.Contains(inPersonApps, p.Object("application_details").Text("square_product")):
 		return report, provider.InPerson
 	case !known:
 		return report, provider.UnknownStatus
@@ -99,6 +100,10 @@ func (a *adapter) readPayment(p, order jsonfield.Object) (payment.Report, provid
 		}
 	case stage == payment.StagePending, stage == payment.StageAuthorized && p.Has("delayed_until"):
 		more = []payment.Fact{payment.Delayed()}
+	}
+	if stage == payment.StageAuthorized {
+		// The tip can still be edited. This price is dated before that of the completed payment, which replaces it.
+		more = append(more, adjustments(price, 0, order.Lenient(), createdAt-2)...)
 	}
 	if orderID != "" {
 		more = append(more, payment.OrderRef(orderID))

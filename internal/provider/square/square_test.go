@@ -85,6 +85,7 @@ func TestWhatIsNotTheShopsIsIgnored(t *testing.T) {
 		want    string
 	}{
 		{"", atTheTill(Payment("P", "COMPLETED", "")), "in_person"},
+		{"order_id_key: order_id", atTheTill(Payment("P", "COMPLETED", "")), "in_person"},
 		{"", atTheTill(paid), "applied"},
 		{"", paymentEvent(paid.WithText("source_type", "CASH")), "no_payment"},
 		{"", paymentEvent(paid.WithText("source_type", "EXTERNAL")), "no_payment"},
