@@ -4,62 +4,57 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"math"
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 )
 
-// agedVsFresh drains a long backlog, and usual ones on what that leaves. Then it ages the database to ten
-// times that backlog and drains again.
+// agedVsFresh drains on two databases by turns. One holds about as much as 10 runs store, and the other as 100.
 func (u *suite) agedVsFresh(ctx context.Context) error {
-	return u.onSite(ctx, false, func(s *site) (err error) {
-		r, long := u.report, u.newLoad(10*u.deliveries, false)
-		if r.LongBacklog, err = s.drain(ctx, long, ""); err != nil {
-			return err
-		}
-		log.Print(r.LongBacklog.describe("long backlog"))
-		if r.BytesEach, err = s.bytesEach(ctx, long); err != nil {
-			return err
-		}
-		var fresh, aged []run
-		if r.FreshEvents, fresh, err = u.drainsAtAge(ctx, s, 1); err != nil {
-			return err
-		}
-		times := math.Ceil(10 * 10 / float64(10+len(fresh))) // each of those drains stored a tenth more
-		if r.AgedEvents, aged, err = u.drainsAtAge(ctx, s, int(times)); err != nil {
-			return err
-		}
-		r.Aged = medianOf(aged, fresh)
-		return nil
+	return u.onSite(ctx, false, func(fresh *site) error {
+		return u.onSite(ctx, false, func(aged *site) (err error) {
+			r := u.report
+			if r.FreshEvents, err = u.fill(ctx, fresh, 10); err != nil {
+				return err
+			}
+			if r.AgedEvents, err = u.fill(ctx, aged, 100); err != nil {
+				return err
+			}
+			drains := map[*site][]run{}
+			for range u.rounds {
+				for _, s := range []*site{fresh, aged} {
+					measured, err := s.drain(ctx, u.newLoad(u.deliveries, false))
+					if err != nil {
+						return err
+					}
+					log.Print(measured.describe(map[*site]string{fresh: "fresh", aged: "aged"}[s]))
+					drains[s] = append(drains[s], measured)
+				}
+			}
+			r.Aged = medianOf(drains[aged], drains[fresh])
+			return nil
+		})
 	})
 }
 
-// drainsAtAge returns how many events were stored before the first of its drains.
-func (u *suite) drainsAtAge(ctx context.Context, s *site, times int) (stored int, drains []run, err error) {
+// fill stores so many times what one run does, and returns the number of events.
+func (u *suite) fill(ctx context.Context, s *site, times int) (int, error) {
+	if _, err := s.drain(ctx, u.newLoad(u.deliveries, false)); err != nil {
+		return 0, err
+	}
 	if err := s.age(ctx, times); err != nil {
-		return 0, nil, err
+		return 0, err
 	}
-	if stored, err = s.storedEvents(ctx); err != nil {
-		return 0, nil, err
-	}
-	for range u.rounds {
-		r, err := s.drain(ctx, u.newLoad(u.deliveries, false), "")
-		if err != nil {
-			return 0, nil, err
-		}
-		log.Print(r.describe(fmt.Sprint(stored, " stored")))
-		drains = append(drains, r)
-	}
-	return stored, drains, nil
+	return s.storedEvents(ctx)
 }
 
 // idColumns are what must differ between the copies of a row.
 var idColumns = map[string][]string{
-	"events":   {"event_id", "subject"},
-	"payments": {"payment_id", "order_id", "joined_to"},
-	"orders":   {"id"},
-	"history":  {"order_id"},
+	"events":    {"event_id", "subject"},
+	"payments":  {"payment_id", "order_id", "joined_to"},
+	"orders":    {"id"},
+	"history":   {"order_id"},
+	"movements": {"payment_id", "order_id"},
 }
 
 // age makes the tables that grow with traffic so many times as large, by copying their rows under other
@@ -93,7 +88,7 @@ func (s *site) ageTable(ctx context.Context, table string, times int) error {
 		SELECT statement FROM (
 			SELECT 1, CASE WHEN is_primary THEN format('ALTER TABLE %s DROP CONSTRAINT %s', $1, name) ELSE format('DROP INDEX %s', name) END FROM indexes
 			UNION ALL
-			SELECT 2, format('INSERT INTO %1$s SELECT %2$s FROM generate_series(2, %3$s) n, %1$s', $1, string_agg(
+			SELECT 2, format('INSERT INTO %1$s OVERRIDING USER VALUE SELECT %2$s FROM generate_series(2, %3$s) n, %1$s', $1, string_agg(
 				format(CASE WHEN attname = ANY($2) THEN 'pg_temp.twin(%I, n)' ELSE '%I' END, attname), ', ' ORDER BY attnum), $3::integer)
 			FROM pg_attribute WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped
 			UNION ALL

@@ -14,8 +14,8 @@ func (r *report) writeChart(path string) error {
 		ours, theirs string
 	}{
 		{r.EndToEnd, "Tillwire, end to end", "synchronous handler"},
-		{r.Drain, "Tillwire, drain", "one event at a time"},
 		{r.Ingest, "Tillwire, ingest", "net/http doing nothing"},
+		{r.Registration, "registration, one by one", "in bulk"},
 	}
 	var longest float64
 	for _, pair := range pairs {
@@ -24,7 +24,7 @@ func (r *report) writeChart(path string) error {
 
 	var svg bytes.Buffer
 	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="760" height="%d" font-family="sans-serif" font-size="14" fill="#7d8590">`+
-		"\n<text x=\"%d\" y=\"16\">events a second</text>\n", 20+len(pairs)*pairHeight, labelWidth)
+		"\n<text x=\"%d\" y=\"16\">webhooks or registrations a second</text>\n", 20+len(pairs)*pairHeight, labelWidth)
 	bar := func(y int, label, colour string, perSecond float64) {
 		width := perSecond / longest * barWidth
 		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end">%s</text><rect x="%d" y="%d" width="%.0f" height="22" rx="3" fill="%s"/>`+

@@ -26,10 +26,21 @@ func TestOneWrongOrderVoidsARun(t *testing.T) {
 	True(t, "a missing event is refused", compare(l, stored, told) != nil)
 }
 
-func TestOnlyA200CountsAsAnAnswer(t *testing.T) {
+func TestOnlyASuccessCountsAsAnAnswer(t *testing.T) {
 	answers := bufio.NewReader(strings.NewReader("HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\nok\n" +
-		"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\nHTTP/1.1 503 Service Unavailable\r\n\r\n"))
+		"HTTP/1.1 201 Created\r\nContent-Length: 0\r\n\r\nHTTP/1.1 503 Service Unavailable\r\n\r\n"))
 	Must(t, readOK(answers))
 	Must(t, readOK(answers))
 	True(t, "the third is refused", readOK(answers) != nil)
+}
+
+func TestEachOrderIsRegisteredOnceBeforeItsWebhooks(t *testing.T) {
+	l := load.New(1, 1000, false)
+	registered := map[string]bool{}
+	requests := shopTraffic(l, registrations(l, "token", "http://admin"), webhooks(l, "http://ingest"))
+	for _, r := range requests {
+		Equal(t, r.order+" is registered", registered[r.order], !r.registers)
+		registered[r.order] = true
+	}
+	Equal(t, "requests", len(requests), l.Orders+len(l.Events))
 }

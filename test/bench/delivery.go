@@ -55,7 +55,7 @@ func (u *suite) deliver(ctx context.Context, deliveries int, outage bool) (r del
 	down.Answer(receiver.Always(http.StatusServiceUnavailable))
 
 	err = u.onSite(ctx, false, func(s *site) error {
-		if _, err := s.drain(ctx, u.newLoad(deliveries, false), ""); err != nil {
+		if _, err := s.drain(ctx, u.newLoad(deliveries, false)); err != nil {
 			return err
 		}
 		published, err := s.StatusEvents(ctx)

@@ -4,38 +4,30 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tillwire/tillwire/test/bench/load"
 	"github.com/tillwire/tillwire/test/harness"
 )
 
-const singleCallers = 16
+const singleCallers = 64
 
 // register times registrations until their copies on the raw topic have been read back.
 func (s *site) register(ctx context.Context, l *load.Load, inBulk bool) (run, error) {
 	if _, err := s.Start(ctx, "processor"); err != nil {
 		return run{}, err
 	}
-	client := *s.API
-	client.HTTPClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: singleCallers}}
+	g := generator{registrations(l, s.API.Token, s.API.BaseURL), singleCallers}
+	if err := s.AwaitWorkers(ctx); err != nil {
+		return run{}, err
+	}
 	r, err := s.time(ctx, l.Orders, func() error {
 		if inBulk {
 			return s.registerInBulk(ctx, l)
 		}
-		var callers errgroup.Group
-		callers.SetLimit(singleCallers)
-		for order := range l.Orders {
-			callers.Go(func() error {
-				_, err := client.RegisterOrder(ctx, l.OrderID(order), price)
-				return err
-			})
-		}
-		if err := callers.Wait(); err != nil {
+		if err := g.flood(ctx, l.Orders); err != nil {
 			return err
 		}
 		return s.Drain(ctx)
@@ -80,8 +72,8 @@ func (s *site) replay(ctx context.Context, l *load.Load, flags ...string) (run, 
 	return r, s.check(ctx, l)
 }
 
-// bytesEach shares all that the site stores, orders and their registrations too, among a load's distinct events.
-func (s *site) bytesEach(ctx context.Context, l *load.Load) (map[string]float64, error) {
+// bytesPerOrder shares all that the site stores among a load's orders.
+func (s *site) bytesPerOrder(ctx context.Context, l *load.Load) (map[string]float64, error) {
 	var database float64
 	if err := s.db.QueryRow(ctx, `SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables`).Scan(&database); err != nil {
 		return nil, err
@@ -90,11 +82,11 @@ func (s *site) bytesEach(ctx context.Context, l *load.Load) (map[string]float64,
 	if err != nil {
 		return nil, err
 	}
-	sizes := map[string]float64{"postgresql": database / float64(l.Distinct)}
+	sizes := map[string]float64{"postgresql": database / float64(l.Orders)}
 	dirs.Each(func(dir kadm.DescribedLogDir) {
 		dir.Topics.Each(func(partition kadm.DescribedLogDirPartition) {
 			if name, ours := strings.CutPrefix(partition.Topic, s.Prefix); ours && name != harness.RejectedTopic {
-				sizes[name] += float64(partition.Size) / float64(l.Distinct)
+				sizes[name] += float64(partition.Size) / float64(l.Orders)
 			}
 		})
 	})

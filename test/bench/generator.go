@@ -7,37 +7,21 @@ import (
 	"fmt"
 	"net"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/tillwire/tillwire/test/bench/load"
 )
 
-const connections = 256
+const clients = 256
 
-// requestsOf signs and encodes a load beforehand. The generator shares the cores with what it measures, and
-// any work of its own would pull every ratio towards 1.
-func requestsOf(l *load.Load) [][]byte {
-	requests := make([][]byte, len(l.Events))
-	for i, e := range l.Events {
-		body := l.Body(e)
-		requests[i] = fmt.Appendf(nil, "POST /webhooks/stripe HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json; charset=utf-8\r\n"+
-			"Stripe-Signature: %s\r\nContent-Length: %d\r\n\r\n%s", sign(body).Get("Stripe-Signature"), len(body), body)
-	}
-	return requests
-}
-
-// A generator sends requests on connections that it keeps open. Any answer but 200 is an error.
+// A generator sends requests from some clients, each of which keeps its connections open. Any answer but 200 or 201 is an error.
 type generator struct {
-	url         string
-	requests    [][]byte
-	connections int
+	requests []request
+	clients  int
 }
 
-// flood sends so many requests, each as soon as a connection is free, and starts over when it runs out.
+// flood sends so many requests, each as soon as a client is free, and starts over when it runs out.
 func (g generator) flood(ctx context.Context, count int) error {
 	var sent atomic.Int64
 	return g.run(ctx, func() (int, bool) {
@@ -64,21 +48,12 @@ func (g generator) pace(ctx context.Context, due func(request int) time.Time) ([
 }
 
 func (g generator) run(ctx context.Context, next func() (int, bool), answered func(int)) error {
-	senders, ctx := errgroup.WithContext(ctx)
-	for range g.connections {
-		senders.Go(func() error {
-			conn, err := new(net.Dialer).DialContext(ctx, "tcp", strings.TrimPrefix(g.url, "http://"))
-			if err != nil {
-				return err
-			}
-			defer conn.Close()
-			defer context.AfterFunc(ctx, func() { conn.Close() })()
-			answers := bufio.NewReader(conn)
+	clients, ctx := errgroup.WithContext(ctx)
+	for range g.clients {
+		clients.Go(func() error {
+			c := client{}
 			for i, more := next(); more; i, more = next() {
-				if _, err := conn.Write(g.requests[i]); err != nil {
-					return err
-				}
-				if err := readOK(answers); err != nil {
+				if err := c.send(ctx, &g.requests[i]); err != nil {
 					return err
 				}
 				answered(i)
@@ -86,12 +61,48 @@ func (g generator) run(ctx context.Context, next func() (int, bool), answered fu
 			return nil
 		})
 	}
-	return senders.Wait()
+	return clients.Wait()
+}
+
+// A client has a connection to each address that it has used. They close when the context of its sends ends.
+type client map[string]connection
+
+type connection struct {
+	net.Conn
+	answers *bufio.Reader
+}
+
+func (c client) send(ctx context.Context, r *request) error {
+	if r.registered != nil && !r.registers {
+		select {
+		case <-r.registered:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	to, open := c[r.address]
+	if !open {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", r.address)
+		if err != nil {
+			return err
+		}
+		context.AfterFunc(ctx, func() { conn.Close() })
+		to = connection{conn, bufio.NewReader(conn)}
+		c[r.address] = to
+	}
+	if _, err := to.Write(r.text); err != nil {
+		return err
+	}
+	err := readOK(to.answers)
+	if err == nil && r.registers {
+		close(r.registered)
+	}
+	return err
 }
 
 func readOK(answers *bufio.Reader) error {
 	line, err := answers.ReadSlice('\n')
-	if err == nil && !bytes.HasPrefix(line, []byte("HTTP/1.1 200 ")) {
+	if err == nil && !bytes.HasPrefix(line, []byte("HTTP/1.1 200 ")) && !bytes.HasPrefix(line, []byte("HTTP/1.1 201 ")) {
 		return fmt.Errorf("the answer is %q", line)
 	}
 	length := 0

@@ -131,8 +131,8 @@ func (s *site) besideLiveOrders(ctx context.Context, old *load.Load, status stri
 	if err != nil {
 		return r, percentiles{}, err
 	}
-	g := generator{ingest.IngestURL(), requestsOf(live), liveRate / 4}
-	firstToPay, began := firstPayingEvents(live), time.Now().Add(time.Second)
+	g := generator{webhooks(live, ingest.IngestURL()), liveRate / 4}
+	firstToPay, began := firstPaying(g.requests), time.Now().Add(time.Second)
 	due := func(i int) time.Time { return began.Add(time.Duration(i) * time.Second / liveRate) }
 
 	var toStatus []time.Duration

@@ -16,16 +16,20 @@ import (
 
 // A latency is how long things took, in milliseconds, at a steady rate.
 type latency struct {
-	Share     float64     `json:"share_of_capacity"`
-	PerSecond float64     `json:"per_second"`
-	Ack       percentiles `json:"ack_ms"`
-	Status    percentiles `json:"status_event_ms"`
+	Share        float64     `json:"share_of_capacity"`
+	PerSecond    float64     `json:"per_second"`
+	Far          bool        `json:"with_1ms_delay"`
+	Registration percentiles `json:"registration_ms"`
+	Ack          percentiles `json:"ack_ms"`
+	Status       percentiles `json:"status_event_ms"`
 }
 
 type percentiles struct {
 	P50 float64 `json:"p50"`
 	P99 float64 `json:"p99"`
 }
+
+func (p percentiles) String() string { return fmt.Sprintf("p50 %.1f ms, p99 %.1f ms", p.P50, p.P99) }
 
 func percentilesOf(times []time.Duration) percentiles {
 	slices.Sort(times)
@@ -36,28 +40,25 @@ func percentilesOf(times []time.Duration) percentiles {
 // latency counts from when a request was due, not from when it was sent, so a stall cannot hide its queue.
 // The status event is an order's order.paid, as a consumer gets it, against the first event that pays.
 func (s *site) latency(ctx context.Context, l *load.Load, perSecond float64) (latency, error) {
-	if err := s.prepare(ctx, l); err != nil {
-		return latency{}, err
-	}
-	ingest, err := s.Start(ctx, "ingest")
+	requests, err := s.openShop(ctx, l, 1)
 	if err != nil {
 		return latency{}, err
 	}
-	firstToPay := firstPayingEvents(l)
-	// Each connection gets a request a second at least, since ingest closes one that stays silent.
-	g := generator{ingest.IngestURL(), requestsOf(l), min(connections, max(int(perSecond), 1))}
-	if err := s.AwaitWorkers(ctx); err != nil {
-		return latency{}, err
-	}
+	firstToPay := firstPaying(requests)
+	// Each client sends a request a second at least, since ingest closes a connection that stays silent.
+	g := generator{requests, min(clients, max(int(perSecond), 1))}
 	if err := s.Exec(ctx, "CHECKPOINT"); err != nil {
 		return latency{}, err
 	}
-	began := time.Now().Add(time.Second) // for the connections and the consumer
-	due := func(i int) time.Time { return began.Add(time.Duration(float64(i) / perSecond * float64(time.Second))) }
+	began := time.Now().Add(time.Second) // for the consumer
+	seconds := float64(len(l.Events)) / perSecond
+	due := func(i int) time.Time {
+		return began.Add(time.Duration(float64(i) / float64(len(requests)) * seconds * float64(time.Second)))
+	}
 
 	var answered []time.Time
-	var toAck, toStatus []time.Duration
-	limited, cancel := context.WithDeadline(ctx, due(len(l.Events)).Add(time.Minute))
+	var toRegister, toAck, toStatus []time.Duration
+	limited, cancel := context.WithDeadline(ctx, due(len(requests)).Add(time.Minute))
 	defer cancel()
 	both, limited := errgroup.WithContext(limited)
 	both.Go(func() (err error) {
@@ -71,20 +72,24 @@ func (s *site) latency(ctx context.Context, l *load.Load, perSecond float64) (la
 		return latency{}, err
 	}
 	for i, at := range answered {
-		toAck = append(toAck, at.Sub(due(i)))
+		if requests[i].registers {
+			toRegister = append(toRegister, at.Sub(due(i)))
+		} else {
+			toAck = append(toAck, at.Sub(due(i)))
+		}
 	}
 	if err := s.Drain(ctx); err != nil {
 		return latency{}, err
 	}
-	return latency{PerSecond: perSecond, Ack: percentilesOf(toAck), Status: percentilesOf(toStatus)}, s.check(ctx, l)
+	return latency{PerSecond: perSecond, Registration: percentilesOf(toRegister), Ack: percentilesOf(toAck), Status: percentilesOf(toStatus)}, s.check(ctx, l)
 }
 
-// firstPayingEvents returns, for each order that is paid, the index of the first event that pays it.
-func firstPayingEvents(l *load.Load) map[string]int {
+// firstPaying returns, for each order that is paid, the index of the first request that pays it.
+func firstPaying(requests []request) map[string]int {
 	first := map[string]int{}
-	for i, e := range slices.Backward(l.Events) {
-		if e.Pays() {
-			first[l.OrderID(e.Order)] = i
+	for i, r := range slices.Backward(requests) {
+		if r.pays {
+			first[r.order] = i
 		}
 	}
 	return first

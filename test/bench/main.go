@@ -1,4 +1,4 @@
-// Command bench measures Tillwire against three baselines, side by side, on Apache Kafka and PostgreSQL.
+// Command bench measures Tillwire against two baselines, side by side, on Apache Kafka and PostgreSQL.
 // It needs Linux, Java and Maven. docs/operations/performance.md has the method and the figures.
 package main
 
@@ -22,6 +22,7 @@ type flags struct {
 	JSON       bool     `name:"json" help:"Print JSON."`
 	Only       []string `enum:"${parts}" placeholder:"PART" help:"Measure only some of: ${parts}."`
 	Deliveries int      `help:"Deliveries in a run, of which nine in ten are distinct. Default: 111,112, or 80,000 if quick."`
+	Rounds     int      `help:"Rounds of each comparison. Default: 5, or 1 if quick."`
 	Chart      string   `placeholder:"FILE" help:"Also draw the first three ratios, as SVG."`
 }
 
@@ -33,15 +34,18 @@ func main() {
 	var f flags
 	cli := kong.Parse(&f, kong.Vars{"parts": strings.Join(names, ",")})
 	if f.Quick {
-		f.Deliveries = cmp.Or(f.Deliveries, 80_000)
+		f.Deliveries, f.Rounds = cmp.Or(f.Deliveries, 80_000), cmp.Or(f.Rounds, 1)
 	}
-	f.Deliveries = cmp.Or(f.Deliveries, 111_112)
+	f.Deliveries, f.Rounds = cmp.Or(f.Deliveries, 111_112), cmp.Or(f.Rounds, 5)
+	if f.Rounds < 1 || f.Rounds > 20 {
+		cli.Fatalf("--rounds must be from 1 to 20")
+	}
 	if f.Deliveries < 10_000 || f.Deliveries > 1_000_000 {
 		cli.Fatalf("--deliveries must be from 10,000 to 1,000,000")
 	}
 	if len(f.Only) == 0 {
 		if f.Only = names; f.Quick {
-			f.Only = names[:3]
+			f.Only = names[:quickParts]
 		}
 	}
 	log.SetFlags(log.Ltime)
@@ -57,10 +61,7 @@ func (f flags) run(ctx context.Context) error {
 		return err
 	}
 	defer l.close()
-	u := &suite{lab: l, deliveries: f.Deliveries, rounds: 5, quick: f.Quick, report: &report{}}
-	if f.Quick {
-		u.rounds = 1
-	}
+	u := &suite{lab: l, deliveries: f.Deliveries, rounds: f.Rounds, quick: f.Quick, report: &report{}}
 	if err := u.warmUp(ctx); err != nil {
 		return err
 	}

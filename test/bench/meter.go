@@ -16,6 +16,9 @@ type run struct {
 	// Both maps are by the name of a kind of process.
 	CPUMicros  map[string]float64 `json:"cpu_microseconds_each"`
 	PeakRSSMiB map[string]float64 `json:"peak_rss_mib"`
+	// Only a shop's traffic has these two. The bytes are by where they are stored.
+	PostgresMicrosPerOrder float64            `json:"postgresql_microseconds_per_order,omitzero"`
+	BytesPerOrder          map[string]float64 `json:"bytes_per_order,omitzero"`
 	// Concurrency is what a baseline was found to be quickest with.
 	Concurrency int `json:"concurrency,omitempty"`
 }

@@ -79,7 +79,7 @@ func (s *site) fillBacklog(ctx context.Context, l *load.Load) error {
 	defer producer.Close()
 
 	// No more at once than ingest has under way, or the log would hold larger batches than it really does.
-	for events := range slices.Chunk(l.Events, connections) {
+	for events := range slices.Chunk(l.Events, clients) {
 		var records []*kgo.Record
 		for _, e := range events {
 			body := l.Body(e)

@@ -12,27 +12,24 @@ import (
 
 // A report holds what was measured. What was not is zero, and left out of the JSON.
 type report struct {
-	Drain    comparison `json:"drain,omitzero"`
 	EndToEnd comparison `json:"end_to_end,omitzero"`
 	Ingest   comparison `json:"ingest,omitzero"`
 	Aged     comparison `json:"aged,omitzero"`
 	Hot      comparison `json:"hot,omitzero"`
 
-	FarDrain    comparison `json:"drain_with_1ms_delay,omitzero"`
+	Processors  comparison `json:"three_processors,omitzero"`
 	FarEndToEnd comparison `json:"end_to_end_with_1ms_delay,omitzero"`
-	FarHot      comparison `json:"hot_with_1ms_delay,omitzero"`
 
-	FreshEvents  int                `json:"fresh_stored_events,omitzero"`
-	AgedEvents   int                `json:"aged_stored_events,omitzero"`
-	LongBacklog  run                `json:"long_backlog,omitzero"`
-	BytesEach    map[string]float64 `json:"bytes_per_event,omitzero"`
-	Latencies    []latency          `json:"latency,omitzero"`
-	Registration comparison         `json:"registration,omitzero"`
-	Import       imports            `json:"import,omitzero"`
-	Movements    comparison         `json:"movements,omitzero"`
-	Month        month              `json:"month,omitzero"`
-	Replay       run                `json:"replay,omitzero"`
-	Reprocess    run                `json:"replay_reprocess,omitzero"`
+	FreshEvents  int        `json:"fresh_stored_events,omitzero"`
+	AgedEvents   int        `json:"aged_stored_events,omitzero"`
+	LongBacklog  run        `json:"long_backlog,omitzero"`
+	Latencies    []latency  `json:"latency,omitzero"`
+	Registration comparison `json:"registration,omitzero"`
+	Import       imports    `json:"import,omitzero"`
+	Movements    comparison `json:"movements,omitzero"`
+	Month        month      `json:"month,omitzero"`
+	Replay       run        `json:"replay,omitzero"`
+	Reprocess    run        `json:"replay_reprocess,omitzero"`
 
 	Delivery             deliveryRun   `json:"delivery,omitzero"`
 	DeliveryBesideOutage []deliveryRun `json:"delivery_beside_outage,omitzero"`
@@ -42,19 +39,19 @@ func (r *report) writeJSON(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(struct {
-		Drain    float64            `json:"drain_vs_per_event,omitzero"`
 		EndToEnd float64            `json:"end_to_end_vs_synchronous,omitzero"`
 		Ingest   float64            `json:"ingest_vs_noop,omitzero"`
+		Single   float64            `json:"single_vs_bulk,omitzero"`
 		Aged     float64            `json:"aged_vs_fresh,omitzero"`
 		Hot      float64            `json:"hot_vs_spread,omitzero"`
 		PeakRSS  map[string]float64 `json:"peak_rss_mib"`
 		Details  *report            `json:"details"`
-	}{r.Drain.Ratio, r.EndToEnd.Ratio, r.Ingest.Ratio, r.Aged.Ratio, r.Hot.Ratio, r.peakRSS(), r})
+	}{r.EndToEnd.Ratio, r.Ingest.Ratio, r.Registration.Ratio, r.Aged.Ratio, r.Hot.Ratio, r.peakRSS(), r})
 }
 
 func (r *report) peakRSS() map[string]float64 {
 	peaks := map[string]float64{}
-	for _, measured := range []run{r.Drain.Measured, r.EndToEnd.Measured, r.Ingest.Measured, r.Hot.Measured} {
+	for _, measured := range []run{r.EndToEnd.Measured, r.Ingest.Measured, r.Hot.Measured} {
 		for name, peak := range measured.PeakRSSMiB {
 			peaks[name] = max(peaks[name], peak)
 		}
@@ -72,10 +69,9 @@ type named struct {
 
 func (r *report) comparisons() []named {
 	return slices.DeleteFunc([]named{
-		{"drain_vs_per_event", r.Drain}, {"end_to_end_vs_synchronous", r.EndToEnd}, {"ingest_vs_noop", r.Ingest},
+		{"end_to_end_vs_synchronous", r.EndToEnd}, {"ingest_vs_noop", r.Ingest}, {"single_vs_bulk", r.Registration},
 		{"aged_vs_fresh", r.Aged}, {"hot_vs_spread", r.Hot},
-		{"drain_vs_per_event, 1 ms delay", r.FarDrain}, {"end_to_end_vs_synchronous, 1 ms delay", r.FarEndToEnd},
-		{"hot_vs_spread, 1 ms delay", r.FarHot}, {"registration, in bulk against one by one", r.Registration},
+		{"three processors against one", r.Processors}, {"end_to_end_vs_synchronous, 1 ms delay", r.FarEndToEnd},
 		{"import against registration in bulk", r.Import.comparison}, {"drain, with movements against without", r.Movements},
 	}, func(c named) bool { return c.Ratio == 0 })
 }
@@ -87,8 +83,8 @@ func (r *report) writeText(w io.Writer) error {
 		fmt.Fprintf(table, "%s\t%.2f\t%.0f\t%.0f\t%s\n", c.name, c.Ratio, c.Measured.PerSecond, c.Against.PerSecond, list(c.Measured.CPUMicros))
 	}
 	fmt.Fprintf(table, "\npeak_rss_mib: %s\n", list(r.peakRSS()))
-	if r.BytesEach != nil {
-		fmt.Fprintf(table, "bytes per event: %s\n", list(r.BytesEach))
+	if shop := r.EndToEnd.Measured; shop.PerSecond > 0 {
+		fmt.Fprintf(table, "for each order: PostgreSQL's CPU %.0f µs; bytes: %s\n", shop.PostgresMicrosPerOrder, list(shop.BytesPerOrder))
 	}
 	if r.Replay.PerSecond > 0 {
 		fmt.Fprintf(table, "replay: %.0f records a second, and %.0f with --reprocess\n", r.Replay.PerSecond, r.Reprocess.PerSecond)
@@ -107,10 +103,17 @@ func (r *report) writeText(w io.Writer) error {
 		fmt.Fprintf(table, "a month of %d movements: report %.1f s; match %.1f s in %.0f MiB\n", m.Movements, m.ReportSeconds, m.MatchSeconds, m.MatchPeakMiB)
 	}
 	for _, l := range r.Latencies {
-		fmt.Fprintf(table, "at %.0f a second: ack p50 %.1f ms, p99 %.1f ms; status event p50 %.1f ms, p99 %.1f ms\n",
-			l.PerSecond, l.Ack.P50, l.Ack.P99, l.Status.P50, l.Status.P99)
+		fmt.Fprintln(table, l)
 	}
 	return table.Flush()
+}
+
+func (l latency) String() string {
+	load := fmt.Sprintf("at %.0f a second", l.PerSecond)
+	if l.Far {
+		load += ", with 1 ms of delay"
+	}
+	return fmt.Sprintf("%s: registration %s; ack %s; status event %s", load, l.Registration, l.Ack, l.Status)
 }
 
 func (r run) describe(name string) string {

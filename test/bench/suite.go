@@ -2,11 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"log"
 	"slices"
-
-	"github.com/tillwire/tillwire/internal/config"
 )
 
 // A suite is all the measurements, at one size.
@@ -18,46 +15,63 @@ type suite struct {
 	report     *report
 }
 
+// quickParts is how many of the parts a quick run has.
+const quickParts = 3
+
 type part struct {
 	name    string
 	measure func(*suite, context.Context) error
 }
 
-// parts are in the order of running. The first three are those of a quick run.
+// parts are in the order of running.
 var parts = []part{
-	{"drain", func(u *suite, ctx context.Context) (err error) {
-		u.report.Drain, err = u.drainVsPerEvent(ctx, u.rounds, false)
-		return err
-	}},
 	{"end-to-end", func(u *suite, ctx context.Context) (err error) {
 		u.report.EndToEnd, err = u.endToEndVsSynchronous(ctx, u.rounds, false)
 		return err
 	}},
 	{"ingest", (*suite).ingestVsNoOp},
+	{"registration", (*suite).singleVsBulk},
+	{"processors", (*suite).threeProcessorsVsOne},
 	{"hot", (*suite).hotVsSpread},
 	{"latency", (*suite).latencies},
-	{"far", (*suite).farDatabase},
-	{"registration", (*suite).registrations},
+	{"far", func(u *suite, ctx context.Context) (err error) {
+		u.report.FarEndToEnd, err = u.endToEndVsSynchronous(ctx, 1, true)
+		return err
+	}},
 	{"import", (*suite).importVsBulk},
 	{"movements", (*suite).movementsVsNone},
 	{"replay", (*suite).replays},
 	{"delivery", (*suite).delivery},
 	{"delivery-outage", (*suite).deliveryBesideOutage},
+	{"long-backlog", func(u *suite, ctx context.Context) error {
+		return u.onSite(ctx, false, func(s *site) (err error) {
+			u.report.LongBacklog, err = s.drain(ctx, u.newLoad(10*u.deliveries, false))
+			return err
+		})
+	}},
 	{"aged", (*suite).agedVsFresh},
 }
 
 // warmUp lets the broker's JVM compile what it will run.
 func (u *suite) warmUp(ctx context.Context) error {
-	_, err := u.quickest(ctx, false, u.endToEndSide(ctx, "warm-up"))
+	_, err := u.quickest(ctx, false, u.endToEndSide(ctx, "warm-up", 1))
 	return err
 }
 
 func (u *suite) drainSide(ctx context.Context, name string, hot bool) side {
-	return side{name: name, measure: func(s *site, _ int) (run, error) { return s.drain(ctx, u.newLoad(u.deliveries, hot), "") }}
+	return side{name: name, measure: func(s *site, _ int) (run, error) { return s.drain(ctx, u.newLoad(u.deliveries, hot)) }}
 }
 
-func (u *suite) endToEndSide(ctx context.Context, name string) side {
-	return side{name: name, measure: func(s *site, _ int) (run, error) { return s.endToEnd(ctx, u.newLoad(u.deliveries, false)) }}
+func (u *suite) endToEndSide(ctx context.Context, name string, processors int) side {
+	return side{name: name, measure: func(s *site, _ int) (run, error) {
+		l := u.newLoad(u.deliveries, false)
+		r, err := s.endToEnd(ctx, l, processors)
+		if err == nil {
+			r.PostgresMicrosPerOrder = r.CPUMicros["postgresql"] * float64(len(l.Events)) / float64(l.Orders)
+			r.BytesPerOrder, err = s.bytesPerOrder(ctx, l)
+		}
+		return r, err
+	}}
 }
 
 // choices leaves a quick run the concurrencies that a full one finds best on two cores.
@@ -71,22 +85,14 @@ func (u *suite) choices(quick []int, others ...int) []int {
 func (u *suite) ingestVsNoOp(ctx context.Context) (err error) {
 	u.report.Ingest, err = u.compare(ctx, u.rounds, false,
 		side{name: "ingest", measure: func(s *site, _ int) (run, error) { return s.ingest(ctx, u.newLoad(u.deliveries, false)) }},
-		side{name: "no-op", concurrencies: u.choices([]int{connections}, 64), measure: func(s *site, connections int) (run, error) {
-			return s.noOp(ctx, u.newLoad(u.deliveries, false), connections)
+		side{name: "no-op", concurrencies: u.choices([]int{clients}, 64), measure: func(s *site, clients int) (run, error) {
+			return s.noOp(ctx, u.newLoad(u.deliveries, false), clients)
 		}})
 	return err
 }
 
-func (u *suite) drainVsPerEvent(ctx context.Context, rounds int, far bool) (comparison, error) {
-	return u.compare(ctx, rounds, far, u.drainSide(ctx, "drain", false),
-		side{name: "per event", concurrencies: u.choices([]int{6}, 2, 12), measure: func(s *site, workers int) (run, error) {
-			s.Env[config.DatabaseURL] += "&default_query_exec_mode=cache_statement&pool_max_conns=24"
-			return s.drain(ctx, u.newLoad(u.deliveries/20, false), fmt.Sprintf("processor: {batch_size: 1, workers: %d}", workers))
-		}})
-}
-
 func (u *suite) endToEndVsSynchronous(ctx context.Context, rounds int, far bool) (comparison, error) {
-	return u.compare(ctx, rounds, far, u.endToEndSide(ctx, "end to end"),
+	return u.compare(ctx, rounds, far, u.endToEndSide(ctx, "end to end", 1),
 		side{name: "synchronous", concurrencies: u.choices([]int{32}, 8, 16, 64), measure: func(s *site, pool int) (run, error) {
 			return s.synchronous(ctx, u.newLoad(u.deliveries/5, false), pool)
 		}})
@@ -97,15 +103,8 @@ func (u *suite) hotVsSpread(ctx context.Context) (err error) {
 	return err
 }
 
-func (u *suite) farDatabase(ctx context.Context) (err error) {
-	log.Print("with 1 ms of delay to PostgreSQL:")
-	if u.report.FarDrain, err = u.drainVsPerEvent(ctx, 1, true); err != nil {
-		return err
-	}
-	if u.report.FarEndToEnd, err = u.endToEndVsSynchronous(ctx, 1, true); err != nil {
-		return err
-	}
-	u.report.FarHot, err = u.compare(ctx, 1, true, u.drainSide(ctx, "hot", true), u.drainSide(ctx, "spread", false))
+func (u *suite) threeProcessorsVsOne(ctx context.Context) (err error) {
+	u.report.Processors, err = u.compare(ctx, u.rounds, false, u.endToEndSide(ctx, "three processors", 3), u.endToEndSide(ctx, "one", 1))
 	return err
 }
 
@@ -113,15 +112,16 @@ func (u *suite) latencies(ctx context.Context) (err error) {
 	const seconds = 10
 	capacity := u.report.EndToEnd.Measured
 	if capacity.PerSecond == 0 {
-		if capacity, err = u.quickest(ctx, false, u.endToEndSide(ctx, "end to end")); err != nil {
+		if capacity, err = u.quickest(ctx, false, u.endToEndSide(ctx, "end to end", 1)); err != nil {
 			return err
 		}
 	}
-	for _, share := range []float64{0.001, 0.1, 0.5} {
-		if err := u.onSite(ctx, false, func(s *site) error {
-			rate := share * capacity.PerSecond
+	for _, step := range []latency{{Share: 0.001}, {Share: 0.1}, {Share: 0.5}, {Share: 0.1, Far: true}, {Share: 0.5, Far: true}} {
+		if err := u.onSite(ctx, step.Far, func(s *site) error {
+			rate := step.Share * capacity.PerSecond
 			measured, err := s.latency(ctx, u.newLoad(max(int(rate*seconds), 100), false), rate)
-			measured.Share = share
+			measured.Share, measured.Far = step.Share, step.Far
+			log.Print(measured)
 			u.report.Latencies = append(u.report.Latencies, measured)
 			return err
 		}); err != nil {
@@ -131,18 +131,18 @@ func (u *suite) latencies(ctx context.Context) (err error) {
 	return nil
 }
 
-func (u *suite) registrations(ctx context.Context) (err error) {
+func (u *suite) singleVsBulk(ctx context.Context) (err error) {
 	register := func(name string, deliveries int, inBulk bool) side {
 		return side{name: name, measure: func(s *site, _ int) (run, error) { return s.register(ctx, u.newLoad(deliveries, false), inBulk) }}
 	}
-	u.report.Registration, err = u.compare(ctx, 1, false, register("in bulk", 2*u.deliveries, true), register("one by one", u.deliveries/5, false))
+	u.report.Registration, err = u.compare(ctx, u.rounds, false, register("one by one", u.deliveries, false), register("in bulk", 2*u.deliveries, true))
 	return err
 }
 
 func (u *suite) replays(ctx context.Context) error {
 	return u.onSite(ctx, false, func(s *site) (err error) {
 		l := u.newLoad(u.deliveries, false)
-		if _, err = s.drain(ctx, l, ""); err != nil {
+		if _, err = s.drain(ctx, l); err != nil {
 			return err
 		}
 		if u.report.Replay, err = s.replay(ctx, l); err != nil {

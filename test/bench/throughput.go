@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/local/poll"
 	"github.com/tillwire/tillwire/test/bench/load"
@@ -14,7 +12,7 @@ import (
 )
 
 // drain times a new processor, from its start, on a backlog that waits for it.
-func (s *site) drain(ctx context.Context, l *load.Load, settings string) (run, error) {
+func (s *site) drain(ctx context.Context, l *load.Load) (run, error) {
 	if err := s.prepare(ctx, l); err != nil {
 		return run{}, err
 	}
@@ -24,7 +22,6 @@ func (s *site) drain(ctx context.Context, l *load.Load, settings string) (run, e
 	if err := s.fillBacklog(ctx, l); err != nil {
 		return run{}, err
 	}
-	s.Config = configText + settings
 	r, err := s.time(ctx, len(l.Events), func() error {
 		if _, err := s.Start(ctx, "processor"); err != nil {
 			return err
@@ -40,18 +37,32 @@ func (s *site) drain(ctx context.Context, l *load.Load, settings string) (run, e
 	return r, s.check(ctx, l)
 }
 
-// endToEnd times both services from the first request to the broker's ack of the last status event.
-func (s *site) endToEnd(ctx context.Context, l *load.Load) (run, error) {
-	if err := s.prepare(ctx, l); err != nil {
-		return run{}, err
+// openShop starts ingest and some processors, and returns a shop's requests to them.
+func (s *site) openShop(ctx context.Context, l *load.Load, processors int) ([]request, error) {
+	var adminURLs []string
+	for range processors {
+		processor, err := s.Start(ctx, "processor")
+		if err != nil {
+			return nil, err
+		}
+		adminURLs = append(adminURLs, processor.AdminURL())
 	}
 	ingest, err := s.Start(ctx, "ingest")
 	if err != nil {
+		return nil, err
+	}
+	return shopTraffic(l, registrations(l, s.API.Token, adminURLs...), webhooks(l, ingest.IngestURL())), s.AwaitWorkersOf(ctx, processors)
+}
+
+// endToEnd times a shop's traffic from the first registration to the broker's ack of the last status event.
+func (s *site) endToEnd(ctx context.Context, l *load.Load, processors int) (run, error) {
+	requests, err := s.openShop(ctx, l, processors)
+	if err != nil {
 		return run{}, err
 	}
-	g := generator{ingest.IngestURL(), requestsOf(l), connections}
+	g := generator{requests, clients}
 	r, err := s.time(ctx, len(l.Events), func() error {
-		if err := g.flood(ctx, len(l.Events)); err != nil {
+		if err := g.flood(ctx, len(g.requests)); err != nil {
 			return err
 		}
 		return s.Drain(ctx)
@@ -73,13 +84,9 @@ func (s *site) synchronous(ctx context.Context, l *load.Load, pool int) (run, er
 	if err != nil {
 		return run{}, err
 	}
-	orders := pgx.CopyFromSlice(l.Orders, func(order int) ([]any, error) { return []any{l.OrderID(order), load.Amount}, nil })
-	if _, err := s.db.CopyFrom(ctx, pgx.Identifier{"orders"}, []string{"id", "amount"}, orders); err != nil {
-		return run{}, err
-	}
-	g := generator{handler.IngestURL(), requestsOf(l), connections}
+	g := generator{shopTraffic(l, registrations(l, "", handler.IngestURL()), webhooks(l, handler.IngestURL())), clients}
 	r, err := s.time(ctx, len(l.Events), func() error {
-		if err := g.flood(ctx, len(l.Events)); err != nil {
+		if err := g.flood(ctx, len(g.requests)); err != nil {
 			return err
 		}
 		return s.Poll.Until(ctx, "the outbox is empty", func() error {
@@ -106,7 +113,7 @@ func (s *site) ingest(ctx context.Context, l *load.Load) (run, error) {
 	if err != nil {
 		return run{}, err
 	}
-	g := generator{ingest.IngestURL(), requestsOf(l), connections}
+	g := generator{webhooks(l, ingest.IngestURL()), clients}
 	r, err := s.time(ctx, len(l.Events), func() error { return g.flood(ctx, len(l.Events)) })
 	if err != nil {
 		return r, err
@@ -120,13 +127,13 @@ func (s *site) ingest(ctx context.Context, l *load.Load) (run, error) {
 	return r, s.check(ctx, l)
 }
 
-// noOp times a server that only reads each body, on so many connections.
-func (s *site) noOp(ctx context.Context, l *load.Load, connections int) (run, error) {
+// noOp times a server that only reads each body, from so many clients.
+func (s *site) noOp(ctx context.Context, l *load.Load, clients int) (run, error) {
 	delete(s.Env, config.DatabaseURL)
 	server, err := s.Start(ctx, "baseline")
 	if err != nil {
 		return run{}, err
 	}
-	g, count := generator{server.IngestURL(), requestsOf(l), connections}, 2*len(l.Events)
+	g, count := generator{webhooks(l, server.IngestURL()), clients}, 2*len(l.Events)
 	return s.time(ctx, count, func() error { return g.flood(ctx, count) })
 }

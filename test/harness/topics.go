@@ -83,7 +83,10 @@ func (in *Installation) StatusEvents(ctx context.Context) (map[string][]ordersta
 }
 
 // AwaitWorkers waits out the rebalances of a processor's start, which go on after it is ready.
-func (in *Installation) AwaitWorkers(ctx context.Context) error {
+func (in *Installation) AwaitWorkers(ctx context.Context) error { return in.AwaitWorkersOf(ctx, 1) }
+
+// AwaitWorkersOf is [Installation.AwaitWorkers] for several processors.
+func (in *Installation) AwaitWorkersOf(ctx context.Context, processors int) error {
 	cfg, err := in.ParsedConfig()
 	if err != nil {
 		return err
@@ -93,7 +96,7 @@ func (in *Installation) AwaitWorkers(ctx context.Context) error {
 		return err
 	}
 	defer client.Close()
-	name, want := in.Prefix+"tillwire-processor", min(cfg.Processor.Workers, int(in.Partitions))
+	name, want := in.Prefix+"tillwire-processor", min(processors*cfg.Processor.Workers, int(in.Partitions))
 	return in.Poll.Until(ctx, "each worker has its partitions", func() error {
 		groups, err := kadm.NewClient(client).DescribeGroups(ctx, name)
 		group, working := groups[name], 0

@@ -1,5 +1,5 @@
 // Command baseline is what the benchmark compares Tillwire with. With a database it is the textbook webhook
-// handler; without one it reads each body and answers 200.
+// handler, which also registers orders; without one it reads each body and answers 200.
 package main
 
 import (
@@ -28,7 +28,7 @@ func main() {
 		go func() {
 			log.Fatal(relay(context.Background(), handler.pool.Config().ConnConfig, os.Getenv(config.KafkaBrokers), os.Getenv("TOPIC")))
 		}()
-		webhook = handler.ServeHTTP
+		webhook = handler.routes().ServeHTTP
 	}
 
 	ready := func(http.ResponseWriter, *http.Request) {}

@@ -62,7 +62,29 @@ func newSynchronous(ctx context.Context, url, secret string) (s synchronous, err
 	return s, err
 }
 
-func (s synchronous) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s synchronous) routes() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /webhooks/stripe", s.webhook)
+	mux.HandleFunc("PUT /v1/orders/{id}", s.register)
+	return mux
+}
+
+// register is one statement, which commits by itself.
+func (s synchronous) register(w http.ResponseWriter, r *http.Request) {
+	var order struct{ Amount int64 }
+	if json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<20)).Decode(&order) != nil {
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
+	if _, err := s.pool.Exec(r.Context(), `INSERT INTO orders (id, amount) VALUES ($1, $2) ON CONFLICT DO NOTHING`, r.PathValue("id"), order.Amount); err != nil {
+		log.Print(err)
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return
+	}
+	w.WriteHeader(http.StatusCreated)
+}
+
+func (s synchronous) webhook(w http.ResponseWriter, r *http.Request) {
 	var e event
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<20))
 	if err != nil || s.verifier.Verify(r.Header, body, time.Now()) != nil || json.Unmarshal(body, &e) != nil {

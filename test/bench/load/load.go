@@ -68,10 +68,12 @@ func (e Event) Pays() bool { return e.kind == charged || e.kind == succeeded || 
 
 // A Load is the deliveries for some orders. Loads with different seeds share no id.
 type Load struct {
-	Events   []Event // in the order of sending
-	Orders   int
-	Distinct int // events, without the duplicates
-	seed     uint64
+	Events []Event // in the order of sending
+	Orders int
+	// Checkouts has, for each order, the index of the event before which the shop registers it.
+	Checkouts []int
+	Distinct  int // events, without the duplicates
+	seed      uint64
 }
 
 // New plans about so many deliveries. If hot, a tenth of them are declined cards on ten of the orders, each
@@ -91,15 +93,16 @@ func New(seed uint64, deliveries int, hot bool) *Load {
 	}
 	var plan []placed
 	gap := func() int { return 1 + random.IntN(min(maxGap, deliveries/10)) }
+	checkoutAt := func(order int) int { return order * deliveries / l.Orders }
 	for order := range l.Orders {
 		numbers := []int{0, 1, 2}
 		if random.Float64() < shuffledShare {
 			numbers = random.Perm(3)
 		}
-		at := order * deliveries / l.Orders
+		at := checkoutAt(order)
 		for _, number := range numbers {
-			plan = append(plan, placed{Event{order, number, storyOf(order).kinds[number]}, at})
 			at += gap()
+			plan = append(plan, placed{Event{order, number, storyOf(order).kinds[number]}, at})
 		}
 	}
 	for i := range declines {
@@ -111,7 +114,10 @@ func New(seed uint64, deliveries int, hot bool) *Load {
 	}
 
 	slices.SortStableFunc(plan, func(a, b placed) int { return cmp.Compare(a.at, b.at) })
-	for _, p := range plan {
+	for i, p := range plan {
+		for len(l.Checkouts) < l.Orders && checkoutAt(len(l.Checkouts)) < p.at {
+			l.Checkouts = append(l.Checkouts, i)
+		}
 		l.Events = append(l.Events, p.Event)
 	}
 	return l
