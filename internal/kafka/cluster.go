@@ -21,7 +21,7 @@ const (
 	// Room in a record for its key and headers, beside the largest body.
 	recordOverheadBytes = 64 << 10
 	maxBufferedBytes    = 48 << 20
-	maxFetchBytes       = 2 << 20
+	maxFetchBytes       = 1 << 20
 	maxDecompressBytes  = 64 << 20
 )
 

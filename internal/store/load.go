@@ -14,6 +14,7 @@ import (
 // those orders' other payments, which need no lock: whoever changes one holds its order's.
 // A transaction calls it once. In [Store.Read] it locks nothing.
 func (tx *Tx) Load(ctx context.Context, scope order.Scope) (rows order.Rows, err error) {
+	defer func() { tx.queue.Queue(planAnew) }()
 	keys := slices.Compact(slices.SortedFunc(slices.Values(scope.Payments), payment.Key.Compare))
 	if len(keys) > 0 {
 		sources, ids := keyColumns(keys)

@@ -44,8 +44,7 @@ func Open(ctx context.Context, env config.Env) (*Store, error) {
 		settings.MaxConns = 16
 	}
 	if !strings.Contains(url, "default_query_exec_mode") {
-		// No named statements, so any PgBouncer will do. Each statement is planned afresh in any case.
-		settings.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+		prepareWhenDirect(settings)
 	}
 	if settings.ConnConfig.ConnectTimeout == 0 {
 		settings.ConnConfig.ConnectTimeout = 3 * time.Second

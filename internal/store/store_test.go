@@ -35,3 +35,16 @@ func TestThePoolLeavesAReadOnlyServer(t *testing.T) {
 		Must(t, use(db))
 	}
 }
+
+func TestADirectConnectionPreparesItsStatementsUnlessTheURLSaysOtherwise(t *testing.T) {
+	_, address := storetest.New(t)
+	for setting, want := range map[string]int{"": 1, "&default_query_exec_mode=cache_describe": 0} {
+		db, err := store.Open(t.Context(), config.Env{config.DatabaseURL: address + setting})
+		Must(t, err)
+		defer db.Close()
+		Must(t, db.Ping(t.Context()))
+		count, err := db.PreparedOnANewConnection(t.Context())
+		Must(t, err)
+		Equal(t, "prepared statements with "+setting, count, want)
+	}
+}

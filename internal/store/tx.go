@@ -36,6 +36,12 @@ const writerSettings = transactionSettings + `,
 	set_config('enable_mergejoin', 'off', true),
 	set_config('tillwire.writes_totals', 'on', true)`
 
+// Until the end of [Tx.Load], a transaction only probes an index for each key, which is the right plan for a table of any size.
+const (
+	keepPlans = `SET LOCAL plan_cache_mode = force_generic_plan`
+	planAnew  = `SET LOCAL plan_cache_mode = force_custom_plan`
+)
+
 // A Tx is a transaction that changes orders. Statements queue up and travel together with the next one
 // whose answer is needed, so a batch of any size takes four round trips.
 //
@@ -83,6 +89,7 @@ func (s *Store) Read(ctx context.Context, work func(*Tx) error) error {
 
 func (s *Store) withRecoveryState(work func(*Tx) error) func(*Tx) error {
 	return func(tx *Tx) error {
+		tx.queue.Queue(keepPlans)
 		tx.queueRecoveryState(s.groupOffsets.Load())
 		return work(tx)
 	}

@@ -2,8 +2,7 @@ package stripe
 
 import (
 	"cmp"
-
-	"github.com/tidwall/gjson"
+	"slices"
 
 	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/payment"
@@ -169,13 +168,8 @@ func (s snapshot) booksReleases() bool { return s.apiVersion < versionWithoutPha
 
 // mayTakeDays reports whether an intent or a Session takes any method whose result can come days later.
 func (s snapshot) mayTakeDays() bool {
-	methods := gjson.GetBytes(s.Raw(), "payment_method_types")
-	for _, method := range methods.ForEach {
-		if !isImmediate(method.Str) {
-			return true
-		}
-	}
-	return !methods.Get("0").Exists()
+	methods := s.Lenient().Texts("payment_method_types", jsonfield.MaxItems)
+	return len(methods) == 0 || slices.ContainsFunc(methods, func(method string) bool { return !isImmediate(method) })
 }
 
 func isImmediate(method string) bool {

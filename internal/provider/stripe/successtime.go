@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
@@ -41,7 +39,7 @@ func (s snapshot) successTime(attempt payment.Fact) []payment.Fact {
 func (s snapshot) intentSuccessTime() payment.Fact {
 	var chargedAt int64
 	var method string
-	if gjson.GetBytes(s.Raw(), "latest_charge").IsObject() {
+	if s.HasObject("latest_charge") {
 		charge := s.Object.Object("latest_charge")
 		chargedAt, method = charge.UnixTime("created"), charge.Object("payment_method_details").Text("type")
 	}
