@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -10,11 +11,23 @@ import (
 	"github.com/tillwire/tillwire/internal/store/format"
 )
 
-var errPanic = errors.New("the rules panicked")
+var (
+	errPanic       = errors.New("the rules panicked")
+	errUnencodable = errors.New("cannot encode event")
+)
+
+// catchPanic is for a defer. A bug that one event or row brings out must not take the process down each time it is read.
+func catchPanic(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%w: %v", errPanic, cause)
+	}
+}
 
 // IsRecordFault reports whether an error comes from one of the events, or from a row that one needs. Trying again
 // cannot help then, but the other events can be applied without it.
-func IsRecordFault(err error) bool { return errors.Is(err, errPanic) || store.IsBadData(err) }
+func IsRecordFault(err error) bool {
+	return errors.Is(err, errPanic) || errors.Is(err, errUnencodable) || store.IsBadData(err)
+}
 
 // maxRuleFaults is how many items in a row a constraint or a trigger may refuse before it is taken to refuse all.
 const maxRuleFaults = 20

@@ -51,7 +51,7 @@ type groupCommitter struct {
 
 // submit returns after the request's commit. If ctx ends first, the request may still take effect.
 func (e *Engine) submit(ctx context.Context, r *request) (Result, error) {
-	if e.dryRun != nil { // its overlay is one caller's
+	if e.dryRun != nil || store.HasTimeouts(ctx) { // an overlay and timeouts are one caller's
 		outcomes, err := e.runGroup(ctx, []*request{r})
 		if err != nil {
 			return Result{}, err
@@ -128,7 +128,7 @@ func (g *groupCommitter) commit(group []*request) {
 		timeouts.Lock = groupLockTimeout
 	}
 	outcomes, err := g.engine.runGroup(store.WithTimeouts(ctx, timeouts), group)
-	if half := len(group) / 2; half > 0 && (IsRecordFault(err) || errors.Is(err, format.ErrNewer) || store.MayComeFromRecord(err)) {
+	if half := len(group) / 2; half > 0 && (IsRecordFault(err) || errors.Is(err, format.ErrNewer) || store.MayComeFromRecord(err) || store.IsLostRace(err)) {
 		go g.commit(group[:half])
 		go g.commit(group[half:])
 		return
@@ -152,7 +152,8 @@ func (g *groupCommitter) commit(group []*request) {
 var errOrderTaken = errors.New("an earlier request of the group changes the order")
 
 // runGroup runs requests in one transaction. A command's own error is in its outcome, and keeps no other from committing.
-func (e *Engine) runGroup(ctx context.Context, group []*request) ([]outcome, error) {
+func (e *Engine) runGroup(ctx context.Context, group []*request) (_ []outcome, err error) {
+	defer catchPanic(&err) // no server's handler is above this to do it
 	var scope order.Scope
 	var calls []store.TxnRequest
 	for _, r := range group {
@@ -193,6 +194,10 @@ func (e *Engine) runGroup(ctx context.Context, group []*request) ([]outcome, err
 
 // runUnlessTaken runs the command, and notes what it changes.
 func (r *request) runUnlessTaken(view *order.View, txn event.ProviderTxn, now time.Time, changed map[node]bool) ([]event.Event, error) {
+	// Its caller may have sent a newer one since, which has committed. Any that it sends from now on waits for this group's locks.
+	if r.isAbandoned() {
+		return nil, context.Canceled
+	}
 	needed := []node{{order: r.orderID}, {order: txn.Order}}
 	if r.call != nil {
 		p := view.Payment(*r.call)

@@ -1,16 +1,19 @@
 package engine_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
+	"github.com/tillwire/tillwire/internal/store"
 	. "github.com/tillwire/tillwire/test/harness"
 	. "github.com/tillwire/tillwire/test/harness/assert"
 )
@@ -129,4 +132,52 @@ func TestCallsInOneGroupGetTheirOwnNumbersAndCannotReserveAnOrderTwice(t *testin
 	answers := f.inOneGroup(reserving("p1", "A"), reserving("p2", "A"), reserving("p3", "B"))
 	Equal(t, "answers", sorted(answers, 3), []string{"p1 reserves A", "p2 is refused: <nil>", "p3 reserves B"})
 	Equal(t, "numbers", len(numbers), 2)
+}
+
+func TestARequestThatWasGivenUpDoesNotOverwriteALaterOne(t *testing.T) {
+	f := newFixture(t)
+	var stalled atomic.Bool
+	resume := make(chan struct{})
+	f.store.SetGuard(func(context.Context) error {
+		if stalled.CompareAndSwap(false, true) {
+			<-resume
+		}
+		return nil
+	})
+	ctx, giveUp := context.WithCancel(t.Context())
+	answers := f.inOneGroup(f.registering("other", 1), func() string {
+		_, err := f.Register(ctx, "A", order.Registration{Amount: 100, Currency: "USD"})
+		return fmt.Sprint(err)
+	})
+	Eventually(t, "the group stalls", stalled.Load)
+	giveUp()
+	Equal(t, "the first", <-answers, context.Canceled.Error())
+	Equal(t, "the later one", f.registering("A", 200)(), "A 201")
+	close(resume)
+	Equal(t, "the rest of the group", <-answers, "other 201")
+	Equal(t, "orders at 200", Count(t, f.url, "orders WHERE amount = 200"), 1)
+}
+
+func TestACallThatCannotBeEncodedFailsAlone(t *testing.T) {
+	f := newFixture(t)
+	f.register("A")
+	answers := f.inOneGroup(f.registering("B", 1), func() string {
+		_, err := f.ExecuteCall(t.Context(), payment.Key{Source: "s", ID: "p"}, "A", func(view *order.View, txn event.ProviderTxn, now time.Time) ([]event.Event, error) {
+			txn.Revision, txn.Began, txn.Memo = now.UnixMicro(), now.AddDate(9000, 0, 0), []byte("{}")
+			return []event.Event{event.OfCall("s", "created", "s", payment.Report{Payment: "p", Facts: []payment.Fact{payment.OrderRef("A")}}, txn, view.Order("A").Terms)}, nil
+		})
+		return fmt.Sprint("call failed: ", err != nil)
+	})
+	Equal(t, "answers", fmt.Sprint(sorted(answers, 2)), "[B 201 call failed: true]")
+}
+
+func TestARequestKeepsItsOwnLockTimeout(t *testing.T) {
+	f := newFixture(t)
+	f.register("A")
+	_, err := Connect(t, f.url).Exec(t.Context(), `BEGIN; SELECT FROM orders FOR UPDATE`)
+	Must(t, err)
+	ctx, cancel := context.WithTimeout(store.WithTimeouts(t.Context(), store.Timeouts{Lock: time.Millisecond}), 15*time.Second)
+	defer cancel()
+	_, err = f.Register(ctx, "A", order.Registration{Amount: 1, Currency: "USD"})
+	True(t, "it gives up on the lock", store.IsLockTimeout(err))
 }

@@ -29,7 +29,7 @@ func messages(work event.Work, view *order.View) ([]event.Message, error) {
 		for i, change := range derivation.Changes {
 			body, err := json.Marshal(statusEvent(derivation.Order, change, causes[derivation.Order.ID]))
 			if err != nil {
-				return nil, fmt.Errorf("encode event %q: %w", change.ID, err)
+				return nil, fmt.Errorf("%w %q: %w", errUnencodable, change.ID, err)
 			}
 			all = append(all, event.Message{Key: derivation.Order.ID, Body: body, Checkpoint: format.EncodeCheckpoint(derivation.Checkpoint(i))})
 		}
@@ -59,7 +59,7 @@ func causes(work event.Work, view *order.View) map[string]*orderstatus.Cause {
 func LocalCopy(e *event.Event) (event.Message, error) {
 	body, err := format.EncodeLocalEvent(e)
 	if err != nil {
-		return event.Message{}, fmt.Errorf("encode event %q: %w", e.ID, err)
+		return event.Message{}, fmt.Errorf("%w %q: %w", errUnencodable, e.ID, err)
 	}
 	return event.Message{Local: true, Key: cmp.Or(e.Order, e.Subject()), Body: body, At: e.ReceivedAt}, nil
 }

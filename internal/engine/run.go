@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/event"
@@ -137,11 +136,7 @@ func (e *Engine) runOnce(ctx context.Context, tx transaction, op op) (_ Result, 
 
 // applyOp runs the rules, and fills in the work. While the database is behind, it derives nothing.
 func applyOp(ctx context.Context, tx transaction, op op, set *order.WorkingSet, work *event.Work, recovery store.RecoveryState) (err error) {
-	defer func() { // a bug that one event or row brings out must not take the process down each time it is read
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w: %v", errPanic, cause)
-		}
-	}()
+	defer catchPanic(&err)
 	if op.plan != nil {
 		events, republish, err := op.plan(ctx, tx, &set.View, work.At)
 		if err != nil {

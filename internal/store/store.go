@@ -87,7 +87,7 @@ func IsBadData(err error) bool {
 
 // BreaksRule reports whether a constraint or a trigger refused a write. One that is wrong can refuse all writes.
 func BreaksRule(err error) bool {
-	return hasCode(err, "09", "21", "23", "27", "2F", "44", "P0") && !isLostRace(err)
+	return hasCode(err, "09", "21", "23", "27", "2F", "44", "P0") && !IsLostRace(err)
 }
 
 // IsTimeout reports whether a statement or a transaction took too long.

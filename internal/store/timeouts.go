@@ -27,3 +27,6 @@ func (tx *Tx) queueTimeouts(ctx context.Context) {
 	set("lock_timeout", timeouts.Lock)
 	set("statement_timeout", timeouts.Statement)
 }
+
+// HasTimeouts reports whether a context is from [WithTimeouts].
+func HasTimeouts(ctx context.Context) bool { return ctx.Value(timeoutsKey{}) != nil }

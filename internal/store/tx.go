@@ -97,7 +97,7 @@ func (s *Store) withRecoveryState(work func(*Tx) error) func(*Tx) error {
 
 func (s *Store) write(ctx context.Context, work func(*Tx) error) error {
 	for attempt := 1; ; attempt++ {
-		if err := s.runOnce(ctx, readWrite, work); !isLostRace(err) || attempt == maxAttempts {
+		if err := s.runOnce(ctx, readWrite, work); !IsLostRace(err) || attempt == maxAttempts {
 			return err
 		}
 		// The first retry mostly succeeds. After that, a random pause keeps writers from meeting again.
@@ -105,8 +105,8 @@ func (s *Store) write(ctx context.Context, work func(*Tx) error) error {
 	}
 }
 
-// isLostRace reports whether err is a deadlock, or two writers inserting the same missing row.
-func isLostRace(err error) bool {
+// IsLostRace reports whether err is a deadlock, or two writers inserting the same missing row.
+func IsLostRace(err error) bool {
 	const uniqueViolation, deadlock = "23505", "40P01"
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return failure.Code == deadlock ||

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -27,10 +28,15 @@ func (s *site) check(ctx context.Context, l *load.Load) error {
 		return err
 	}
 
-	told := map[string]orderstatus.Data{}
+	told, paidBy := map[string]orderstatus.Data{}, map[string]string{}
 	err := s.ReadTopic(ctx, harness.StatusTopic, func(record *kgo.Record) error {
 		var event orderstatus.Event
 		err := json.Unmarshal(record.Value, &event)
+		if id := event.Data.OrderID; event.Type == "order.paid" {
+			if paidBy[id] = cmp.Or(paidBy[id], event.ID); paidBy[id] != event.ID {
+				return fmt.Errorf("order %s has two order.paid events", id)
+			}
+		}
 		if event.Data.Sequence > told[event.Data.OrderID].Sequence {
 			told[event.Data.OrderID] = event.Data
 		}

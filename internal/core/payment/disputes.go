@@ -76,11 +76,7 @@ func (t *Totals) addLosses(chargebacks []Fact) {
 		return
 	}
 	refunds := slices.DeleteFunc(slices.Clone(t.Refunds), func(refund Fact) bool { return refund.Stage == StageFailed })
-	var counted int64 // as lost or as refunded
 	for i, dispute := range t.Disputes {
-		if dispute.Stage == StageLost {
-			counted = money.Add(counted, t.count(dispute))
-		}
 		switch {
 		case dispute.Stage == StageWon:
 			useUp(chargebacks, dispute.Money(), dispute.Began-disputeLag, dispute.At)
@@ -88,11 +84,14 @@ func (t *Totals) addLosses(chargebacks []Fact) {
 			if t.Disputes[i].Amount = useUp(refunds, dispute.Money(), dispute.Began, dispute.At+disputeLag); t.Disputes[i].Amount == 0 {
 				t.Disputes[i].Stage = StageWon // it ended as a refund, and took nothing more
 			}
+			refunded := money.Amount{Units: dispute.Amount - t.Disputes[i].Amount, Currency: dispute.Currency}
+			useUp(chargebacks, refunded, dispute.Began-disputeLag, dispute.At+disputeLag)
 		}
 		if t.Disputes[i].Stage == StageLost {
 			t.Lost = money.Add(t.Lost, t.count(t.Disputes[i]))
 		}
 	}
+	counted := t.Lost
 	for _, chargeback := range chargebacks {
 		amount := t.count(chargeback)
 		chargeback.Kind, chargeback.Stage, chargeback.Amount = KindDispute, StageLost, amount-min(amount, counted)

@@ -17,10 +17,9 @@ import (
 // queryChanged queries the payments of which a page says something new. So a page that webhooks have delivered costs no
 // further request, and a payment is applied only together with its refunds and disputes.
 func (j *job) queryChanged(ctx context.Context, ep *endpoint.Endpoint, page []provider.Change) error {
-	skip := func(id string, why error) error {
+	skip := func(id string, why error) {
 		j.metrics.unreadable.WithLabelValues(ep.Name).Inc()
 		j.Log.Warn("cannot apply a listed change", "endpoint", ep.Name, "payment", id, "detail", store.Explain(why))
-		return nil
 	}
 	page = slices.DeleteFunc(page, func(change provider.Change) bool { return change.Validate() != nil })
 
@@ -29,7 +28,10 @@ func (j *job) queryChanged(ctx context.Context, ep *endpoint.Endpoint, page []pr
 		ids, err := j.withNews(ctx, ep.Source, part)
 		changed = append(changed, ids...)
 		return err
-	}, func(change provider.Change, why error) error { return skip(change.Payment, why) })
+	}, func(change provider.Change, why error) error {
+		skip(change.Payment, why)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
@@ -39,9 +41,8 @@ func (j *job) queryChanged(ctx context.Context, ep *endpoint.Endpoint, page []pr
 			err = j.queryPayment(ctx, ep, request)
 		}
 		if errors.Is(err, provider.ErrUnreadable) || engine.IsRecordFault(err) { // it must not hold the cursor for all orders
-			err = skip(id, err)
-		}
-		if err != nil {
+			skip(id, err)
+		} else if err != nil {
 			return err
 		}
 	}

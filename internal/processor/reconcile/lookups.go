@@ -13,7 +13,6 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/core/payment"
-	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/internal/store"
@@ -26,9 +25,10 @@ const (
 	maxLookupRetry   = time.Minute
 	lookupsAtOnce    = 8
 	lookupLease      = 30 * time.Second
-	// An object that the API does not know is asked for again for this long, and at least this often.
-	notFoundWait    = 4 * time.Minute
-	notFoundRetries = 4
+	// An object that the API does not know is asked for again for this long.
+	notFoundWait = 4 * time.Minute
+	// No lookup is dropped without an answer before it has been tried again this often.
+	minRetries = 4
 )
 
 // A refund or a dispute often overtakes its payment's own event, and that event can overtake the API. The late one gets this long,
@@ -74,7 +74,7 @@ func (j *job) runLookups(ctx context.Context, queue store.LookupQueue) error {
 func (j *job) settleLookup(ctx context.Context, lookup store.Lookup, due time.Time, failure error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTimeout)
 	defer cancel()
-	if errors.Is(failure, provider.ErrUnreadable) || engine.IsRecordFault(failure) && !store.BreaksRule(failure) { // it would fail for ever
+	if errors.Is(failure, provider.ErrUnreadable) && lookup.Failures >= minRetries { // it would fail for ever
 		j.metrics.unreadable.WithLabelValues(lookup.Endpoint).Inc()
 		j.Log.Error("cannot apply an object from a provider's API", "endpoint", lookup.Endpoint, "object", lookup.ID, "detail", store.Explain(failure))
 		failure = nil
@@ -134,7 +134,7 @@ func (j *job) fetchObject(ctx context.Context, ep *endpoint.Endpoint, lookup sto
 		}
 		return findings, err
 	})
-	if notFound && (time.Since(lookup.LastQueuedAt) < notFoundWait || lookup.Failures < notFoundRetries) {
+	if notFound && (time.Since(lookup.LastQueuedAt) < notFoundWait || lookup.Failures < minRetries) {
 		return provider.ErrNotFound
 	}
 	if q.failure == nil && len(q.payments) == 0 {

@@ -74,7 +74,7 @@ func TestAnOpenPaymentThatTheBackfillFindsIsNotStuck(t *testing.T) {
 	api.Put("payments", mollietest.Payment("tr_1", "open", "A").WithTime("createdAt", time.Now().Add(-2*time.Minute)))
 	Must(t, f.job().backfillEndpoint(t.Context(), f.Endpoints["classic"]))
 	Equal(t, "payments", Count(t, f.url, "payments"), 1)
-	Equal(t, "the order", f.summary("A"), "pending")
+	Equal(t, "the order", f.summary(), "pending")
 }
 
 func TestASecondAttemptIsFollowedAfterTheFirstHasExpired(t *testing.T) {
@@ -86,20 +86,22 @@ func TestASecondAttemptIsFollowedAfterTheFirstHasExpired(t *testing.T) {
 	f.lookUpAfter("1 second")
 	f.receive("classic", classicCall("tr_2"))
 	f.lookUpAfter("1 second")
-	Equal(t, "the order", f.summary("A"), "cancelled")
+	Equal(t, "the order", f.summary(), "cancelled")
 
 	api.Put("payments", mollietest.Payment("tr_2", "paid", "A"))
 	for _, update := range []string{"orders SET created_at", "payments SET created_at", "events SET received_at"} {
 		Exec(t, f.url, `UPDATE `+update+` = now() - interval '2 hours'`)
 	}
 	Must(t, new(schedule).pass(t.Context(), f.job()))
-	Equal(t, "the order after its check", f.summary("A"), "paid")
+	Equal(t, "the order after its check", f.summary(), "paid")
 }
 
 func TestALookupOfAnUnreadableObjectIsCountedAndEnds(t *testing.T) {
 	f, api := newMollie(t)
 	api.Put("payments", mollietest.Payment("tr_1", "paid", "A").With("metadata", `{"order_id":[1,2]}`))
 	f.receive("classic", classicCall("tr_1"))
+	True(t, "the first try fails", f.job().runLookups(t.Context(), f.lookupQueues()[0]) != nil)
+	Exec(t, f.url, `UPDATE lookups SET failures = 4`)
 	Equal(t, "lookups left", f.lookUpAfter("1 second"), 0)
 	Equal(t, "unreadable", f.metric("unreadable_total", "classic"), 1)
 }
@@ -111,7 +113,7 @@ func TestAnEndpointWithoutAnAPIUsesThatOfItsSource(t *testing.T) {
 	api.Put("chargebacks", chargeback)
 	f.receive("signed", mollietest.Event("secret", "chargeback.received", chargeback))
 	Equal(t, "lookups left", f.lookUpAfter("1 minute"), 0)
-	Equal(t, "the order", f.summary("A"), "charged_back")
+	Equal(t, "the order", f.summary(), "charged_back")
 }
 
 func TestEachLookupIsInOneQueue(t *testing.T) {
@@ -135,7 +137,7 @@ func TestALookupThatWaitedInABacklogStillGivesItsObjectTimeToAppear(t *testing.T
 	Equal(t, "lookups left", f.lookUpAfter("1 hour"), 1)
 	api.Put("orders", squaretest.Order("P", "A"))
 	Equal(t, "lookups left", f.lookUpAfter("1 hour"), 0)
-	Equal(t, "the order", f.summary("A"), "paid")
+	Equal(t, "the order", f.summary(), "paid")
 }
 
 func TestATipOnATotalThatWasRegisteredWithTaxIsNotOverpaid(t *testing.T) {
@@ -146,20 +148,18 @@ func TestATipOnATotalThatWasRegisteredWithTaxIsNotOverpaid(t *testing.T) {
 	api.Put("orders", squaretest.Order("P", "A").With("total_money", money(5900)).With("total_tip_money", money(500)).With("total_tax_money", money(400)))
 	f.receive("square", squaretest.Event("secret", "payment.updated", paid))
 	f.lookUpAfter("1 second")
-	Equal(t, "the order", f.summary("A"), "paid")
+	Equal(t, "the order", f.summary(), "paid")
 }
 
-func TestADiscountCountsFromTheHoldOn(t *testing.T) {
-	f, api := newSquare(t, 5000)
-	money := squaretest.Money
-	hold := squaretest.Payment("P", "APPROVED", "").With("amount_money", money(4000))
-	api.Put("payments", hold)
-	api.Put("orders", squaretest.Order("P", "A").With("total_money", money(4000)).With("total_discount_money", money(1000)))
-	f.receive("square", squaretest.Event("secret", "payment.created", hold))
-	f.lookUpAfter("1 second")
-	Equal(t, "the order", f.summary("A"), "authorized")
-	f.receive("square", squaretest.Event("secret", "payment.updated", hold.WithText("status", "COMPLETED")))
-	Equal(t, "the order after the capture", f.summary("A"), "paid")
+func TestALookupWaitsForADamagedOrderToBeRepaired(t *testing.T) {
+	f, api := newMollie(t)
+	api.Put("payments", mollietest.Payment("tr_1", "paid", "A"))
+	f.receive("classic", classicCall("tr_1"))
+	Exec(t, f.url, `UPDATE lookups SET failures = 99; UPDATE orders SET memory = json_build_array(memory)`)
+	True(t, "it fails", f.job().runLookups(t.Context(), f.lookupQueues()[0]) != nil)
+	Exec(t, f.url, `UPDATE orders SET memory = memory->0`)
+	f.lookUpAfter("1 day")
+	Equal(t, "the order", f.summary(), "paid")
 }
 
 func TestACaptureIsConfirmedWithoutPayPalsOrder(t *testing.T) {
@@ -169,7 +169,7 @@ func TestACaptureIsConfirmedWithoutPayPalsOrder(t *testing.T) {
 	api.Put("captures", capture)
 	f.receive("paypal", captureCompleted(capture))
 	f.lookUpAfter("1 second")
-	Equal(t, "the order", f.summary("A"), "paid")
+	Equal(t, "the order", f.summary(), "paid")
 }
 
 func TestACaptureOfAnotherAuthorizationConfirmsNothing(t *testing.T) {
@@ -178,14 +178,14 @@ func TestACaptureOfAnotherAuthorizationConfirmsNothing(t *testing.T) {
 	api.Put("captures", paypaltest.CaptureOf("other", "C", "COMPLETED", "50.00"))
 	f.receive("paypal", captureCompleted(paypaltest.CaptureOf("H", "C", "COMPLETED", "50.00").WithText("custom_id", "A")))
 	f.lookUpAfter("1 second")
-	Equal(t, "the order", f.summary("A"), "authorized ?stuck")
+	Equal(t, "the order", f.summary(), "authorized ?stuck")
 }
 
 func TestAConfirmationGivesTheAPIAMomentToKnowThePayment(t *testing.T) {
 	f, _ := newConfirmingPayPal(t)
 	f.receive("paypal", captureCompleted(paypaltest.Capture("C", "COMPLETED")))
 	Equal(t, "lookups left", f.lookUpAfter("1 second"), 1)
-	Equal(t, "the order", f.summary("A"), "pending")
+	Equal(t, "the order", f.summary(), "pending")
 	Equal(t, "lookups left", f.lookUpAfter("1 minute"), 0)
-	Equal(t, "the order later", f.summary("A"), "pending ?stuck")
+	Equal(t, "the order later", f.summary(), "pending ?stuck")
 }

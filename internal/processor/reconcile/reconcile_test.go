@@ -94,8 +94,9 @@ func (f *fixture) lookUpAfter(age string) int {
 	return Count(f.t, f.url, "lookups")
 }
 
-func (f *fixture) summary(orderID string) string {
-	view, err := f.Store.Order(f.t.Context(), orderID)
+// summary describes the order A.
+func (f *fixture) summary() string {
+	view, err := f.Store.Order(f.t.Context(), "A")
 	Must(f.t, err)
 	text := string(view.Order.Status)
 	for _, review := range view.Reviews {
@@ -112,7 +113,7 @@ func TestARefundOrDisputeOfAnUnknownPaymentFindsItsOrder(t *testing.T) {
 			f.happen(provider.PaymentSucceeded, "A")
 			f.apply("stripe", f.happen(stepType, "A"))
 			Equal(t, "lookups left", f.lookUpAfter("1 minute"), 0)
-			Equal(t, "the order", f.summary("A"), want)
+			Equal(t, "the order", f.summary(), want)
 		})
 	}
 }
@@ -176,7 +177,7 @@ func TestAPaymentThatMayTakeDaysIsStuckOnlyAtTheLastCheck(t *testing.T) {
 				Exec(t, f.url, `UPDATE events SET received_at = now() - interval '`+age+`'`)
 				_, err := f.Order(t.Context(), "A", false)
 				Must(t, err)
-				return f.summary("A")
+				return f.summary()
 			}
 			Equal(t, "after 13 days", after("13 days"), test.early)
 			Equal(t, "after 15 days", after("15 days"), test.late)

@@ -15,8 +15,8 @@ import (
 const (
 	// The most that is kept of an account or of fiscal data. With all three, a local event still fits a record.
 	maxKeptBytes = 8 << 10
-	// The last millisecond of the year 9999.
-	maxTime = 253402300799999
+	// The start of the year 9000, so that a timeout later is still a date.
+	maxTime = 221845392000000
 )
 
 // A call's params are read by these. Each returns the failure that a bad one gets.

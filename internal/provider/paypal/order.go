@@ -46,7 +46,7 @@ func (a *adapter) readUnit(unit jsonfield.Object) (reports []payment.Report) {
 		add(a.readCapture(capture, authorizationID, unit))
 	}
 	for i, report := range reports {
-		reports[i].Facts = append(report.Facts, adjustments(unit.Lenient(), report)...)
+		reports[i].Facts = slices.Concat(report.Facts, adjustments(unit.Lenient(), report))
 	}
 	return reports
 }

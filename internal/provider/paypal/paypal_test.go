@@ -126,6 +126,7 @@ func TestALossCountsOnce(t *testing.T) {
 		"a refund before the dispute": {[]provider.Message{lost, refunded(50)}, "refunded 1000, lost 2000"},
 		"a refund during the dispute": {[]provider.Message{lost, refunded(200)}, "refunded 1000, lost 1000"},
 		"and a reversal of it all":    {[]provider.Message{lost, refunded(200), reversed("V", "20.00")}, "refunded 1000, lost 1000"},
+		"and a much later reversal":   {[]provider.Message{lost, refunded(200), told("PAYMENT.CAPTURE.REVERSED", Refund("V", "C", "COMPLETED", "20.00", 90000))}, "refunded 1000, lost 2000"},
 		"a refund after the dispute":  {[]provider.Message{lost, refunded(2000)}, "refunded 1000, lost 2000"},
 		"a reversal listed as refund": {[]provider.Message{refunded(300), reversed("R", "10.00")}, "lost 1000"},
 	} {

@@ -40,7 +40,7 @@ func (a *adapter) verifierFor(webhookID string) provider.VerifierFactory {
 			if err != nil {
 				return nil, err
 			}
-			keyOf = func(context.Context, provider.Request) (*rsa.PublicKey, error) { return pinned.public, nil }
+			keyOf = func(context.Context, provider.Request) (*rsa.PublicKey, error) { return pinned.public, nil } //nolint:unparam // it has the type of a fetch
 		}
 		return func(ctx context.Context, r provider.Request) error {
 			given, err := base64.StdEncoding.DecodeString(r.Header.Get(signatureHeader))

@@ -6,8 +6,8 @@ import (
 	"github.com/tillwire/tillwire/internal/provider/jsonfield"
 )
 
-// adjustments returns a payment's tip. If the payment is for all of a Square order, and that order's figures add up, its discounts,
-// service charges and added tax count too.
+// adjustments returns those of a completed payment. Until then they can still be removed, which no later fact could say. If the payment
+// is for all of a Square order, and that order's figures add up, its discounts, service charges and added tax count beside the tip.
 func adjustments(price money.Amount, tip int64, order jsonfield.Object, at int64) []payment.Fact {
 	units := func(entity jsonfield.Object, name string) int64 { return entity.Object(name).Count("amount") }
 	var items int64

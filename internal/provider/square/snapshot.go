@@ -101,10 +101,6 @@ func (a *adapter) readPayment(p, order jsonfield.Object) (payment.Report, provid
 	case stage == payment.StagePending, stage == payment.StageAuthorized && p.Has("delayed_until"):
 		more = []payment.Fact{payment.Delayed()}
 	}
-	if stage == payment.StageAuthorized {
-		// The tip can still be edited. This price is dated before that of the completed payment, which replaces it.
-		more = append(more, adjustments(price, 0, order.Lenient(), createdAt-2)...)
-	}
 	if orderID != "" {
 		more = append(more, payment.OrderRef(orderID))
 	}

@@ -31,8 +31,8 @@ func disputeEvent(state string, version int) provider.Message {
 	return Event("key", "dispute.state.updated", Dispute("D", "P", state, version))
 }
 
-func later(entity apitest.Entity, minutes time.Duration) apitest.Entity {
-	return entity.WithTime("updated_at", apitest.Began.Add(minutes*time.Minute))
+func later(entity apitest.Entity, minutes int) apitest.Entity {
+	return entity.WithTime("updated_at", apitest.Began.Add(time.Duration(minutes)*time.Minute))
 }
 
 func TestStoriesEndAlikeInEveryOrder(t *testing.T) {

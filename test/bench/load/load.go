@@ -92,7 +92,7 @@ func New(seed uint64, deliveries int, hot bool) *Load {
 		at int
 	}
 	var plan []placed
-	gap := func() int { return 1 + random.IntN(min(maxGap, deliveries/10)) }
+	gap := func() int { return 1 + random.IntN(min(maxGap, deliveries/2)) }
 	checkoutAt := func(order int) int { return order * deliveries / l.Orders }
 	for order := range l.Orders {
 		numbers := []int{0, 1, 2}
