@@ -58,26 +58,17 @@ func (c *Console) routes() http.Handler {
 	mux.Handle("GET /{$}", http.RedirectHandler(Path, http.StatusSeeOther))
 	mux.HandleFunc("GET /console/static/console.css", static("console.css"))
 	mux.HandleFunc("GET /console/static/icon.svg", static("icon.svg"))
-	mux.Handle("GET /console/sign-in", c.serve(showSignIn))
-	mux.Handle("POST /console/sign-in", c.serve(c.signIn))
+	mux.HandleFunc("GET /console/static/decisions.css", static("decisions.css"))
+	mux.HandleFunc("GET /console/static/orders.css", static("orders.css"))
+	mux.HandleFunc("GET /console/static/operations.css", static("operations.css"))
 
 	needs := func(scope config.Scope, pattern string, handle handler) {
 		mux.Handle(pattern, c.serve(c.signedIn(scope, handle)))
 	}
-	needs(config.ScopeRead, "POST /console/sign-out", c.signOut)
-	needs(config.ScopeRead, "GET /console/{$}", c.health)
-	needs(config.ScopeRead, "GET /console/search", c.search)
-	needs(config.ScopeRead, "GET /console/orders", c.orders)
-	needs(config.ScopeRead, "GET /console/order", c.order)
-	needs(config.ScopeRead, "GET /console/reviews", c.reviews)
-	needs(config.ScopeRead, "GET /console/review", c.review)
-	needs(config.ScopeRead, "GET /console/payments", c.unattached)
-	needs(config.ScopeRead, "GET /console/payment", c.payment)
-	needs(config.ScopeRead, "GET /console/rejections", c.rejections)
 	needs(config.ScopeRead, "GET /console/", func(*request) error { return errNoPage })
-	needs(config.ScopeOperate, "POST /console/order", c.reconcileOrder)
-	needs(config.ScopeOperate, "POST /console/review", c.decide)
-	needs(config.ScopeOperate, "POST /console/payment", c.attachPayment)
+	c.operationRoutes(mux, needs)
+	c.orderRoutes(needs)
+	c.decisionRoutes(needs)
 
 	protection := http.NewCrossOriginProtection()
 	protection.SetDenyHandler(c.serve(func(*request) error { return errCrossOrigin }))
@@ -90,3 +81,5 @@ func static(name string) http.HandlerFunc {
 		http.ServeFileFS(w, r, files, "static/"+name)
 	}
 }
+
+type router func(scope config.Scope, pattern string, handle handler)

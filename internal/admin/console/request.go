@@ -85,7 +85,7 @@ type page[Body any] struct {
 
 func newPage[Body any](name, section string) page[Body] {
 	parsed := template.New("frame.html").Funcs(formats)
-	return page[Body]{section, template.Must(parsed.ParseFS(files, "templates/frame.html", "templates/parts.html", "templates/"+name+".html"))}
+	return page[Body]{section, template.Must(parsed.ParseFS(files, "templates/frame.html", "templates/parts/*.html", "templates/"+name+".html"))}
 }
 
 // show renders to memory first, so that a failure never leaves half a page.
