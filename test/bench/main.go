@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -68,18 +69,20 @@ func (f flags) run(ctx context.Context) error {
 	for _, p := range parts {
 		if slices.Contains(f.Only, p.name) {
 			if err := p.measure(u, ctx); err != nil {
-				return fmt.Errorf("%s: %w", p.name, err)
+				// The earlier parts took minutes, so their figures are still printed.
+				return errors.Join(fmt.Errorf("%s: %w", p.name, err), f.print(u.report))
 			}
 		}
 	}
+	if err := f.print(u.report); err != nil || f.Chart == "" {
+		return err
+	}
+	return u.report.writeChart(f.Chart)
+}
 
-	if f.Chart != "" {
-		if err := u.report.writeChart(f.Chart); err != nil {
-			return err
-		}
-	}
+func (f flags) print(r *report) error {
 	if f.JSON {
-		return u.report.writeJSON(os.Stdout)
+		return r.writeJSON(os.Stdout)
 	}
-	return u.report.writeText(os.Stdout)
+	return r.writeText(os.Stdout)
 }
