@@ -50,6 +50,14 @@ linters:
             - github.com/tillwire/tillwire/internal/core
           deny:
             - {pkg: github.com/tillwire/tillwire/internal, desc: "config imports only the core"}
+        tracing:
+          files: ["**/internal/tracing/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/tillwire/tillwire/internal/config
+            - github.com/tillwire/tillwire/internal/tracing
+          deny:
+            - {pkg: github.com/tillwire/tillwire/internal, desc: "tracing imports only config"}
         store:
           files: ["**/internal/store/**", "!$test"]
           list-mode: lax
@@ -83,6 +91,7 @@ linters:
           allow:
             - github.com/tillwire/tillwire/internal/core
             - github.com/tillwire/tillwire/internal/store
+            - github.com/tillwire/tillwire/internal/tracing$
           deny:
             - {pkg: github.com/tillwire/tillwire/internal, desc: "the engine knows neither Kafka nor a provider"}
         no-processor:

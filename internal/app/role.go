@@ -7,6 +7,7 @@ import (
 
 // A Role is ingest or the processor. One process may have both.
 type Role struct {
+	Name string
 	// MetricsAddr is the default address of the health port. The last role's counts.
 	MetricsAddr string
 	// Add opens the role's ports and registers its work with the service. It waits for no server.

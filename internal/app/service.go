@@ -21,6 +21,7 @@ import (
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/internal/retry"
+	"github.com/tillwire/tillwire/internal/tracing"
 )
 
 // Options are the settings of a process.
@@ -42,6 +43,7 @@ type Service struct {
 	Keys      *record.Keyring
 	Cluster   *kafka.Cluster
 	Registry  *prometheus.Registry
+	Tracer    *tracing.Tracer // nil while tracing is off
 
 	proxies  proxies
 	topics   []string
@@ -75,7 +77,7 @@ func (s *Service) setUp(ctx context.Context, roles []Role) (err error) {
 	if err := s.Env.CheckFiles(); err != nil {
 		return err
 	}
-	var problems [4]error
+	var problems [5]error
 	s.Endpoints, problems[0] = endpoint.NewSet(s.Config)
 	s.Keys, problems[1] = record.KeyringFromEnv(s.Env)
 	s.Cluster, problems[2] = kafka.Connect(s.Config, s.Env, s.Log)
@@ -83,6 +85,7 @@ func (s *Service) setUp(ctx context.Context, roles []Role) (err error) {
 		s.OnClose(s.Cluster.Close)
 	}
 	s.proxies, problems[3] = s.Env.Proxies()
+	problems[4] = s.startTracing(ctx, roles)
 	if err := errors.Join(problems[:]...); err != nil {
 		return err
 	}

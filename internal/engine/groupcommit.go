@@ -12,6 +12,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/internal/store/format"
+	"github.com/tillwire/tillwire/internal/tracing"
 )
 
 const (
@@ -29,6 +30,7 @@ type request struct {
 	call    *payment.Key // nil unless it is a synchronous provider's
 	command func(*order.View, event.ProviderTxn, time.Time) ([]event.Event, error)
 
+	trace     string // its caller's, since a group runs in a context of its own
 	abandoned <-chan struct{}
 	done      chan outcome
 }
@@ -58,7 +60,7 @@ func (e *Engine) submit(ctx context.Context, r *request) (Result, error) {
 		}
 		return outcomes[0].Result, outcomes[0].err
 	}
-	r.abandoned, r.done = ctx.Done(), make(chan outcome, 1)
+	r.trace, r.abandoned, r.done = tracing.From(ctx).Parent(), ctx.Done(), make(chan outcome, 1)
 	e.groups.enqueue(r)
 	select {
 	case o := <-r.done:
@@ -209,6 +211,9 @@ func (r *request) runUnlessTaken(view *order.View, txn event.ProviderTxn, now ti
 	events, err := r.command(view, txn, now)
 	if err != nil {
 		return nil, err
+	}
+	for i := range events {
+		events[i].Trace = r.trace
 	}
 	for _, n := range needed {
 		changed[n] = changed[n] || len(events) > 0

@@ -26,25 +26,33 @@ func messages(work event.Work, view *order.View) ([]event.Message, error) {
 	}
 	causes := causes(work, view)
 	for _, derivation := range work.Derivations {
+		cause := causes[derivation.Order.ID]
 		for i, change := range derivation.Changes {
-			body, err := json.Marshal(statusEvent(derivation.Order, change, causes[derivation.Order.ID]))
+			body, err := json.Marshal(statusEvent(derivation.Order, change, cause.Cause))
 			if err != nil {
 				return nil, fmt.Errorf("%w %q: %w", errUnencodable, change.ID, err)
 			}
-			all = append(all, event.Message{Key: derivation.Order.ID, Body: body, Checkpoint: format.EncodeCheckpoint(derivation.Checkpoint(i))})
+			all = append(all, event.Message{
+				Key: derivation.Order.ID, Body: body, Checkpoint: format.EncodeCheckpoint(derivation.Checkpoint(i)), Trace: cause.trace,
+			})
 		}
 	}
 	return all, nil
 }
 
+type tracedCause struct {
+	*orderstatus.Cause
+	trace string
+}
+
 // causes returns, for each order, the last of a transaction's events that brought it news.
-func causes(work event.Work, view *order.View) map[string]*orderstatus.Cause {
-	last := make(map[string]*orderstatus.Cause, len(work.Derivations))
+func causes(work event.Work, view *order.View) map[string]tracedCause {
+	last := make(map[string]tracedCause, len(work.Derivations))
 	for _, entry := range work.Entries {
 		if entry.Outcome != event.Applied && entry.Outcome != event.Held {
 			continue
 		}
-		cause := &orderstatus.Cause{Source: entry.Source, EventID: entry.ID}
+		cause := tracedCause{&orderstatus.Cause{Source: entry.Source, EventID: entry.ID}, entry.Trace}
 		last[entry.Order] = cause
 		if entry.Report != nil {
 			for _, id := range view.Payment(entry.Report.Key(entry.Source)).Orders() {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/tracing"
 )
 
 // ErrRecovering refuses a local event while the topic may hold something that the database has lost.
@@ -142,7 +144,9 @@ func applyOp(ctx context.Context, tx transaction, op op, set *order.WorkingSet, 
 		if err != nil {
 			return err
 		}
+		trace := tracing.From(ctx).Parent()
 		for i := range events {
+			events[i].Trace = cmp.Or(events[i].Trace, trace)
 			work.Entries = append(work.Entries, event.Entry{Event: &events[i]})
 		}
 		for _, id := range republish {

@@ -20,6 +20,7 @@ import (
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/provider"
 	"github.com/tillwire/tillwire/internal/provider/endpoint"
+	"github.com/tillwire/tillwire/internal/tracing"
 )
 
 // An outage fails every request, so it is logged at most this often.
@@ -36,6 +37,7 @@ type Options struct {
 	TxnStores  map[string]*synccall.Service // by synchronous endpoint
 	Rejections *Recorder
 	Registry   prometheus.Registerer
+	Tracer     *tracing.Tracer
 	Log        *slog.Logger
 }
 
@@ -64,6 +66,7 @@ type request struct {
 	pathSecret string
 	from       netip.Addr
 	received   time.Time
+	span       *tracing.Span
 }
 
 // NewHandler reads the endpoints' secrets, and fails if one is empty or malformed.
@@ -107,14 +110,17 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Allow", http.MethodPost)
 		h.reject(req, nil, record.WrongMethod)
 	default:
+		req.span = h.Tracer.Serve(http.MethodPost + " " + routePattern)
 		body, release, reason := h.bodies.read(req, h.limiter)
 		defer release()
 		if reason == accepted {
 			reason = h.accept(req, body)
 		}
+		status := http.StatusOK
 		if reason != accepted {
-			h.reject(req, body, reason)
+			status = h.reject(req, body, reason)
 		}
+		h.endSpan(req, status, reason)
 	}
 }
 
@@ -139,7 +145,7 @@ func (h *Handler) accept(req request, body []byte) record.Reason {
 	})
 	h.metrics.verification.WithLabelValues(route.Name).Observe(time.Since(started).Seconds())
 	if errors.Is(err, provider.ErrUnavailable) {
-		h.sometimes.Do(func() { h.Log.Error("cannot verify a request", "endpoint", route.Name, "error", err) })
+		h.sometimes.Do(func() { req.span.Log(h.Log).Error("cannot verify a request", "endpoint", route.Name, "error", err) })
 	}
 	if err != nil {
 		return reasonOfVerify(err)
@@ -168,14 +174,14 @@ func (r *route) allows(from netip.Addr) bool {
 		slices.ContainsFunc(r.Sync.AllowedFrom, func(network netip.Prefix) bool { return network.Contains(from) })
 }
 
-// reject records the reason and never sends it, which would help a forger.
-func (h *Handler) reject(req request, body []byte, reason record.Reason) {
+// reject records the reason and never sends it, which would help a forger. It returns the status that it sent.
+func (h *Handler) reject(req request, body []byte, reason record.Reason) int {
 	var name string
 	if req.route != nil {
 		name = req.route.Name
 	}
 	h.metrics.rejected.WithLabelValues(name, string(reason)).Inc()
-	h.Rejections.Record(name, string(reason), req.from.String())
+	h.Rejections.Record(name, string(reason), req.from.String(), req.span)
 
 	response := responses[reason]
 	if response.sendersFault() {
@@ -189,7 +195,8 @@ func (h *Handler) reject(req request, body []byte, reason record.Reason) {
 	}
 	if req.route != nil && req.route.Sync != nil {
 		writeJSON(req.response, req.route.Sync.Reject(response.sync, body))
-		return
+		return http.StatusOK
 	}
 	http.Error(req.response, http.StatusText(response.status), response.status)
+	return response.status
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tillwire/tillwire/internal/core/event"
 	"github.com/tillwire/tillwire/internal/kafka/record"
+	"github.com/tillwire/tillwire/internal/tracing"
 )
 
 var (
@@ -49,10 +50,16 @@ type keyed struct {
 
 // publishAll is [Publisher.Publish] for several records, within one timeout.
 func (p *Publisher) publishAll(ctx context.Context, records []keyed) error {
+	span := tracing.From(ctx).Child(tracing.Producer, "send payments.raw")
+	defer span.End()
+	span.Topic(p.topic)
 	// Records share a batch, and one's context would fail them all. The timer is ours because the client's
 	// timeouts do not cover a record that is already on the wire.
 	acked := make(chan error, len(records))
 	for _, r := range records {
+		if r.record.Kind == record.Webhook { // a local event is applied already, so its copy leads to nothing
+			r.record.Trace = span.Parent()
+		}
 		p.producer.TryProduce(context.WithoutCancel(ctx), p.keys.Seal(p.topic, r.key, r.record), func(_ *kgo.Record, err error) { acked <- err })
 	}
 	timer := time.NewTimer(p.timeout)
@@ -65,7 +72,8 @@ func (p *Publisher) publishAll(ctx context.Context, records []keyed) error {
 		case <-ctx.Done():
 		}
 		if err != nil {
-			return p.outcome(err)
+			span.Fail(string(record.BrokerUnavailable))
+			return p.outcome(ctx, err)
 		}
 	}
 	return nil
@@ -80,15 +88,15 @@ func (p *Publisher) Copy(ctx context.Context, message event.Message) error {
 func (p *Publisher) Ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
-	return p.outcome(p.producer.Ping(ctx))
+	return p.outcome(ctx, p.producer.Ping(ctx))
 }
 
-func (p *Publisher) outcome(err error) error {
+func (p *Publisher) outcome(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
 	p.sometimes.Do(func() {
-		p.log.Error("cannot publish", "topic", p.topic, "error", err)
+		tracing.From(ctx).Log(p.log).Error("cannot publish", "topic", p.topic, "error", err)
 		if errors.Is(err, kerr.UnknownTopicID) { // the topic was deleted and made again
 			p.producer.PurgeTopicsFromProducing(p.topic)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tillwire/tillwire/internal/kafka/record"
+	"github.com/tillwire/tillwire/internal/tracing"
 )
 
 const (
@@ -45,7 +46,7 @@ func NewRecorder(producer *kgo.Client, topic string, keys *record.Keyring, log *
 }
 
 // Record counts one rejection. Endpoint and reason must come from fixed sets, which is what bounds memory.
-func (r *Recorder) Record(endpoint, reason, address string) {
+func (r *Recorder) Record(endpoint, reason, address string, span *tracing.Span) {
 	now := time.Now().UTC()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -53,7 +54,7 @@ func (r *Recorder) Record(endpoint, reason, address string) {
 	if t == nil {
 		t = &counter{RejectionCount: record.RejectionCount{ID: rand.Text(), Endpoint: endpoint, Reason: reason, FirstAt: now}}
 		r.counters[cause{endpoint, reason}] = t
-		r.log.Warn("rejecting requests", "endpoint", endpoint, "reason", reason, "address", address)
+		span.Log(r.log).Warn("rejecting requests", "endpoint", endpoint, "reason", reason, "address", address)
 	}
 	t.Count++
 	t.LastAt, t.Address = now, address

@@ -17,7 +17,7 @@ import (
 const maxHeaders = 100
 
 // Role is the ingest service.
-var Role = app.Role{MetricsAddr: config.DefaultIngestMetricsAddr, Add: add}
+var Role = app.Role{Name: "ingest", MetricsAddr: config.DefaultIngestMetricsAddr, Add: add}
 
 func add(ctx context.Context, s *app.Service) error {
 	limits := s.Config.Ingest
@@ -57,6 +57,7 @@ func add(ctx context.Context, s *app.Service) error {
 		TxnStores:  txnStores,
 		Rejections: rejections,
 		Registry:   s.Registry,
+		Tracer:     s.Tracer,
 		Log:        s.Log,
 	})
 	if err != nil {

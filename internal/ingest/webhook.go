@@ -38,5 +38,5 @@ func (h *Handler) publishAll(req request, body []byte) error {
 			Header: header, Body: part, BasicAuthOK: route.BasicAuth != nil,
 		}}
 	}
-	return h.Publisher.publishAll(context.Background(), records)
+	return h.Publisher.publishAll(req.span.Into(context.Background()), records)
 }

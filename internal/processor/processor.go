@@ -33,7 +33,7 @@ import (
 
 // Role returns the processor service. The observer, which may be nil, is called for each committed batch.
 func Role(observer consumer.Observer) app.Role {
-	return app.Role{MetricsAddr: config.DefaultProcessorMetricsAddr, Add: func(ctx context.Context, s *app.Service) error {
+	return app.Role{Name: "processor", MetricsAddr: config.DefaultProcessorMetricsAddr, Add: func(ctx context.Context, s *app.Service) error {
 		return add(ctx, s, observer)
 	}}
 }
@@ -56,7 +56,8 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 		return err
 	}
 	deliveries, err := delivery.New(delivery.Options{
-		Destinations: s.Config.Destinations, Env: s.Env, Cluster: s.Cluster, Keys: s.Keys, Store: db, Registry: s.Registry, Log: s.Log,
+		Destinations: s.Config.Destinations, Env: s.Env, Cluster: s.Cluster, Keys: s.Keys, Store: db,
+		Registry: s.Registry, Tracer: s.Tracer, Log: s.Log,
 	})
 	if err != nil {
 		return err
@@ -93,7 +94,7 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 		Store: db, Engine: eng, Cluster: s.Cluster, Endpoints: s.Endpoints, Reconciler: reconciler, Delivery: deliveries, Log: s.Log,
 	}
 	changes := feed.New(s.Cluster, s.Keys, s.Registry, s.Log)
-	api := &api.API{Service: actions, Tokens: tokens, ImportMetrics: api.NewImportMetrics(s.Registry), Feed: changes}
+	api := &api.API{Service: actions, Tokens: tokens, ImportMetrics: api.NewImportMetrics(s.Registry), Feed: changes, Tracer: s.Tracer}
 	web := &console.Console{Service: actions, Live: s.Config.Live(), Sessions: auth.Sessions{Tokens: tokens, Store: db}}
 	counter := health.NewActivityCounter(db, s.Log)
 	observe := func(readings []decode.Reading, result engine.Result) {
@@ -113,9 +114,10 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 		Observer:  observe,
 		Metrics:   database.Metrics,
 		Registry:  s.Registry,
+		Tracer:    s.Tracer,
 		Log:       s.Log,
 	})
-	relay := &outbox.Relay{Cluster: s.Cluster, Store: db, Keys: s.Keys, Log: s.Log}
+	relay := &outbox.Relay{Cluster: s.Cluster, Store: db, Keys: s.Keys, Tracer: s.Tracer, Log: s.Log}
 	collector := &health.RejectionCollector{Cluster: s.Cluster, Store: db, Keys: s.Keys, Log: s.Log}
 	pruner := retention.Pruner{Ages: s.Config.Retention, Cluster: s.Cluster, Store: db, Log: s.Log}
 	workers := []func(context.Context){

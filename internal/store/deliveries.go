@@ -18,6 +18,7 @@ type Delivery struct {
 	Offset                 int64
 	BeforeMilli            int64 // the timestamp of the record before it, or 0
 	PublishedAt            time.Time
+	Trace                  string // its record's traceparent, if it is traced
 
 	Attempts   int
 	LastStatus int // 0 if there was no HTTP answer
@@ -133,12 +134,13 @@ func (tx *Tx) writeDeliveries(destination string, added, failed []Delivery) {
 	if len(added) > 0 { // one may be a row already, if it was read again after a crash
 		tx.queue.Queue(`
 			WITH added AS (INSERT INTO deliveries (destination, order_id, sequence, event_id, attempts, last_status, last_answer,
-				last_attempt_at, next_attempt_at, earliest_at, type, body, partition, "offset", published_at, before_ms)
+				last_attempt_at, next_attempt_at, earliest_at, type, body, partition, "offset", published_at, before_ms, traceparent)
 			SELECT $1, order_id, sequence, event_id, attempts, status, answer, CASE WHEN attempts > 0 THEN now() END,
-				CASE WHEN attempts > 0 THEN now() + make_interval(secs => wait) END, now() + earliest, type, body, partition, "offset", published_at, before_ms
+				CASE WHEN attempts > 0 THEN now() + make_interval(secs => wait) END, now() + earliest,
+				type, body, partition, "offset", published_at, before_ms, traceparent
 			FROM unnest($2::text[], $3::bigint[], $4::text[], $5::integer[], $6::integer[], $7::text[], $8::float8[],
-				$9::interval[], $10::text[], $11::bytea[], $12::integer[], $13::bigint[], $14::timestamptz[], $15::bigint[])
-				AS k(order_id, sequence, event_id, attempts, status, answer, wait, earliest, type, body, partition, "offset", published_at, before_ms)
+				$9::interval[], $10::text[], $11::bytea[], $12::integer[], $13::bigint[], $14::timestamptz[], $15::bigint[], $16::text[])
+				AS k(order_id, sequence, event_id, attempts, status, answer, wait, earliest, type, body, partition, "offset", published_at, before_ms, traceparent)
 			ON CONFLICT DO NOTHING RETURNING 1)
 			UPDATE destinations SET waiting = waiting + (SELECT count(*) FROM added) WHERE name = $1`, append(deliveryAttempts(destination, added),
 			column(added, func(d Delivery) string { return d.Type }),
@@ -146,7 +148,8 @@ func (tx *Tx) writeDeliveries(destination string, added, failed []Delivery) {
 			column(added, func(d Delivery) int32 { return d.Partition }),
 			column(added, func(d Delivery) int64 { return d.Offset }),
 			column(added, func(d Delivery) time.Time { return d.PublishedAt }),
-			column(added, func(d Delivery) int64 { return d.BeforeMilli }))...)
+			column(added, func(d Delivery) int64 { return d.BeforeMilli }),
+			sparseColumn(added, func(d Delivery) string { return d.Trace }))...)
 	}
 	if len(failed) > 0 {
 		tx.queue.Queue(`
@@ -208,11 +211,11 @@ func (tx *Tx) findDeliveryWork(destination string, step DeliveryStep, work *Deli
 			return
 		}
 		eachRow(tx.queue.Queue(`
-			SELECT order_id, event_id, type, sequence, body, attempts, urgent FROM deliveries
+			SELECT order_id, event_id, type, sequence, body, attempts, urgent, coalesce(traceparent, '') FROM deliveries
 			WHERE destination = $1 AND `+deliveryLane+` = $2 AND `+due+` AND order_id <> ALL(coalesce($3::text[], '{}'))
 			ORDER BY next_attempt_at `+direction+` LIMIT $4`, destination, lane, step.Busy, limit,
 		), appendTo(&work.Due, func(row pgx.Row) (d Delivery, err error) {
-			err = row.Scan(&d.OrderID, &d.EventID, &d.Type, &d.Sequence, &d.Body, &d.Attempts, &d.Urgent)
+			err = row.Scan(&d.OrderID, &d.EventID, &d.Type, &d.Sequence, &d.Body, &d.Attempts, &d.Urgent, &d.Trace)
 			return d, err
 		}))
 	}

@@ -40,12 +40,13 @@ func (tx *Tx) insertOutbox(messages []event.Message, at time.Time) {
 		tx.filledOutbox[queueOf(message.Local)] = true
 	}
 	tx.queue.Queue(`
-		INSERT INTO outbox (local, key, body, checkpoint, created_at)
-		SELECT *, $5::timestamptz FROM unnest($1::boolean[], $2::text[], $3::bytea[], $4::bytea[])`,
+		INSERT INTO outbox (local, key, body, checkpoint, traceparent, created_at)
+		SELECT *, $6::timestamptz FROM unnest($1::boolean[], $2::text[], $3::bytea[], $4::bytea[], $5::text[])`,
 		column(messages, func(m event.Message) bool { return m.Local }),
 		column(messages, func(m event.Message) string { return m.Key }),
 		column(messages, func(m event.Message) []byte { return m.Body }),
 		column(messages, func(m event.Message) []byte { return m.Checkpoint }),
+		sparseColumn(messages, func(m event.Message) string { return m.Trace }),
 		at,
 	)
 }
@@ -81,9 +82,10 @@ func (s *Store) Relay(ctx context.Context, queue OutboxQueue, limit int, publish
 
 		var rows []OutboxRow
 		eachRow(tx.queue.Queue(`
-			SELECT id, local, key, body, checkpoint, created_at FROM outbox o WHERE local = $2 AND `+sendable+` ORDER BY id LIMIT $1`, limit, queue == LocalCopies,
+			SELECT id, local, key, body, checkpoint, coalesce(traceparent, ''), created_at FROM outbox o
+			WHERE local = $2 AND `+sendable+` ORDER BY id LIMIT $1`, limit, queue == LocalCopies,
 		), appendTo(&rows, func(row pgx.Row) (m OutboxRow, err error) {
-			err = row.Scan(&m.ID, &m.Local, &m.Key, &m.Body, &m.Checkpoint, &m.At)
+			err = row.Scan(&m.ID, &m.Local, &m.Key, &m.Body, &m.Checkpoint, &m.Trace, &m.At)
 			return m, err
 		}))
 		if err := tx.send(ctx, "read the outbox"); err != nil || len(rows) == 0 {

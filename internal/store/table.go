@@ -87,4 +87,18 @@ func (t *table[Row]) write(tx *Tx, statement string, rows []Row) {
 	}
 }
 
+// sparseColumn is [column] for text that is mostly empty, which becomes NULL. If all of it is, so is the array, which
+// unnest pads with NULL.
+func sparseColumn[Row any](rows []Row, field func(Row) string) (fields []pgtype.Text) {
+	for i, row := range rows {
+		if text := field(row); text != "" {
+			if fields == nil {
+				fields = make([]pgtype.Text, len(rows))
+			}
+			fields[i] = nullIfEmpty(text)
+		}
+	}
+	return fields
+}
+
 func nullIfEmpty(text string) pgtype.Text { return pgtype.Text{String: text, Valid: text != ""} }

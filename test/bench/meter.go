@@ -19,6 +19,7 @@ type run struct {
 	// Only a shop's traffic has these two. The bytes are by where they are stored.
 	PostgresMicrosPerOrder float64            `json:"postgresql_microseconds_per_order,omitzero"`
 	BytesPerOrder          map[string]float64 `json:"bytes_per_order,omitzero"`
+	Spans                  int                `json:"spans,omitzero"` // exported
 	// Concurrency is what a baseline was found to be quickest with.
 	Concurrency int `json:"concurrency,omitempty"`
 }

@@ -27,6 +27,7 @@ type report struct {
 	Registration comparison `json:"registration,omitzero"`
 	Import       imports    `json:"import,omitzero"`
 	Movements    comparison `json:"movements,omitzero"`
+	Traces       comparison `json:"traces,omitzero"`
 	Month        month      `json:"month,omitzero"`
 	Replay       run        `json:"replay,omitzero"`
 	Reprocess    run        `json:"replay_reprocess,omitzero"`
@@ -73,6 +74,7 @@ func (r *report) comparisons() []named {
 		{"aged_vs_fresh", r.Aged}, {"hot_vs_spread", r.Hot},
 		{"three processors against one", r.Processors}, {"end_to_end_vs_synchronous, 1 ms delay", r.FarEndToEnd},
 		{"import against registration in bulk", r.Import.comparison}, {"drain, with movements against without", r.Movements},
+		{"end to end, 1% traced against tracing off", r.Traces},
 	}, func(c named) bool { return c.Ratio == 0 })
 }
 
@@ -101,6 +103,9 @@ func (r *report) writeText(w io.Writer) error {
 	}
 	if m := r.Month; m.Movements > 0 {
 		fmt.Fprintf(table, "a month of %d movements: report %.1f s; match %.1f s in %.0f MiB\n", m.Movements, m.ReportSeconds, m.MatchSeconds, m.MatchPeakMiB)
+	}
+	if t := r.Traces; t.Ratio > 0 {
+		fmt.Fprintf(table, "1%% traced: %d spans; peak MiB: %s, against %s\n", t.Measured.Spans, list(t.Measured.PeakRSSMiB), list(t.Against.PeakRSSMiB))
 	}
 	for _, l := range r.Latencies {
 		fmt.Fprintln(table, l)

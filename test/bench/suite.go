@@ -40,6 +40,7 @@ var parts = []part{
 	}},
 	{"import", (*suite).importVsBulk},
 	{"movements", (*suite).movementsVsNone},
+	{"traces", (*suite).sampledVsOff},
 	{"replay", (*suite).replays},
 	{"delivery", (*suite).delivery},
 	{"delivery-outage", (*suite).deliveryBesideOutage},

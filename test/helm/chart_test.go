@@ -54,6 +54,7 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 
 		"env.STRIPE_WEBHOOK_SECRET=" + secret:               "env.STRIPE_WEBHOOK_SECRET would put a secret in the manifest",
 		"ingest.env.TILLWIRE_KAFKA_SASL_PASSWORD=" + secret: "would put a secret in the manifest",
+		"env.OTEL_EXPORTER_OTLP_HEADERS=" + secret:          "would put a secret in the manifest",
 		"config.endpoints.stripe.secrets[0]=" + secret:      "/config/endpoints/stripe/secrets/0",
 		"config.endpoints.stripe.secrets[0].env=" + secret:  "must be the name of a variable",
 	} {
@@ -90,6 +91,17 @@ func TestEachPodGetsOnlyItsOwnSecrets(t *testing.T) {
 		"SHOP_SECRET SHOP_TOKEN STRIPE_API_KEY TILLWIRE_ADMIN_TLS_KEY TILLWIRE_ADMIN_TOKEN TILLWIRE_DATABASE_URL TILLWIRE_SEAL_KEYS")
 	Equal(t, "the migration", secrets(r, migration), "TILLWIRE_DATABASE_URL")
 	Equal(t, "ingest's volumes", joined(r.get(t, ingest, podSpec+".volumes.#.name")), "config")
+}
+
+func TestBothServicesCanBeGivenTheVariablesForTracing(t *testing.T) {
+	const headers = "secretEnv.OTEL_EXPORTER_OTLP_HEADERS"
+	r := render(t, "--set-string=env.OTEL_TRACES_SAMPLER_ARG=0.01",
+		"--set=ingest."+headers+".name=otlp,ingest."+headers+".key=headers,processor."+headers+".name=otlp,processor."+headers+".key=headers")
+	for _, service := range []string{ingest, processor} {
+		env := r.get(t, service, "spec.template.spec.containers.0.env")
+		Equal(t, "the ratio", env.Get(`#(name=="OTEL_TRACES_SAMPLER_ARG").value`).Str, "0.01")
+		Equal(t, "the headers' Secret", env.Get(`#(name=="OTEL_EXPORTER_OTLP_HEADERS").valueFrom.secretKeyRef.name`).Str, "otlp")
+	}
 }
 
 func TestEveryPodIsRestricted(t *testing.T) {

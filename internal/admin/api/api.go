@@ -17,6 +17,7 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/processor/feed"
 	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/tracing"
 )
 
 const (
@@ -32,6 +33,7 @@ type API struct {
 	Tokens        *auth.Tokens
 	ImportMetrics ImportMetrics
 	Feed          *feed.Feed
+	Tracer        *tracing.Tracer
 }
 
 // Handler returns the API's routes, behind bearer authentication.
@@ -70,7 +72,7 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 		Type: "http", Scheme: "bearer", Description: "Each operation names the scope that it needs. Any scope includes read.",
 	}}
 	api := humago.New(mux, settings)
-	api.UseMiddleware(authorize(api))
+	api.UseMiddleware(authorize(api), a.trace)
 	read, shop, operate := group{api, a.Log, config.ScopeRead}, group{api, a.Log, config.ScopeRegister}, group{api, a.Log, config.ScopeOperate}
 
 	register := route(shop, "PUT /v1/orders/{id}", "register-order", "Register an order, and apply its held payments", a.registerOrder)
@@ -135,7 +137,7 @@ func route[In, Out any](g group, pattern, id, summary string, handle func(contex
 	huma.Register(g.api, operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
 		if err != nil {
-			return nil, problemOf(err, g.log.With("operation", id))
+			return nil, problemOf(err, tracing.From(ctx).Log(g.log).With("operation", id))
 		}
 		return out, nil
 	})

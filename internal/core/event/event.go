@@ -50,6 +50,7 @@ type Event struct {
 	ReceivedAt time.Time
 	Local      bool      // Tillwire made it; also set when its copy is read back
 	Position   *Position // nil until the event has been read from the topic
+	Trace      string    // the traceparent for the status events that it causes; not stored with it
 
 	Report      *payment.Report // about a payment of Source
 	Lookup      *Lookup

@@ -68,5 +68,6 @@ type Message struct {
 	Key        string
 	Body       []byte
 	Checkpoint []byte    // of a status event
+	Trace      string    // of a status event whose cause was sampled
 	At         time.Time // set by the store
 }

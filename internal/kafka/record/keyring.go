@@ -67,6 +67,9 @@ func (k *Keyring) Seal(topic, key string, r Record) *kgo.Record {
 	if r.BasicAuthOK {
 		headers = append(headers, kgo.RecordHeader{Key: basicAuthHeader, Value: []byte("true")})
 	}
+	if r.Trace != "" { // a reader that does not know it takes it for one of the provider's
+		headers = append(headers, kgo.RecordHeader{Key: traceHeader, Value: []byte(r.Trace)})
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		for _, value := range r.Header[name] {
 			headers = append(headers, kgo.RecordHeader{Key: name, Value: []byte(value)})
@@ -115,11 +118,14 @@ func (k *Keyring) Open(sealed *kgo.Record) (Record, error) {
 		Body:       sealed.Value,
 	}
 	for _, header := range headers[providerHeadersAt:last] {
-		if header.Key == basicAuthHeader { // a request cannot forge this: its header names are stored in canonical case
+		switch header.Key { // a request cannot forge these: its header names are stored in canonical case
+		case basicAuthHeader:
 			r.BasicAuthOK = true
-			continue
+		case traceHeader:
+			r.Trace = string(header.Value)
+		default:
+			r.Header.Add(header.Key, string(header.Value))
 		}
-		r.Header.Add(header.Key, string(header.Value))
 	}
 	return r, nil
 }

@@ -86,6 +86,22 @@ func TestTheBasicAuthFlagCannotBeForged(t *testing.T) {
 	Equal(t, "a flag that was added on the topic", err, record.ErrBadSeal)
 }
 
+func TestATraceIsSealedWhereEarlierReadersTakeAProvidersHeaders(t *testing.T) {
+	ring, traced, spoofed := keyring(t, oldKey), golden, golden
+	traced.Trace = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
+	spoofed.Header = http.Header{}
+	spoofed.Header.Set("traceparent", traced.Trace)
+	for _, r := range []record.Record{traced, spoofed} {
+		opened, err := ring.Open(ring.Seal("raw", "A", r))
+		Must(t, err)
+		Equal(t, "opened", fmt.Sprint(opened), fmt.Sprint(r))
+	}
+	headers, plain := ring.Seal("raw", "A", traced).Headers, ring.Seal("raw", "A", golden).Headers
+	const fixed = 6
+	Equal(t, "the fixed headers", headers[:fixed], plain[:fixed])
+	Equal(t, "the next and the last", headers[fixed].Key+" "+headers[len(headers)-1].Key, "traceparent tillwire-seal")
+}
+
 func TestNoChangedRecordOpens(t *testing.T) {
 	ring := keyring(t, oldKey)
 	refused := func(headers, body string, want error) {

@@ -2,8 +2,9 @@
 // known about it as Kafka headers, and a seal over both.
 //
 // The headers come in this order: format, key id, kind, endpoint, source, time of receipt, a flag if
-// the request had the right Basic auth, the provider's headers, and last the seal. The seal is the hex HMAC-SHA256 of
-// each earlier header's name and value and then the body, each preceded by its length as four big-endian bytes.
+// the request had the right Basic auth, a traceparent if it was sampled, the provider's headers, and last the seal. The
+// seal is the hex HMAC-SHA256 of each earlier header's name and value and then the body, each preceded by its length as
+// four big-endian bytes.
 package record
 
 import (
@@ -36,6 +37,8 @@ type Record struct {
 	// BasicAuthOK means that the request passed Basic auth. Its credentials are not stored, so a reader has only this
 	// flag.
 	BasicAuthOK bool
+	// Trace is the traceparent of a sampled request. It is Tillwire's own, never the sender's.
+	Trace string
 }
 
 // Why a Kafka record cannot be opened. The first is permanent. The others usually mean that the writer was deployed
@@ -73,6 +76,7 @@ const (
 	sourceHeader    = "tillwire-source"
 	timeHeader      = "tillwire-received-at"
 	basicAuthHeader = "tillwire-vouched"
+	traceHeader     = "traceparent"
 	sealHeader      = "tillwire-seal"
 )
 

@@ -21,7 +21,20 @@ func (k *Keyring) SealStatus(topic string, message event.Message) *kgo.Record {
 		sealed.Headers = append(sealed.Headers, covered[0], covered[1],
 			kgo.RecordHeader{Key: sealHeader, Value: seal(k.keys[k.sealingID], covered, message.Body)})
 	}
+	if message.Trace != "" { // outside the seal, so that earlier versions can check that
+		sealed.Headers = append(sealed.Headers, kgo.RecordHeader{Key: traceHeader, Value: []byte(message.Trace)})
+	}
 	return sealed
+}
+
+// StatusTrace returns a status event's traceparent, unchecked, or nil.
+func StatusTrace(sealed *kgo.Record) []byte {
+	for _, header := range sealed.Headers {
+		if header.Key == traceHeader {
+			return header.Value
+		}
+	}
+	return nil
 }
 
 // OpenStatus returns a status event's checkpoint, or nil unless the seal is good. Headers that a tool has added or

@@ -11,6 +11,7 @@ import (
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/processor/decode"
 	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/tracing"
 )
 
 // decoded is a record's reading, with what it takes to advance its partition's offset.
@@ -80,7 +81,9 @@ func (s *session) commitBatch(ctx context.Context, records []decoded) error {
 	var batch engine.Batch
 	readings := make([]decode.Reading, len(records))
 	advances := map[int32]store.Advance{}
+	trace := batchTrace{Batch: tracing.Batch{Tracer: s.Tracer, Name: "apply batch", Size: len(records)}}
 	for i, r := range records {
+		s.traceRecord(&trace, r)
 		readings[i] = r.Reading
 		batch.Events = append(batch.Events, r.Events...)
 		if r.Fault != nil {
@@ -94,6 +97,7 @@ func (s *session) commitBatch(ctx context.Context, records []decoded) error {
 	}
 
 	result, err := s.Engine.Apply(ctx, batch)
+	s.endTrace(&trace, result, err == nil)
 	if err != nil {
 		return err
 	}
@@ -101,14 +105,14 @@ func (s *session) commitBatch(ctx context.Context, records []decoded) error {
 		s.partitions[advance.To.Partition].Offset = advance.To
 	}
 	for _, record := range batch.Quarantined {
-		s.logQuarantined(record)
+		s.logQuarantined(record, trace.records[*record.Position].Parent())
 	}
 	s.report(readings, result)
 	return nil
 }
 
-func (c *Consumer) logQuarantined(record store.Rejection) {
-	c.Log.Warn("record quarantined", "partition", record.Position.Partition, "offset", record.Position.Offset,
+func (c *Consumer) logQuarantined(record store.Rejection, trace string) {
+	tracing.Log(c.Log, trace).Warn("record quarantined", "partition", record.Position.Partition, "offset", record.Position.Offset,
 		"endpoint", record.Endpoint, "reason", record.Reason, "detail", record.Detail)
 }
 
@@ -116,7 +120,7 @@ func (c *Consumer) logQuarantined(record store.Rejection) {
 func (c *Consumer) report(readings []decode.Reading, result engine.Result) {
 	c.rules.Committed(result)
 	for _, over := range result.OverLimit {
-		c.logQuarantined(store.Rejection{Position: over.Position, Endpoint: over.Endpoint, Reason: decode.Unreadable, Detail: over.Why})
+		c.logQuarantined(store.Rejection{Position: over.Position, Endpoint: over.Endpoint, Reason: decode.Unreadable, Detail: over.Why}, over.Trace)
 		c.metrics.quarantined.WithLabelValues(decode.Unreadable).Inc()
 	}
 	c.metrics.observe(readings)

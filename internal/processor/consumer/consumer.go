@@ -18,6 +18,7 @@ import (
 	"github.com/tillwire/tillwire/internal/processor/decode"
 	"github.com/tillwire/tillwire/internal/retry"
 	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/tracing"
 )
 
 // An Observer is called for each batch after it has committed, for one at a time.
@@ -37,6 +38,7 @@ type Options struct {
 	Observer      Observer // may be nil
 	Metrics       *metrics.Metrics
 	Registry      prometheus.Registerer
+	Tracer        *tracing.Tracer
 	Log           *slog.Logger
 }
 

@@ -99,7 +99,7 @@ func (r retrier) failed(ctx context.Context, record store.DeferredRecord, why er
 	if err := r.Store.EndDeferral(ctx, []store.DeferredRecord{record}, rejection); err != nil {
 		return err
 	}
-	r.logQuarantined(rejection)
+	r.logQuarantined(rejection, "")
 	r.metrics.quarantined.WithLabelValues(decode.Unreadable).Inc()
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tillwire/tillwire/internal/processor/decode"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/internal/store/format"
+	"github.com/tillwire/tillwire/internal/tracing"
 )
 
 // batchTimeouts are those of a batch's first attempt. They are short, since running into one costs only a retry.
@@ -106,7 +107,7 @@ func (s *session) deferRecord(ctx context.Context, r decoded, why error) error {
 	if deferred.Reason == store.Failing {
 		s.failingStreak++
 	}
-	s.Log.Warn("record deferred", "partition", r.Position.Partition, "offset", r.Position.Offset,
+	tracing.Log(s.Log, r.Events[0].Trace).Warn("record deferred", "partition", r.Position.Partition, "offset", r.Position.Offset,
 		"endpoint", deferred.Endpoint, "reason", deferred.Reason, "detail", deferred.Detail)
 	s.report([]decode.Reading{r.Reading}, engine.Result{})
 	return nil

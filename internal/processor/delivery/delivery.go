@@ -21,6 +21,7 @@ import (
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/retry"
 	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/tracing"
 )
 
 const (
@@ -38,6 +39,7 @@ type Options struct {
 	Keys         *record.Keyring
 	Store        *store.Store
 	Registry     prometheus.Registerer
+	Tracer       *tracing.Tracer
 	Log          *slog.Logger
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/tillwire/tillwire/internal/processor/feed"
 	"github.com/tillwire/tillwire/internal/retry"
 	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/tracing"
 	"github.com/tillwire/tillwire/pkg/orderstatus"
 )
 
@@ -45,6 +46,7 @@ type reader struct {
 	keys    *record.Keyring
 	types   []config.Enum
 	limit   int // records in a batch
+	tracer  *tracing.Tracer
 	log     *slog.Logger
 }
 
@@ -117,6 +119,7 @@ func (r reader) decode(read *kgo.Record) (d store.Delivery, wanted bool, err err
 		OrderID: e.Data.OrderID, EventID: e.ID, Type: e.Type, Sequence: e.Data.Sequence,
 		Body:      bytes.Clone(read.Value), // or it would keep its whole fetch in memory
 		Partition: read.Partition, Offset: read.Offset, PublishedAt: read.Timestamp,
+		Trace: r.tracer.Accept(record.StatusTrace(read)),
 	}, e.Data.Ship || len(r.types) == 0 || slices.Contains(r.types, config.Enum(e.Type)), nil
 }
 

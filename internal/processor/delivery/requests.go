@@ -3,6 +3,8 @@ package delivery
 import (
 	"context"
 	"time"
+
+	"github.com/tillwire/tillwire/internal/tracing"
 )
 
 // startRequests sends the first event of as many ready orders as there is room for.
@@ -19,7 +21,9 @@ func (s *session) startRequests(ctx context.Context) {
 		first, probe := q.events[0], s.breaker.state() == Down
 		go func() { // run waits for its result
 			began := time.Now()
-			got := s.sender.send(ctx, first.EventID, first.Body)
+			span := s.Tracer.Continue(first.Trace, tracing.Client, "deliver")
+			got := s.sender.send(span.Into(ctx), first.EventID, first.Body)
+			s.endSpan(span, first.Delivery, got)
 			s.metrics.observe(s.claim.Destination, got, time.Since(began))
 			s.results <- result{q, got, probe, got.status == 0 && ctx.Err() != nil}
 		}()
@@ -76,6 +80,7 @@ func (s *session) failed(q *queue, got answer) {
 	}
 	s.holdBack(q)
 	s.failureLog.Do(func() { // without the receiver's text, which only the admin API shows
-		s.log.Warn("a delivery failed, and will be tried again; `tillwire deliveries` lists all", "order", q.orderID, "status", got.status, "attempts", first.Attempts)
+		tracing.Log(s.log, first.Trace).Warn("a delivery failed, and will be tried again; `tillwire deliveries` lists all",
+			"order", q.orderID, "status", got.status, "attempts", first.Attempts)
 	})
 }

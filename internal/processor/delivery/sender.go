@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/tracing"
 	"github.com/tillwire/tillwire/pkg/signature"
 )
 
@@ -133,6 +134,9 @@ func (s *Sender) send(ctx context.Context, eventID string, body []byte) answer {
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "Tillwire")
+	if parent := tracing.From(ctx).Parent(); parent != "" {
+		request.Header.Set(tracing.Header, parent)
+	}
 	request.Header["Idempotency-Key"] = nil // not sent; it lets net/http try again if an idle connection was closed
 
 	response, err := s.transport.RoundTrip(request)

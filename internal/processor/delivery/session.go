@@ -76,7 +76,7 @@ func (s *session) run(ctx context.Context) error {
 	helping, stopHelpers := context.WithCancel(ctx)
 	defer stopHelpers()
 	batches := make(chan batch)
-	topic, from := reader{s.Cluster, s.Keys, s.settings.Types, s.batchSize(), s.log}, s.read
+	topic, from := reader{s.Cluster, s.Keys, s.settings.Types, s.batchSize(), s.Tracer, s.log}, s.read
 	helpers.Go(func() { topic.run(helping, from, batches) })
 	helpers.Go(func() { s.commitWatermarks(helping, s.claim.Destination, s.log) })
 

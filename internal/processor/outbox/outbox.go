@@ -16,6 +16,7 @@ import (
 	"github.com/tillwire/tillwire/internal/kafka/record"
 	"github.com/tillwire/tillwire/internal/retry"
 	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/tracing"
 )
 
 const (
@@ -33,6 +34,7 @@ type Relay struct {
 	Cluster *kafka.Cluster
 	Store   *store.Store
 	Keys    *record.Keyring
+	Tracer  *tracing.Tracer
 	Log     *slog.Logger
 }
 
@@ -75,13 +77,17 @@ func (r *Relay) pass(ctx context.Context, queue store.OutboxQueue, producer *kgo
 	p := publication{producer: producer, held: map[string]bool{}}
 	var publishErr error // what was published before it is still deleted, and so is not sent again with each retry
 	var taken int
+	trace := passTrace{Batch: tracing.Batch{Tracer: r.Tracer, Name: "publish batch"}}
 	err := r.Store.Relay(ctx, queue, batchSize, func(rows []store.OutboxRow) store.Relayed {
 		messages := make([]outgoing, len(rows))
+		trace.Size = len(rows)
 		for i, row := range rows {
+			row.Trace = trace.start(row, r.Cluster.Status)
 			messages[i] = outgoing{row, r.record(row.Message)}
 		}
 		taken, p.deadline = len(rows), time.Now().Add(sendWindow)
 		publishErr = p.sendAll(ctx, messages)
+		trace.end(p.Relayed)
 		return p.Relayed
 	})
 	switch {
@@ -91,7 +97,7 @@ func (r *Relay) pass(ctx context.Context, queue store.OutboxQueue, producer *kgo
 		return 0, errors.Join(publishErr, err)
 	}
 	for _, m := range p.Parked {
-		r.Log.Error("message parked", "id", m.ID, "reason", m.Reason, "detail", m.Detail)
+		trace.rows[m.ID].Log(r.Log).Error("message parked", "id", m.ID, "reason", m.Reason, "detail", m.Detail)
 	}
 	if taken == batchSize || len(p.Published) < taken {
 		return 0, publishErr

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tillwire/tillwire/internal/config"
+	"github.com/tillwire/tillwire/internal/tracing/export"
 )
 
 // Warn this long before a certificate expires.
@@ -20,6 +21,8 @@ func (c *checker) environment() []Finding {
 	r.failed(c.Env.CheckFiles(), "Name a file that this user can read and that holds the value, or set the variable itself.")
 	_, proxiesErr := c.Env.Proxies()
 	r.failed(proxiesErr, "List your proxies' addresses or networks, with commas between them.")
+	_, tracingErr := export.ReadSettings(c.Env)
+	r.failed(tracingErr, "Correct it, or set OTEL_SDK_DISABLED=true. docs/operations/tracing.md lists the variables.")
 	addresses := []string{config.MetricsAddr}
 	if c.Ingest {
 		addresses = append(addresses, config.IngestAddr)

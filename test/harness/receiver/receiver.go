@@ -30,7 +30,7 @@ func Always(status int) Answer { return func(orderstatus.Event) int { return sta
 // A Delivery is an event that a receiver took.
 type Delivery struct {
 	orderstatus.Event
-	WebhookID string
+	WebhookID, Traceparent string
 }
 
 // A Receiver is safe for concurrent use.
@@ -125,7 +125,7 @@ func (r *Receiver) serve(w http.ResponseWriter, request *http.Request) {
 	r.locked(func() {
 		if r.inFlight[order]--; status < http.StatusMultipleChoices {
 			r.counts.Taken++
-			r.taken[order] = append(r.taken[order], Delivery{event, request.Header.Get("Webhook-Id")})
+			r.taken[order] = append(r.taken[order], Delivery{event, request.Header.Get("Webhook-Id"), request.Header.Get("Traceparent")})
 		}
 	})
 	if status == HangUp {

@@ -32,7 +32,7 @@
 {{- $fixed := list "TILLWIRE_CONFIG" "TILLWIRE_KAFKA_BROKERS" "TILLWIRE_INGEST_ADDR" "TILLWIRE_ADMIN_ADDR" "TILLWIRE_METRICS_ADDR" -}}
 {{- range $path, $env := dict "env" .Values.env "ingest.env" .Values.ingest.env "processor.env" .Values.processor.env "migrate.env" .Values.migrate.env -}}
   {{- range $name, $_ := $env -}}
-    {{- if or (has $name $read) (regexMatch "(PASSWORD|_TLS_KEY)$" $name) -}}
+    {{- if or (has $name $read) (regexMatch "(PASSWORD|_TLS_KEY|^OTEL_.*_HEADERS)$" $name) -}}
       {{- fail (printf "%s.%s would put a secret in the manifest; use existingSecret, secretKeyRefs or secretEnv" $path $name) -}}
     {{- else if has $name $fixed -}}
       {{- fail (printf "%s.%s is set by the chart" $path $name) -}}
