@@ -11,11 +11,12 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/tillwire/tillwire/internal/core/event"
+	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/store/format"
 )
 
-// An eventRow is a dedup record. Of an event's payloads it holds only the report.
+// An eventRow is a dedup record. Of an event's payloads it holds only the report, and the order's total.
 type eventRow struct {
 	key                          event.Key
 	eventType, endpoint, subject string
@@ -24,6 +25,8 @@ type eventRow struct {
 	receivedAt                   time.Time
 	stale                        bool
 	at                           nullPosition
+	total                        pgtype.Int8
+	totalCurrency                pgtype.Text
 }
 
 var eventTable = newTable("events",
@@ -39,6 +42,8 @@ var eventTable = newTable("events",
 	col("stale", "boolean", fixedColumn, func(r *eventRow) *bool { return &r.stale }),
 	col("partition", "integer", fixedColumn, func(r *eventRow) *pgtype.Int4 { return &r.at.partition }),
 	col(`"offset"`, "bigint", fixedColumn, func(r *eventRow) *pgtype.Int8 { return &r.at.offset }),
+	col("total", "bigint", fixedColumn, func(r *eventRow) *pgtype.Int8 { return &r.total }),
+	col("total_currency", "text", fixedColumn, func(r *eventRow) *pgtype.Text { return &r.totalCurrency }),
 )
 
 func (tx *Tx) insertEvents(entries []event.Entry) {
@@ -53,6 +58,9 @@ func (tx *Tx) insertEvents(entries []event.Entry) {
 		}
 		if e.Report != nil {
 			row.facts = new(format.EncodeFacts(e.Report.Facts))
+		}
+		if e.Terms != nil && e.Terms.Amount != nil && e.Kind != event.KindCall {
+			row.total, row.totalCurrency = pgtype.Int8{Int64: *e.Terms.Amount, Valid: true}, nullIfEmpty(e.Terms.Currency)
 		}
 		if len(e.Displaced) > 0 {
 			row.displaced = new(format.EncodeFacts(e.Displaced))
@@ -74,6 +82,9 @@ func scanEntry(row pgx.Row, extra ...any) (event.Entry, error) {
 	}}
 	if r.stale {
 		entry.Outcome = event.Stale
+	}
+	if r.total.Valid {
+		entry.Total = &money.Amount{Units: r.total.Int64, Currency: r.totalCurrency.String}
 	}
 	switch entry.Kind {
 	case event.KindTerms, event.KindDecision:

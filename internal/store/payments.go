@@ -28,6 +28,8 @@ type paymentRow struct {
 	unattached bool // it holds money for no order
 	// An unattached payment's latest change. Its creation can be weeks before its money, as for an invoice.
 	unattachedAt pgtype.Timestamptz
+
+	partIDs pgtype.Text
 }
 
 var paymentTable = newTable("payments",
@@ -47,6 +49,7 @@ var paymentTable = newTable("payments",
 	col("renewal", "boolean", derivedColumn, func(r *paymentRow) *bool { return &r.renewal }),
 	col("unattached", "boolean", derivedColumn, func(r *paymentRow) *bool { return &r.unattached }),
 	col("unattached_at", "timestamptz", derivedColumn, func(r *paymentRow) *pgtype.Timestamptz { return &r.unattachedAt }),
+	col("part_ids", "text", derivedColumn, func(r *paymentRow) *pgtype.Text { return &r.partIDs }),
 )
 
 func rowOfPayment(p *payment.Payment, now time.Time) paymentRow {
@@ -61,6 +64,7 @@ func rowOfPayment(p *payment.Payment, now time.Time) paymentRow {
 		r.approved, r.captured, r.refunded, r.lost = units(totals.Approved), units(totals.Captured), units(totals.Refunded), units(totals.Lost)
 		r.renewal, r.unattached = isRenewal(p), isUnattached(p, &totals)
 		r.unattachedAt = pgtype.Timestamptz{Time: now, Valid: r.unattached}
+		r.partIDs = nullIfEmpty(partIDs(p))
 	}
 	return r
 }

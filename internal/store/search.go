@@ -2,13 +2,14 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/tillwire/tillwire/internal/core/event"
-	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // A FoundEvent is an event with the order that it counts for, if there is one.
@@ -65,13 +66,24 @@ func (s *Store) PaymentsWithoutOrder(ctx context.Context, page Page) (found []Fo
 	return found, err
 }
 
-// OrdersBeginning returns the first orders, registered or not, whose ids begin with a text.
-func (s *Store) OrdersBeginning(ctx context.Context, prefix string, limit int) (orders []*order.Order, err error) {
-	err = s.snapshot(ctx, "find orders", func(batch *pgx.Batch) {
-		eachRow(batch.Queue(`SELECT `+orderTable.columns+` FROM orders WHERE id >= $1 AND id < $2 ORDER BY id LIMIT $3`,
-			prefix, prefix+string(utf8.MaxRune), limit), appendTo(&orders, scanListedOrder))
+// FindParts returns some of the payments that have a part with an id, in any letter case: see [payment.Payment.Parts].
+func (s *Store) FindParts(ctx context.Context, id string, limit int) (found []FoundPayment, err error) {
+	err = s.snapshot(ctx, "find payments", func(batch *pgx.Batch) {
+		batch.Queue(`SET LOCAL enable_seqscan = off`) // the planner expects the limit to end a scan early
+		eachRow(batch.Queue(`
+			SELECT `+paymentTable.columns+` FROM (
+				SELECT * FROM payments WHERE part_ids IS NOT NULL AND string_to_array(part_ids, E'\n') @> ARRAY[$1::text] LIMIT $2
+			) p ORDER BY created_at DESC, source, payment_id`, strings.ToLower(id), limit,
+		), appendTo(&found, scanListedPayment))
 	})
-	return orders, err
+	return found, err
+}
+
+// partIDs returns the value of payments.part_ids. No id holds a line break.
+func partIDs(p *payment.Payment) string {
+	ids := column(p.Parts(), func(part payment.Fact) string { return strings.ToLower(part.ID) })
+	slices.Sort(ids)
+	return strings.Join(slices.Compact(ids), "\n")
 }
 
 // IsText reports whether PostgreSQL accepts a string as text: it must be UTF-8, with no NUL.

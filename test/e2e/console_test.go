@@ -93,7 +93,10 @@ func TestTheConsolesListsLoseNoRowBetweenPages(t *testing.T) {
 	v := s.signIn(s.API.Token)
 	first := v.get("orders?status=pending").says(http.StatusOK, "o&49", "o&25", "Older")
 	second := v.get(first.find(`rel="next" href="/console/([^"]+)"`)).says(http.StatusOK, "o&24", "o&00", "Newest")
-	Equal(t, "rows", strings.Count(first.body+second.body, "order?id="), 50)
+	Equal(t, "rows", strings.Count(first.body+second.body, "console/order?"), 50)
+	Equal(t, "the previous page", second.find(`rel="prev" href="/console/([^"]+)"`), first.address)
+	opened := v.get(second.find(`href="/console/(order\?[^"]+)"`)).says(http.StatusOK, "o&24 Pending")
+	Equal(t, "the way back", opened.find(`class="back" href="/console/([^"]+)"`), second.address)
 	NotContains(t, "a third page", second.body, `rel="next"`)
 	v.get("orders?status=paid").says(http.StatusOK, "No order has this status")
 }

@@ -3,6 +3,7 @@ package event
 import (
 	"time"
 
+	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
 )
@@ -22,6 +23,7 @@ const (
 type Entry struct {
 	*Event
 	Outcome Outcome
+	Total   *money.Amount // all that a stored event keeps of its terms; nil if it has none
 }
 
 // An OverLimit is an event that would take its payment past a limit.

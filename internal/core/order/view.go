@@ -110,7 +110,7 @@ func (v *View) ReservedElsewhere(orderID, source string, now time.Time) bool {
 func (v *View) NewFacts(source string, answer payment.Report, confirm bool) []payment.Fact {
 	p := v.Payment(answer.Key(source))
 	facts := p.NewFacts(answer, confirm)
-	worthRecording := len(facts) > 0
+	worthRecording := slices.ContainsFunc(facts, func(f payment.Fact) bool { return f.Kind != payment.KindReference })
 	for _, id := range answer.Aliases() {
 		if alias := v.row(p.Key.WithID(id)); alias != p && alias.AliasOf == "" {
 			facts = append(facts, payment.Alias(id))

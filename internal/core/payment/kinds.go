@@ -47,6 +47,7 @@ const (
 	KindOverruled     Kind = "overruled"
 	KindRenewal       Kind = "renewal"
 	KindUnusedKey     Kind = "unused_key"
+	KindReference     Kind = "reference"
 	KindAlias         Kind = "alias"
 	KindLink          Kind = "link"
 	KindSharedAlias   Kind = "shared_alias"
@@ -134,6 +135,7 @@ var kinds = map[Kind]*Spec{
 	KindOverruled:     {ID: OrderID},
 	KindRenewal:       {ID: OptionalOrderID, describe: sentence("It renews a subscription")},
 	KindUnusedKey:     {ID: ProviderID, news: never},
+	KindReference:     {ID: ProviderID, news: never},
 	KindAlias:         {ID: ProviderID, news: never},
 	KindLink:          {ID: ProviderID, Stages: []Stage{StagePending, StageSucceeded}, describe: describeLink},
 	KindSharedAlias:   {ID: ProviderID, describe: sentence("Another payment has one of its ids")},

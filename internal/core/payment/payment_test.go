@@ -57,7 +57,7 @@ func TestEveryKindButALinkOrATimeHasASentence(t *testing.T) {
 		}
 		for _, stage := range stages {
 			text := Fact{Kind: kind, Stage: stage, Amount: 100, Currency: "USD"}.Describe(money.Format)
-			isLink := kind == KindOrderRef || kind == KindAssignment || kind == KindAlias || kind == KindOverruled || kind == KindUnusedKey
+			isLink := kind == KindOrderRef || kind == KindAssignment || kind == KindAlias || kind == KindOverruled || kind == KindUnusedKey || kind == KindReference
 			if (text == "") != (isLink || kind == KindSuccessTime) || strings.HasSuffix(text, " ") {
 				t.Errorf("%s at stage %q is described as %q", kind, stage, text)
 			}

@@ -34,11 +34,11 @@ func Discovered() Fact { return Fact{Kind: KindDiscovered} }
 // IsDiscovered reports whether the payment has a [Discovered] fact.
 func (p *Payment) IsDiscovered() bool { return p.Facts.current(KindDiscovered, "").Kind != "" }
 
-// Restates reports whether r has the facts of a stored report. An earlier version stored no success time, and that alone
-// is no reason to replace all its events.
+// Restates reports whether r has the facts of a stored report. An earlier version stored no success time and no
+// reference, and that alone is no reason to replace all its events.
 func (r Report) Restates(stored Report) bool {
 	return slices.Equal(r.Facts, stored.Facts) ||
-		slices.Equal(slices.DeleteFunc(slices.Clone(r.Facts), func(f Fact) bool { return f.Kind == KindSuccessTime }), stored.Facts)
+		slices.Equal(slices.DeleteFunc(slices.Clone(r.Facts), func(f Fact) bool { return f.Kind == KindSuccessTime || f.Kind == KindReference }), stored.Facts)
 }
 
 // compareSuccessTimes lets the earliest win, and of two that end together the exact one.

@@ -59,10 +59,12 @@ func (j *job) withNews(ctx context.Context, source string, changes []provider.Ch
 		ids = nil
 		for _, change := range changes {
 			p := view.Payment(change.Key(source))
-			if (len(p.Facts) > 0 || !change.Undated) && len(p.NewFacts(change.Report, false)) > 0 {
+			if (len(p.Facts) > 0 || !change.Undated) && slices.ContainsFunc(p.NewFacts(change.Report, false), isNoReference) {
 				ids = append(ids, change.Payment)
 			}
 		}
 	})
 	return ids, err
 }
+
+func isNoReference(fact payment.Fact) bool { return fact.Kind != payment.KindReference }

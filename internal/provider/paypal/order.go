@@ -20,7 +20,9 @@ var breakdownKinds = map[string]payment.AdjustmentKind{
 // readOrder returns a report for each payment of an order. The order's own status proves nothing.
 func (a *adapter) readOrder(entity jsonfield.Object) (reports []payment.Report) {
 	for _, unit := range entity.Objects("purchase_units", maxUnits) {
-		reports = append(reports, a.readUnit(unit)...)
+		for _, report := range a.readUnit(unit) {
+			reports = append(reports, report.WithReferences(entity.Lenient().Text("id")))
+		}
 	}
 	return reports
 }

@@ -67,7 +67,7 @@ func (a *adapter) readAuthorization(entity, unit jsonfield.Object) (_ payment.Re
 	default:
 		at = cmp.Or(entity.Time("update_time"), at)
 	}
-	return payment.Report{Payment: entity.Text("id"), Facts: append(facts, payment.Attempt(stage, amount, 0, at))}, true
+	return payment.Report{Payment: entity.Text("id"), Facts: append(facts, payment.Attempt(stage, amount, 0, at))}.WithReferences(orderOf(entity.Lenient())), true
 }
 
 // readCapture reports a capture under its authorization, if it has one.
@@ -94,7 +94,7 @@ func (a *adapter) readCapture(entity jsonfield.Object, authorizationID string, u
 	case stage == payment.StageSucceeded:
 		attempt.Captured, facts = amount.Units, append(facts, payment.ChargeSucceeded(createdAt, updatedAt))
 	}
-	return payment.Report{Payment: cmp.Or(authorizationID, id), Facts: append(facts, attempt)}, true
+	return payment.Report{Payment: cmp.Or(authorizationID, id), Facts: append(facts, attempt)}.WithReferences(orderOf(entity.Lenient())), true
 }
 
 // readRefund leaves out the refund's own custom_id and invoice_id, which the refund's request can set to anything. It also leaves

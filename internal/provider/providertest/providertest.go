@@ -129,11 +129,11 @@ func PublicPayload(t testing.TB, path string) []byte {
 }
 
 // Summary returns what a report says in a line, such as "pay_1: attempt authorized 5000 EUR, claim A".
-// It uses the stored names, where "claim" is an order reference, and leaves out all times.
+// It uses the stored names, where "claim" is an order reference, and leaves out all times and references.
 func Summary(report payment.Report) string {
 	var facts []string
 	for _, fact := range report.Facts {
-		if fact.Kind == payment.KindSuccessTime {
+		if fact.Kind == payment.KindSuccessTime || fact.Kind == payment.KindReference {
 			continue
 		}
 		text := fmt.Sprintln(fact.Kind, fact.ID, fact.Stage)

@@ -72,7 +72,8 @@ func (a *adapter) report(s sale) (payment.Report, provider.Ignored) {
 	if (attempt.Stage == payment.StagePending || attempt.Stage == payment.StageAuthorized) && slices.Contains(slowMethods, p.Text("method")) {
 		report.Facts = append(report.Facts, payment.Delayed())
 	}
-	return report, ""
+	ids := p.Lenient()
+	return report.WithReferences(ids.Text("order_id"), ids.Text("invoice_id"), s.link.Lenient().Text("id")), ""
 }
 
 // amountOf returns an entity's amount and when it was made. Facts are dated by that, not by their event, so that

@@ -105,7 +105,7 @@ func (a *adapter) readPayment(p, order jsonfield.Object) (payment.Report, provid
 		more = append(more, payment.OrderRef(orderID))
 	}
 	report.Facts = append([]payment.Fact{attempt.WithVersion(int64(slices.Index(stageOrder, stage)))}, more...)
-	return report, ""
+	return report.WithReferences(p.Lenient().Text("order_id")), ""
 }
 
 // readRefund leaves out the refund's order_id, which is that of a return at Square.

@@ -106,5 +106,9 @@ func (a *adapter) report(s snapshot) (payment.Report, provider.Ignored) {
 		return payment.Report{}, provider.NoPayment
 	}
 	facts = slices.Concat(facts, s.successTime(facts[0]), aliases(s.Object, paymentID))
-	return payment.Report{Payment: paymentID, Facts: append(facts, s.orderFacts(order, facts[0])...)}, ""
+	report := payment.Report{Payment: paymentID, Facts: append(facts, s.orderFacts(order, facts[0])...)}
+	if s.Text("object") == "checkout.session" {
+		report = report.WithReferences(s.Lenient().Text("id"))
+	}
+	return report, ""
 }

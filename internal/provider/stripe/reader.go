@@ -14,7 +14,7 @@ import (
 
 // What a Session or an invoice adds to the payment that it is a part of.
 var orderAndPriceKinds = []payment.Kind{
-	payment.KindOrderRef, payment.KindRenewal, payment.KindTrial, payment.KindUnusedKey, payment.KindAlias,
+	payment.KindOrderRef, payment.KindRenewal, payment.KindTrial, payment.KindUnusedKey, payment.KindAlias, payment.KindReference,
 	payment.KindPrice, payment.KindAdjustment, payment.KindConversion, payment.KindDelayed, payment.KindSuccessTime,
 }
 
