@@ -5,6 +5,7 @@ package e2e
 import (
 	"context"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -97,19 +98,19 @@ func (b *browser) sees(texts ...string) {
 	False(b.t, "text became markup", evaluate[bool](b, "document.querySelector('marquee, script') !== null"))
 }
 
-// inspect looks at the page on a phone in the dark, and then on a desk by day.
+// inspect looks at the page on a phone in the dark, and then on a tablet and a desk by day.
 func (b *browser) inspect(name string) {
 	b.t.Helper()
 	for _, screen := range []struct {
 		scheme, background string
 		width              int64
-	}{{"dark", "rgb(15, 19, 22)", 360}, {"light", "rgb(245, 246, 247)", 1240}} {
+	}{{"dark", "rgb(15, 19, 22)", 360}, {"light", "rgb(245, 246, 247)", 768}, {"light", "rgb(245, 246, 247)", 1240}} {
 		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
 		})
 		Must(b.t, err)
 		b.do(chromedp.EmulateViewport(screen.width, 720))
-		what := name + "-" + screen.scheme
+		what := fmt.Sprint(name, "-", screen.width)
 		Equal(b.t, what+": the background", evaluate[string](b, "getComputedStyle(document.body).backgroundColor"), screen.background)
 		False(b.t, what+" scrolls sideways", evaluate[bool](b, "document.documentElement.scrollWidth > innerWidth"))
 		if *screenshots != "" {

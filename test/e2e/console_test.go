@@ -68,9 +68,9 @@ func TestAnOrderIsFoundByAnyOfItsIDsAndTellsItsStory(t *testing.T) {
 	}
 	v := s.signIn(s.API.Token)
 	for _, id := range []string{order, " " + order + " ", "pay_" + order, refund.EventID} {
-		v.get("search?q="+url.QueryEscape(id)).says(http.StatusOK, order+" Partially refunded", "shop.registered",
+		v.get("search?q="+url.QueryEscape(id)).says(http.StatusOK, order+" Partially refunded", "Payments", "Refund of 12.50 USD", "shop.registered",
 			"The payment of 50.00 USD succeeded.", "Pending to Paid", "Stale", "This changed nothing",
-			"A refund of 12.50 USD succeeded.", "Paid to Partially refunded", "Payments", "Refund of 12.50 USD")
+			"A refund of 12.50 USD succeeded.", "Paid to Partially refunded")
 	}
 	v.get("search?q=A/").says(http.StatusOK, "Orders whose id begins with this", order, "A/2")
 	v.get("search?q=%25").says(http.StatusOK, "Nothing has that id")

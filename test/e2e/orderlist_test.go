@@ -63,5 +63,5 @@ func TestPeopleSeeWhatIsDueAndOutstanding(t *testing.T) {
 	s.tillwire("orders").says("TOTAL DUE CAPTURED REFUNDED OUTSTANDING", "A paid 60.00 USD 45.00 USD 35.00 USD 0.00 USD 10.00 USD")
 	bill := []string{"Discount -15.00 USD", "Due 45.00 USD", "Outstanding 10.00 USD"}
 	s.tillwire("orders show A").says(bill...)
-	s.signIn(s.API.Token).get("order?id=A").says(http.StatusOK, bill...)
+	s.signIn(s.API.Token).get("order?id=A").says(http.StatusOK, bill[1:]...)
 }

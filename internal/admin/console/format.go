@@ -18,6 +18,7 @@ import (
 var formats = template.FuncMap{
 	"link":   link,
 	"money":  formatMoney,
+	"signed": formatChange,
 	"count":  formatCount,
 	"plural": plural,
 	"share":  share,
@@ -63,6 +64,14 @@ func formatMoney(amount int64, code string) string {
 		return money.Format(amount, code)
 	}
 	return digits.Format(known) + " " + code
+}
+
+// formatChange is [formatMoney] with a sign, also for a rise.
+func formatChange(amount int64, code string) string {
+	if amount < 0 {
+		return formatMoney(amount, code)
+	}
+	return "+" + formatMoney(amount, code)
 }
 
 func formatCount(n int64) string {

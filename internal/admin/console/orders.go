@@ -1,16 +1,11 @@
 package console
 
 import (
-	"errors"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
-	"github.com/tillwire/tillwire/internal/processor/reconcile"
-	"github.com/tillwire/tillwire/internal/provider/endpoint"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
@@ -41,11 +36,16 @@ func (c *Console) orders(r *request) (err error) {
 type orderDetail struct {
 	Order     *order.Order
 	Bill      order.Bill
+	Costs     []costLine
 	Payments  []payment.Totals
 	Reviews   []reviewView
+	Dismissed []dismissal
+	Elsewhere []paymentElsewhere
+	Contested []contestedPayment
 	Timeline  []timelineEntry
 	Truncated bool // there are older events
 	HasAPI    bool
+	NotAsked  string
 }
 
 var orderPage = newPage[orderDetail]("order", "orders")
@@ -59,9 +59,16 @@ func (c *Console) order(r *request) error {
 	if err != nil {
 		return err
 	}
+	amounts := lastAmounts(view, events)
 	detail := orderDetail{
-		Order: view.Order, Bill: view.Order.Bill(view.Payments), Payments: paymentTotals(view), HasAPI: view.Order.Exists() && anyAPI(c.Endpoints),
-		Timeline: timeline(view, events[:min(len(events), maxEventsShown)]), Truncated: len(events) > maxEventsShown,
+		Order: view.Order, Bill: view.Order.Bill(view.Payments), Payments: amounts.fillAll(paymentTotals(view)),
+		Dismissed: dismissals(view), Contested: contestedPayments(view),
+		Timeline: timeline(view, events[:min(len(events), maxEventsShown)], amounts), Truncated: len(events) > maxEventsShown,
+		HasAPI: view.Order.Exists() && anyAPI(c.Endpoints), NotAsked: notAsked(c.Endpoints, view),
+	}
+	detail.Costs = costLines(view.Order, detail.Bill)
+	if detail.Elsewhere, err = c.paymentsElsewhere(r.Context(), view); err != nil {
+		return err
 	}
 	for _, review := range view.Reviews {
 		detail.Reviews = append(detail.Reviews, newReviewView(review, view))
@@ -75,35 +82,4 @@ func paymentTotals(view store.OrderView) []payment.Totals {
 		all[i] = p.Totals(view.Order.Currency)
 	}
 	return all
-}
-
-func anyAPI(endpoints endpoint.Set) bool {
-	return slices.ContainsFunc(endpoints.Names(), func(name string) bool { return endpoints[name].API != nil })
-}
-
-func (c *Console) reconcileOrder(r *request) error {
-	result, err := c.Reconciler.Order(r.Context(), r.FormValue("id"), false)
-	if errors.Is(err, reconcile.ErrProvider) {
-		err = userError{http.StatusBadGateway, "The query failed: " + err.Error() + "."}
-	}
-	if err != nil {
-		return r.showFormError(err, c.order)
-	}
-	r.Notice = reconcileNotice(result)
-	if r.OpenReviews, err = c.Store.CountOpenReviews(r.Context(), maxReviewsCounted); err != nil {
-		return err
-	}
-	return c.order(r)
-}
-
-func reconcileNotice(result reconcile.Result) notice {
-	queried := "Queried " + strings.Join(result.Endpoints, " and ")
-	switch {
-	case len(result.Endpoints) == 0:
-		return notice{warn, "No provider was queried: this order's endpoints have no api in the config."}
-	case result.Events == 0:
-		return notice{info, queried + ", and found nothing new."}
-	default:
-		return notice{good, queried + ", and added " + plural(int64(result.Events), "event") + " to the timeline."}
-	}
 }

@@ -200,3 +200,11 @@ func FuzzWebhook(f *testing.F) {
 	f.Add(told("PAYMENT.CAPTURE.REVERSED", Refund("R", "C", "COMPLETED", "-1", 0)).Body)
 	f.Fuzz(check)
 }
+
+func TestAPaymentKeepsTheIDOfPayPalsOrder(t *testing.T) {
+	e, _ := providertest.Endpoint(t, keys)
+	capture := CaptureOf("AUTH", "CAP", "COMPLETED", "50.00")
+	Equal(t, "a capture's references", providertest.References(t, e, told("PAYMENT.CAPTURE.COMPLETED", capture)), "ORDER")
+	whole := Order("COMPLETED", Unit("A", nil, only(capture), nil))
+	Equal(t, "an order's", providertest.References(t, e, told("CHECKOUT.ORDER.COMPLETED", whole)), "ORDER")
+}

@@ -144,3 +144,17 @@ func Summary(report payment.Report) string {
 	}
 	return report.Payment + ": " + strings.Join(facts, ", ")
 }
+
+// References returns the references in a message's first event, with spaces between them.
+func References(t testing.TB, e *endpoint.Endpoint, message provider.Message) string {
+	t.Helper()
+	events, err := e.Read(message)
+	assert.Must(t, err)
+	var ids []string
+	for _, fact := range events[0].Report.Facts {
+		if fact.Kind == payment.KindReference {
+			ids = append(ids, fact.ID)
+		}
+	}
+	return strings.Join(ids, " ")
+}

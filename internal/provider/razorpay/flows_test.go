@@ -244,3 +244,12 @@ func TestOnlyTheEventOfACaptureDatesIt(t *testing.T) {
 	Equal(t, "a refund alone", SucceededBefore(t, e, cutOver, webhooks([][]byte{refunded})...), payment.Maybe)
 	Equal(t, "an old capture", SucceededBefore(t, e, cutOver.Add(time.Minute), webhooks([][]byte{captured, refunded})...), payment.Yes)
 }
+
+func TestAPaymentKeepsTheIDsThatLedToIt(t *testing.T) {
+	e, _ := Endpoint(t, razorpay)
+	of := func(p Entity) string {
+		return References(t, e, provider.Message{Body: Event("payment_link.paid", 0, p, PaymentLink("plink_1", "A"))})
+	}
+	Equal(t, "all three", of(bare.With("order_id", `"order_1"`).With("invoice_id", `"inv_1"`)), "order_1 inv_1 plink_1")
+	Equal(t, "with one that is no id", of(bare.With("order_id", strconv.Quote(strings.Repeat("x", 256)))), "plink_1")
+}

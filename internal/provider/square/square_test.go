@@ -204,3 +204,8 @@ func FuzzWebhook(f *testing.F) {
 	f.Add(disputeEvent("WON", 1).Body)
 	f.Fuzz(check)
 }
+
+func TestAPaymentKeepsTheIDOfSquaresOrder(t *testing.T) {
+	e, _ := providertest.Endpoint(t, keys)
+	Equal(t, "its references", providertest.References(t, e, paymentEvent(Payment("P", "COMPLETED", "A"))), "order-of-P")
+}

@@ -231,7 +231,7 @@ func TestAnOrdinaryPaymentHasNoFurtherFacts(t *testing.T) {
 	details := `"amount_details":{"tip":{},"tax":{"total_tax_amount":0}}`
 	for body, want := range map[string]string{
 		with(intentSucceeded, details): "attempt success_time alias claim", chargeSucceeded: "attempt refund_total success_time alias claim",
-		checkout(5000, 5000, `"amount_tax":800`): "attempt success_time claim", took(5000): "attempt success_time alias",
+		checkout(5000, 5000, `"amount_tax":800`): "attempt success_time claim reference", took(5000): "attempt success_time alias",
 	} {
 		var kinds []string
 		for _, fact := range reportsOf(t, "", body)[0].Facts {
