@@ -1,5 +1,26 @@
 components:
   schemas:
+    Acknowledged:
+      properties:
+        records:
+          format: int64
+          type: integer
+      required:
+        - records
+      type: object
+    Acknowledgement:
+      properties:
+        at:
+          format: date-time
+          type: string
+        by:
+          type: string
+        note:
+          type: string
+      required:
+        - at
+        - by
+      type: object
     Adjustment:
       properties:
         amount:
@@ -1171,6 +1192,36 @@ components:
         - refunds
         - disputes
       type: object
+    QuarantineSelection:
+      properties:
+        all:
+          description: Needed if none of those four is set
+          type: boolean
+        by:
+          description: Who decides, if the token is the admin token. A named token always decides under its own name
+          maxLength: 100
+          type: string
+        endpoint:
+          maxLength: 100
+          type: string
+        note:
+          maxLength: 2000
+          type: string
+        offset:
+          format: int64
+          type: integer
+        partition:
+          description: With offset, one record
+          format: int32
+          type: integer
+        reason:
+          maxLength: 100
+          type: string
+        until:
+          description: Only records whose rejection is of this time or earlier, such as the latest that you have seen
+          format: date-time
+          type: string
+      type: object
     Reconciliation:
       properties:
         asked:
@@ -1277,6 +1328,9 @@ components:
       type: object
     Rejection:
       properties:
+        acknowledgement:
+          $ref: "#/components/schemas/Acknowledgement"
+          description: Of a quarantined record
         address:
           description: Where the latest rejected request came from
           type: string
@@ -1288,6 +1342,7 @@ components:
           format: int64
           type: integer
         detail:
+          description: For refused requests, the path if it looks mistyped
           type: string
         endpoint:
           description: Empty if it named none, or none that can be trusted
@@ -1520,6 +1575,10 @@ components:
       type: object
     Status:
       properties:
+        acknowledged:
+          description: Those of them that an operator has acknowledged
+          format: int64
+          type: integer
         backlog:
           description: Records not yet applied, by the broker's end offsets at the time of the call. Above 0 until a catch-up has ended
           format: int64
@@ -1576,6 +1635,7 @@ components:
         - stopped
         - deferred
         - quarantined
+        - acknowledged
         - parked
         - oldest_parked
         - status_topic_missing
@@ -2575,6 +2635,32 @@ paths:
         - token:
             - operate
       summary: Query the provider's API about a payment now
+  /v1/quarantine/acknowledge:
+    post:
+      operationId: acknowledge-quarantined
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/QuarantineSelection"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Acknowledged"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - operate
+      summary: End the warnings about quarantined records
   /v1/rejections:
     get:
       operationId: list-rejections

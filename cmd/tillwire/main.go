@@ -45,9 +45,12 @@ type commands struct {
 	Replay     replayCommand     `cmd:"" help:"Read the raw topic again, or publish the orders' statuses again." example:"tillwire replay --quarantined --dry-run\ntillwire replay --republish --order A-1001"`
 	Resume     resumeCommand     `cmd:"" help:"Resume a stopped partition: skip its lost records, or quarantine those that stop it." example:"tillwire resume --partition 3"`
 	Resend     resendCommand     `cmd:"" help:"Send the parked messages again, which the broker had refused." example:"tillwire resend"`
-	Drill      drillCommand      `cmd:"" help:"Catch a restored copy of the database up from the live topic, to test a backup. Writes nothing to Kafka." example:"tillwire drill"`
-	Rebind     rebindCommand     `cmd:"" help:"Give the database to other topics, brokers or seal keys, when you move an installation." example:"tillwire rebind"`
-	Migrate    migrateCommand    `cmd:"" help:"Bring the database's schema up to date. A processor does so by itself." example:"tillwire migrate"`
+
+	Acknowledge acknowledgeCommand `cmd:"" help:"End the warnings about quarantined records that you have dealt with. They can still be replayed." example:"tillwire acknowledge --partition 3 --offset 1042 --note 'A test event'\ntillwire acknowledge --reason bad_seal --note 'The ACL is corrected'"`
+
+	Drill   drillCommand   `cmd:"" help:"Catch a restored copy of the database up from the live topic, to test a backup. Writes nothing to Kafka." example:"tillwire drill"`
+	Rebind  rebindCommand  `cmd:"" help:"Give the database to other topics, brokers or seal keys, when you move an installation." example:"tillwire rebind"`
+	Migrate migrateCommand `cmd:"" help:"Bring the database's schema up to date. A processor does so by itself." example:"tillwire migrate"`
 }
 
 func main() {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/tillwire/tillwire/pkg/admin"
 )
@@ -20,9 +21,12 @@ var rejectionLayout = layout[admin.Rejection]{
 	func(r admin.Rejection) []string {
 		detail := r.Detail
 		if r.Kind == "refused" {
-			detail = "from " + r.Address
+			detail = strings.TrimSpace(r.Detail + " from " + r.Address)
 		} else if r.Partition != nil && r.Offset != nil {
 			detail = fmt.Sprintf("partition %d, offset %d: %s", *r.Partition, *r.Offset, r.Detail)
+		}
+		if ack := r.Acknowledgement; ack != nil {
+			detail += strings.TrimSuffix(fmt.Sprintf("; acknowledged by %s on %s: %s", ack.By, when(ack.At), ack.Note), ": ")
 		}
 		return []string{when(r.At), r.Kind, r.Endpoint, r.Reason, number(r.Count), detail}
 	},

@@ -3,14 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/tillwire/tillwire/internal/admin/report"
 	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
@@ -43,10 +42,10 @@ func (c *reportCommand) Run(ctx context.Context, s *session) error {
 	if !until.After(since) {
 		return errors.New("--until must be after --since; the period ends before it, so a day needs the next day's date")
 	}
-	report := moneyReport{admin.Report{TimeZone: zone.String(), Days: []admin.MoneySum{}, Complete: true}, []admin.MoneySum{}}
+	sums := moneyReport{Report: admin.Report{TimeZone: zone.String(), Days: []admin.MoneySum{}, Complete: true}}
 	for since.Before(until) {
 		year, month, day := since.In(zone).Date()
-		end := startOfDay(year, month, day+daysInRequest, zone)
+		end := report.StartOfDay(year, month, day+daysInRequest, zone)
 		if end.After(until) {
 			end = until
 		}
@@ -54,36 +53,17 @@ func (c *reportCommand) Run(ctx context.Context, s *session) error {
 		if err != nil {
 			return err
 		}
-		report.add(part)
+		sums.Days, sums.Complete = append(sums.Days, part.Days...), sums.Complete && part.Complete
 		since = end
 	}
-	if !report.Complete {
+	if !sums.Complete {
 		fmt.Fprintln(s.stderr, "The record is not complete yet: a catch-up is running, or an upgrade is adding the opening movements.")
 	}
 	if c.CSV {
-		return writeReport(s.stdout, report)
+		return report.WriteCSV(s.stdout, sums.Days)
 	}
-	return show(s, report, printReport)
-}
-
-func (r *moneyReport) add(part admin.Report) {
-	r.Days, r.Complete = append(r.Days, part.Days...), r.Complete && part.Complete
-	for _, day := range part.Days {
-		at, found := slices.BinarySearchFunc(r.Totals, day.Currency, func(sum admin.MoneySum, currency string) int { return strings.Compare(sum.Currency, currency) })
-		if !found {
-			r.Totals = slices.Insert(r.Totals, at, admin.MoneySum{Currency: day.Currency})
-		}
-		sum := &r.Totals[at]
-		sum.Captured, sum.Refunded, sum.ChargedBack = sum.Captured+day.Captured, sum.Refunded+day.Refunded, sum.ChargedBack+day.ChargedBack
-		sum.Net, sum.Movements = sum.Net+day.Net, sum.Movements+day.Movements
-	}
-}
-
-func sumCells(sum admin.MoneySum, format money.Formatter) (cells []string) {
-	for _, units := range []int64{sum.Captured, sum.Refunded, sum.ChargedBack, sum.Net} {
-		cells = append(cells, format(units, sum.Currency))
-	}
-	return cells
+	sums.Totals = report.ByCurrency(sums.Days)
+	return show(s, sums, printReport)
 }
 
 func printReport(out io.Writer, r moneyReport) {
@@ -92,14 +72,6 @@ func printReport(out io.Writer, r moneyReport) {
 		return
 	}
 	layout[admin.MoneySum]{[]string{"DAY (" + r.TimeZone + ")", "SOURCE", "CAPTURED", "REFUNDED", "CHARGED BACK", "NET"}, func(sum admin.MoneySum) []string {
-		return append([]string{cmp.Or(sum.Day, "Total"), sum.Source}, sumCells(sum, money.Format)...)
+		return append([]string{cmp.Or(sum.Day, "Total"), sum.Source}, report.Cells(sum, money.Format)...)
 	}}.print(out, slices.Concat(r.Days, r.Totals))
-}
-
-func writeReport(out io.Writer, r moneyReport) error {
-	rows := [][]string{{"day", "source", "currency", "captured", "refunded", "charged_back", "net"}}
-	for _, day := range r.Days {
-		rows = append(rows, append([]string{day.Day, csvText(day.Source), day.Currency}, sumCells(day, money.Decimal)...))
-	}
-	return csv.NewWriter(out).WriteAll(rows)
 }

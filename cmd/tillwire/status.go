@@ -11,16 +11,32 @@ import (
 type statusCommand struct{}
 
 func (*statusCommand) Run(ctx context.Context, s *session) error {
-	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.Status, error) { return api.Status(ctx) }, printStatus)
+	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (statusReport, error) {
+		status, err := api.Status(ctx)
+		if err != nil || status.StatusTopicMissing { // destinations are measured against that topic
+			return statusReport{Status: status}, err
+		}
+		destinations, err := api.Destinations(ctx)
+		if err != nil { // the rest matters most when something is broken
+			fmt.Fprintln(s.stderr, "The destinations could not be read:", printable(err.Error()))
+		}
+		return statusReport{status, destinations.Data}, nil
+	}, printStatus)
 }
 
-func printStatus(out io.Writer, status admin.Status) {
+type statusReport struct {
+	admin.Status
+	Destinations []admin.Destination `json:"destinations,omitempty"`
+}
+
+func printStatus(out io.Writer, status statusReport) {
 	printTable(out,
 		[]string{"Records to apply", number(status.Backlog)},
 		[]string{"Messages to publish", number(status.Outbox)},
 		[]string{"Messages parked", number(status.Parked)},
 		[]string{"Records deferred", number(status.Deferred)},
 		[]string{"Records in quarantine", number(status.Quarantined)},
+		[]string{"Of those, acknowledged", number(status.Acknowledged)},
 		[]string{"Open reviews", number(status.OpenReviews)},
 		[]string{"Unattached payments", number(status.Unattached)},
 	)
@@ -36,6 +52,7 @@ func printStatus(out io.Writer, status admin.Status) {
 	if status.StatusTopicMissing {
 		fmt.Fprintln(out, "\nThe topic orders.status has been deleted, and its events wait in the outbox. Create it, or restart a processor.")
 	}
+	destinationLayout.printSection(out, status.Destinations)
 	parkedLayout.printSection(out, status.OldestParked)
 	if status.Parked > 0 {
 		fmt.Fprintln(out, "\nFix the cause, and run `tillwire resend`.")

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
+
+	"github.com/tillwire/tillwire/internal/admin/report"
 )
 
 // A timeFlag is a flag's time: RFC 3339, a date in UTC, or an age such as 36h.
@@ -32,15 +34,7 @@ func (m *timeFlag) in(zone *time.Location) time.Time {
 	if !m.isDate {
 		return m.Time
 	}
-	return startOfDay(m.Year(), m.Month(), m.Day(), zone)
-}
-
-func startOfDay(year int, month time.Month, day int, zone *time.Location) time.Time {
-	start := time.Date(year, month, day, 0, 0, 0, 0, zone)
-	if start.Hour() > 12 { // summer time begins at this midnight, which does not exist
-		_, start = start.ZoneBounds()
-	}
-	return start
+	return report.StartOfDay(m.Year(), m.Month(), m.Day(), zone)
 }
 
 // An instantFlag is a time for which a date or an age would be too inexact.
@@ -57,7 +51,7 @@ func (i *instantFlag) UnmarshalText(text []byte) error {
 type zoneFlag struct{ *time.Location }
 
 func (z *zoneFlag) UnmarshalText(text []byte) (err error) {
-	if z.Location, err = time.LoadLocation(string(text)); err != nil || z.Location == time.Local {
+	if z.Location, err = report.LoadZone(string(text)); err != nil {
 		return errors.New("takes an IANA time zone, such as Europe/Berlin or UTC")
 	}
 	return nil

@@ -176,12 +176,14 @@ func (r *route) allows(from netip.Addr) bool {
 
 // reject records the reason and never sends it, which would help a forger. It returns the status that it sent.
 func (h *Handler) reject(req request, body []byte, reason record.Reason) int {
-	var name string
+	var name, path string
 	if req.route != nil {
 		name = req.route.Name
+	} else {
+		path = mistypedPath(req.URL.Path, h.Endpoints)
 	}
 	h.metrics.rejected.WithLabelValues(name, string(reason)).Inc()
-	h.Rejections.Record(name, string(reason), req.from.String(), req.span)
+	h.Rejections.Record(name, string(reason), path, req.from.String(), req.span)
 
 	response := responses[reason]
 	if response.sendersFault() {

@@ -18,9 +18,10 @@ import (
 const (
 	window        = time.Minute
 	flushInterval = time.Second
+	maxPaths      = 8 // that are counted apart at one time
 )
 
-type cause struct{ endpoint, reason string }
+type cause struct{ endpoint, reason, path string }
 
 type counter struct {
 	record.RejectionCount
@@ -38,6 +39,7 @@ type Recorder struct {
 
 	mu       sync.Mutex
 	counters map[cause]*counter
+	paths    int // the counters that have one
 }
 
 // NewRecorder returns a recorder that publishes to a topic.
@@ -46,14 +48,22 @@ func NewRecorder(producer *kgo.Client, topic string, keys *record.Keyring, log *
 }
 
 // Record counts one rejection. Endpoint and reason must come from fixed sets, which is what bounds memory.
-func (r *Recorder) Record(endpoint, reason, address string, span *tracing.Span) {
+// The path is a mistyped one, or empty.
+func (r *Recorder) Record(endpoint, reason, path, address string, span *tracing.Span) {
 	now := time.Now().UTC()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	t := r.counters[cause{endpoint, reason}]
+	t := r.counters[cause{endpoint, reason, path}]
+	if t == nil && path != "" {
+		if r.paths < maxPaths {
+			r.paths++
+		} else {
+			path, t = "", r.counters[cause{endpoint, reason, ""}]
+		}
+	}
 	if t == nil {
-		t = &counter{RejectionCount: record.RejectionCount{ID: rand.Text(), Endpoint: endpoint, Reason: reason, FirstAt: now}}
-		r.counters[cause{endpoint, reason}] = t
+		t = &counter{RejectionCount: record.RejectionCount{ID: rand.Text(), Endpoint: endpoint, Reason: reason, Path: path, FirstAt: now}}
+		r.counters[cause{endpoint, reason, path}] = t
 		span.Log(r.log).Warn("rejecting requests", "endpoint", endpoint, "reason", reason, "address", address)
 	}
 	t.Count++
@@ -95,7 +105,7 @@ func (r *Recorder) flush(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, count := range counts {
-		r.counters[cause{count.Endpoint, count.Reason}].published = count.Count
+		r.counters[cause{count.Endpoint, count.Reason, count.Path}].published = count.Count
 	}
 	for key, t := range r.counters {
 		if time.Since(t.FirstAt) < window {
@@ -106,6 +116,9 @@ func (r *Recorder) flush(ctx context.Context) error {
 			t.ID, t.Count, t.FirstAt, t.published = rand.Text(), rest, t.LastAt, 0
 		} else {
 			delete(r.counters, key)
+			if key.path != "" {
+				r.paths--
+			}
 		}
 	}
 	return nil

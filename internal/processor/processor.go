@@ -26,6 +26,7 @@ import (
 	"github.com/tillwire/tillwire/internal/processor/outbox"
 	"github.com/tillwire/tillwire/internal/processor/reconcile"
 	"github.com/tillwire/tillwire/internal/processor/retention"
+	"github.com/tillwire/tillwire/internal/processor/sums"
 	"github.com/tillwire/tillwire/internal/processor/upgrade"
 	"github.com/tillwire/tillwire/internal/retry"
 	"github.com/tillwire/tillwire/internal/store"
@@ -95,7 +96,7 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 	}
 	changes := feed.New(s.Cluster, s.Keys, s.Registry, s.Log)
 	api := &api.API{Service: actions, Tokens: tokens, ImportMetrics: api.NewImportMetrics(s.Registry), Feed: changes, Tracer: s.Tracer}
-	web := &console.Console{Service: actions, Live: s.Config.Live(), Sessions: auth.Sessions{Tokens: tokens, Store: db}}
+	web := &console.Console{Service: actions, Live: s.Config.Live(), Sessions: auth.NewSessions(tokens, db)}
 	counter := health.NewActivityCounter(db, s.Log)
 	observe := func(readings []decode.Reading, result engine.Result) {
 		counter.Observe(readings, result)
@@ -124,6 +125,7 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 		events.Run, collector.Run, reconciler.Run, pruner.Run, counter.Prune, restartGate.Run, deliveries.Run, deliveries.Monitor,
 		func(ctx context.Context) { database.Recovery.Run(ctx, eng) },
 		func(ctx context.Context) { upgrade.Run(ctx, db, s.Log) },
+		func(ctx context.Context) { sums.Run(ctx, db, s.Log) },
 	}
 	for _, d := range (synccall.Dependencies{Store: db, Engine: eng, Metrics: database.Metrics}).Services(s.Endpoints) {
 		workers = append(workers, func(ctx context.Context) { d.RunExpiry(ctx, s.Log) })
@@ -138,7 +140,9 @@ func add(ctx context.Context, s *app.Service, observer consumer.Observer) error 
 	s.Go(func(ctx context.Context) error {
 		writers, ctx := errgroup.WithContext(ctx)
 		context.AfterFunc(ctx, api.Feed.Close)
-		writers.Go(func() error { return s.Serve(ctx, listener, s.OnceReady(web.Handler(api.Handler()))) })
+		writers.Go(func() error {
+			return s.Serve(ctx, listener, console.KeepRefreshing(s.OnceReady(web.Handler(api.Handler()))))
+		})
 		if s.WaitReady(ctx) {
 			defer app.InBackground(ctx, counter.Run)()
 			// The relay stops after the writers, to publish what they leave.

@@ -101,3 +101,15 @@ func (s *Store) Deliveries(ctx context.Context, destination, orderID string, pag
 	})
 	return found, err
 }
+
+// CountFailedDeliveries counts, up to a limit, the events that a retry of a whole destination is for.
+func (s *Store) CountFailedDeliveries(ctx context.Context, destination string, limit int) (count int64, err error) {
+	err = s.snapshot(ctx, "count failed deliveries", func(batch *pgx.Batch) {
+		batch.Queue(`
+			SELECT count(*) FROM (
+				SELECT FROM deliveries WHERE destination = $1 AND `+deliveryLane+` = $2 AND next_attempt_at IS NOT NULL ORDER BY next_attempt_at LIMIT $3) failed`,
+			destination, failedLane, limit,
+		).QueryRow(func(row pgx.Row) error { return row.Scan(&count) })
+	})
+	return count, err
+}

@@ -69,7 +69,7 @@ func TopicRecreated(resume int64) Stop {
 func (s *Store) StopOtherTopics(ctx context.Context, topicID string, partitions int) error {
 	stop := TopicRecreated(0)
 	_, err := s.pool.Exec(ctx, `
-		UPDATE offsets o SET (stop_reason, stop_subject, stop_detail, resume_offset) = ($3, '', $4, 0)
+		UPDATE offsets o SET (stop_reason, stop_subject, stop_detail, resume_offset, stopped_at, stopped_offset) = ($3, '', $4, 0, now(), next_offset)
 		WHERE NOT `+sameTopic+` AND partition < $2 AND stop_reason IS DISTINCT FROM $3`, topicID, partitions, stop.Reason, stop.Detail)
 	if err != nil {
 		return fmt.Errorf("stop the partitions: %w", err)

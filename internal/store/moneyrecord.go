@@ -2,14 +2,10 @@ package store
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
 // A MovementFilter chooses among the movements. An empty field matches all.
@@ -37,35 +33,6 @@ func (s *Store) Movements(ctx context.Context, filter MovementFilter, page Page)
 		), appendTo(&movements, scanMovement))
 	})
 	return movements, err
-}
-
-// A MovementSum adds up the movements of a quarter of an hour. Every time zone's days are made of those.
-type MovementSum struct {
-	From             time.Time
-	Source, Currency string
-	Kind             payment.MovementKind
-	Amount, Count    int64
-}
-
-// SumMovements adds up the movements of a period. It reports whether the record is complete: it is not while a catch-up
-// runs, or while payments wait for their opening movements.
-func (s *Store) SumMovements(ctx context.Context, period Span, visit func(MovementSum)) (complete bool, err error) {
-	err = s.snapshot(ctx, "sum movements", func(batch *pgx.Batch) {
-		// One core, whatever the period: the others are the processors'.
-		batch.Queue(`SELECT set_config('max_parallel_workers_per_gather', '0', true), set_config('enable_sort', 'off', true), set_config('work_mem', '32MB', true)`)
-		eachRow(batch.Queue(`
-			SELECT date_bin('15 minutes', booked_at, 'epoch'), source, currency, kind, greatest(least(sum(amount), $3), -$3::bigint), count(*) FROM movements
-			WHERE booked_at >= $1 AND booked_at < $2 GROUP BY 1, 2, 3, 4`, period.Since, period.Until, int64(math.MaxInt64),
-		), func(row pgx.Row) error {
-			var sum MovementSum
-			err := row.Scan(&sum.From, &sum.Source, &sum.Currency, &sum.Kind, &sum.Amount, &sum.Count)
-			visit(sum)
-			return err
-		})
-		batch.Queue(`SELECT NOT EXISTS (SELECT FROM payments WHERE format = 1) AND NOT EXISTS (SELECT FROM offsets WHERE next_offset < catch_up_to)`).
-			QueryRow(func(row pgx.Row) error { return row.Scan(&complete) })
-	})
-	return complete, err
 }
 
 // A PaymentRecord is a payment with all its movements, the earliest first.

@@ -129,7 +129,9 @@ func (s *Store) Offsets(ctx context.Context) ([]Offset, error) {
 // SaveStop stores a partition's stop, or that it has none, if it is still at that offset.
 func (s *Store) SaveStop(ctx context.Context, at Offset) error {
 	_, err := s.pool.Exec(ctx, `
-		UPDATE offsets SET (stop_reason, stop_subject, stop_detail, resume_offset) = (nullif($3, ''), $4, $5, $6)
+		UPDATE offsets SET (stop_reason, stop_subject, stop_detail, resume_offset) = (nullif($3, ''), $4, $5, $6),
+			stopped_at = CASE WHEN $3 = '' OR stopped_offset = next_offset THEN stopped_at ELSE now() END,
+			stopped_offset = CASE WHEN $3 = '' THEN stopped_offset ELSE next_offset END
 		WHERE (partition, next_offset) = ($1, $2)`, at.Partition, at.Next, at.Stop.Reason, at.Stop.Subject, at.Stop.Detail, at.Stop.Resume)
 	if err != nil {
 		return fmt.Errorf("save the stop of partition %d: %w", at.Partition, err)
@@ -141,17 +143,22 @@ func (s *Store) SaveStop(ctx context.Context, at Offset) error {
 // still as they saw it. The columns waived_detail and waived_to are for processes from before migration 5.
 //
 // Going on in another topic binds the database to it. The old topic's quarantined records then get that topic's id
-// in theirs, so that the new records at their offsets are not taken for them.
+// in theirs, so that the new records at their offsets are not taken for them. Going back in the same topic ends the
+// acknowledgements from there on, for the same reason.
 func (s *Store) ResumePartition(ctx context.Context, from, to Offset) error {
 	result, err := s.pool.Exec(ctx, `
 		WITH resumed AS (
 			UPDATE offsets SET (topic_id, next_offset, leader_epoch, catch_up_to, waivers, waived_detail, waived_to) =
-				($4, $5, $6, $7, coalesce($8::jsonb, '{}'), $9, $10), stop_reason = NULL, stop_subject = NULL, stop_detail = NULL, resume_offset = NULL
+				($4, $5, $6, $7, coalesce($8::jsonb, '{}'), $9, $10), stop_reason = NULL, stop_subject = NULL, stop_detail = NULL, resume_offset = NULL,
+				stopped_offset = NULL
 			WHERE (partition, next_offset, topic_id) = ($1, $2, $3) RETURNING $11::boolean AS new_topic),
 		bound AS (UPDATE installation SET topic_id = $4 FROM resumed WHERE new_topic),
 		renamed AS (
 			UPDATE rejections SET id = concat_ws('/', 'raw', $3, partition, "offset") FROM resumed
-			WHERE new_topic AND partition = $1 AND `+ofPresentTopic+`)
+			WHERE new_topic AND partition = $1 AND `+ofPresentTopic+`),
+		reused AS (
+			UPDATE rejections SET acknowledged_at = NULL, acknowledged_by = NULL, acknowledged_note = NULL FROM resumed
+			WHERE NOT new_topic AND acknowledged_at IS NOT NULL AND partition = $1 AND "offset" >= $5 AND `+ofPresentTopic+`)
 		SELECT FROM resumed`, from.Partition, from.Next, from.TopicID,
 		to.TopicID, to.Next, to.LeaderEpoch, to.CatchUpTo, to.Waivers, from.Stop.Detail, to.Waivers[from.Stop.Cause()], !from.BelongsTo(to.TopicID))
 	if err != nil {

@@ -20,6 +20,7 @@ type Progress struct {
 	OldestParked   []ParkedMessage
 	Deferred       Queue
 	Quarantined    int64
+	Acknowledged   int64 // of the quarantined
 	Reviews        map[order.Reason]Queue
 }
 
@@ -52,7 +53,8 @@ func (s *Store) Progress(ctx context.Context) (Progress, error) {
 			return row.Scan(&progress.Deferred.Count, &progress.Deferred.Oldest)
 		})
 		queueParked(batch, &progress)
-		batch.Queue(`SELECT count(*) FROM rejections WHERE id LIKE 'raw/%'`).QueryRow(func(row pgx.Row) error { return row.Scan(&progress.Quarantined) })
+		batch.Queue(`SELECT count(*), count(acknowledged_at) FROM rejections WHERE ` + inQuarantine).
+			QueryRow(func(row pgx.Row) error { return row.Scan(&progress.Quarantined, &progress.Acknowledged) })
 		eachRow(batch.Queue(`SELECT reason, count(*), min(opened_at) FROM reviews WHERE closed_at IS NULL GROUP BY reason`), func(row pgx.Row) error {
 			var reason order.Reason
 			var queue Queue

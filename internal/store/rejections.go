@@ -17,11 +17,12 @@ type Rejection struct {
 	ID              string
 	Endpoint        string
 	Reason          string
-	Detail          string
+	Detail          string // of refused requests, a mistyped path
 	Address         string
 	Count           int64
 	FirstAt, LastAt time.Time
-	Position        *event.Position // of a quarantined record
+	Position        *event.Position  // of a quarantined record
+	Acknowledgement *Acknowledgement // set when it is read
 }
 
 // Kind says which of those it is: "refused", "deferred", "quarantined" or "parked".
@@ -99,67 +100,66 @@ func (s *Store) SaveRejections(ctx context.Context, rejections []Rejection) erro
 	})
 }
 
+// saveRejections keeps a record's acknowledgement only while its fault is the one that was acknowledged.
 func (tx *Tx) saveRejections(rejections []Rejection) {
 	rejectionTable.write(tx, rejectionTable.insertSQL+`
 		ON CONFLICT (id) DO UPDATE SET (endpoint, reason, detail, address, count, last_at) =
-			(excluded.endpoint, excluded.reason, excluded.detail, excluded.address, excluded.count, excluded.last_at)
+			(excluded.endpoint, excluded.reason, excluded.detail, excluded.address, excluded.count, excluded.last_at),
+			(`+acknowledgementColumns+`) = (
+				SELECT rejections.acknowledged_at, rejections.acknowledged_by, rejections.acknowledged_note
+				WHERE (rejections.reason, rejections.detail) = (excluded.reason, excluded.detail))
 		WHERE excluded.count >= rejections.count`,
 		column(rejections, func(r Rejection) rejectionRow { return rejectionRow{r, positionOrNull(r.Position)} }))
 }
 
 // allRejections adds the parked messages and deferred records to the table's rows. They are kept elsewhere, where nothing prunes them.
 const allRejections = `(
-	SELECT id, endpoint, reason, detail, address, count, first_at, last_at, partition, "offset" FROM rejections
+	SELECT id, endpoint, reason, detail, address, count, first_at, last_at, partition, "offset", ` + acknowledgementColumns + `
+	FROM rejections WHERE last_at >= $4
 	UNION ALL
-	SELECT 'outbox/' || id, '', parked_reason, parked_detail, '', 1, parked_at, parked_at, NULL, NULL FROM outbox WHERE parked_at IS NOT NULL
+	SELECT 'outbox/' || id, '', parked_reason, parked_detail, '', 1, parked_at, parked_at, NULL, NULL, NULL, NULL, NULL FROM outbox WHERE parked_at IS NOT NULL
 	UNION ALL
-	SELECT 'deferred/' || id, endpoint, reason, detail, '', 1, deferred_at, deferred_at, partition, "offset" FROM deferred
+	SELECT 'deferred/' || id, endpoint, reason, detail, '', 1, deferred_at, deferred_at, partition, "offset", NULL, NULL, NULL FROM deferred
 ) r`
 
 // Rejections lists rejections, the latest first.
 func (s *Store) Rejections(ctx context.Context, page Page) ([]Rejection, error) {
+	return s.RejectionsSince(ctx, time.Time{}, page)
+}
+
+// RejectionsSince leaves out the rejections before a time, except parked messages and deferred records, which still wait.
+func (s *Store) RejectionsSince(ctx context.Context, since time.Time, page Page) ([]Rejection, error) {
 	rows, _ := s.pool.Query(ctx, `
-		SELECT `+rejectionTable.columns+` FROM `+allRejections+`
+		SELECT `+rejectionTable.columns+`, `+acknowledgementColumns+` FROM `+allRejections+`
 		WHERE last_at <= $1 AND (last_at, id) < ($1, $2) ORDER BY last_at DESC, id DESC LIMIT $3`,
-		page.before(), page.BeforeID, page.Limit)
+		page.before(), page.BeforeID, page.Limit, since)
 	return collect(rows, "list rejections", func(row pgx.CollectableRow) (Rejection, error) {
-		stored, err := rejectionTable.scan(row)
-		stored.Position = stored.at.position()
+		var ack nullAcknowledgement
+		stored, err := rejectionTable.scan(row, &ack.at, &ack.by, &ack.note)
+		stored.Position, stored.Acknowledgement = stored.at.position(), ack.value()
 		return stored.Rejection, err
 	})
 }
 
-// A RejectionTotal is all the rejections of one reason at one endpoint.
+// A RejectionTotal is all the refused requests of one reason, at one endpoint or mistyped path.
 type RejectionTotal struct {
-	Quarantined      bool
-	Reason, Endpoint string
-	Count            int64
-	FirstAt, LastAt  time.Time
+	Reason, Endpoint, Path string
+	Count                  int64
+	FirstAt, LastAt        time.Time
 }
 
-// RejectionTotals adds up the requests that were refused from a time on, and the whole quarantine, which
-// still waits for someone however old it is. The largest total comes first.
+// RejectionTotals adds up the requests that were refused from a time on. The largest total comes first.
 func (s *Store) RejectionTotals(ctx context.Context, since time.Time) (totals []RejectionTotal, err error) {
 	err = s.snapshot(ctx, "add up rejections", func(batch *pgx.Batch) {
-		// The ids of quarantined records begin alike, so the primary key finds them.
 		eachRow(batch.Queue(`
-			SELECT partition IS NOT NULL, reason, endpoint, sum(count)::bigint, min(first_at), max(last_at) FROM rejections
-			WHERE last_at >= $1 OR id LIKE 'raw/%' GROUP BY 1, 2, 3 ORDER BY 4 DESC, 2, 3`, since,
+			SELECT reason, endpoint, detail, sum(count)::bigint, min(first_at), max(last_at) FROM rejections
+			WHERE last_at >= $1 AND partition IS NULL GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3`, since,
 		), appendTo(&totals, func(row pgx.Row) (t RejectionTotal, err error) {
-			err = row.Scan(&t.Quarantined, &t.Reason, &t.Endpoint, &t.Count, &t.FirstAt, &t.LastAt)
+			err = row.Scan(&t.Reason, &t.Endpoint, &t.Path, &t.Count, &t.FirstAt, &t.LastAt)
 			return t, err
 		}))
 	})
 	return totals, err
-}
-
-// QuarantinedSince counts the records that were quarantined after a time, and that no replay has recovered.
-func (s *Store) QuarantinedSince(ctx context.Context, since time.Time) (count int64, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT count(*) FROM rejections WHERE last_at > $1 AND partition IS NOT NULL`, since).Scan(&count)
-	if err != nil {
-		return 0, fmt.Errorf("count the quarantine: %w", err)
-	}
-	return count, nil
 }
 
 type nullPosition struct {

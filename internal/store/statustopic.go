@@ -65,7 +65,8 @@ func (s *Store) StatusTopic(ctx context.Context) (StatusTopic, error) {
 func (s *Store) SaveStatusTopic(ctx context.Context, from, to StatusTopic) error {
 	result, err := s.pool.Exec(ctx, `
 		UPDATE status_topic SET (epoch, topic_id, offsets, to_read, unsealed, incomplete, stop_reason, stop_detail) =
-			(CASE WHEN $4 THEN $1 ELSE epoch END, $5, coalesce($6::jsonb, '{}'), $7, unsealed OR $8, $9, $10, $11)
+			(CASE WHEN $4 THEN $1 ELSE epoch END, $5, coalesce($6::jsonb, '{}'), $7, unsealed OR $8, $9, $10, $11),
+			stopped_at = CASE WHEN $10 = '' THEN NULL WHEN stop_reason = '' THEN now() ELSE stopped_at END
 		WHERE (incarnation(), to_read, incomplete) = ($1, $2, $3)`, from.Epoch, from.Due, from.Incomplete,
 		to.Compared, to.TopicID, to.Offsets, to.Due, to.Unsealed, to.Incomplete, to.Stop.Reason, to.Stop.Detail)
 	if err != nil {

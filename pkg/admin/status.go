@@ -17,6 +17,7 @@ type Status struct {
 
 	Deferred           int64           `json:"deferred" doc:"Records of the backlog that wait for a row lock or keep failing, and are being tried again. The rejections list them"`
 	Quarantined        int64           `json:"quarantined" doc:"Records in quarantine, which the rejections list"`
+	Acknowledged       int64           `json:"acknowledged" doc:"Those of them that an operator has acknowledged"`
 	Parked             int64           `json:"parked" doc:"Outgoing messages that the broker has refused, and that wait for an operator"`
 	OldestParked       []ParkedMessage `json:"oldest_parked" doc:"Up to 20 of them. The rejections list all"`
 	StatusTopicMissing bool            `json:"status_topic_missing" doc:"The topic orders.status has been deleted. Its events wait in the outbox"`
@@ -69,13 +70,15 @@ type Rejection struct {
 	Kind      string    `json:"kind" enum:"refused,quarantined,parked,deferred"`
 	Endpoint  string    `json:"endpoint" doc:"Empty if it named none, or none that can be trusted"`
 	Reason    string    `json:"reason"`
-	Detail    string    `json:"detail,omitempty"`
+	Detail    string    `json:"detail,omitempty" doc:"For refused requests, the path if it looks mistyped"`
 	Count     int64     `json:"count"`
 	FirstAt   time.Time `json:"first_at"`
 	At        time.Time `json:"at" doc:"The time of the latest"`
 	Address   string    `json:"address,omitempty" doc:"Where the latest rejected request came from"`
 	Partition *int32    `json:"partition,omitempty" doc:"A record's partition"`
 	Offset    *int64    `json:"offset,omitempty"`
+
+	Acknowledgement *Acknowledgement `json:"acknowledgement,omitempty" doc:"Of a quarantined record"`
 }
 
 // Status says how much work is waiting.

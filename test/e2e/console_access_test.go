@@ -14,10 +14,10 @@ func TestTheConsoleShowsNothingWithoutASession(t *testing.T) {
 	s := newSystem(t).withTokens()
 	s.startProcessor()
 	v := s.stranger()
-	for _, page := range []string{"", "orders", "order", "search", "reviews", "review", "payments", "payment", "rejections", "other"} {
+	for _, page := range []string{"", "orders", "order", "search", "reviews", "review", "payments", "payment", "rejections", "deliveries", "money", "money.csv", "other"} {
 		v.get(page).says(http.StatusOK, "Sign in to Tillwire")
 	}
-	for _, page := range []string{"order", "review", "payment"} {
+	for _, page := range []string{"order", "review", "payment", "rejections", "deliveries"} {
 		v.post(page).says(http.StatusOK, "Sign in to Tillwire")
 	}
 	for _, token := range []string{"", "wrong", tokenOf("retired")} {

@@ -27,7 +27,7 @@ func TestHealthAddsUpAllProcessorsAndNamesWhatIsWrong(t *testing.T) {
 	s.awaitRejections("signature_missing", 1)
 	s.drain()
 	for _, window := range []string{"1h", "24h", "7d"} {
-		v.await("?window="+window, "ago 4 0 2 (50.0%) 1 0").says(http.StatusOK, "1 request rejected", "1 record in quarantine",
+		v.await("?window="+window, "ago 4 0 2 (50.0%) 1 0").says(http.StatusOK, "1 request rejected at standard", "1 record in quarantine at stripe",
 			"stored 4", "quarantined 2", "seen before 2", "nothing new 1", "standard None yet 0 1")
 	}
 	v.get("rejections").says(http.StatusOK, "Signature missing 1", "drops the signature's header", "standard 1",

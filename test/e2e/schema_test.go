@@ -190,6 +190,7 @@ func TestEveryAdminRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 		{route: "PUT /v1/orders/{id}/refundable", id: "A", body: `{"refundable": false}`, status: http.StatusOK},
 		{route: "POST /v1/stops/{partition}/{offset}/resume", id: fmt.Sprint(stop.Partition, "/", stop.Offset), status: http.StatusOK},
 		{route: "POST /v1/outbox/resend", status: http.StatusOK},
+		{route: "POST /v1/quarantine/acknowledge", body: `{"all": true, "note": "seen"}`, status: http.StatusOK},
 		{route: "POST /v1/orders/{id}/amend", id: "C", body: `{"amount": 2, "note": "postage"}`, status: http.StatusOK},
 		{route: "POST /v1/import", status: http.StatusOK, body: `{"orders": [
 			{"id": "old", "amount": 1, "currency": "USD", "payments": [{"source": "hmac", "id": "old", "captured": 1}]},

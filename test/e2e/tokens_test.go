@@ -36,7 +36,7 @@ func TestEveryAdminRouteDeclaresAScopeAndHoldsToIt(t *testing.T) {
 		"reconcile-order": "operate", "resolve-review": "operate", "attach-review": "operate", "attach-payment": "operate",
 		"resume-partition": "operate", "resend-parked": "operate", "amend-order": "register",
 		"retry-deliveries": "operate", "skip-delivery": "operate", "pause-destination": "operate", "resume-destination": "operate",
-		"acknowledge-gap": "operate", "import-orders": "operate", "look-up-orders": "read",
+		"acknowledge-gap": "operate", "acknowledge-quarantined": "operate", "import-orders": "operate", "look-up-orders": "read",
 		"reconcile-payment": "operate", "look-up-payments": "read",
 	}
 	var description struct {

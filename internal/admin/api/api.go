@@ -113,6 +113,7 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 	route(operate, "POST /v1/destinations/{name}/resume", "resume-destination", "End a destination's pause", a.plainAction(store.ResumeDestination))
 	route(operate, "POST /v1/destinations/{name}/acknowledge", "acknowledge-gap", "Clear a destination's gap", a.plainAction(store.AcknowledgeGap))
 	route(read, "GET /v1/rejections", "list-rejections", "List rejected requests, quarantined and deferred records, and parked messages", a.listRejections)
+	route(operate, "POST /v1/quarantine/acknowledge", "acknowledge-quarantined", "End the warnings about quarantined records", a.acknowledgeQuarantined)
 	route(read, "GET /v1/status", "get-status", "Get the amount of waiting work", a.getStatus)
 	return api
 }

@@ -1,14 +1,13 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"strconv"
 	"time"
-	_ "time/tzdata" // a container may have no zones of its own
 
+	"github.com/tillwire/tillwire/internal/admin/report"
 	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
@@ -58,36 +57,15 @@ type reportInput struct {
 }
 
 func (a *API) getReport(ctx context.Context, in *reportInput) (*response[admin.Report], error) {
-	zone, err := time.LoadLocation(in.TimeZone)
-	if err != nil || zone == time.Local {
-		return nil, invalid("query.time_zone", "is not an IANA time zone, such as Europe/Berlin")
+	zone, err := report.LoadZone(in.TimeZone)
+	if err != nil {
+		return nil, invalid("query.time_zone", err.Error())
 	}
 	if !in.Until.After(in.Since) {
 		return nil, invalid("query.until", "is not after since")
 	}
-	days := map[admin.MoneySum]*admin.MoneySum{}
-	complete, err := a.Store.SumMovements(ctx, store.Span{Since: in.Since, Until: in.Until}, func(sum store.MovementSum) {
-		key := admin.MoneySum{Day: sum.From.In(zone).Format(time.DateOnly), Source: sum.Source, Currency: sum.Currency}
-		if days[key] == nil {
-			days[key] = new(key)
-		}
-		day := days[key]
-		day.Net, day.Movements = day.Net+sum.Amount, day.Movements+sum.Count
-		switch sum.Kind {
-		case payment.MovementCapture:
-			day.Captured += sum.Amount
-		case payment.MovementRefund:
-			day.Refunded -= sum.Amount
-		case payment.MovementChargeback:
-			day.ChargedBack -= sum.Amount
-		}
-	})
-	sorted := slices.SortedFunc(maps.Values(days), func(a, b *admin.MoneySum) int {
-		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Currency, b.Currency))
-	})
-	return &response[admin.Report]{admin.Report{
-		TimeZone: zone.String(), Complete: complete, Days: views(sorted, func(day *admin.MoneySum) admin.MoneySum { return *day }),
-	}}, err
+	sums, err := a.Report(ctx, store.Span{Since: in.Since, Until: in.Until}, zone)
+	return &response[admin.Report]{sums}, err
 }
 
 type paymentIDs struct {

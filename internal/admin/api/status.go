@@ -20,7 +20,8 @@ func (a *API) getStatus(ctx context.Context, _ *struct{}) (*response[admin.Statu
 	return &response[admin.Status]{admin.Status{
 		Backlog: status.Backlog.Size, CatchingUp: status.CatchingUp(), Outbox: status.Outbox.Count,
 		OpenReviews: status.AllReviews().Count, Stopped: views(status.Stopped(), stopView),
-		Deferred: status.Deferred.Count, Quarantined: status.Quarantined, Parked: status.Parked, OldestParked: views(status.OldestParked, parkedView),
+		Deferred: status.Deferred.Count, Quarantined: status.Quarantined, Acknowledged: status.Acknowledged,
+		Parked: status.Parked, OldestParked: views(status.OldestParked, parkedView),
 		StatusTopicMissing: status.StatusTopicMissing,
 		Unattached:         status.Unattached.Count, UnattachedSources: views(status.Unattached.Sources, unattachedSourceView),
 	}}, cmp.Or(status.KafkaErr, err)

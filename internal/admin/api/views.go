@@ -116,5 +116,8 @@ func rejectionView(r store.Rejection) admin.Rejection {
 	if r.Position != nil {
 		view.Partition, view.Offset = &r.Position.Partition, &r.Position.Offset
 	}
+	if ack := r.Acknowledgement; ack != nil {
+		view.Acknowledgement = &admin.Acknowledgement{At: ack.At.UTC(), By: ack.By, Note: ack.Note}
+	}
 	return view
 }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/store"
@@ -25,6 +26,12 @@ type period struct {
 	window
 	Choices []window
 	Since   time.Time
+	refresh string
+}
+
+// Link returns the query that switches to another window, and keeps the page refreshing if it is.
+func (p period) Link(key string) string {
+	return strings.TrimPrefix(link("", "window", key, "refresh", p.refresh), Path)
 }
 
 // period returns the window that the URL names, or else the fallback. Its last bucket is not complete yet.
@@ -34,7 +41,7 @@ func (r *request) period(fallback string) period {
 		at = slices.IndexFunc(windows, func(w window) bool { return w.Key == fallback })
 	}
 	w := windows[at]
-	return period{w, windows, time.Now().UTC().Truncate(w.bucket).Add(-time.Duration(w.Bars-1) * w.bucket)}
+	return period{w, windows, time.Now().UTC().Truncate(w.bucket).Add(-time.Duration(w.Bars-1) * w.bucket), r.FormValue("refresh")}
 }
 
 // A chart is one count over time. Each has its own scale, or a few rejections would vanish beside the traffic.

@@ -26,16 +26,18 @@ const (
 //go:embed static templates
 var files embed.FS
 
-// A Console serves the pages. It keeps no state in memory, so any processor can serve any request.
+// A Console serves the pages. Sessions are in the database, so any processor can serve any request.
 type Console struct {
 	ops.Service
 	Live     bool
-	Sessions auth.Sessions
+	Sessions *auth.Sessions
+
+	pages http.Handler
 }
 
 // Handler serves the console, and leaves every other path to the API.
 func (c *Console) Handler(api http.Handler) http.Handler {
-	pages := c.routes()
+	c.pages = c.routes()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/" && !strings.HasPrefix(r.URL.Path+"/", Path) {
 			api.ServeHTTP(w, r)
@@ -49,7 +51,7 @@ func (c *Console) Handler(api http.Handler) http.Handler {
 		header.Set("Cache-Control", "no-store")
 		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 		defer cancel()
-		pages.ServeHTTP(w, r.WithContext(ctx))
+		c.pages.ServeHTTP(w, r.WithContext(ctx))
 	})
 }
 
@@ -71,7 +73,10 @@ func (c *Console) routes() http.Handler {
 	c.decisionRoutes(needs)
 
 	protection := http.NewCrossOriginProtection()
-	protection.SetDenyHandler(c.serve(func(*request) error { return errCrossOrigin }))
+	protection.SetDenyHandler(c.serve(func(r *request) error {
+		r.PostForm = nil // or another site could have its text shown as the user's note
+		return errCrossOrigin
+	}))
 	return http.MaxBytesHandler(protection.Handler(mux), maxFormBytes)
 }
 

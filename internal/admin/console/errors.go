@@ -25,7 +25,6 @@ var (
 	errNoPage      = userError{http.StatusNotFound, "There is no such page."}
 	errBadForm     = userError{http.StatusBadRequest, "The URL or the form is too long, or is not valid text."}
 	errCrossOrigin = userError{http.StatusForbidden, "The form came from another site, so nothing was done. Behind a proxy, have it pass the Host header on."}
-	errStaleForm   = userError{http.StatusForbidden, "The form is from another session, so nothing was done. Open the page again."}
 	errUnavailable = userError{http.StatusServiceUnavailable, "The database did not respond, or the page could not be rendered. The processor's log has the cause. It is safe to try again."}
 )
 

@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/tillwire/tillwire/internal/admin/auth"
@@ -23,6 +24,7 @@ type request struct {
 	CSRFToken   string
 	OpenReviews int
 	Notice      notice
+	UnsavedNote string
 }
 
 // A notice is the result of submitting a form.
@@ -40,6 +42,9 @@ func (r *request) MayOperate() bool { return r.Caller.HasScope(config.ScopeOpera
 func (c *Console) serve(handle handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, httpRequest *http.Request) {
 		r := &request{Request: httpRequest, response: w, status: http.StatusOK, Live: c.Live}
+		if unsent, ok := r.Context().Value(unsentFormKey{}).(unsentForm); ok {
+			r.status, r.Notice = unsent.status, unsent.notice
+		}
 		var err error = errBadForm
 		if r.ParseForm() == nil && isValidText(r.Form) {
 			err = handle(r)
@@ -63,6 +68,15 @@ func isValidText(form url.Values) bool {
 func (r *request) redirect(location string) error {
 	http.Redirect(r.response, r.Request, location, http.StatusSeeOther)
 	return nil
+}
+
+// takeCount returns a result that a redirect has put in the URL, and keeps it out of the page's links.
+func (r *request) takeCount(name string) (int64, bool) {
+	query := r.URL.Query()
+	count, err := strconv.ParseInt(query.Get(name), 10, 64)
+	query.Del(name)
+	r.URL.RawQuery = query.Encode()
+	return count, err == nil && count >= 0 && r.Notice.Text == ""
 }
 
 // link returns a page's URL, with pairs of names and values as its query. Ids go in the query, because browsers and
@@ -91,11 +105,17 @@ func newPage[Body any](name, section string) page[Body] {
 // show renders to memory first, so that a failure never leaves half a page.
 func (p page[Body]) show(r *request, body Body) error {
 	var html bytes.Buffer
-	err := p.template.Execute(&html, struct {
+	data := struct {
 		Request *request
 		Section string
 		Body    Body
-	}{r, p.section, body})
+	}{r, p.section, body}
+	r.UnsavedNote = ""
+	err := p.template.Execute(&html, data)
+	if r.UnsavedNote = r.noteMissingFrom(html.Bytes()); err == nil && r.UnsavedNote != "" {
+		html.Reset()
+		err = p.template.Execute(&html, data)
+	}
 	if err != nil {
 		return err
 	}

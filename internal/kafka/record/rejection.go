@@ -39,5 +39,6 @@ type RejectionCount struct {
 	Count    int64     `json:"count"`
 	FirstAt  time.Time `json:"first_at"`
 	LastAt   time.Time `json:"last_at"`
-	Address  string    `json:"address"` // of the latest request
+	Address  string    `json:"address"`        // of the latest request
+	Path     string    `json:"path,omitempty"` // a mistyped one, without what could be a secret
 }

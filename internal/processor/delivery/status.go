@@ -30,17 +30,25 @@ func (s *Service) Statuses(ctx context.Context) ([]Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := s.Store.Destinations(ctx, s.Destinations.Names())
-	statuses := make([]Status, len(stored))
-	for i, d := range stored {
-		cursor := fromStore(d.Cursor)
-		status := Status{Destination: d, State: cmp.Or(State(d.State), Stopped), Backlog: log.Unread(cursor), Oldest: d.Oldest}
-		if status.Backlog > 0 {
-			if unread := s.oldestUnread(ctx, cursor, d.AddedAt); d.Oldest.IsZero() || unread.Before(d.Oldest) {
+	statuses, err := s.StoredStatuses(ctx)
+	for i := range statuses {
+		status := &statuses[i]
+		cursor := fromStore(status.Cursor)
+		if status.Backlog = log.Unread(cursor); status.Backlog > 0 {
+			if unread := s.oldestUnread(ctx, cursor, status.AddedAt); status.Oldest.IsZero() || unread.Before(status.Oldest) {
 				status.Oldest = unread
 			}
 		}
-		statuses[i] = status
+	}
+	return statuses, err
+}
+
+// StoredStatuses is [Service.Statuses] without the status topic, and so without any backlog.
+func (s *Service) StoredStatuses(ctx context.Context) ([]Status, error) {
+	stored, err := s.Store.Destinations(ctx, s.Destinations.Names())
+	statuses := make([]Status, len(stored))
+	for i, d := range stored {
+		statuses[i] = Status{Destination: d, State: cmp.Or(State(d.State), Stopped), Oldest: d.Oldest}
 	}
 	return statuses, err
 }

@@ -21,7 +21,7 @@ import (
 const (
 	monitorInterval = 3 * time.Second
 	probeTimeout    = 5 * time.Second
-	// A forged record stays in quarantine, so the gauge counts only recent ones. Otherwise its alert would never end.
+	// The gauge counts only recent records, so that its alert is about something new.
 	quarantineWindow = 24 * time.Hour
 )
 
@@ -32,9 +32,9 @@ type Monitor struct {
 
 	kafka, postgresql server
 
-	backlog, outbox, stopped, catchingUp, quarantined, parked, deferred, unattached prometheus.Gauge
-	reviews, toCatchUp                                                              *prometheus.GaugeVec
-	oldestUnprocessed, oldestOutbox, oldestReview, oldestUnattached                 *age
+	backlog, outbox, stopped, catchingUp, quarantined, acknowledged, parked, deferred, unattached prometheus.Gauge
+	reviews, toCatchUp                                                                            *prometheus.GaugeVec
+	oldestUnprocessed, oldestOutbox, oldestReview, oldestUnattached                               *age
 }
 
 // A server is Kafka or PostgreSQL.
@@ -78,7 +78,8 @@ func NewMonitor(cluster *kafka.Cluster, db *store.Store, registry prometheus.Reg
 		stopped:           gauge("tillwire_stopped_partitions", "Partitions that wait for an operator."),
 		catchingUp:        gauge("tillwire_catching_up", "Whether the database is being rebuilt from the topic."),
 		toCatchUp:         gauges("tillwire_catch_up_remaining", "Records that a catch-up has yet to read, and orders that it has yet to derive.", "kind"),
-		quarantined:       gauge("tillwire_quarantined_records", "Records that were quarantined in the last 24 hours, and still are."),
+		quarantined:       gauge("tillwire_quarantined_records", "Records that were quarantined in the last 24 hours, and still are, without the acknowledged ones."),
+		acknowledged:      gauge("tillwire_acknowledged_records", "Records in quarantine that an operator has acknowledged."),
 		outbox:            gauge("tillwire_outbox_rows", "Messages that are not yet published."),
 		deferred:          gauge("tillwire_deferred_records", "Records that wait for a row lock or keep failing, and are being tried again."),
 		parked:            gauge("tillwire_parked_messages", "Messages that the broker has refused, and that wait for an operator."),
@@ -162,6 +163,7 @@ func (m *Monitor) measureDatabase(ctx context.Context) error {
 	m.outbox.Set(float64(progress.Outbox.Count))
 	m.oldestOutbox.set(progress.Outbox.Oldest)
 	m.deferred.Set(float64(progress.Deferred.Count))
+	m.acknowledged.Set(float64(progress.Acknowledged))
 	m.parked.Set(float64(progress.Parked))
 	m.stopped.Set(float64(len(progress.Stopped())))
 	m.observeCatchUp(progress)

@@ -65,7 +65,7 @@ func (c *RejectionCollector) collect(ctx context.Context, client *kgo.Client) er
 			c.Log.Warn("skipping a record", "topic", sealed.Topic, "offset", sealed.Offset, "error", err)
 		} else if count.Count > latest[count.ID].Count {
 			latest[count.ID] = store.Rejection{
-				ID: count.ID, Endpoint: count.Endpoint, Reason: count.Reason, Address: count.Address,
+				ID: count.ID, Endpoint: count.Endpoint, Reason: count.Reason, Detail: count.Path, Address: count.Address,
 				Count: count.Count, FirstAt: count.FirstAt, LastAt: count.LastAt,
 			}
 		}

@@ -13,6 +13,9 @@ FROM made;
 
 INSERT INTO payments (source, payment_id, created_at, order_id, facts) SELECT 'stripe', 'pi_' || digits, at, id, facts FROM made;
 
+INSERT INTO movements (booked_at, recorded_at, amount, source, payment_id, order_id, kind, currency)
+SELECT at, at, captured, 'stripe', 'pi_' || digits, id, 'capture', 'USD' FROM made;
+
 INSERT INTO history (order_id, version, at, type, from_status, to_status)
 SELECT id, 2, at, 'order.paid', 'pending', 'paid' FROM made WHERE NOT short;
 
