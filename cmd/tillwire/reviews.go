@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/tillwire/tillwire/pkg/admin"
@@ -13,8 +14,8 @@ import (
 type reviewsCommand struct {
 	List    listReviewsCommand  `cmd:"" default:"withargs" help:"List open reviews, newest first." example:"tillwire reviews list --reason underpaid"`
 	Show    showReviewCommand   `cmd:"" help:"Show a review with its cause, its payments and what accepting it would do." example:"tillwire reviews show rev_8f2c"`
-	Accept  acceptCommand       `cmd:"" help:"Allow a forbidden transition, or accept a shortfall." example:"tillwire reviews accept rev_8f2c --note 'Short by the bank fee'"`
-	Dismiss dismissCommand      `cmd:"" help:"Close a review and leave its order as it is." example:"tillwire reviews dismiss rev_8f2c --note 'Refunded by hand'"`
+	Accept  acceptCommand       `cmd:"" help:"Allow a forbidden transition, or accept a shortfall, in one review or many." example:"tillwire reviews accept rev_8f2c --note 'Short by the bank fee'"`
+	Dismiss dismissCommand      `cmd:"" help:"Close reviews and leave their orders as they are." example:"tillwire reviews dismiss rev_8f2c rev_41d0 --note 'Refunded by hand'"`
 	Attach  attachReviewCommand `cmd:"" help:"Count an unknown order's payments for a registered order." example:"tillwire reviews attach rev_8f2c A-1001"`
 }
 
@@ -51,14 +52,37 @@ func (r remarkFlags) remark(s *session) admin.Remark {
 }
 
 type resolveArgs struct {
-	Review string `arg:"" help:"The review's id."`
+	Reviews []string `arg:"" name:"review" help:"The ids of up to 1,000 reviews."`
 	remarkFlags
 }
 
 func (r resolveArgs) resolve(ctx context.Context, s *session, action string) error {
-	return callAdmin(ctx, s, func(ctx context.Context, api *admin.Client) (admin.ReviewCase, error) {
-		return api.ResolveReview(ctx, r.Review, admin.Resolution{Action: action, Remark: r.remark(s)})
-	}, printReview)
+	api, err := s.admin()
+	if err != nil {
+		return err
+	}
+	resolution := admin.Resolution{Action: action, Remark: r.remark(s)}
+	if len(r.Reviews) == 1 {
+		review, err := api.ResolveReview(ctx, r.Reviews[0], resolution)
+		if err != nil {
+			return err
+		}
+		return show(s, review, printReview)
+	}
+	resolved, err := api.ResolveReviews(ctx, admin.Resolutions{IDs: r.Reviews, Resolution: resolution})
+	if err != nil {
+		return err
+	}
+	if err := show(s, resolved, func(out io.Writer, r admin.ResolvedReviews) { resolvedLayout.print(out, r.Results) }); err != nil {
+		return err
+	}
+	undecided := slices.DeleteFunc(resolved.Results, func(r admin.ResolvedReview) bool {
+		return r.Outcome == action+"ed" || r.Decision != nil && r.Decision.Action == action
+	})
+	if len(undecided) > 0 {
+		return fmt.Errorf("reviews that were not %sed: %d of %d", action, len(undecided), len(r.Reviews))
+	}
+	return nil
 }
 
 type acceptCommand struct{ resolveArgs }
@@ -90,10 +114,23 @@ var reviewLayout = layout[admin.Review]{
 	func(r admin.Review) []string { return []string{r.ID, r.OrderID, r.Reason, when(r.OpenedAt), r.Detail} },
 }
 
+var resolvedLayout = layout[admin.ResolvedReview]{
+	[]string{"REVIEW", "ORDER", "OUTCOME", "DETAIL"},
+	func(r admin.ResolvedReview) []string { return []string{r.ID, r.OrderID, r.Outcome, r.Detail} },
+}
+
 var decisionLayout = layout[admin.Decision]{
 	[]string{"DECIDED", "ACTION", "ON", "BY", "NOTE"},
 	func(d admin.Decision) []string {
-		return []string{when(d.At), d.Action, cmp.Or(d.PaymentID, d.Reason), d.By, d.Note}
+		subject := cmp.Or(d.PaymentID, d.Reason)
+		switch {
+		case d.OtherOrderID == "":
+		case d.Action == "attach":
+			subject += " from " + d.OtherOrderID
+		default:
+			subject += " to " + d.OtherOrderID
+		}
+		return []string{when(d.At), d.Action, subject, d.By, d.Note}
 	},
 }
 

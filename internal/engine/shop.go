@@ -100,13 +100,6 @@ func (e *Engine) Cancel(ctx context.Context, orderID string) error {
 	})
 }
 
-// Amend changes an order's amount, also once it is paid.
-func (e *Engine) Amend(ctx context.Context, orderID string, amount int64, author order.Author) error {
-	return e.changeTerms(ctx, orderID, event.OrderAmended, func(view *order.View, now time.Time) (*order.Terms, error) {
-		return view.Amend(orderID, amount, author, now)
-	})
-}
-
 // SetRefundable records whether a synchronous provider may refund an order.
 func (e *Engine) SetRefundable(ctx context.Context, orderID string, refundable bool) error {
 	eventType := event.OrderNonRefundable

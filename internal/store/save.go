@@ -47,6 +47,7 @@ func (tx *Tx) Save(w Writes) {
 	tx.writeProviderTxns(w.Entries)
 	tx.insertHistory(w.Derivations)
 	tx.writeReviews(w.Derivations, w.At)
+	tx.markDecided(w.Entries)
 	tx.queueLookups(w.Work)
 	tx.insertOutbox(w.Outbox, w.At)
 	if w.DeriveLater {

@@ -17,7 +17,7 @@ type Review struct {
 	Cause          string             `json:"cause,omitempty" doc:"A code that is more specific than the reason, such as over_refunded. Later versions may add codes. Absent if a version without causes opened the review"`
 	ProposedStatus orderstatus.Status `json:"proposed_status,omitempty" doc:"For a forbidden_transition"`
 	Detail         string             `json:"detail" doc:"The cause in plain words, with amounts in minor units"`
-	IfAccepted     string             `json:"if_accepted,omitempty" doc:"What accepting it would do; absent if it can only be dismissed"`
+	IfAccepted     string             `json:"if_accepted,omitempty" doc:"What accepting it would do, by a dry run when the review is read alone; absent if it can only be dismissed"`
 	OpenedAt       time.Time          `json:"opened_at"`
 }
 
@@ -41,6 +41,26 @@ type Resolution struct {
 	Remark
 }
 
+// Resolutions is one decision for many reviews.
+type Resolutions struct {
+	IDs []string `json:"ids" minItems:"1" maxItems:"1000"`
+	Resolution
+}
+
+// ResolvedReviews has a result for each id, in the order of the request.
+type ResolvedReviews struct {
+	Results []ResolvedReview `json:"results"`
+}
+
+// A ResolvedReview is what came of one review among many.
+type ResolvedReview struct {
+	ID       string    `json:"id"`
+	Outcome  string    `json:"outcome" enum:"accepted,dismissed,already_decided,closed,not_acceptable,not_found,failed"`
+	OrderID  string    `json:"order_id,omitempty"`
+	Detail   string    `json:"detail,omitempty" doc:"Why this request did not decide it"`
+	Decision *Decision `json:"decision,omitempty" doc:"The earlier one, if it is already_decided"`
+}
+
 // An Attachment names the registered order that money is to count for.
 type Attachment struct {
 	OrderID string `json:"order_id"`
@@ -50,13 +70,14 @@ type Attachment struct {
 
 // A Decision is what an operator did about an order.
 type Decision struct {
-	Action    string    `json:"action" enum:"accept,dismiss,attach,detach"`
-	ReviewID  string    `json:"review_id,omitempty"`
-	Reason    string    `json:"reason,omitempty" doc:"The review's"`
-	PaymentID string    `json:"payment_id,omitempty" doc:"The one that was attached, or moved to another order"`
-	By        string    `json:"by"`
-	Note      string    `json:"note,omitempty"`
-	At        time.Time `json:"at"`
+	Action       string    `json:"action" enum:"accept,dismiss,attach,detach"`
+	ReviewID     string    `json:"review_id,omitempty"`
+	Reason       string    `json:"reason,omitempty" doc:"The review's"`
+	PaymentID    string    `json:"payment_id,omitempty" doc:"The one that was attached, or moved to another order"`
+	OtherOrderID string    `json:"other_order_id,omitempty" doc:"The order that an attached payment came from, or that a detached one went to"`
+	By           string    `json:"by"`
+	Note         string    `json:"note,omitempty"`
+	At           time.Time `json:"at"`
 }
 
 // ReviewFilter filters a list of reviews. An empty field matches all.
@@ -79,6 +100,12 @@ func (c *Client) Review(ctx context.Context, id string) (ReviewCase, error) {
 // ResolveReview accepts or dismisses a review. If its facts have changed, the error is a [*Problem] of status 409.
 func (c *Client) ResolveReview(ctx context.Context, id string, resolution Resolution) (ReviewCase, error) {
 	return call[ReviewCase](ctx, c, http.MethodPost, reviewPath(id)+"/resolve", &resolution)
+}
+
+// ResolveReviews accepts or dismisses up to 1,000 reviews. One that cannot be decided does not hold the others back, and
+// is no error: see each result's outcome.
+func (c *Client) ResolveReviews(ctx context.Context, resolutions Resolutions) (ResolvedReviews, error) {
+	return call[ResolvedReviews](ctx, c, http.MethodPost, "/v1/reviews/resolve", &resolutions)
 }
 
 // AttachReview counts the payments of an unknown_order review for a registered order, and returns that order.

@@ -37,7 +37,7 @@ func TestEveryAdminRouteDeclaresAScopeAndHoldsToIt(t *testing.T) {
 		"resume-partition": "operate", "resend-parked": "operate", "amend-order": "register",
 		"retry-deliveries": "operate", "skip-delivery": "operate", "pause-destination": "operate", "resume-destination": "operate",
 		"acknowledge-gap": "operate", "acknowledge-quarantined": "operate", "import-orders": "operate", "look-up-orders": "read",
-		"reconcile-payment": "operate", "look-up-payments": "read",
+		"reconcile-payment": "operate", "look-up-payments": "read", "resolve-reviews": "operate",
 	}
 	var description struct {
 		Paths map[string]map[string]struct {

@@ -93,6 +93,7 @@ func (a *API) register(mux *http.ServeMux) huma.API {
 	route(read, "GET /v1/reviews", "list-reviews", "List open reviews", a.listReviews)
 	route(read, "GET /v1/reviews/{id}", "get-review", "Get a review, open or closed", a.getReview)
 	route(operate, "POST /v1/reviews/{id}/resolve", "resolve-review", "Accept or dismiss a review", a.resolveReview)
+	route(operate, "POST /v1/reviews/resolve", "resolve-reviews", "Accept or dismiss up to 1,000 reviews", a.resolveReviews)
 	route(operate, "POST /v1/reviews/{id}/attach", "attach-review", "Count an unknown order's payments for a registered order", a.attachReview)
 	route(read, "GET /v1/events", "find-events", "Find events by their id", a.findEvents)
 	route(read, "GET /v1/payments", "find-payments", "Find payments by their id", a.findPayments)

@@ -50,7 +50,7 @@ type amendInput struct {
 }
 
 func (a *API) amendOrder(ctx context.Context, in *amendInput) (*response[admin.Order], error) {
-	if err := a.Engine.Amend(ctx, in.ID, in.Body.Amount, author(ctx, in.Body.Remark)); err != nil {
+	if _, err := a.Engine.Amend(ctx, in.ID, in.Body.Amount, author(ctx, in.Body.Remark), ""); err != nil {
 		return nil, err
 	}
 	return a.getOrder(ctx, &in.OrderPath)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tillwire/tillwire/internal/core/payment"
+	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
@@ -35,8 +36,8 @@ type attachPaymentInput struct {
 }
 
 func (a *API) attachPayment(ctx context.Context, in *attachPaymentInput) (*response[admin.Order], error) {
-	key := payment.Key{Source: in.Source, ID: in.ID}
-	if err := a.AttachPayment(ctx, key, in.Body.OrderID, in.Body.Move, author(ctx, in.Body.Remark)); err != nil {
+	attachment := engine.Attachment{Payments: []payment.Key{{Source: in.Source, ID: in.ID}}, Order: in.Body.OrderID, Move: in.Body.Move}
+	if _, err := a.Attach(ctx, attachment, author(ctx, in.Body.Remark)); err != nil {
 		return nil, err
 	}
 	return a.getOrder(ctx, &OrderPath{ID: in.Body.OrderID})

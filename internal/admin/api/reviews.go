@@ -6,9 +6,11 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/tillwire/tillwire/internal/admin/ops"
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
+	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 	"github.com/tillwire/tillwire/pkg/admin"
 )
@@ -25,7 +27,7 @@ func (a *API) listReviews(ctx context.Context, in *listReviewsInput) (*response[
 	}
 	return list(in.Paging,
 		func(page store.Page) ([]store.Review, error) {
-			return a.Store.OpenReviews(ctx, in.OrderID, in.Reason, page)
+			return a.Store.OpenReviews(ctx, store.ReviewFilter{OrderID: in.OrderID, Reason: in.Reason}, page)
 		},
 		func(r store.Review) (admin.Review, cursor) { return reviewView(r), cursor{r.OpenedAt, r.ID} })
 }
@@ -55,19 +57,24 @@ func (a *API) getReview(ctx context.Context, in *ReviewPath) (*response[admin.Re
 	if decision := o.Order.DecisionOn(review.ID); decision != nil {
 		view.Decision = new(decisionView(*decision))
 	}
+	if review.ClosedAt == nil && view.IfAccepted != "" {
+		// The review is worth showing without its dry run, which a catch-up refuses.
+		if impact, err := a.DryRun().Resolve(ctx, ops.Choice{Review: in.ID}, order.Accept, order.Author{}); err == nil {
+			view.IfAccepted = describeEffect(impact.Effects[0])
+		}
+	}
 	return &response[admin.ReviewCase]{view}, nil
 }
 
-type resolveInput struct {
-	ReviewPath
-	Body admin.Resolution
-}
-
-func (a *API) resolveReview(ctx context.Context, in *resolveInput) (*response[admin.ReviewCase], error) {
-	if err := a.Resolve(ctx, in.ID, order.Action(in.Body.Action), author(ctx, in.Body.Remark)); err != nil {
-		return nil, err
+func describeEffect(e engine.Effect) string {
+	text := "the order becomes " + string(e.Order.Status)
+	if e.Order.Status == e.Before.Status {
+		text = "the order stays " + string(e.Order.Status)
 	}
-	return a.getReview(ctx, &in.ReviewPath)
+	if e.Ships() {
+		return text + ", and its consumers are told to ship it"
+	}
+	return text + ", and its consumers are not told to ship it"
 }
 
 type attachReviewInput struct {
@@ -76,7 +83,7 @@ type attachReviewInput struct {
 }
 
 func (a *API) attachReview(ctx context.Context, in *attachReviewInput) (*response[admin.Order], error) {
-	if err := a.AttachReview(ctx, in.ID, in.Body.OrderID, author(ctx, in.Body.Remark)); err != nil {
+	if _, err := a.AttachReview(ctx, ops.Choice{Review: in.ID}, in.Body.OrderID, author(ctx, in.Body.Remark)); err != nil && !isRepeat(err) {
 		return nil, err
 	}
 	return a.getOrder(ctx, &OrderPath{ID: in.Body.OrderID})

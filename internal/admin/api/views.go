@@ -62,7 +62,9 @@ func foundPaymentView(p store.FoundPayment) admin.FoundPayment {
 }
 
 func decisionView(d order.Decision) admin.Decision {
-	view := admin.Decision{Action: string(d.Action), ReviewID: d.Review, Reason: string(d.Reason), By: d.By, Note: d.Note, At: d.At.UTC()}
+	view := admin.Decision{
+		Action: string(d.Action), ReviewID: d.Review, Reason: string(d.Reason), OtherOrderID: d.OtherOrder, By: d.By, Note: d.Note, At: d.At.UTC(),
+	}
 	if d.Payment != nil {
 		view.PaymentID = d.Payment.ID
 	}

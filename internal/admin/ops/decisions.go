@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
@@ -19,6 +20,13 @@ type OrderIDError struct{ error }
 
 func (OrderIDError) Unwrap() error { return order.ErrNoSuchOrder }
 
+// DryRun returns a service whose decisions write nothing, and tell what they would do. It is for one goroutine, and each
+// of its decisions sees the earlier ones.
+func (s Service) DryRun() Service {
+	s.Engine = s.Engine.DryRun()
+	return s
+}
+
 // Review reads a review, open or closed, and its order.
 func (s Service) Review(ctx context.Context, id string) (store.Review, store.OrderView, error) {
 	review, err := s.Store.Review(ctx, id)
@@ -29,42 +37,86 @@ func (s Service) Review(ctx context.Context, id string) (store.Review, store.Ord
 	return review, view, err
 }
 
-// Resolve accepts or dismisses a review.
-func (s Service) Resolve(ctx context.Context, reviewID string, action order.Action, author order.Author) error {
-	review, err := s.Store.Review(ctx, reviewID)
-	if err != nil {
-		return err
+// A Choice names a review to decide.
+type Choice struct {
+	Review string
+	Seen   string // the stamp of the decision's dry run, or empty to decide on whatever the order is by then
+}
+
+// Resolved is what came of one choice. Of a review that is not found it has only the id.
+type Resolved struct {
+	Review store.Review
+	engine.Resolved
+}
+
+// ResolveAll accepts or dismisses reviews, and returns a result for each choice. A review that is named twice is decided once.
+func (s Service) ResolveAll(ctx context.Context, choices []Choice, action order.Action, author order.Author) ([]Resolved, error) {
+	ids := make([]string, len(choices))
+	for i, choice := range choices {
+		ids[i] = choice.Review
 	}
-	return s.Engine.Resolve(ctx, review.OrderID, review.ID, action, author)
+	reviews, err := s.Store.ReviewsByID(ctx, slices.DeleteFunc(ids, func(id string) bool { return !store.IsText(id) }))
+	if err != nil {
+		return nil, err
+	}
+	var resolutions []engine.Resolution
+	indexOf := map[string]int{}
+	for _, choice := range choices {
+		review, found := reviews[choice.Review]
+		if _, repeated := indexOf[choice.Review]; found && !repeated {
+			indexOf[review.ID] = len(resolutions)
+			resolutions = append(resolutions, engine.Resolution{Review: engine.ReviewOf{ID: review.ID, Order: review.OrderID}, Seen: choice.Seen})
+		}
+	}
+	resolved, err := s.Engine.Resolve(ctx, resolutions, action, author)
+	if err != nil {
+		return nil, err
+	}
+	results := make([]Resolved, len(choices))
+	for i, choice := range choices {
+		if at, found := indexOf[choice.Review]; found {
+			results[i] = Resolved{reviews[choice.Review], resolved[at]}
+		} else {
+			results[i].Review.ID, results[i].Refusal = choice.Review, store.ErrNoSuchReview
+		}
+	}
+	return results, nil
+}
+
+// Resolve accepts or dismisses one review. A refusal is returned as the error.
+func (s Service) Resolve(ctx context.Context, choice Choice, action order.Action, author order.Author) (engine.Impact, error) {
+	results, err := s.ResolveAll(ctx, []Choice{choice}, action, author)
+	if err != nil {
+		return engine.Impact{}, err
+	}
+	return results[0].Impact, results[0].Refusal
 }
 
 // AttachReview attaches all payments of an unknown_order review to a registered order.
-func (s Service) AttachReview(ctx context.Context, reviewID, orderID string, author order.Author) error {
-	review, view, err := s.Review(ctx, reviewID)
+func (s Service) AttachReview(ctx context.Context, choice Choice, orderID string, author order.Author) (engine.Impact, error) {
+	review, view, err := s.Review(ctx, choice.Review)
 	if err != nil {
-		return err
+		return engine.Impact{}, err
 	}
 	if review.Reason != order.UnknownOrder {
-		return ErrNotAttachable
+		return engine.Impact{}, ErrNotAttachable
 	}
-	var keys []payment.Key
+	a := engine.Attachment{Order: orderID, Review: &engine.ReviewOf{ID: review.ID, Order: review.OrderID}, Seen: choice.Seen}
 	for _, p := range view.Payments {
-		keys = append(keys, p.Key)
+		a.Payments = append(a.Payments, p.Key)
 	}
-	return s.attach(ctx, keys, orderID, false, author, &engine.ReviewOf{ID: review.ID, Order: review.OrderID})
+	return s.Attach(ctx, a, author)
 }
 
-// AttachPayment attaches one payment to a registered order. With move, it also takes it from another.
-func (s Service) AttachPayment(ctx context.Context, key payment.Key, orderID string, move bool, author order.Author) error {
-	if payment.CheckID(key.Source) != nil || payment.CheckID(key.ID) != nil {
-		return order.ErrNoSuchPayment
+// Attach is [engine.Engine.Attach] for ids that a user gave.
+func (s Service) Attach(ctx context.Context, a engine.Attachment, author order.Author) (engine.Impact, error) {
+	for _, key := range a.Payments {
+		if payment.CheckID(key.Source) != nil || payment.CheckID(key.ID) != nil {
+			return engine.Impact{}, order.ErrNoSuchPayment
+		}
 	}
-	return s.attach(ctx, []payment.Key{key}, orderID, move, author, nil)
-}
-
-func (s Service) attach(ctx context.Context, keys []payment.Key, orderID string, move bool, author order.Author, review *engine.ReviewOf) error {
-	if err := payment.CheckOrderID(orderID); err != nil {
-		return OrderIDError{err}
+	if err := payment.CheckOrderID(a.Order); err != nil {
+		return engine.Impact{}, OrderIDError{err}
 	}
-	return s.Engine.Attach(ctx, keys, orderID, move, author, review)
+	return s.Engine.Attach(ctx, a, author)
 }

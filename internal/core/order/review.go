@@ -43,7 +43,7 @@ func (r Review) IfAccepted() string {
 	case ForbiddenTransition:
 		return fmt.Sprintf("the order becomes %s, and its consumers are told", r.Proposed)
 	case Underpaid:
-		return "what was approved is taken as enough, for good: the order is paid once it is captured, and then ships unless that money is from before Tillwire"
+		return "what was approved is taken as enough, for good: an order whose money is captured may then be paid and ship"
 	default:
 		return ""
 	}
@@ -153,10 +153,11 @@ func (o *Order) forbiddenReview(target Status, sum *tally) Review {
 }
 
 // moveReviews tells of each payment that an operator moved to another order, unless the review of the status does.
+// Consumers were told nothing of one that left before the order was registered.
 func (o *Order) moveReviews(payments []*payment.Payment, sum *tally) []Review {
 	var reviews []Review
 	for i, moved := range o.Decisions {
-		if moved.Action != Detach || o.statusIsInReview(sum) ||
+		if moved.Action != Detach || moved.Reason == UnknownOrder || o.statusIsInReview(sum) ||
 			slices.ContainsFunc(o.Decisions[i:], func(d Decision) bool { return d.Reason == ForbiddenTransition }) ||
 			slices.ContainsFunc(payments, func(p *payment.Payment) bool { return p.Key == *moved.Payment }) {
 			continue

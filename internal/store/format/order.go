@@ -62,15 +62,16 @@ type author struct {
 
 type decision struct {
 	author
-	At        time.Time    `json:"at"`
-	Action    order.Action `json:"action"`
-	Review    string       `json:"review,omitempty"`
-	Reason    order.Reason `json:"reason,omitempty"`
-	Status    order.Status `json:"status,omitempty"`
-	Overrules int64        `json:"overrules,omitempty"`
-	Shortfall *shortfall   `json:"enough,omitempty"`
-	Currency  string       `json:"currency,omitempty"`
-	Payment   *key         `json:"payment,omitempty"`
+	At         time.Time    `json:"at"`
+	Action     order.Action `json:"action"`
+	Review     string       `json:"review,omitempty"`
+	Reason     order.Reason `json:"reason,omitempty"`
+	Status     order.Status `json:"status,omitempty"`
+	Overrules  int64        `json:"overrules,omitempty"`
+	Shortfall  *shortfall   `json:"enough,omitempty"`
+	Currency   string       `json:"currency,omitempty"`
+	Payment    *key         `json:"payment,omitempty"`
+	OtherOrder string       `json:"other_order,omitempty"`
 }
 
 type shortfall struct {
@@ -80,13 +81,16 @@ type shortfall struct {
 }
 
 func storedDecision(d order.Decision) decision {
-	return decision{author(d.Author), d.At, d.Action, d.Review, d.Reason, d.Status, d.Overrules, (*shortfall)(d.Shortfall), d.Currency, (*key)(d.Payment)}
+	return decision{
+		author(d.Author), d.At, d.Action, d.Review, d.Reason, d.Status, d.Overrules, (*shortfall)(d.Shortfall), d.Currency, (*key)(d.Payment), d.OtherOrder,
+	}
 }
 
 func (d decision) core() order.Decision {
 	return order.Decision{
 		Author: order.Author(d.author), At: d.At, Action: d.Action, Review: d.Review, Reason: d.Reason, Status: d.Status,
 		Overrules: d.Overrules, Shortfall: (*order.AcceptedShortfall)(d.Shortfall), Currency: d.Currency, Payment: (*payment.Key)(d.Payment),
+		OtherOrder: d.OtherOrder,
 	}
 }
 
