@@ -101,10 +101,7 @@ func (e *Engine) Attach(ctx context.Context, a Attachment, author order.Author) 
 	var from basis
 	result, err := e.Execute(ctx, scope, func(view *order.View, now time.Time) ([]event.Event, error) {
 		if a.Review != nil {
-			if earlier := view.Order(a.Order).DecisionOn(a.Review.ID); earlier != nil && earlier.Action == order.Attach {
-				return nil, order.DecidedError{Decision: *earlier, Repeat: true}
-			}
-			if _, err := view.Order(a.Review.Order).OpenReview(a.Review.ID); err != nil {
+			if err := a.checkReview(view); err != nil {
 				return nil, err
 			}
 		}
@@ -123,6 +120,16 @@ func (e *Engine) Attach(ctx context.Context, a Attachment, author order.Author) 
 		return Impact{}, err
 	}
 	return from.impact(result), nil
+}
+
+func (a Attachment) checkReview(view *order.View) error {
+	reviewed := view.Order(a.Review.Order)
+	// An earlier version noted an attachment only on the order that got the money.
+	if attached := view.Order(a.Order).DecisionOn(a.Review.ID); attached != nil && attached.Action == order.Attach {
+		return order.DecidedError{Decision: *cmp.Or(reviewed.DecisionOn(a.Review.ID), attached), Repeat: true}
+	}
+	_, err := reviewed.OpenReview(a.Review.ID)
+	return err
 }
 
 func (a Attachment) events(view *order.View, author order.Author, now time.Time) (events []event.Event, _ error) {

@@ -63,8 +63,8 @@ func (s *Store) NamedOrders(ctx context.Context, ids []string) (orders []*order.
 }
 
 // UnregisteredWithMoney lists the orders that the shop has not registered and for which a payment keeps or holds money,
-// whatever became of their reviews. They have no time, so they are sorted by id, from the page's on.
-func (s *Store) UnregisteredWithMoney(ctx context.Context, page Page) (orders []*order.Order, err error) {
+// whatever became of their reviews. They have no time, so they are sorted by id.
+func (s *Store) UnregisteredWithMoney(ctx context.Context, afterID string, limit int) (orders []*order.Order, err error) {
 	err = s.snapshot(ctx, "list unregistered orders", func(batch *pgx.Batch) {
 		batch.Queue(`SET LOCAL enable_seqscan = off`) // the statistics may not know how few they are
 		// A payment without totals is an earlier version's, and may have money.
@@ -73,7 +73,7 @@ func (s *Store) UnregisteredWithMoney(ctx context.Context, page Page) (orders []
 			WHERE status IS NULL AND id > $1 AND EXISTS (
 				SELECT FROM payments p WHERE p.order_id = o.id
 					AND (p.captured - p.refunded > p.lost OR p.stage = 'authorized' AND p.approved > p.refunded OR p.stage IS NULL) OFFSET 0)
-			ORDER BY id LIMIT $2`, page.BeforeID, page.Limit,
+			ORDER BY id LIMIT $2`, afterID, limit,
 		), appendTo(&orders, scanListedOrder))
 	})
 	return orders, err

@@ -16,6 +16,8 @@ import (
 
 // None of these returns HTML, so the templates escape all that they show.
 var formats = template.FuncMap{
+	"reviewTitle": reviewTitle,
+
 	"link":   link,
 	"money":  formatMoney,
 	"signed": formatChange,

@@ -2,93 +2,101 @@ package console
 
 import (
 	"errors"
+	"net/http"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
+	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 )
 
-var unattachedPage = newPage[list[store.FoundPayment]]("payments", "reviews")
-
-func (c *Console) unattached(r *request) error {
-	payments, err := readList(r,
-		func(page store.Page) ([]store.FoundPayment, error) {
-			return c.Store.PaymentsWithoutOrder(r.Context(), page)
-		},
-		func(p store.FoundPayment) (time.Time, string) { return p.CreatedAt, p.Key.Source + " " + p.Key.ID })
-	if err != nil {
-		return err
-	}
-	return unattachedPage.show(r, payments)
-}
-
 type paymentDetail struct {
 	store.FoundPayment
-	Target attachTarget
+	Order      *order.Order // the one that it counts or is held for, or nil
+	Placements []placement
+	Target     attachTarget
+}
+
+// A placement is an operator's decision that a payment counts for an order.
+type placement struct {
+	order.Decision
+	To string
+}
+
+// Action is how the payment would come to count for another order.
+func (d paymentDetail) Action() order.Action {
+	if d.Order != nil && d.Order.Exists() {
+		return move
+	}
+	return order.Attach
 }
 
 var paymentPage = newPage[paymentDetail]("payment", "reviews")
 
-func (c *Console) readPayment(r *request) (store.FoundPayment, error) {
+func (c *Console) readPayment(r *request) (detail paymentDetail, err error) {
 	found, err := c.Store.FindPayments(r.Context(), r.FormValue("id"))
 	if err != nil {
-		return store.FoundPayment{}, err
+		return detail, err
 	}
 	at := slices.IndexFunc(found, func(p store.FoundPayment) bool { return p.Key.Source == r.FormValue("source") })
 	if at < 0 {
-		return store.FoundPayment{}, order.ErrNoSuchPayment
+		return detail, order.ErrNoSuchPayment
 	}
-	return found[at], nil
+	detail.FoundPayment = found[at]
+	orders, err := c.Store.NamedOrders(r.Context(), detail.PastOrders())
+	for _, o := range orders {
+		if o.ID == detail.OrderID {
+			detail.Order = o
+		}
+		for _, d := range o.Decisions {
+			if d.Action == order.Attach && (*d.Payment == detail.Key || d.Payment.Source == detail.Key.Source && slices.Contains(detail.Aliases(), d.Payment.ID)) {
+				detail.Placements = append(detail.Placements, placement{d, o.ID})
+			}
+		}
+	}
+	slices.SortFunc(detail.Placements, func(a, b placement) int { return b.At.Compare(a.At) })
+	return detail, err
 }
 
-func (c *Console) payment(r *request) (err error) {
-	var detail paymentDetail
-	if detail.FoundPayment, err = c.readPayment(r); err != nil {
+func (c *Console) payment(r *request) error {
+	detail, err := c.readPayment(r)
+	if err != nil {
 		return err
 	}
-	if detail.Target, err = c.attachTarget(r); err != nil {
-		return err
+	if r.MayOperate() {
+		detail.Target, err = previewAttachment(r, detail.Action(), func(to string) (engine.Impact, error) {
+			a := engine.Attachment{Payments: []payment.Key{detail.Key}, Order: to, Move: detail.Action() == move}
+			return c.DryRun().Attach(r.Context(), a, order.Author{})
+		})
+		if err != nil {
+			return err
+		}
 	}
 	return paymentPage.show(r, detail)
 }
 
 func (c *Console) attachPayment(r *request) error {
-	p, err := c.readPayment(r)
-	if err != nil {
-		return err
-	}
-	to := r.PostFormValue("to")
+	action, key := order.Action(r.PostFormValue("action")), payment.Key{Source: r.FormValue("source"), ID: r.FormValue("id")}
 	author, err := r.author()
-	if err == nil {
-		err = c.AttachPayment(r.Context(), p.Key, to, false, author)
+	switch {
+	case err != nil:
+	case !r.confirms("to"):
+		return c.payment(r)
+	case action == order.Attach, action == move:
+		a := engine.Attachment{Payments: []payment.Key{key}, Order: r.PostFormValue("previewed"), Move: action == move, Seen: r.seen(string(action))}
+		_, err = c.Attach(r.Context(), a, author)
+	default:
+		err = errBadAction
 	}
-	if err != nil {
-		return r.showFormError(err, c.payment)
-	}
-	return r.redirect(link("order", "id", to))
-}
-
-// An attachTarget is the order that money is about to be attached to. Attaching cannot be undone, so the console shows
-// the order first.
-type attachTarget struct {
-	Typed string
-	Order *order.Order // nil unless it is registered
-}
-
-func (c *Console) attachTarget(r *request) (attachTarget, error) {
-	t := attachTarget{Typed: r.FormValue("to")}
-	if t.Typed == "" {
-		return t, nil
-	}
-	for _, id := range slices.Compact([]string{t.Typed, strings.TrimSpace(t.Typed)}) {
-		view, err := c.Store.Order(r.Context(), id)
-		if err == nil && view.Order.Exists() {
-			return attachTarget{id, view.Order}, nil
-		} else if err != nil && !errors.Is(err, store.ErrNotFound) {
-			return t, err
+	if errors.Is(err, engine.ErrChanged) {
+		if now, unread := c.readPayment(r); unread == nil && len(now.Placements) > 0 {
+			last := now.Placements[0]
+			err = userError{http.StatusConflict, errChanged.Text + " The latest decision: " + last.By + " attached this payment to order " + last.To + onDate(last.At) + "."}
 		}
 	}
-	return t, nil
+	if err != nil {
+		return r.refuse(err, c.payment)
+	}
+	return r.redirect(r.Link("payment", "source", key.Source, "id", key.ID))
 }

@@ -1,67 +1,21 @@
 package console
 
 import (
-	"net/http"
+	"errors"
 	"slices"
-	"strings"
-	"time"
-	"unicode/utf8"
 
+	"github.com/tillwire/tillwire/internal/admin/ops"
 	"github.com/tillwire/tillwire/internal/core/order"
-	"github.com/tillwire/tillwire/internal/store"
+	"github.com/tillwire/tillwire/internal/engine"
 )
-
-const (
-	maxReviewsCounted = 100 // for the tab, which every page shows
-	maxNoteLength     = 2000
-)
-
-var (
-	errLongNote  = userError{http.StatusUnprocessableEntity, "Nothing was done: a note may have 2,000 characters at most."}
-	errBadAction = userError{http.StatusUnprocessableEntity, "That action does not apply to this review."}
-)
-
-type reviewQueue struct {
-	list[store.Review]
-	Reviews []reviewView
-	Reason  order.Reason
-	Reasons map[order.Reason]store.Queue
-	Open    int64
-}
-
-var reviewsPage = newPage[reviewQueue]("reviews", "reviews")
-
-func (c *Console) reviews(r *request) error {
-	progress, err := c.Store.Progress(r.Context())
-	if err != nil {
-		return err
-	}
-	queue := reviewQueue{Reasons: progress.Reviews, Open: progress.AllReviews().Count}
-	if reason := order.Reason(r.FormValue("reason")); slices.Contains(order.Reasons, reason) {
-		queue.Reason = reason
-	}
-	queue.list, err = readList(r,
-		func(page store.Page) ([]store.Review, error) {
-			return c.Store.OpenReviews(r.Context(), "", queue.Reason, page)
-		},
-		func(r store.Review) (time.Time, string) { return r.OpenedAt, r.ID })
-	if err != nil {
-		return err
-	}
-	for _, review := range queue.Rows {
-		view, err := c.Store.Order(r.Context(), review.OrderID)
-		if err != nil {
-			return err
-		}
-		queue.Reviews = append(queue.Reviews, newReviewView(review, view))
-	}
-	return reviewsPage.show(r, queue)
-}
 
 type reviewDetail struct {
 	reviewView
-	Decision *order.Decision
+	Others   []order.Decision // the order's other decisions
+	Open     []reviewView     // the order's open reviews, if this one is closed
+	Previews []*preview
 	Target   attachTarget
+	Next     string
 }
 
 var reviewPage = newPage[reviewDetail]("review", "reviews")
@@ -71,36 +25,75 @@ func (c *Console) review(r *request) error {
 	if err != nil {
 		return err
 	}
-	detail := reviewDetail{reviewView: newReviewView(review, view), Decision: view.Order.DecisionOn(review.ID)}
-	if detail.Target, err = c.attachTarget(r); err != nil {
+	detail := reviewDetail{reviewView: newReviewView(review, view)}
+	detail.Others = slices.DeleteFunc(slices.Clone(view.Order.Decisions), func(d order.Decision) bool { return d.Review == review.ID })
+	if detail.Next, err = c.nextReview(r, review); err != nil {
 		return err
+	}
+	if review.ClosedAt != nil {
+		for _, open := range view.Reviews {
+			detail.Open = append(detail.Open, newReviewView(open, view))
+		}
+	} else if r.MayOperate() {
+		if err := c.previewReview(r, &detail); err != nil {
+			return err
+		}
 	}
 	return reviewPage.show(r, detail)
 }
 
+// Decisions returns what was decided on this review: one decision, or one for each payment that was attached.
+func (d reviewDetail) Decisions() []order.Decision {
+	return slices.DeleteFunc(slices.Clone(d.Order.Decisions), func(made order.Decision) bool { return made.Review != d.ID })
+}
+
+func (c *Console) previewReview(r *request, detail *reviewDetail) (err error) {
+	choice := ops.Choice{Review: detail.ID}
+	if detail.Attachable() {
+		detail.Target, err = previewAttachment(r, order.Attach, func(to string) (engine.Impact, error) {
+			return c.DryRun().AttachReview(r.Context(), choice, to, order.Author{})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for _, action := range []order.Action{order.Accept, order.Dismiss} {
+		if action == order.Accept && detail.IfAccepted() == "" {
+			continue
+		}
+		impact, err := c.DryRun().Resolve(r.Context(), choice, action, order.Author{})
+		p, err := newPreview(string(action), impact, err, resolveButton(detail.ID))
+		if err != nil {
+			return err
+		}
+		if detail.Previews = append(detail.Previews, p); p.Refusal != "" { // it holds for both
+			break
+		}
+	}
+	return nil
+}
+
 func (c *Console) decide(r *request) error {
-	id, to := r.FormValue("id"), r.PostFormValue("to")
-	next := link("review", "id", id)
+	action := order.Action(r.PostFormValue("action"))
+	choice := ops.Choice{Review: r.FormValue("id"), Seen: r.seen(string(action))}
 	author, err := r.author()
-	switch action := order.Action(r.PostFormValue("action")); {
+	switch {
 	case err != nil:
 	case action == order.Accept, action == order.Dismiss:
-		err = c.Resolve(r.Context(), id, action, author)
+		_, err = c.Resolve(r.Context(), choice, action, author)
+	case !r.confirms("to"):
+		return c.review(r)
 	case action == order.Attach:
-		next, err = link("order", "id", to), c.AttachReview(r.Context(), id, to, author)
+		_, err = c.AttachReview(r.Context(), choice, r.PostFormValue("previewed"), author)
 	default:
 		err = errBadAction
 	}
-	if err != nil {
-		return r.showFormError(err, c.review)
+	if earlier, decided := errors.AsType[order.DecidedError](err); decided && earlier.Repeat && earlier.Decision.Author == author {
+		r.Form.Del("note") // it was saved the first time, as after a double click
+		r.Notice = notice{info, describeDecision(earlier.Decision) + "."}
+		return c.review(r)
+	} else if err != nil {
+		return r.refuse(err, c.review)
 	}
-	return r.redirect(next)
-}
-
-func (r *request) author() (order.Author, error) {
-	note := strings.TrimSpace(strings.ReplaceAll(r.PostFormValue("note"), "\r\n", "\n"))
-	if utf8.RuneCountInString(note) > maxNoteLength {
-		return order.Author{}, errLongNote
-	}
-	return order.Author{By: r.Caller.Name, Note: note}, nil
+	return r.redirect(r.Link("review", "id", choice.Review))
 }

@@ -70,7 +70,7 @@ func TestEachMoveOpensAReviewOnTheOrderThatLoses(t *testing.T) {
 		at = at.Add(time.Second)
 		a, err := s.Attach(payment.Key{Source: source, ID: "a"}, to, true, operator, at)
 		expect(t, "moving", err, nil)
-		s.AddDecision(a.From, Decision{At: at, Action: Detach, Payment: a.Decision.Payment})
+		s.AddDecision(a.Decision.OtherOrder, a.Detachment)
 		s.receive(a.Report)
 	}
 	move("B")

@@ -62,6 +62,9 @@ func (p *Payment) IsAssigned() bool { return p.assignment().ID != "" }
 // Orders returns every order that a change to the payment can affect.
 func (p *Payment) Orders() []string { return ordersIn(p.Facts) }
 
+// PastOrders is [Payment.Orders] with those that an operator gave the payment to before, and may repeat one.
+func (p *Payment) PastOrders() []string { return append(p.Orders(), idsOf(p.Facts, KindOverruled)...) }
+
 // Names reports whether an event or an operator has given the payment to an order, even if it now counts for another.
 func (p *Payment) Names(orderID string) bool { return slices.Contains(p.Orders(), orderID) }
 
