@@ -184,7 +184,7 @@ func TestATotalIsAmendedInTheConsole(t *testing.T) {
 	_, err := s.API.AmendOrder(t.Context(), "A", admin.Amendment{Amount: 6000, Remark: admin.Remark{By: "erik"}})
 	Must(t, err)
 	preview := v.press(stale, "amend", "note", "a coupon").says(http.StatusConflict, "erik made it 60.00 USD", "a coupon",
-		"goes from pending to paid", "from 60.00 USD to 49.00 USD", "A review closes: Paid too little", "Change the total of order A to 49.00 USD")
+		"goes from pending to paid", "from 60.00 USD to 49.00 USD", "A review closes: Paid too little", "Amend the total of order A to 49.00 USD")
 	v.press(preview, "amend", "total", "48").says(http.StatusOK, "Nothing was done yet", "to 48.00 USD")
 	v.press(preview, "amend", "note", "a coupon").says(http.StatusOK, "A Paid")
 	amendments := s.order("A").Amendments

@@ -62,7 +62,7 @@ func (c *Console) amendment(r *request) (err error) {
 		impact, err = c.Engine.DryRun().Amend(r.Context(), form.Order.ID, amount, order.Author{}, "")
 	}
 	form.Preview, err = newPreview("amend", impact, err, func(e engine.Effect) caption {
-		return caption{"Change the total of order", e.Order.ID, "to " + formatMoney(amount, e.Order.Currency)}
+		return caption{"Amend the total of order", e.Order.ID, "to " + formatMoney(amount, e.Order.Currency)}
 	})
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (c *Console) amend(r *request) error {
 		if now, unread := c.registeredOrder(r); unread == nil && len(now.Terms.Amendments) > 0 {
 			last := now.Terms.Amendments[len(now.Terms.Amendments)-1]
 			err = userError{http.StatusConflict,
-				errChanged.Text + " The latest change of its total: " + last.By + " made it " + formatMoney(last.To, now.Currency) + onDate(last.At) + "."}
+				errChanged.Text + " The latest amendment: " + last.By + " made it " + formatMoney(last.To, now.Currency) + onDate(last.At) + "."}
 		}
 	}
 	if err != nil {
