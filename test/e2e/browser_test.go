@@ -179,7 +179,7 @@ func TestADayAtTheConsoleInABrowser(t *testing.T) {
 	b.enter("[name=to]", "A-1003")
 	b.inspect("attach")
 	b.click("[value=attach]")
-	b.sees("A-1003 Paid", "dana attached payment pay_A-1O03")
+	b.sees("Closed", "dana attached payment pay_A-1O03 to order A-1003")
 
 	b.open("payments")
 	b.inspect("payments")

@@ -94,13 +94,14 @@ func TestOnlyAnOperatorsOwnFormDecides(t *testing.T) {
 		other.post("sign-in", "token", tokenOf("dana")).says(http.StatusForbidden, "another site")
 	}
 	dana.get(review + "&action=accept&key=" + dana.key).says(http.StatusOK)
-	dana.post(review, "action", "attach", "to", "A").says(http.StatusUnprocessableEntity)
+	dana.post(review, "action", "attach", "to", "A", "previewed", "A").says(http.StatusUnprocessableEntity)
 	dana.post(review, "action", "accept", "note", strings.Repeat("я", 2001)).says(http.StatusUnprocessableEntity, "2,000 characters", "яяя")
 	dana.post(review, "action", "accept", "note", strings.Repeat("a", 1<<16)).says(http.StatusBadRequest)
 	Equal(t, "so far", s.story("A"), "updated ?underpaid")
 
+	shown := dana.get(review)
 	for range 2 {
-		dana.post(review, "action", "accept", "note", "a\r\ncoupon").says(http.StatusOK, "Closed", "dana accepted", "a coupon")
+		dana.press(shown, "accept", "note", "a\r\ncoupon").says(http.StatusOK, "Closed", "dana accepted", "a coupon")
 	}
 	dana.post(review, "action", "dismiss").says(http.StatusConflict, "Nothing was done", "dana accepted")
 	Equal(t, "history", s.story("A"), "updated paid")

@@ -139,6 +139,8 @@ func TestMoneyStaysReachableAfterItsReviewIsDismissed(t *testing.T) {
 	v.press(v.get(review), "dismiss", "note", "not ours").says(http.StatusOK, "admin dismissed", "still counts for no order")
 	v.get("decided").says(http.StatusOK, "Money for an unknown order · typo", "admin dismissed", "not ours")
 
+	v.get("order?id=typo").says(http.StatusOK, "Not registered", "Held", "This counts once the order is registered")
+	v.get("search?q="+nameless.EventID).says(http.StatusOK, "pi/1", "names no order")
 	list := v.get("payments").says(http.StatusOK, "pay_typo No open review typo hmac 50.00 USD", "pi/1")
 	NotContains(t, "the list", list.text(), "declined")
 	for to, id := range map[string]string{"A": "pay_typo", "B": "pi%2F1"} {
@@ -147,7 +149,6 @@ func TestMoneyStaysReachableAfterItsReviewIsDismissed(t *testing.T) {
 	}
 	v.get("payments").says(http.StatusOK, "No money waits", "Every payment names an order")
 	v.get(review).says(http.StatusOK, "admin dismissed", "admin attached payment pay_typo to order A")
-	v.get("search?q="+nameless.EventID).says(http.StatusOK, "B")
 }
 
 func TestAPaymentIsMovedInTheConsole(t *testing.T) {

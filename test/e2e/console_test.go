@@ -29,31 +29,11 @@ func TestTheQueueGivesEachCauseInItsCurrency(t *testing.T) {
 		"overpaid":             "100.00 USD is kept for a total of 50.00 USD, which is 50.00 USD too much.",
 		"conflict":             "Payment pay_excess has 70.00 USD refunded of 50.00 USD captured.",
 		"currency_mismatch":    "Payment pay_euros is in EUR and the order in USD.",
-		"forbidden_transition": "cannot go there from refunded. If accepted: The order becomes paid",
+		"forbidden_transition": "The order is refunded, but by its payments it would be paid.",
 		"unknown_order":        "Payment pay_nobody is for an order that is not registered.",
 	} {
-		Equal(t, "rows of "+reason, strings.Count(v.get("reviews?reason="+reason).says(http.StatusOK, "Reviews 6", cause).body, "review?id="), 1)
+		Equal(t, "rows of "+reason, strings.Count(v.get("reviews?reason="+reason).says(http.StatusOK, "Reviews 6", cause).body, "/console/review?"), 1)
 	}
-}
-
-func TestTheConsoleAttachesMoneyOnlyToARegisteredOrder(t *testing.T) {
-	s := newSystem(t).start()
-	s.register("A", "B")
-	nameless := paid("")
-	nameless.Payment = "pi/1"
-	s.send("stripe", paid("A-typo"), nameless)
-	review, v := "review?id="+s.review("A-typo"), s.signIn(s.API.Token)
-	v.get("order?id=A-typo").says(http.StatusOK, "Not registered", "Held", "This counts once the order is registered")
-	v.get(review+"&to=A-typo").says(http.StatusOK, "No order A-typo is registered")
-	v.post(review, "action", "attach", "to", "C").says(http.StatusNotFound, "not registered")
-	v.post(review, "action", "attach", "to", "A", "note", "mistyped").says(http.StatusOK, "A Paid", "admin attached payment pay_A-typo", "mistyped")
-	v.get(review).says(http.StatusOK, "Closed")
-
-	payment := v.get("payments").find(`href="/console/(payment\?[^"]+)"`)
-	Equal(t, "a search for its event", v.get("search?q="+nameless.EventID).address, payment)
-	v.post(payment, "to", "B").says(http.StatusOK, "B Paid")
-	v.post(payment, "to", "A").says(http.StatusConflict, "already counts", "counts for B")
-	v.get("payments").says(http.StatusOK, "Every payment names an order")
 }
 
 func TestAnOrderIsFoundByAnyOfItsIDsAndTellsItsStory(t *testing.T) {
