@@ -181,6 +181,9 @@ components:
           type: string
         note:
           type: string
+        other_order_id:
+          description: The order that an attached payment came from, or that a detached one went to
+          type: string
         payment_id:
           description: The one that was attached, or moved to another order
           type: string
@@ -1426,6 +1429,65 @@ components:
       required:
         - action
       type: object
+    Resolutions:
+      properties:
+        action:
+          enum:
+            - accept
+            - dismiss
+          type: string
+        by:
+          description: Who decides, if the token is the admin token. A named token always decides under its own name
+          maxLength: 100
+          type: string
+        ids:
+          items:
+            type: string
+          maxItems: 1000
+          minItems: 1
+          type: array
+        note:
+          maxLength: 2000
+          type: string
+      required:
+        - ids
+        - action
+      type: object
+    ResolvedReview:
+      properties:
+        decision:
+          $ref: "#/components/schemas/Decision"
+          description: The earlier one, if it is already_decided
+        detail:
+          description: Why this request did not decide it
+          type: string
+        id:
+          type: string
+        order_id:
+          type: string
+        outcome:
+          enum:
+            - accepted
+            - dismissed
+            - already_decided
+            - closed
+            - not_acceptable
+            - not_found
+            - failed
+          type: string
+      required:
+        - id
+        - outcome
+      type: object
+    ResolvedReviews:
+      properties:
+        results:
+          items:
+            $ref: "#/components/schemas/ResolvedReview"
+          type: array
+      required:
+        - results
+      type: object
     Resumption:
       properties:
         detail:
@@ -1477,7 +1539,7 @@ components:
         id:
           type: string
         if_accepted:
-          description: What accepting it would do; absent if it can only be dismissed
+          description: What accepting it would do, by a dry run when the review is read alone; absent if it can only be dismissed
           type: string
         opened_at:
           format: date-time
@@ -1521,7 +1583,7 @@ components:
         id:
           type: string
         if_accepted:
-          description: What accepting it would do; absent if it can only be dismissed
+          description: What accepting it would do, by a dry run when the review is read alone; absent if it can only be dismissed
           type: string
         opened_at:
           format: date-time
@@ -2798,6 +2860,32 @@ paths:
         - token:
             - read
       summary: List open reviews
+  /v1/reviews/resolve:
+    post:
+      operationId: resolve-reviews
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Resolutions"
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ResolvedReviews"
+          description: OK
+        default:
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ErrorModel"
+          description: Error
+      security:
+        - token:
+            - operate
+      summary: Accept or dismiss up to 1,000 reviews
   /v1/reviews/{id}:
     get:
       operationId: get-review
