@@ -9,11 +9,10 @@ import (
 	"github.com/tillwire/tillwire/internal/config"
 	"github.com/tillwire/tillwire/internal/core/money"
 	"github.com/tillwire/tillwire/internal/core/order"
+	"github.com/tillwire/tillwire/internal/core/payment"
 	"github.com/tillwire/tillwire/internal/engine"
 	"github.com/tillwire/tillwire/internal/store"
 )
-
-const maxTotal = 1<<53 - 1 // as in the admin API: the largest integer that every JSON reader holds exactly
 
 // MayAmend reports whether the user may change an order's total.
 func (r *request) MayAmend() bool { return r.Caller.HasScope(config.ScopeRegister) }
@@ -42,7 +41,7 @@ func parseTotal(typed, currency string) (int64, error) {
 			fmt.Sprintf("Write the total like %s, with no comma, sign or currency.", money.Decimal(125000, currency))}
 	case err != nil:
 		return 0, userError{http.StatusUnprocessableEntity, fmt.Sprintf("For %s, that total %s.", currency, err)}
-	case amount > maxTotal:
+	case amount > payment.MaxAmount:
 		return 0, userError{http.StatusUnprocessableEntity, "That total is too large."}
 	}
 	return amount, nil

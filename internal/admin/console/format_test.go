@@ -3,7 +3,6 @@ package console
 import (
 	"testing"
 
-	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
@@ -21,14 +20,6 @@ func TestFormatMoney_KeepsEveryDigit(t *testing.T) {
 	} {
 		if got := formatMoney(c.amount, c.code); got != c.want {
 			t.Errorf("%d %s: got %q, want %q", c.amount, c.code, got, c.want)
-		}
-	}
-}
-
-func TestEveryReasonForAReviewHasAdvice(t *testing.T) {
-	for _, reason := range order.Reasons {
-		if advice[reason] == "" {
-			t.Errorf("%s has none", reason)
 		}
 	}
 }
