@@ -77,6 +77,8 @@ func TestWhoeverComesSecondIsToldAndKeepsTheirNote(t *testing.T) {
 		second.press(late, action, "note", "mine").says(http.StatusConflict, "dana had already accepted this review on", "a coupon", "not saved", "mine")
 	}
 
+	second.post("review?id=rev_0", "action", "accept", "note", "mine").says(http.StatusNotFound, "Your note", "mine")
+
 	late = second.get("review?id=" + s.review("B"))
 	s.send("hmac", part("B", "2", 100))
 	s.drain()

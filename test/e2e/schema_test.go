@@ -180,6 +180,7 @@ func TestEveryAdminRouteAnswersAsTheOpenAPIFileSays(t *testing.T) {
 		{route: "GET /v1/reviews", status: http.StatusOK},
 		{route: "POST /v1/reviews/{id}/resolve", id: underpaid, body: `{"action": "accept", "note": "a coupon"}`, status: http.StatusOK},
 		{route: "POST /v1/reviews/{id}/resolve", id: underpaid, body: `{"action": "dismiss"}`, status: http.StatusConflict},
+		{route: "POST /v1/reviews/resolve", body: `{"action": "dismiss", "ids": ["` + underpaid + `", "rev_0"]}`, status: http.StatusOK},
 		{route: "GET /v1/reviews/{id}", id: underpaid, status: http.StatusOK},
 		{route: "GET /v1/orders/{id}/events", id: "short", status: http.StatusOK},
 		{route: "POST /v1/reviews/{id}/attach", id: unknown, body: `{"order_id": "other"}`, status: http.StatusOK},

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tillwire/tillwire/internal/core/order"
 	"github.com/tillwire/tillwire/internal/core/payment"
@@ -27,15 +26,10 @@ func dismissals(view store.OrderView) (found []dismissal) {
 			continue
 		}
 		if cause, holds := undismissed.CauseOf(decision.Review, view.Payments); holds {
-			cause.From, cause.To = spaced(cause.From), spaced(cause.To)
-			found = append(found, dismissal{decision, capitalize(cause.Text(formatMoney)) + "."})
+			found = append(found, dismissal{decision, describeCause(cause)})
 		}
 	}
 	return found
-}
-
-func spaced(status order.Status) order.Status {
-	return order.Status(strings.ReplaceAll(string(status), "_", " "))
 }
 
 // A paymentElsewhere names this order or once counted for it, and now counts for another.
