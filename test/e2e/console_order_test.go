@@ -32,12 +32,14 @@ func TestAnOrdersPageSaysWhatItCostsAndWhy(t *testing.T) {
 		"Discount at checkout -15.00 USD Tax at checkout +2.84 USD Due 47.84 USD",
 	}
 	v := s.signIn(s.API.Token)
-	page := v.get("order?id=A").says(http.StatusOK, costs...).says(http.StatusOK, "Timeline",
+	page := v.get("order?back=%2Fconsole%2Forders%3Fstatus%3Dpaid&id=A").says(http.StatusOK, costs...).says(http.StatusOK, "Timeline",
 		"with a total of 40.00 EUR", "with a total of 50.00 USD", "Provider's time: 4 Mar 2026, 05:06:07", "Pending to Paid",
 		"admin amended the total from 50.00 USD to 60.00 USD wrapping", "Updated")
 	NotContains(t, "the amendment's own event", page.text(), "shop.amended")
-	Equal(t, "amending", page.find(`href="/console/([^"]+)">Amend the total`), "amend?id=A")
-	Equal(t, "moving", page.find(`href="/console/([^"]+)">Move to another order`), "payment?id=pay_A&source=hmac")
+	for action, title := range map[string]string{"Amend the total": "Amend the total of A", "Move to another order": "This payment counts for order A"} {
+		opened := v.get(page.find(`href="/console/([^"]+)">`+action)).says(http.StatusOK, title)
+		Equal(t, "the way back from "+action, opened.find(`class="back" href="/console/([^"]+)"`), page.address)
+	}
 	reader := s.signIn(tokenOf("support")).get("order?id=A").text()
 	NotContains(t, "a reader's page", reader, "Amend the total")
 	NotContains(t, "a reader's page", reader, "Move to")
@@ -81,7 +83,7 @@ func TestAnOrdersPageSaysWhyItIsUnpaidAndWhereItsMoneyIs(t *testing.T) {
 	v.get("order?id=short").says(http.StatusOK, "Left unpaid. Only 49.00 USD of the total of 50.00 USD was approved", "admin dismissed the review on")
 	v.get("order?id=first").says(http.StatusOK, "Payment pay_first counts for this order, and also names order second", "Timeline", "It names order second")
 	v.get("order?id=second").says(http.StatusOK, "Payment pay_first of 50.00 USD counts for order first", "events name both", "Timeline", "It names order first")
-	v.get("order?id=D-6").says(http.StatusOK, "No payment is held for it")
+	v.get("order?id=D-6").says(http.StatusOK, "Payment pay_D-6 of 50.00 USD counts for order D-5", "admin took it from this order", "No payment is held for it")
 	v.get("order?id=D-5").says(http.StatusOK, "It names order D-6")
 
 	s.send("hmac", part("short", "2", 100))
