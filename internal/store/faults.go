@@ -65,9 +65,8 @@ func (s *Store) Faults(ctx context.Context, recent time.Time) (Faults, error) {
 				WHERE last_at >= $2 AND partition IS NULL AND EXISTS (SELECT FROM ongoing)
 				GROUP BY endpoint, reason, detail, date_bin('15 minutes', last_at, 'epoch')),
 			runs AS (
-				SELECT *, first_at - lag(last_at) OVER cause AS gap, sum(count) OVER (cause ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS total,
-					max(last_at) OVER (cause ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS latest
-				FROM quarters JOIN ongoing USING (endpoint, reason, detail) WINDOW cause AS (PARTITION BY endpoint, reason, detail ORDER BY last_at))
+				SELECT *, first_at - lead(last_at) OVER cause AS gap, sum(count) OVER cause AS total, first_value(last_at) OVER cause AS latest
+				FROM quarters JOIN ongoing USING (endpoint, reason, detail) WINDOW cause AS (PARTITION BY endpoint, reason, detail ORDER BY last_at DESC))
 			SELECT * FROM (
 				SELECT DISTINCT ON (endpoint, reason, detail) endpoint, reason, detail, address, total::bigint, first_at, latest FROM runs
 				WHERE gap IS NULL OR gap > $3 ORDER BY endpoint, reason, detail, last_at DESC) run

@@ -13,7 +13,7 @@ import (
 
 const quarterHour = 15 * time.Minute
 
-// A MovementSum adds up some movements of a quarter of an hour. Every time zone's days are made of those.
+// A MovementSum adds up some movements of a day, or of a quarter of an hour. Every time zone's days are made of those.
 type MovementSum struct {
 	From             time.Time
 	Source, Currency string
@@ -27,11 +27,12 @@ const sumsByQuarter = `SELECT date_bin('15 minutes', booked_at, 'epoch'), source
 // sumSettings keeps a sum to one core, whatever its period: the others are the processors'.
 const sumSettings = `SELECT set_config('max_parallel_workers_per_gather', '0', true), set_config('enable_sort', 'off', true), set_config('work_mem', '32MB', true)`
 
-// SumMovements adds up the movements of a period. It reports whether the record is complete: it is not while a catch-up
-// runs, or while payments wait for their opening movements.
+// SumMovements adds up the movements of a period: by day from the first of some rising starts of days, and before it by
+// the quarter of an hour. It reports whether the record is complete: it is not while a catch-up runs, or while payments
+// wait for their opening movements.
 //
 // For a period of whole quarters of an hour, it reads the stored sums and only the movements that they lack.
-func (s *Store) SumMovements(ctx context.Context, period Span, visit func(MovementSum)) (complete bool, err error) {
+func (s *Store) SumMovements(ctx context.Context, period Span, days []time.Time, visit func(MovementSum)) (complete bool, err error) {
 	err = s.snapshot(ctx, "sum movements", func(batch *pgx.Batch) {
 		batch.Queue(sumSettings)
 		const inPeriod = ` WHERE booked_at >= $1 AND booked_at < $2 GROUP BY 1, 2, 3, 4`
@@ -43,8 +44,9 @@ func (s *Store) SumMovements(ctx context.Context, period Span, visit func(Moveme
 					SELECT booked_at, source, currency, kind, amount FROM movements WHERE id > (SELECT summed_to FROM movements_summed) OFFSET 0) m` + inPeriod
 		}
 		eachRow(batch.Queue(`
-			SELECT quarter, source, currency, kind, greatest(least(amount, $3::bigint), -$3::bigint)::bigint, count
-			FROM (`+sums+`) s(quarter, source, currency, kind, amount, count)`, period.Since, period.Until, int64(math.MaxInt64),
+			SELECT coalesce(($4::timestamptz[])[width_bucket(quarter, $4)], quarter), source, currency, kind,
+				greatest(least(sum(amount), $3::bigint), -$3::bigint)::bigint, sum(count)::bigint
+			FROM (`+sums+`) s(quarter, source, currency, kind, amount, count) GROUP BY 1, 2, 3, 4`, period.Since, period.Until, int64(math.MaxInt64), days,
 		), func(row pgx.Row) error {
 			var sum MovementSum
 			err := row.Scan(&sum.From, &sum.Source, &sum.Currency, &sum.Kind, &sum.Amount, &sum.Count)

@@ -18,7 +18,7 @@ func TestStoredSumsCountEachMovementOnceInAnyOrderOfCommits(t *testing.T) {
 			VALUES (to_timestamp(%d), now(), %d, 's', 'p', 'capture', 'USD');`, second, amount)
 	}
 	total := func(since, until int64) (amount int64) {
-		_, err := db.SumMovements(t.Context(), store.Span{Since: time.Unix(since, 0), Until: time.Unix(until, 0)}, func(sum store.MovementSum) { amount += sum.Amount })
+		_, err := db.SumMovements(t.Context(), store.Span{Since: time.Unix(since, 0), Until: time.Unix(until, 0)}, nil, func(sum store.MovementSum) { amount += sum.Amount })
 		Must(t, err)
 		return amount
 	}

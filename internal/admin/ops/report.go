@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/tillwire/tillwire/internal/admin/report"
@@ -13,7 +14,7 @@ import (
 // Report adds up a period's movements by the days of a time zone, and by source and currency.
 func (s Service) Report(ctx context.Context, period store.Span, zone *time.Location) (admin.Report, error) {
 	days := report.Sums{}
-	complete, err := s.Store.SumMovements(ctx, period, func(sum store.MovementSum) {
+	complete, err := s.Store.SumMovements(ctx, period, lastDays(period, zone), func(sum store.MovementSum) {
 		part := admin.MoneySum{Day: sum.From.In(zone).Format(time.DateOnly), Source: sum.Source, Currency: sum.Currency, Net: sum.Amount, Movements: sum.Count}
 		switch sum.Kind {
 		case payment.MovementCapture:
@@ -26,4 +27,19 @@ func (s Service) Report(ctx context.Context, period store.Span, zone *time.Locat
 		days.Add(part)
 	})
 	return admin.Report{TimeZone: zone.String(), Complete: complete, Days: days.Sorted()}, err
+}
+
+// lastDays returns the starts of a period's days, so that the database sends few rows. A period may be of any length, so they
+// are those of its last year or so.
+func lastDays(period store.Span, zone *time.Location) (starts []time.Time) {
+	const most = 400
+	year, month, day := period.Until.In(zone).Date()
+	for back := range most {
+		starts = append(starts, report.StartOfDay(year, month, day-back, zone))
+		if !starts[back].After(period.Since) {
+			break
+		}
+	}
+	slices.Reverse(starts)
+	return starts
 }
