@@ -15,7 +15,7 @@ import (
 )
 
 // maxDecidedAtOnce keeps the preview quick, and its form within maxFormBytes.
-const maxDecidedAtOnce = 500
+const maxDecidedAtOnce = 250
 
 var errTooMany = userError{http.StatusUnprocessableEntity, fmt.Sprintf("Nothing was done: one decision takes %d reviews at most.", maxDecidedAtOnce)}
 

@@ -26,6 +26,21 @@ UNION ALL SELECT 'tillwire', id || '@1', at - interval '1 minute', false, id, 's
 INSERT INTO reviews (id, order_id, opened_at, reason, proposed, detail)
 SELECT 'rev_' || digits, id, at, 'underpaid', '', 'only 4900 of the total of 5000 was approved' FROM made WHERE short;
 
+-- Another 10,000 orders are not registered. Each has a payment, and a review that was dismissed.
+CREATE TEMPORARY VIEW unregistered AS
+SELECT 'U-' || n AS id, now() - n * interval '1 minute' AS at FROM generate_series(1, 10000) n;
+
+INSERT INTO orders (id, created_at, captured, refunded, version, sequence, currency, memory)
+SELECT id, '0001-01-01Z', 0, 0, 0, 0, '',
+       format('{"decisions":[{"by":"dana","at":%s,"action":"dismiss","review":"rev_%s","reason":"unknown_order"}]}', to_json(at), id)::json
+FROM unregistered;
+
+INSERT INTO payments (source, payment_id, created_at, order_id, facts)
+SELECT 'stripe', 'pi_' || id, at, id, '[{"kind":"attempt","stage":"succeeded","amount":5000,"captured":5000,"currency":"USD"}]' FROM unregistered;
+
+INSERT INTO reviews (id, order_id, opened_at, closed_at, decided_at, reason, proposed, detail)
+SELECT 'rev_' || id, id, at, at, at, 'unknown_order', '', '' FROM unregistered;
+
 -- Five endpoints have had events in every minute of the last week, and one has had refusals in every minute of the month.
 INSERT INTO activity (minute, endpoint, accepted, duplicate, stale, ignored)
 SELECT date_trunc('minute', now()) - n * interval '1 minute', endpoint, 12, 1, 1, 1
