@@ -18,7 +18,7 @@ var reviewKinds = map[string]reviewKind{
 	string(order.ForbiddenTransition): {"Change of status needs approval",
 		"The shop may have acted on the order's present status, so it does not change without you." + lookAtProvider},
 	string(order.CauseNoTransition): {"Status no longer matches the money",
-		"This happens when a refund fails, or when the bank takes a payment back. The shop may have acted on the present status, so it does not change without you." + lookAtProvider},
+		"This happens when a refund fails, the bank takes a payment back, or a payment is moved away. The shop may have acted on the present status, so it does not change without you." + lookAtProvider},
 	string(order.CauseCancelledByShop): {"Money for a cancelled order",
 		"The buyer paid although the shop had cancelled the order. Accept if the shop still wants the order. If not, refund the buyer at the provider."},
 	string(order.CauseCancelledPayment): {"A cancelled payment went through",
