@@ -96,7 +96,7 @@ func TestLocalEventsKeepTheirStoredForm(t *testing.T) {
 		e.Terms, e.Decision, e.Report = nil, nil, nil // the tests above cover their fields
 		events = append(events, e)
 	}
-	Equal(t, "fields without an example", unsetFields("", reflect.ValueOf(events)), []string{".Position", ".Report", ".Lookup", ".Terms", ".Decision", ".Displaced"})
+	Equal(t, "fields without an example", unsetFields("", reflect.ValueOf(events)), []string{".Position", ".Trace", ".Report", ".Lookup", ".Terms", ".Decision", ".Displaced"})
 }
 
 func TestWhatANewerVersionAddedIsRefused(t *testing.T) {
