@@ -11,7 +11,7 @@ import (
 	"github.com/tillwire/tillwire/internal/core/payment"
 )
 
-const quarterHour = 15 * time.Minute
+const sumPeriod = 15 * time.Minute
 
 // A MovementSum adds up some movements of a day, or of a quarter of an hour. Every time zone's days are made of those.
 type MovementSum struct {
@@ -37,7 +37,7 @@ func (s *Store) SumMovements(ctx context.Context, period Span, days []time.Time,
 		batch.Queue(sumSettings)
 		const inPeriod = ` WHERE booked_at >= $1 AND booked_at < $2 GROUP BY 1, 2, 3, 4`
 		sums := sumsByQuarter + `movements` + inPeriod
-		if period.Since.Truncate(quarterHour).Equal(period.Since) && period.Until.Truncate(quarterHour).Equal(period.Until) {
+		if period.Since.Truncate(sumPeriod).Equal(period.Since) && period.Until.Truncate(sumPeriod).Equal(period.Until) {
 			batch.Queue(`SET LOCAL enable_seqscan = off`) // the planner cannot know how few movements the sums lack
 			sums = `SELECT quarter, source, currency, kind, amount, count FROM movement_sums WHERE quarter >= $1 AND quarter < $2
 				UNION ALL ` + sumsByQuarter + `(

@@ -87,7 +87,7 @@ func (f findings) backlogProblems() []problem {
 }
 
 func (f findings) holdups() (found []problem) {
-	for _, h := range f.Faults.Deferred {
+	for _, h := range f.Deferred {
 		if f.late(h.Oldest) {
 			found = append(found, problem{
 				Tone: bad, Title: plural(h.Count, "record") + " deferred at " + h.Endpoint, Since: h.Oldest, Runbook: deferredRecord,
