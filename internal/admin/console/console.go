@@ -60,17 +60,38 @@ func (c *Console) routes() http.Handler {
 	mux.Handle("GET /{$}", http.RedirectHandler(Path, http.StatusSeeOther))
 	mux.HandleFunc("GET /console/static/console.css", static("console.css"))
 	mux.HandleFunc("GET /console/static/icon.svg", static("icon.svg"))
-	mux.HandleFunc("GET /console/static/decisions.css", static("decisions.css"))
-	mux.HandleFunc("GET /console/static/orders.css", static("orders.css"))
-	mux.HandleFunc("GET /console/static/operations.css", static("operations.css"))
+	mux.Handle("GET /console/sign-in", c.serve(showSignIn))
+	mux.Handle("POST /console/sign-in", c.serve(c.signIn))
+	mux.Handle("POST /console/sign-out", c.serve(c.signOut))
 
 	needs := func(scope config.Scope, pattern string, handle handler) {
 		mux.Handle(pattern, c.serve(c.signedIn(scope, handle)))
 	}
 	needs(config.ScopeRead, "GET /console/", func(*request) error { return errNoPage })
-	c.operationRoutes(mux, needs)
-	c.orderRoutes(needs)
-	c.decisionRoutes(needs)
+	needs(config.ScopeRead, "GET /console/{$}", c.health)
+	needs(config.ScopeRead, "GET /console/rejections", c.rejections)
+	needs(config.ScopeOperate, "POST /console/rejections", c.acknowledge)
+	needs(config.ScopeRead, "GET /console/deliveries", c.deliveries)
+	needs(config.ScopeOperate, "POST /console/deliveries", c.actOnDestination)
+	needs(config.ScopeRead, "GET /console/money", c.money)
+	needs(config.ScopeRead, "GET /console/money.csv", c.moneyCSV)
+
+	needs(config.ScopeRead, "GET /console/search", c.search)
+	needs(config.ScopeRead, "GET /console/orders", c.orders)
+	needs(config.ScopeRead, "GET /console/order", c.order)
+	needs(config.ScopeOperate, "POST /console/order", c.reconcileOrder)
+	needs(config.ScopeRead, "GET /console/amend", c.amendment)
+	needs(config.ScopeRegister, "POST /console/amend", c.amend) // as in the admin API
+
+	needs(config.ScopeRead, "GET /console/reviews", c.reviews)
+	needs(config.ScopeRead, "GET /console/decided", c.decidedReviews)
+	needs(config.ScopeRead, "GET /console/review", c.review)
+	needs(config.ScopeOperate, "POST /console/review", c.decide)
+	needs(config.ScopeOperate, "GET /console/decide", c.previewMany)
+	needs(config.ScopeOperate, "POST /console/decide", c.decideMany)
+	needs(config.ScopeRead, "GET /console/payments", c.moneyWithoutOrder)
+	needs(config.ScopeRead, "GET /console/payment", c.payment)
+	needs(config.ScopeOperate, "POST /console/payment", c.attachPayment)
 
 	protection := http.NewCrossOriginProtection()
 	protection.SetDenyHandler(c.serve(func(r *request) error {
@@ -86,5 +107,3 @@ func static(name string) http.HandlerFunc {
 		http.ServeFileFS(w, r, files, "static/"+name)
 	}
 }
-
-type router func(scope config.Scope, pattern string, handle handler)
