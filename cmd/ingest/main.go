@@ -9,6 +9,7 @@ import (
 )
 
 func main() {
+	app.PadHeap()
 	os.Exit(app.Main("ingest", "Receives payment webhooks, verifies them and publishes them to Kafka.",
 		ingest.Role))
 }

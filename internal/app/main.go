@@ -34,7 +34,6 @@ func Main(name, description string, role Role) int {
 
 func run(name, configPath string, role Role) (err error) {
 	var options Options
-	PadHeap()
 	ctx := SignalContext()
 	if options.Config, err = config.Load(configPath); err != nil {
 		return err

@@ -85,7 +85,7 @@ func Default() Config {
 			RefusalBurst:   100,
 			RefusalRate:    10,
 		},
-		Processor: Processor{BatchSize: 1000, Workers: 2},
+		Processor: Processor{BatchSize: 500, Workers: 2},
 		Reconcile: Reconcile{
 			Interval:    Duration{5 * time.Minute},
 			StuckAfter:  Duration{15 * time.Minute},

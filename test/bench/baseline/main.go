@@ -14,7 +14,7 @@ import (
 )
 
 func main() {
-	app.PadHeap() // as the services do
+	app.PadHeap() // as ingest does
 	webhook := func(w http.ResponseWriter, r *http.Request) {
 		if _, err := io.Copy(io.Discard, r.Body); err != nil {
 			w.WriteHeader(http.StatusBadRequest)
