@@ -17,8 +17,14 @@ import (
 
 func TestClicksStatusCallsResolveALostCompleteAndAnUnsignedFailure(t *testing.T) {
 	s := newSystem(t)
+	told := make(chan struct{})
 	// Click has been paid for every order but "lapsed".
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-told: // a lookup needs no lease, and would end the doubt before the test has seen it
+		case <-r.Context().Done():
+			return
+		}
 		if strings.Contains(r.URL.Path, "/lapsed/") {
 			fmt.Fprint(w, `{"error_code":-16}`)
 		} else {
@@ -65,6 +71,7 @@ endpoints:
 	})
 	Equal(t, "in doubt", s.story("doubted"), "paid ?conflict")
 
+	close(told)
 	Exec(t, s.Database, "DELETE FROM leases")
 	s.awaitStory("lost", "paid")
 	Equal(t, "captured", s.order("lost").Captured, total)

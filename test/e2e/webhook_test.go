@@ -140,11 +140,13 @@ func TestNoPayloadOrCredentialLeaks(t *testing.T) {
 		message.Header.Set("Cookie", "credential")
 		Equal(t, "signed", s.post("stripe", message).status, http.StatusOK)
 		Equal(t, "unsigned", s.post("hmac", message).status, http.StatusBadRequest)
-		Equal(t, "misdirected", s.post(private, message).status, http.StatusNotFound)
+		// A short mistyped name is shown on purpose. What could be a secret is not.
+		Equal(t, "a long name", s.post(private+private, message).status, http.StatusNotFound)
+		Equal(t, "more after a name", s.post("hamc/"+private, message).status, http.StatusNotFound)
 	}
 	s.awaitRejections("unreadable", 2)
 	s.awaitRejections("signature_missing", 2)
-	s.awaitRejections("unknown_endpoint", 2)
+	s.awaitRejections("unknown_endpoint", 4)
 
 	visible := s.logs.String() + s.admin(http.MethodGet, "/v1/rejections", "").body + s.ingest.get("/metrics").body
 	for _, record := range s.records(RejectedTopic) {
