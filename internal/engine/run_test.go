@@ -188,3 +188,24 @@ func TestAnEventThatTakesItsPaymentPastALimitIsQuarantined(t *testing.T) {
 		})
 	}
 }
+
+func TestDeclinedTriesDoNotShutOutTheOneThatSucceeds(t *testing.T) {
+	f := newFixture(t)
+	f.register("A")
+	try := func(i int, outcome payment.Fact) event.Event {
+		e := about(fmt.Sprint(i), "intent", outcome, payment.OrderRef("A"), payment.Alias(fmt.Sprint("charge", i)))
+		e.Position = &event.Position{Offset: int64(i)}
+		return e
+	}
+	var declines, successes []event.Event
+	for i := range 150 {
+		declines = append(declines, try(i, payment.Attempt(payment.StageFailed, captured(100).Money(), 0, 0)))
+		successes = append(successes, try(150+i, captured(100)))
+	}
+	f.apply(append(declines, successes[0])...)
+	Equal(t, "the order", f.summary("A"), justPaid)
+
+	f.apply(successes[1:]...)
+	Equal(t, "aliases", harness.Count(t, f.url, "payments WHERE joined_to = 'intent'"), 200)
+	Equal(t, "quarantined", harness.Count(t, f.url, "rejections"), 100)
+}

@@ -23,11 +23,16 @@ func (v *View) CheckLimits(source string, report payment.Report) error {
 			orders, aliases = append(orders, alias.Orders()...), append(aliases, alias.Aliases()...)
 		}
 	}
+	// Each declined try at one payment can add an alias. Those must not shut out the try that succeeds.
+	maxAliases := MaxAliasesOfPayment
+	if report.TellsOfMoney() {
+		maxAliases *= 2
+	}
 	switch {
 	case growsPast(MaxOrdersOfPayment, p.Orders(), orders):
 		return fmt.Errorf("its payment would name more than %d orders; does the sender give each payment an id of its own?", MaxOrdersOfPayment)
-	case growsPast(MaxAliasesOfPayment, p.Aliases(), aliases):
-		return fmt.Errorf("its payment would have more than %d other ids", MaxAliasesOfPayment)
+	case growsPast(maxAliases, p.Aliases(), aliases):
+		return fmt.Errorf("its payment would have more than %d other ids", maxAliases)
 	}
 	return nil
 }

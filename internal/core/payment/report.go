@@ -3,6 +3,7 @@ package payment
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -39,6 +40,14 @@ func (r Report) Keys(source string) []Key {
 // Orders returns the orders that the report names.
 func (r Report) Orders() []string {
 	return ordersIn(r.Facts)
+}
+
+// TellsOfMoney reports whether the report says that money was authorized, captured, refunded or disputed.
+func (r Report) TellsOfMoney() bool {
+	return slices.ContainsFunc(r.Facts, func(f Fact) bool {
+		return f.Kind == KindAttempt && (f.Stage == StageAuthorized || f.Stage == StageSucceeded) ||
+			f.Kind == KindCapture || f.Kind == KindRefund || f.Kind == KindDispute
+	})
 }
 
 // Validate refuses a report that is past a limit. Its errors never quote the input.
