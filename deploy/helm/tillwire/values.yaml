@@ -29,7 +29,7 @@ secretMounts: []
 
 ingest:
   replicas: 2
-  # The memory request covers the benchmark's peak of 80 MiB, and the limit is the one that the overload run checks.
+  # The memory request covers the benchmark's peak of 73 MiB, and the limit is the one that the overload run checks.
   # GOMEMLIMIT is set to three quarters of the limit.
   resources:
     requests: {cpu: 250m, memory: 128Mi}
