@@ -254,6 +254,8 @@ func TestWithoutTheStatusTopicACatchUpStopsAndShipsNothingOnAGuess(t *testing.T)
 			s := newSystem(t)
 			s.Config = keyedBy("order_id")
 			s.start()
+			// If a partition moves before its first commit, its new owner cannot know which config applied its records.
+			Must(t, s.AwaitWorkers(t.Context()))
 			Eventually(t, "the database knows the topic", func() bool { return Count(t, s.Database, "status_topic WHERE topic_id <> ''") == 1 })
 			restore := s.backUp()
 			if c.empty {
