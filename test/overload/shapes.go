@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -53,6 +54,9 @@ var schemes = map[string]signature.Scheme{
 // shapes sends each adapter its own message with hostile shapes in it, beside valid requests. The processor starts
 // late, since it holds the most when it has a backlog.
 func shapes(ctx context.Context, s *stage) (err error) {
+	if err := os.MkdirAll(s.Dir, 0o700); err != nil { // for PayPal's certificate
+		return err
+	}
 	s.Config = fmt.Sprintf(everyAdapterConfig, paypaltest.Settings(s.Dir))
 	if err := s.readConfig(); err != nil {
 		return err
